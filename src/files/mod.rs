@@ -1,0 +1,90 @@
+//! Bounded reads, atomic writes and path comparison.
+
+pub mod paths;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use crate::text::thousands;
+pub use platform::{FileId, file_id, is_link, open_beneath, open_without_blocking};
+
+/// Reads a regular file of at most `limit` bytes. A FIFO or a device is refused without waiting on it.
+pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    read_opened(open_without_blocking(path)?, limit)
+}
+
+pub fn read_opened(file: File, limit: u64) -> io::Result<Vec<u8>> {
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize + 1);
+    file.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        return Err(io::Error::other(format!("it is larger than the limit of {} bytes", thousands(limit))));
+    }
+    Ok(bytes)
+}
+
+/// Text without its byte-order mark, with LF line ends.
+pub fn decode(bytes: Vec<u8>) -> io::Result<String> {
+    let text = String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text; save it as UTF-8"))?;
+    Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).replace("\r\n", "\n"))
+}
+
+pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
+    decode(read(path, limit)?)
+}
+
+/// A complete file that waits under a temporary name beside its destination.
+pub struct Staged {
+    temporary: TempPath,
+    destination: PathBuf,
+}
+
+impl Staged {
+    /// Creates missing parent directories. With `durable`, the contents survive a power cut once committed.
+    pub fn new(destination: &Path, contents: &[u8], durable: bool) -> io::Result<Self> {
+        let existing = fs::symlink_metadata(destination).ok().filter(|metadata| !metadata.is_symlink());
+        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            return Err(io::Error::other("it exists and is not a regular file"));
+        }
+        let directory = paths::parent(destination);
+        fs::create_dir_all(directory)?;
+        let create = |path: &Path| File::create_new(path);
+        let mut file = tempfile::Builder::new().prefix(".playtestr-").suffix(".tmp").make_in(directory, create)?;
+        file.as_file_mut().write_all(contents)?;
+        if let Some(metadata) = existing.filter(|_| cfg!(unix)) {
+            file.as_file().set_permissions(metadata.permissions())?;
+        }
+        if durable {
+            file.as_file().sync_all()?;
+        }
+        Ok(Self { temporary: file.into_temp_path(), destination: destination.into() })
+    }
+
+    /// Replaces whatever has the destination's name; a link there is replaced, not followed.
+    pub fn commit(self) -> io::Result<()> {
+        self.temporary.persist(self.destination).map_err(|error| error.error)
+    }
+
+    pub fn commit_new(self) -> io::Result<()> {
+        self.temporary.persist_noclobber(self.destination).map_err(|error| error.error)
+    }
+}
+
+/// Writes a file that the user named, all at once or not at all. A link to it stays a link.
+pub fn write_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
+    Staged::new(&paths::resolve(path), contents, true)?.commit()
+}
+
+/// As [`write_atomically`], but fails if the name is taken.
+pub fn write_new(path: &Path, contents: &[u8]) -> io::Result<()> {
+    Staged::new(path, contents, true)?.commit_new()
+}

@@ -1,0 +1,40 @@
+//! This build and the machine it runs on, in the words that reports and release archives use.
+
+pub const VERSION: &str = concat!("v", env!("CARGO_PKG_VERSION"));
+pub const SYSTEMS: [&str; 3] = ["linux", "darwin", "windows"];
+/// `OWNER/NAME`, stamped into release builds.
+pub const REPOSITORY: Option<&str> = option_env!("PLAYTESTR_REPOSITORY");
+pub const UNKNOWN_REPOSITORY: &str = "OWNER/playtestr";
+
+pub fn os() -> &'static str {
+    match std::env::consts::OS {
+        "macos" => "darwin",
+        other => other,
+    }
+}
+
+pub fn arch() -> &'static str {
+    match std::env::consts::ARCH {
+        "x86_64" => "amd64",
+        "aarch64" => "arm64",
+        other => other,
+    }
+}
+
+/// Accepts `OWNER/NAME`, which is then safe in a URL and in YAML.
+pub fn repository_name(text: &str) -> Result<String, &'static str> {
+    let is_name = |name: &str| {
+        name.contains(|character| character != '.')
+            && name.chars().all(|character| character.is_ascii_alphanumeric() || "._-".contains(character))
+    };
+    let is_valid = text.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name));
+    if is_valid { Ok(text.into()) } else { Err("use OWNER/NAME") }
+}
+
+/// Accepts `1.2.3` or `v1.2.3-rc.1`, and gives it with its `v`.
+pub fn exact_version(text: &str) -> Result<String, &'static str> {
+    let bare = text.strip_prefix('v').unwrap_or(text);
+    let exact =
+        regex::Regex::new(r"^[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$").is_ok_and(|exact| exact.is_match(bare));
+    if exact { Ok(format!("v{bare}")) } else { Err("use an exact version, such as 1.2.3") }
+}

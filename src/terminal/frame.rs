@@ -1,0 +1,121 @@
+//! A picture of the screen at one moment.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use super::{Size, Style};
+
+/// One cell per column. The right half of a wide character has no text; cells past the end are blank.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Row {
+    text: String,
+    /// Where each cell's text ends, and its style.
+    cells: Vec<(u32, Style)>,
+    /// The line goes on in the next row.
+    pub wrapped: bool,
+}
+
+impl Row {
+    pub fn push(&mut self, text: &str, style: Style) {
+        self.text.push_str(text);
+        self.cells.push((self.text.len() as u32, style));
+    }
+
+    pub fn len(&self) -> usize {
+        self.cells.len()
+    }
+
+    pub fn cell(&self, col: usize) -> (&str, Style) {
+        let Some(&(end, style)) = self.cells.get(col) else { return (" ", Style::default()) };
+        let start = col.checked_sub(1).map_or(0, |previous| self.cells[previous].0);
+        (&self.text[start as usize..end as usize], style)
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = (&str, Style)> {
+        (0..self.len()).map(|col| self.cell(col))
+    }
+
+    /// The text without trailing spaces.
+    pub fn text(&self) -> &str {
+        self.text.trim_end_matches(' ')
+    }
+
+    pub fn text_in(&self, cols: Range<usize>) -> String {
+        cols.map(|col| self.cell(col).0).collect()
+    }
+
+    /// Stretches of one style. Spaces inside a stretch do not break it unless they look different.
+    pub fn runs(&self) -> Vec<(Range<usize>, Style)> {
+        let mut runs: Vec<(Range<usize>, Style)> = Vec::new();
+        for (col, (text, style)) in self.cells().enumerate() {
+            if let [.., (before, outer), (gap, inner)] = runs.as_mut_slice()
+                && *outer == style
+                && *inner == style.on_space()
+                && gap.clone().all(|col| self.cell(col).0 == " ")
+            {
+                before.end = col + 1;
+                runs.pop();
+                continue;
+            }
+            match runs.last_mut() {
+                Some((cols, last)) if *last == style || text.is_empty() => cols.end = col + 1,
+                _ => runs.push((col..col + 1, style)),
+            }
+        }
+        runs
+    }
+
+    /// The sequences that draw this row at `index` of a terminal.
+    pub fn paint(&self, index: usize, out: &mut String) {
+        let _ = write!(out, "\x1b[{};1H\x1b[0m\x1b[2K", index + 1);
+        for (cols, style) in self.runs() {
+            out.push_str(&style.sgr());
+            out.push_str(&self.text_in(cols));
+        }
+    }
+}
+
+/// Counted from 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cursor {
+    pub row: usize,
+    pub col: usize,
+    pub visible: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Frame {
+    pub size: Size,
+    /// The history, oldest first, then the screen.
+    pub rows: Vec<Row>,
+    pub cursor: Cursor,
+    pub title: String,
+}
+
+impl Frame {
+    pub fn history_len(&self) -> usize {
+        self.rows.len() - usize::from(self.size.height)
+    }
+
+    pub fn screen(&self) -> &[Row] {
+        &self.rows[self.history_len()..]
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.screen().iter().all(|row| row.text().is_empty())
+    }
+
+    /// The sequences that turn a terminal showing `shown` (anything, if `None`) into this frame.
+    pub fn paint(&self, shown: Option<&Self>) -> String {
+        let shown = shown.filter(|shown| shown.size == self.size);
+        let mut out = String::from("\x1b[?25l");
+        for (index, row) in self.screen().iter().enumerate() {
+            if shown.is_none_or(|shown| shown.screen()[index] != *row) {
+                row.paint(index, &mut out);
+            }
+        }
+        let show_cursor = if self.cursor.visible { "\x1b[?25h" } else { "" };
+        let _ = write!(out, "\x1b[0m\x1b[{};{}H{show_cursor}", self.cursor.row + 1, self.cursor.col + 1);
+        out
+    }
+}

@@ -1,0 +1,93 @@
+//! Mouse modes, and events in the protocol that the target chose.
+
+const TRACKING_MODES: [u16; 4] = [9, 1000, 1002, 1003];
+const ENCODING_MODES: [u16; 3] = [1005, 1006, 1015];
+const RELEASE: u32 = 3;
+const MOTION: u32 = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MouseAction {
+    Click,
+    DoubleClick,
+    RightClick,
+    Drag,
+    ScrollUp,
+    ScrollDown,
+}
+
+impl MouseAction {
+    pub const NAMED: [(&str, Self); 6] = [
+        ("click", Self::Click),
+        ("double_click", Self::DoubleClick),
+        ("right_click", Self::RightClick),
+        ("drag", Self::Drag),
+        ("scroll_up", Self::ScrollUp),
+        ("scroll_down", Self::ScrollDown),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMED[self as usize].0
+    }
+}
+
+/// The private modes in force, by number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct MouseMode {
+    pub tracking: Option<u16>,
+    encodings: [bool; ENCODING_MODES.len()],
+}
+
+impl MouseMode {
+    pub fn set(&mut self, mode: u16, on: bool) {
+        if TRACKING_MODES.contains(&mode) {
+            self.tracking = on.then_some(mode);
+        } else if let Some(index) = ENCODING_MODES.iter().position(|&known| known == mode) {
+            self.encodings[index] = on;
+        }
+    }
+
+    pub fn is_set(&self, mode: u16) -> Option<bool> {
+        let encoding = ENCODING_MODES.iter().position(|&known| known == mode).map(|index| self.encodings[index]);
+        encoding.or(TRACKING_MODES.contains(&mode).then_some(self.tracking == Some(mode)))
+    }
+
+    /// Takes cells as (row, column) from 0; `to` is where a drag ends. The error says why it cannot be sent.
+    pub fn encode(&self, action: MouseAction, at: (usize, usize), to: (usize, usize)) -> Result<Vec<u8>, &'static str> {
+        let tracking = self.tracking.ok_or("the target has not turned mouse reporting on")?;
+        let click = |button| [(button, at, true), (button, at, false)];
+        let events = match action {
+            MouseAction::Click => click(0).to_vec(),
+            MouseAction::DoubleClick => click(0).repeat(2),
+            MouseAction::RightClick => click(2).to_vec(),
+            MouseAction::Drag | MouseAction::ScrollUp | MouseAction::ScrollDown if tracking == 9 => {
+                return Err("the target's mouse mode reports only button presses");
+            }
+            MouseAction::Drag if tracking == 1000 => vec![(0, at, true), (0, to, false)],
+            MouseAction::Drag => vec![(0, at, true), (MOTION, to, true), (0, to, false)],
+            MouseAction::ScrollUp => vec![(64, at, true)],
+            MouseAction::ScrollDown => vec![(65, at, true)],
+        };
+        let [utf8, sgr, urxvt] = self.encodings;
+        let mut bytes = Vec::new();
+        for (button, (row, col), pressed) in events.into_iter().filter(|event| event.2 || tracking != 9) {
+            let (x, y) = (col as u32 + 1, row as u32 + 1);
+            let legacy_button = if pressed { button } else { RELEASE };
+            if sgr {
+                bytes.extend(format!("\x1b[<{button};{x};{y}{}", if pressed { 'M' } else { 'm' }).bytes());
+            } else if urxvt {
+                bytes.extend(format!("\x1b[{};{x};{y}M", legacy_button + 32).bytes());
+            } else {
+                bytes.extend(b"\x1b[M");
+                for value in [legacy_button + 32, x + 32, y + 32] {
+                    match char::from_u32(value).filter(|_| utf8) {
+                        Some(character) => bytes.extend(character.to_string().bytes()),
+                        None => bytes.push(
+                            value.try_into().map_err(|_| "the target's mouse protocol cannot reach past column 223")?,
+                        ),
+                    }
+                }
+            }
+        }
+        Ok(bytes)
+    }
+}

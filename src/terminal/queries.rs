@@ -1,0 +1,82 @@
+//! Answers to the questions that programs ask their terminal. They claim only what is implemented.
+
+use vte::Params;
+
+use super::emulator::Emulator;
+use super::sequences::parameter;
+
+impl Emulator {
+    fn reply(&mut self, answer: &str) {
+        self.replies.extend_from_slice(answer.as_bytes());
+    }
+
+    pub(super) fn answer_csi(&mut self, params: &Params, intermediates: &[u8], action: char) {
+        let first = parameter(params, 0);
+        let size = self.grid.size;
+        match (intermediates, action, first) {
+            (b"", 'c', 0) => self.reply("\x1b[?62;22c"),
+            (b">", 'c', 0) => self.reply("\x1b[>1;10;0c"),
+            (b">", 'q', 0) => self.reply(concat!("\x1bP>|playtestr(", env!("CARGO_PKG_VERSION"), ")\x1b\\")),
+            (b"", 'n', 5) => self.reply("\x1b[0n"),
+            (b"" | b"?", 'n', 6) => {
+                let (row, col) = self.position();
+                let row = row.saturating_sub(self.screen_row(1));
+                let private = if intermediates.is_empty() { "" } else { "?" };
+                self.reply(&format!("\x1b[{private}{};{}R", row + 1, col + 1));
+            }
+            (b"", 't', 18) => self.reply(&format!("\x1b[8;{};{}t", size.height, size.width)),
+            (b"$", 'p', mode) => {
+                let state = [(4, self.insert), (20, self.modes.newline)].into_iter().find(|known| known.0 == mode);
+                self.reply(&format!("\x1b[{mode};{}$y", mode_report(state.map(|known| known.1))));
+            }
+            (b"?$", 'p', mode) => self.reply(&format!("\x1b[?{mode};{}$y", mode_report(self.private_mode(mode)))),
+            (b"?", 'u', _) => self.unanswered = Some("the kitty keyboard protocol (CSI ? u)"),
+            (b"", 't', 11 | 13..=16 | 19..=21) => self.unanswered = Some("the window's state or pixel size (CSI t)"),
+            (b"=", 'c', _) => self.unanswered = Some("the terminal's unit id (DA3)"),
+            (b"?", 'n', _) => self.unanswered = Some("a private device status (CSI ? n)"),
+            (b"?", 'S', _) => self.unanswered = Some("graphics support (XTSMGRAPHICS)"),
+            _ => {}
+        }
+    }
+
+    fn private_mode(&self, mode: u16) -> Option<bool> {
+        Some(match mode {
+            1 => self.modes.application_cursor,
+            6 => self.origin,
+            7 => self.autowrap,
+            25 => !self.modes.cursor_hidden,
+            47 | 1047 | 1049 => self.modes.alternate_screen,
+            2004 => self.modes.bracketed_paste,
+            2026 => self.grid.open_update().is_some(),
+            _ => return self.modes.mouse.is_set(mode),
+        })
+    }
+
+    pub(super) fn answer_osc(&mut self, params: &[&[u8]], bell_terminated: bool) {
+        let end = if bell_terminated { "\x07" } else { "\x1b\\" };
+        match params {
+            [b"10", b"?"] => self.reply(&format!("\x1b]10;rgb:ffff/ffff/ffff{end}")),
+            [b"11", b"?"] => self.reply(&format!("\x1b]11;rgb:0000/0000/0000{end}")),
+            [b"12", b"?"] => self.reply(&format!("\x1b]12;rgb:ffff/ffff/ffff{end}")),
+            [b"52", .., b"?"] => self.unanswered = Some("the clipboard (OSC 52)"),
+            [.., b"?"] => self.unanswered = Some("a palette colour or another OSC value"),
+            _ => {}
+        }
+    }
+
+    pub(super) fn answer_dcs(&mut self, intermediates: &[u8], action: char) {
+        match (intermediates, action) {
+            (b"+", 'q') => self.unanswered = Some("a terminfo capability (XTGETTCAP)"),
+            (b"$", 'q') => self.unanswered = Some("a terminal setting (DECRQSS)"),
+            _ => {}
+        }
+    }
+}
+
+fn mode_report(state: Option<bool>) -> u8 {
+    match state {
+        None => 0,
+        Some(true) => 1,
+        Some(false) => 2,
+    }
+}

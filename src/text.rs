@@ -1,0 +1,73 @@
+//! Small operations on text that every layer needs.
+
+use std::fmt::Write;
+
+/// Spells out characters that would steer a terminal or reorder a line, so that they stay text.
+pub fn escape_line(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if character.is_control() || reorders || matches!(character, '\u{fffe}' | '\u{ffff}') {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}
+
+/// As [`escape_line`], but line feeds stay.
+pub fn escape_block(text: &str) -> String {
+    text.split('\n').map(escape_line).collect::<Vec<_>>().join("\n")
+}
+
+/// At most `max_bytes` of the start of `text`, cut between characters.
+pub fn prefix(text: &str, max_bytes: usize) -> &str {
+    let end = (0..=max_bytes.min(text.len())).rev().find(|&end| text.is_char_boundary(end));
+    &text[..end.unwrap_or(0)]
+}
+
+pub fn shorten(text: &str, max_bytes: usize) -> String {
+    if text.len() <= max_bytes { text.into() } else { format!("{}…", prefix(text, max_bytes)) }
+}
+
+/// In double quotes, on one line, and short enough for a message.
+pub fn quote(text: &str) -> String {
+    format!("\"{}\"", escape_line(&shorten(text, 200)))
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().fold(String::new(), |mut hex, byte| {
+        let _ = write!(hex, "{byte:02x}");
+        hex
+    })
+}
+
+/// `1 step`, `2 steps`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// `1,000,000`.
+pub fn thousands(number: impl ToString) -> String {
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = prefix(word, 64).to_lowercase();
+    let score = |candidate: &str| {
+        let candidate = candidate.to_lowercase();
+        let abbreviates = word.len() > 1 && (candidate.starts_with(&word) || candidate.ends_with(&word));
+        strsim::normalized_damerau_levenshtein(&word, &candidate) + if abbreviates { 0.3 } else { 0.0 }
+    };
+    let scored = candidates.into_iter().map(|candidate| (score(candidate), candidate));
+    scored.filter(|(score, _)| *score >= 0.5).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+}
+
+/// A word that a shell reads back as `word`.
+pub fn shell_word(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| quote(word), String::from)
+}
