@@ -1,0 +1,250 @@
+//! What happened to each spec, in the shape of the JSON report. Nothing here holds arguments, environment,
+//! typed text, expected text or screens.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::spec::Action;
+use crate::terminal::Size;
+
+/// A closed part of the report: unknown fields are refused and the schema is generated from the type.
+macro_rules! report_types {
+    ($($item:item)*) => {$(
+        #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
+        #[serde(deny_unknown_fields, rename_all = "snake_case")]
+        $item
+    )*};
+}
+
+report_types! {
+    pub struct Report {
+        pub report_version: u8,
+        pub runner_version: String,
+        pub os: String,
+        pub arch: String,
+        pub summary: Summary,
+        pub results: Vec<SpecResult>,
+    }
+
+    #[derive(Copy)]
+    pub struct Summary {
+        pub total: usize,
+        pub passed: usize,
+        pub failed: usize,
+        pub cancelled: usize,
+        pub not_run: usize,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub skipped: Option<usize>,
+    }
+
+    pub struct SpecResult {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub spec_version: Option<i64>,
+        pub name: String,
+        pub spec_path: String,
+        pub status: Status,
+        pub duration_ms: u64,
+        pub viewport: Size,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub resizes: Vec<Size>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub steps: Vec<StepResult>,
+        pub target: TargetResult,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub failure: Option<Failure>,
+        pub cleanup: Cleanup,
+        pub evidence: Evidence,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub workspace: Option<WorkspaceResult>,
+    }
+
+    #[derive(Copy)]
+    pub enum Status { Passed, Failed, Cancelled, NotRun, Skipped }
+
+    pub struct StepResult {
+        pub number: usize,
+        pub action: ActionKind,
+        pub status: StepStatus,
+        pub duration_ms: u64,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub failure: Option<Failure>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub resize: Option<Size>,
+    }
+
+    #[derive(Copy)]
+    pub enum StepStatus { NotRun, Running, Passed, Failed }
+
+    #[derive(Copy)]
+    pub enum ActionKind {
+        Key, Text, Expect, ExpectNot, WaitForRedraw, Snapshot, Exit, Resize, Invalid, Paste, Signal, Mouse, State,
+    }
+
+    pub struct Failure {
+        pub category: Category,
+        pub message: String,
+    }
+
+    #[derive(Copy)]
+    pub enum Category {
+        InvalidSpec, LaunchFailure, AssertionTimeout, RunTimeout, UnexpectedExit, SnapshotMismatch, OutputLimit,
+        Cancelled, CleanupFailure, ArtifactFailure, SnapshotUpdateFailure, InternalError, WorkspaceSetupFailure,
+        WorkspaceCleanupFailure, StateAssertionFailure, TerminalNotRestored,
+    }
+
+    #[derive(Default)]
+    pub struct TargetResult {
+        pub exited: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub exit_code: Option<u32>,
+    }
+
+    #[derive(Default)]
+    pub struct Cleanup {
+        pub attempted: bool,
+        pub graceful: bool,
+        pub forced: bool,
+        pub confirmed_exited: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub mechanism: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub failure: Option<Failure>,
+    }
+
+    #[derive(Default)]
+    pub struct Evidence {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub screen_path: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub diff_path: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub failures: Vec<Failure>,
+    }
+
+    #[derive(Default)]
+    pub struct WorkspaceResult {
+        pub attempted: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub fixture: Option<String>,
+        pub prepared: bool,
+        pub cleanup_attempted: bool,
+        pub cleaned: bool,
+        pub retained: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub retained_path: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub setup_failure: Option<Failure>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub cleanup_failure: Option<Failure>,
+    }
+}
+
+/// Enums are shown by their name in the report.
+macro_rules! display_as_in_report {
+    ($($name:ty),*) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )*};
+}
+display_as_in_report!(Status, StepStatus, ActionKind, Category);
+
+/// Fields and enum values, each with the first report version that has it.
+pub const ADDED_LATER: &[(&str, u8)] = &[
+    ("workspace", 2),
+    ("workspace_setup_failure", 2),
+    ("workspace_cleanup_failure", 2),
+    ("skipped", 3),
+    ("paste", 3),
+    ("signal", 3),
+    ("mouse", 3),
+    ("state", 3),
+    ("state_assertion_failure", 3),
+    ("terminal_not_restored", 3),
+];
+const MAX_MESSAGE_BYTES: usize = 1_000;
+
+pub fn milliseconds(duration: Duration) -> u64 {
+    duration.as_millis() as u64
+}
+
+impl Failure {
+    pub fn new(category: Category, message: impl AsRef<str>) -> Self {
+        Self { category, message: crate::text::shorten(message.as_ref(), MAX_MESSAGE_BYTES) }
+    }
+}
+
+impl From<&Action> for ActionKind {
+    fn from(action: &Action) -> Self {
+        match action {
+            Action::Text(_) | Action::Secret(_) => Self::Text,
+            Action::Key(_) => Self::Key,
+            Action::Paste(_) => Self::Paste,
+            Action::Signal(_) => Self::Signal,
+            Action::Mouse(_) => Self::Mouse,
+            Action::Expect(_) => Self::Expect,
+            Action::ExpectNot(_) => Self::ExpectNot,
+            Action::Resize(_) => Self::Resize,
+            Action::WaitForRedraw => Self::WaitForRedraw,
+            Action::Snapshot(_) => Self::Snapshot,
+            Action::State(_) => Self::State,
+            Action::Exit { .. } => Self::Exit,
+        }
+    }
+}
+
+impl SpecResult {
+    /// Records a failure as the primary one, unless there is one already.
+    pub fn fail(&mut self, failure: Failure) {
+        if self.failure.is_none() {
+            self.status = if failure.category == Category::Cancelled { Status::Cancelled } else { Status::Failed };
+            self.failure = Some(failure);
+        }
+    }
+
+    pub fn failed_step(&self) -> Option<&StepResult> {
+        self.steps.iter().find(|step| step.status == StepStatus::Failed)
+    }
+
+    /// Failures of cleanup and evidence that stand beside the primary one.
+    pub fn other_failures(&self) -> impl Iterator<Item = &Failure> {
+        let workspace = self.workspace.as_ref().and_then(|workspace| workspace.cleanup_failure.as_ref());
+        let all = self.cleanup.failure.iter().chain(workspace).chain(&self.evidence.failures);
+        all.filter(|failure| Some(*failure) != self.failure.as_ref())
+    }
+
+    pub fn retained_path(&self) -> Option<&str> {
+        self.workspace.as_ref()?.retained_path.as_deref()
+    }
+
+    pub fn is_red(&self) -> bool {
+        matches!(self.status, Status::Failed | Status::Cancelled)
+    }
+}
+
+impl Summary {
+    pub fn of(results: &[SpecResult], report_version: u8) -> Self {
+        let count = |status| results.iter().filter(|result| result.status == status).count();
+        Self {
+            total: results.len(),
+            passed: count(Status::Passed),
+            failed: count(Status::Failed),
+            cancelled: count(Status::Cancelled),
+            not_run: count(Status::NotRun),
+            skipped: (report_version >= 3).then(|| count(Status::Skipped)),
+        }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { total, passed, failed, cancelled, not_run, skipped } = self;
+        write!(f, "total={total} passed={passed} failed={failed} cancelled={cancelled} not-run={not_run}")?;
+        skipped.iter().filter(|skipped| **skipped > 0).try_for_each(|skipped| write!(f, " skipped={skipped}"))
+    }
+}

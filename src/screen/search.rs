@@ -1,0 +1,180 @@
+//! Finding text and patterns in a frame.
+
+use regex::Regex;
+
+use super::{Window, composed};
+use crate::spec::{Pattern, Search, StyleMatcher};
+use crate::terminal::{Frame, Style};
+
+/// An index into a frame's rows, and a column from 0.
+pub type Position = (usize, usize);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Unit {
+    Character(char),
+    /// The end of a row that an automatic wrap left.
+    Wrap,
+    /// The end of a line, after this many blank cells.
+    End(usize),
+}
+
+/// A window in reading order. Each unit has the cell that it came from.
+pub(super) struct Stream {
+    units: Vec<Unit>,
+    positions: Vec<Position>,
+}
+
+impl Stream {
+    pub(super) fn new(frame: &Frame, window: &Window) -> Self {
+        let mut stream = Self { units: Vec::new(), positions: Vec::new() };
+        let mut push = |unit, position| {
+            stream.units.push(unit);
+            stream.positions.push(position);
+        };
+        for index in window.rows.clone() {
+            let row = &frame.rows[index];
+            let mut cols = window.used_cols(frame, index);
+            let continues = window.continues(frame, index);
+            if !continues {
+                cols.end = cols.clone().rfind(|&col| row.cell(col).0 != " ").map_or(cols.start, |last| last + 1);
+            }
+            for col in cols.clone() {
+                composed(row.cell(col).0).chars().for_each(|character| push(Unit::Character(character), (index, col)));
+            }
+            push(if continues { Unit::Wrap } else { Unit::End(window.cols.end - cols.end) }, (index, cols.end));
+        }
+        stream
+    }
+
+    /// The characters and their cells, with every row break left out.
+    pub(super) fn unbroken(&self) -> Vec<(char, Position)> {
+        let character = |(unit, position): (&Unit, &Position)| match unit {
+            Unit::Character(character) => Some((*character, *position)),
+            _ => None,
+        };
+        self.units.iter().zip(&self.positions).filter_map(character).collect()
+    }
+
+    /// Matches `needle` from unit `start`, adding its cells to `cells`. Gives the unit after the match.
+    fn match_at(&self, start: usize, needle: &[char], cells: &mut Vec<Position>) -> Option<usize> {
+        let (mut at, mut blanks_used) = (start, 0);
+        for &wanted in needle {
+            if wanted == '\n' {
+                at += self.units[at..].iter().take_while(|unit| **unit == Unit::Character(' ')).count();
+                // The last row's end joins it to nothing.
+                if matches!(self.units.get(at)?, Unit::Character(_)) || at + 1 == self.units.len() {
+                    return None;
+                }
+                (at, blanks_used) = (at + 1, 0);
+                continue;
+            }
+            at += usize::from(self.units.get(at) == Some(&Unit::Wrap));
+            let (row, col) = *self.positions.get(at)?;
+            match self.units[at] {
+                Unit::Character(character) if character == wanted => {
+                    cells.push((row, col));
+                    at += 1;
+                }
+                Unit::End(blanks) if wanted == ' ' && blanks_used < blanks => {
+                    cells.push((row, col + blanks_used));
+                    blanks_used += 1;
+                }
+                _ => return None,
+            }
+        }
+        Some(at)
+    }
+
+    fn find_text(&self, text: &str, found: &mut dyn FnMut(Vec<Position>) -> Verdict) {
+        let needle: Vec<char> = composed(text).chars().collect();
+        let (mut start, mut cells) = (0, Vec::new());
+        while start < self.units.len() {
+            cells.clear();
+            start = match self.match_at(start, &needle, &mut cells).map(|end| (end, found(cells.clone()))) {
+                Some((_, Verdict::Enough)) => return,
+                Some((end, Verdict::Taken)) => end.max(start + 1),
+                _ => start + 1,
+            };
+        }
+    }
+
+    /// Patterns see unwrapped lines without their trailing blanks.
+    fn find_regex(&self, regex: &Regex, found: &mut dyn FnMut(Vec<Position>) -> Verdict) {
+        let mut text = String::new();
+        let mut cell_at_byte = Vec::new();
+        for (unit, position) in self.units.iter().zip(&self.positions).take(self.units.len().saturating_sub(1)) {
+            match unit {
+                Unit::Character(character) => {
+                    cell_at_byte.push((text.len(), *position));
+                    text.push(*character);
+                }
+                Unit::End(_) => text.push('\n'),
+                Unit::Wrap => {}
+            }
+        }
+        for matched in regex.find_iter(&text) {
+            let [first, end] =
+                [matched.start(), matched.end()].map(|byte| cell_at_byte.partition_point(|(at, _)| *at < byte));
+            if found(cell_at_byte[first..end].iter().map(|(_, position)| *position).collect()) == Verdict::Enough {
+                return;
+            }
+        }
+    }
+}
+
+#[derive(PartialEq)]
+enum Verdict {
+    Refused,
+    Taken,
+    Enough,
+}
+
+fn has_style(wanted: &StyleMatcher, (text, style): (&str, Style), among_letters: bool) -> bool {
+    // A space between words shows only its background, so nothing else is asked of it.
+    let hides_the_rest = among_letters && text == " " && !style.has("inverse") && !style.has("underline");
+    let attribute_holds = |&(name, on): &(&str, bool)| {
+        style.has(name) == on || (hides_the_rest && !matches!(name, "inverse" | "underline"))
+    };
+    wanted.bg.is_none_or(|bg| bg == style.bg)
+        && wanted.fg.is_none_or(|fg| fg == style.fg || hides_the_rest)
+        && wanted.attributes.iter().all(attribute_holds)
+}
+
+fn collect(
+    frame: &Frame,
+    window: &Window,
+    pattern: &Pattern,
+    limit: usize,
+    accept: impl Fn(&[Position]) -> bool,
+) -> Vec<Vec<Position>> {
+    let mut matches = Vec::new();
+    let mut found = |cells: Vec<Position>| {
+        if !accept(&cells) {
+            return Verdict::Refused;
+        }
+        matches.push(cells);
+        if matches.len() < limit { Verdict::Taken } else { Verdict::Enough }
+    };
+    let stream = Stream::new(frame, window);
+    match pattern {
+        _ if window.rows.is_empty() => {}
+        Pattern::Text(text) => stream.find_text(text, &mut found),
+        Pattern::Regex(regex) => stream.find_regex(regex, &mut found),
+    }
+    matches
+}
+
+/// The cells of each match, up to `limit` matches. Matches do not overlap. `search.count` plays no part.
+pub fn find(frame: &Frame, search: &Search, limit: usize) -> Vec<Vec<Position>> {
+    collect(frame, &Window::new(frame, search.area), &search.pattern, limit, |positions| {
+        let cells = || positions.iter().map(|&(row, col)| frame.rows[row].cell(col));
+        let has_letters = cells().any(|(text, _)| text != " ");
+        search.style == StyleMatcher::default()
+            || (!positions.is_empty() && cells().all(|cell| has_style(&search.style, cell, has_letters)))
+    })
+}
+
+/// Every match that covers at least one cell.
+pub fn find_pattern(frame: &Frame, window: &Window, pattern: &Pattern) -> Vec<Vec<Position>> {
+    collect(frame, window, pattern, usize::MAX, |cells| !cells.is_empty())
+}

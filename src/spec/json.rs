@@ -1,0 +1,249 @@
+//! JSON values that remember where they stand. No error from here repeats a value, since values may be private.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use crate::text::{nearest, quote, thousands};
+
+#[derive(Clone, Debug)]
+pub struct SpecError {
+    pub line: usize,
+    pub column: usize,
+    /// Safe for a report.
+    pub cause: String,
+    /// For the console only.
+    pub private_detail: Option<String>,
+}
+
+impl SpecError {
+    pub fn privately(self, detail: String) -> Self {
+        Self { private_detail: Some(detail), ..self }
+    }
+}
+
+pub type Parsed<T> = Result<T, SpecError>;
+
+/// A field's name, and the first spec version that has it.
+pub type Field = (&'static str, u8);
+
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    source: &'a str,
+    raw: &'a str,
+    /// What errors call this value.
+    label: &'static str,
+    pub version: u8,
+}
+
+struct Entries<'a>(Vec<(&'a RawValue, &'a RawValue)>);
+
+impl<'de> Deserialize<'de> for Entries<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct KeepRepeats;
+        impl<'de> Visitor<'de> for KeepRepeats {
+            type Value = Entries<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Entries)
+            }
+        }
+        deserializer.deserialize_map(KeepRepeats)
+    }
+}
+
+impl<'a> Node<'a> {
+    pub fn root(source: &'a str) -> Parsed<Self> {
+        let raw: &RawValue = serde_json::from_str(source).map_err(|error| {
+            let text = error.to_string();
+            let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
+            let line = source.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
+            let before = crate::text::prefix(line, error.column());
+            let stop = source.split('\n').take(error.line().saturating_sub(1)).chain([before]).collect::<String>();
+            let advice = match stop.trim_end().strip_suffix([']', '}']).map(str::trim_end) {
+                Some(rest) if rest.ends_with(',') => "; remove the comma before the closing bracket",
+                _ if before.ends_with('/') => "; JSON has no comments",
+                _ => "",
+            };
+            SpecError {
+                line: error.line().max(1),
+                column: before.chars().count().max(1),
+                cause: format!("not valid JSON: {cause}{advice}"),
+                private_detail: None,
+            }
+        })?;
+        Ok(Self { source, raw: raw.get(), label: "a spec", version: 1 })
+    }
+
+    pub fn offset(self) -> usize {
+        self.raw.as_ptr() as usize - self.source.as_ptr() as usize
+    }
+
+    pub fn error(self, cause: impl Into<String>) -> SpecError {
+        let before = &self.source[..self.offset()];
+        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        SpecError {
+            line: before.matches('\n').count() + 1,
+            column: before[line_start..].chars().count() + 1,
+            cause: cause.into(),
+            private_detail: None,
+        }
+    }
+
+    pub fn must(self, rule: impl fmt::Display) -> SpecError {
+        let quote = if self.label.contains(' ') { "" } else { "\"" };
+        self.error(format!("{quote}{}{quote} must {rule}", self.label))
+    }
+
+    /// Refuses `form` in a spec older than `version`.
+    pub fn needs_version(self, version: u8, form: impl fmt::Display) -> Parsed<()> {
+        if self.version >= version {
+            return Ok(());
+        }
+        Err(self.error(format!("{form} needs spec version {version}; set \"version\": {version}")))
+    }
+
+    fn child(self, raw: &'a RawValue) -> Self {
+        Self { raw: raw.get(), ..self }
+    }
+
+    pub fn labelled(self, label: &'static str) -> Self {
+        Self { label, ..self }
+    }
+
+    pub fn is_object(self) -> bool {
+        self.raw.starts_with('{')
+    }
+
+    pub fn is_string(self) -> bool {
+        self.raw.starts_with('"')
+    }
+
+    pub fn string(self) -> Parsed<String> {
+        let rule = if self.is_string() { "not hold half of a surrogate pair" } else { "be a string" };
+        serde_json::from_str(self.raw).map_err(|_| self.must(rule))
+    }
+
+    pub fn text(self) -> Parsed<String> {
+        Some(self.string()?).filter(|text| !text.is_empty()).ok_or_else(|| self.must("not be empty"))
+    }
+
+    /// A string that the operating system can take as an argument, a value or a path.
+    pub fn os_string(self) -> Parsed<String> {
+        Some(self.string()?).filter(|text| !text.contains('\0')).ok_or_else(|| self.must("not hold a NUL character"))
+    }
+
+    pub fn boolean(self) -> Parsed<bool> {
+        self.raw.parse().map_err(|_| self.must("be true or false"))
+    }
+
+    pub fn only_true(self) -> Parsed<()> {
+        if self.raw == "true" { Ok(()) } else { Err(self.must("be true")) }
+    }
+
+    pub fn signed(self) -> Option<i32> {
+        self.raw.parse().ok()
+    }
+
+    pub fn integer(self, range: RangeInclusive<u64>) -> Parsed<u64> {
+        self.raw.parse().ok().filter(|value| range.contains(value)).ok_or_else(|| {
+            self.must(format!("be a whole number from {} to {}", thousands(range.start()), thousands(range.end())))
+        })
+    }
+
+    pub fn one_of(self, names: &[&'static str]) -> Parsed<&'static str> {
+        let given = self.string()?;
+        names.iter().copied().find(|name| *name == given).ok_or_else(|| {
+            self.must(format!("be one of {}{}", names.join(", "), suggestion(&given, names.iter().copied())))
+        })
+    }
+
+    pub fn items(self) -> Parsed<Vec<Self>> {
+        let items: Vec<&RawValue> = serde_json::from_str(self.raw).map_err(|_| self.must("be an array"))?;
+        Ok(items.into_iter().map(|raw| self.child(raw)).collect())
+    }
+
+    /// Names and values as they are written, repeats included.
+    pub fn entries(self) -> Parsed<Vec<(Self, Self)>> {
+        let Entries(entries) = serde_json::from_str(self.raw).map_err(|_| self.must("be an object"))?;
+        Ok(entries.into_iter().map(|(name, value)| (self.child(name), self.child(value))).collect())
+    }
+
+    /// A field of an object that may be invalid in other ways.
+    pub fn peek(self, field: &'static str) -> Option<Self> {
+        let named = |name: &Self| name.string().is_ok_and(|name| name == field);
+        self.entries().ok()?.into_iter().find(|(name, _)| named(name)).map(|(_, value)| value.labelled(field))
+    }
+
+    pub fn object(self, known: &[Field]) -> Parsed<Object<'a>> {
+        let mut object = Object { node: self, fields: Vec::new() };
+        for (key, value) in self.entries()? {
+            let name = key.string()?;
+            let Some(&(name, since)) = known.iter().find(|(known, _)| *known == name) else {
+                let usable = || known.iter().filter(|(_, since)| *since <= self.version).map(|(name, _)| *name);
+                let advice = Some(suggestion(&name, usable())).filter(|advice| !advice.is_empty());
+                let advice = advice.unwrap_or_else(|| format!("; use {}", usable().collect::<Vec<_>>().join(", ")));
+                return Err(key.error(format!("unknown field {}{advice}", quote(&name))));
+            };
+            key.needs_version(since, quote(name))?;
+            if object.get(name).is_some() {
+                return Err(key.error(format!("the field \"{name}\" is repeated; keep one")));
+            }
+            object.fields.push(value.labelled(name));
+        }
+        Ok(object)
+    }
+}
+
+pub fn suggestion<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(given, candidates).map(|name| format!("; did you mean \"{name}\"?")).unwrap_or_default()
+}
+
+pub struct Object<'a> {
+    pub node: Node<'a>,
+    fields: Vec<Node<'a>>,
+}
+
+impl<'a> Object<'a> {
+    pub fn get(&self, name: &str) -> Option<Node<'a>> {
+        self.fields.iter().find(|field| field.label == name).copied()
+    }
+
+    pub fn required(&self, name: &str) -> Parsed<Node<'a>> {
+        self.get(name).ok_or_else(|| self.node.must(format!("have the field \"{name}\"")))
+    }
+
+    pub fn optional<T>(&self, name: &str, read: impl FnOnce(Node<'a>) -> Parsed<T>) -> Parsed<Option<T>> {
+        self.get(name).map(read).transpose()
+    }
+
+    pub fn flag(&self, name: &str) -> Parsed<bool> {
+        Ok(self.optional(name, Node::boolean)?.unwrap_or(false))
+    }
+
+    pub fn exactly_one(&self, names: &[&'static str]) -> Parsed<(&'static str, Node<'a>)> {
+        let mut present = self.fields.iter().filter(|field| names.contains(&field.label));
+        match (present.next(), present.next()) {
+            (Some(only), None) => Ok((only.label, *only)),
+            _ => Err(self.node.must(format!("have exactly one of {}", names.join(", ")))),
+        }
+    }
+
+    /// Refuses the fields that make no sense beside `chosen`.
+    pub fn forbid(&self, names: &[&str], chosen: &str) -> Parsed<()> {
+        match names.iter().find_map(|name| self.get(name)) {
+            Some(field) => Err(field.must(format!("be left out when \"{chosen}\" is given"))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn not_empty(self) -> Parsed<Self> {
+        if self.fields.is_empty() { Err(self.node.must("not be empty")) } else { Ok(self) }
+    }
+}

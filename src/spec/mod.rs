@@ -1,0 +1,233 @@
+//! JSON text into a validated [`Spec`]. All versions parse into this one model. No I/O.
+
+mod describe;
+mod document;
+mod json;
+mod matchers;
+mod order;
+#[cfg(test)]
+pub mod schema;
+mod steps;
+pub mod variables;
+
+use std::time::Duration;
+
+use regex::Regex;
+
+use crate::terminal::{Color, Key, MouseAction, Size};
+pub use document::{Declared, OUTPUT, RUN_TIMEOUT, TIMEOUT, parse};
+pub use json::SpecError;
+pub use matchers::parse_matcher;
+
+pub const MAX_SPEC_BYTES: u64 = 1_000_000;
+pub const LATEST_VERSION: u8 = 3;
+pub const SIGNALS: [&str; 11] = ["HUP", "INT", "QUIT", "KILL", "TERM", "USR1", "USR2", "STOP", "TSTP", "CONT", "WINCH"];
+
+#[derive(Debug)]
+pub struct Spec {
+    pub version: u8,
+    pub command: Vec<String>,
+    pub cwd: Option<String>,
+    pub env: Vec<(String, String)>,
+    pub inherit_env: Vec<String>,
+    pub size: Size,
+    pub run_timeout: Duration,
+    pub startup_timeout: Option<Duration>,
+    pub settle: Duration,
+    pub max_output_bytes: u64,
+    pub systems: Option<Vec<String>>,
+    pub masks: Vec<Mask>,
+    pub workspace: Option<WorkspaceSpec>,
+    pub steps: Vec<Step>,
+}
+
+impl Spec {
+    pub fn runs_here(&self) -> bool {
+        self.systems.as_ref().is_none_or(|systems| systems.iter().any(|system| system == crate::host::os()))
+    }
+
+    pub fn baseline_names(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().filter_map(|step| step.action.baseline_name())
+    }
+
+    /// The host variables whose values this spec types.
+    pub fn secret_names(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().filter_map(|step| match &step.action {
+            Action::Secret(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+}
+
+/// Paths are relative, use `/`, and have no `.` or `..` component; an empty `cwd` is the top of the copy.
+#[derive(Clone, Debug, Default)]
+pub struct WorkspaceSpec {
+    pub fixture: Option<String>,
+    pub cwd: String,
+    pub home: bool,
+    pub temp: bool,
+}
+
+#[derive(Debug)]
+pub struct Step {
+    pub action: Action,
+    pub name: Option<String>,
+    pub timeout: Duration,
+    pub line: usize,
+}
+
+#[derive(Debug)]
+pub enum Action {
+    Text(String),
+    /// Types the value of the host variable with this name.
+    Secret(String),
+    Key(Key),
+    Paste(String),
+    Signal(&'static str),
+    Mouse(Mouse),
+    Expect(Matcher),
+    ExpectNot(Matcher),
+    Resize(Size),
+    WaitForRedraw,
+    Snapshot(Snapshot),
+    State(State),
+    Exit {
+        code: u32,
+        restored: bool,
+    },
+}
+
+impl Action {
+    pub fn is_input(&self) -> bool {
+        matches!(
+            self,
+            Self::Text(_) | Self::Secret(_) | Self::Key(_) | Self::Paste(_) | Self::Signal(_) | Self::Mouse(_)
+        )
+    }
+
+    pub fn baseline_name(&self) -> Option<&str> {
+        match self {
+            Self::Snapshot(Snapshot { name, .. }) | Self::State(State { check: StateCheck::Snapshot(name), .. }) => {
+                Some(name)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn reads_history(&self) -> bool {
+        match self {
+            Self::Expect(Matcher::Content(search)) | Self::ExpectNot(Matcher::Content(search)) => {
+                search.area.scrollback
+            }
+            Self::Snapshot(snapshot) => snapshot.area.scrollback,
+            _ => false,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub enum Matcher {
+    Content(Search),
+    Cursor(CursorMatcher),
+    Title(String),
+}
+
+#[derive(Debug)]
+pub struct Search {
+    pub pattern: Pattern,
+    pub area: Area,
+    pub style: StyleMatcher,
+    pub count: Option<usize>,
+}
+
+impl Search {
+    pub fn text(text: &str) -> Self {
+        Self { pattern: Pattern::Text(text.into()), area: Area::default(), style: StyleMatcher::default(), count: None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Pattern {
+    Text(String),
+    Regex(Regex),
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct StyleMatcher {
+    pub fg: Option<Color>,
+    pub bg: Option<Color>,
+    pub attributes: Vec<(&'static str, bool)>,
+}
+
+/// Rows and columns count from 1, or from the end when negative.
+#[derive(Debug)]
+pub struct CursorMatcher {
+    pub row: Option<i32>,
+    pub col: Option<i32>,
+    pub visible: Option<bool>,
+}
+
+/// The part of a frame that a step looks at. Ranges are inclusive and count as in [`CursorMatcher`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Area {
+    pub rows: Rows,
+    pub cols: Option<(i32, i32)>,
+    pub scrollback: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Rows {
+    #[default]
+    All,
+    Cursor,
+    Between(i32, i32),
+}
+
+/// A row or column as a spec counts it, as an index from 0. It may lie outside `0..length`.
+pub fn index_of(position: i32, length: usize) -> i64 {
+    if position < 0 { length as i64 + i64::from(position) } else { i64::from(position) - 1 }
+}
+
+#[derive(Debug)]
+pub struct Snapshot {
+    pub name: String,
+    pub area: Area,
+    pub styles: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Mask {
+    /// Without one, the whole area is hidden.
+    pub pattern: Option<Pattern>,
+    pub area: Area,
+    pub replacement: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Mouse {
+    pub action: MouseAction,
+    pub at: Place,
+    pub to: Option<Place>,
+}
+
+#[derive(Debug)]
+pub enum Place {
+    Text(Search),
+    Cell { row: i32, col: i32 },
+}
+
+#[derive(Debug)]
+pub struct State {
+    /// Relative to the fixture copy; empty for the copy itself.
+    pub path: String,
+    pub check: StateCheck,
+}
+
+#[derive(Debug)]
+pub enum StateCheck {
+    Text(String),
+    Contains(String),
+    Regex(Regex),
+    Absent,
+    Snapshot(String),
+}

@@ -1,0 +1,149 @@
+//! The `steps` array.
+
+use std::time::Duration;
+
+use super::document::{HEIGHT, TIMEOUT, WIDTH, contained_path, variable_name};
+use super::json::{Field, Node, Parsed, suggestion};
+use super::order::Order;
+use super::{Action, SIGNALS, Snapshot, State, StateCheck, Step, matchers};
+use crate::terminal::{Key, Size};
+use crate::text::thousands;
+
+pub const MAX_STEPS: usize = 1_000;
+pub const ACTIONS: &[Field] = &[
+    ("text", 1),
+    ("key", 1),
+    ("expect", 1),
+    ("expect_not", 1),
+    ("resize", 1),
+    ("wait_for_redraw", 1),
+    ("snapshot", 1),
+    ("exit", 1),
+    ("paste", 3),
+    ("signal", 3),
+    ("mouse", 3),
+    ("state", 3),
+];
+pub const STEP_OPTIONS: &[Field] = &[("name", 3), ("timeout_ms", 3)];
+pub const SNAPSHOT_FIELDS: &[Field] = &[("name", 3), ("region", 3), ("styles", 3), ("scrollback", 3)];
+pub const STATE_FIELDS: &[Field] =
+    &[("path", 3), ("text", 3), ("contains", 3), ("regex", 3), ("absent", 3), ("snapshot", 3)];
+pub const EXIT_FIELDS: &[Field] = &[("code", 3), ("restored", 3)];
+
+pub struct Context<'a> {
+    pub source: &'a str,
+    /// The screen's size at the step being read.
+    pub size: Size,
+    pub timeout: Duration,
+    pub has_workspace: bool,
+}
+
+pub fn parse(node: Node, mut context: Context) -> Parsed<Vec<Step>> {
+    let items = node.items()?;
+    if !(1..=MAX_STEPS).contains(&items.len()) {
+        return Err(node.must(format!("have from 1 to {} entries", thousands(MAX_STEPS))));
+    }
+    let fields = [ACTIONS, STEP_OPTIONS].concat();
+    let actions: Vec<_> = ACTIONS.iter().filter(|(_, since)| *since <= node.version).map(|(name, _)| *name).collect();
+    let mut order = Order::default();
+    let mut steps = Vec::with_capacity(items.len());
+    let (mut line, mut counted_to) = (1, 0);
+    for item in items {
+        line += context.source[counted_to..item.offset()].matches('\n').count();
+        counted_to = item.offset();
+        let object = item.labelled("a step").object(&fields)?;
+        let (kind, value) = object.exactly_one(&actions)?;
+        let action = action(kind, value, &context)?;
+        order.admit(&action).map_err(|rule| item.error(rule))?;
+        if let Action::Resize(size) = action {
+            context.size = size;
+        }
+        let timeout = object.optional("timeout_ms", |node| TIMEOUT.check(node))?;
+        let timeout = timeout.map_or(context.timeout, Duration::from_millis);
+        steps.push(Step { action, name: object.optional("name", Node::text)?, timeout, line });
+    }
+    Ok(steps)
+}
+
+fn action(kind: &str, value: Node, context: &Context) -> Parsed<Action> {
+    if value.is_object() && matches!(kind, "text" | "expect" | "expect_not" | "snapshot" | "exit") {
+        value.needs_version(3, format!("an object for \"{kind}\""))?;
+    }
+    Ok(match kind {
+        "text" if value.is_object() => Action::Secret(variable_name(value.object(&[("env", 3)])?.required("env")?)?),
+        "text" => Action::Text(value.text()?),
+        "key" => Action::Key(key(value)?),
+        "paste" => Action::Paste(value.text()?),
+        "signal" => Action::Signal(value.one_of(&SIGNALS)?),
+        "mouse" => Action::Mouse(matchers::mouse(value, context.size)?),
+        "expect" => Action::Expect(matchers::matcher(value, context.size)?),
+        "expect_not" => Action::ExpectNot(matchers::matcher(value, context.size)?),
+        "resize" => {
+            let size = value.object(&[("width", 1), ("height", 1)])?;
+            let (width, height) = (WIDTH.check(size.required("width")?)?, HEIGHT.check(size.required("height")?)?);
+            Action::Resize(Size { width: width as u16, height: height as u16 })
+        }
+        "wait_for_redraw" => value.only_true().map(|()| Action::WaitForRedraw)?,
+        "snapshot" => Action::Snapshot(snapshot(value, context.size)?),
+        "state" if !context.has_workspace => {
+            return Err(value.error("\"state\" needs a \"workspace\"; add \"workspace\": {}"));
+        }
+        "state" => Action::State(state(value)?),
+        _ if value.is_object() => {
+            let exit = value.object(EXIT_FIELDS)?;
+            Action::Exit { code: exit_code(exit.required("code")?)?, restored: exit.flag("restored")? }
+        }
+        _ => Action::Exit { code: exit_code(value)?, restored: false },
+    })
+}
+
+fn exit_code(node: Node) -> Parsed<u32> {
+    node.integer(0..=255).map(|code| code as u32)
+}
+
+fn key(node: Node) -> Parsed<Key> {
+    let name = node.text()?;
+    if let Some(key) = Key::parse(&name) {
+        if node.version < 3 && !Key::legacy_names().contains(&name) {
+            node.needs_version(3, "this key")?;
+        }
+        return Ok(key);
+    }
+    let (names, rule) = match node.version {
+        3.. => (Key::base_names(), "use a key name or one character, after any of Ctrl+, Alt+ and Shift+"),
+        _ => (Key::legacy_names(), "use a name such as Enter, Escape, ArrowUp or CtrlC"),
+    };
+    let base = name.rsplit('+').next().filter(|base| !names.iter().any(|known| known == base)).unwrap_or_default();
+    let advice = Some(suggestion(base, names.iter().map(String::as_str))).filter(|advice| !advice.is_empty());
+    Err(node.error(format!("not a key that a terminal can send{}", advice.unwrap_or_else(|| format!("; {rule}")))))
+}
+
+pub fn baseline_name(node: Node) -> Parsed<String> {
+    let name = node.text()?;
+    let plain = !matches!(name.as_str(), "." | "..") && !name.contains(['/', '\\', ':', '\0']) && name.len() <= 255;
+    if plain { Ok(name) } else { Err(node.must("be a plain file name, such as \"menu.txt\"")) }
+}
+
+fn snapshot(node: Node, size: Size) -> Parsed<Snapshot> {
+    if !node.is_object() {
+        return Ok(Snapshot { name: baseline_name(node)?, area: Default::default(), styles: false });
+    }
+    let object = node.object(SNAPSHOT_FIELDS)?;
+    Ok(Snapshot {
+        name: baseline_name(object.required("name")?)?,
+        area: matchers::area(&object, size)?,
+        styles: object.flag("styles")?,
+    })
+}
+
+fn state(node: Node) -> Parsed<State> {
+    let object = node.object(STATE_FIELDS)?;
+    let check = match object.exactly_one(&["text", "contains", "regex", "absent", "snapshot"])? {
+        ("text", value) => StateCheck::Text(value.string()?.replace("\r\n", "\n")),
+        ("contains", value) => StateCheck::Contains(value.text()?.replace("\r\n", "\n")),
+        ("regex", value) => StateCheck::Regex(matchers::assertion_regex(value)?),
+        ("absent", value) => value.only_true().map(|()| StateCheck::Absent)?,
+        (_, value) => StateCheck::Snapshot(baseline_name(value)?),
+    };
+    Ok(State { path: contained_path(object.required("path")?)?, check })
+}
