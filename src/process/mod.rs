@@ -1,0 +1,77 @@
+//! The PTY and the process tree. `unix` and `windows` offer the same items; nothing outside this folder
+//! depends on which one is built.
+
+#[cfg(windows)]
+mod job;
+#[cfg(unix)]
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod os;
+#[cfg_attr(unix, path = "unix_owner.rs")]
+#[cfg_attr(windows, path = "windows_owner.rs")]
+mod owner;
+#[cfg_attr(unix, path = "unix_target.rs")]
+#[cfg_attr(windows, path = "windows_target.rs")]
+mod target;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use crate::terminal::Size;
+pub use owner::{Orphans, detach, own_process_tree, run_attached};
+pub use target::{CLEANUP_MECHANISM, MAX_LINE_BYTES, Target};
+
+/// How long killed processes get to disappear.
+pub const KILL_CONFIRMATION: Duration = Duration::from_secs(3);
+
+static CANCELLED: AtomicBool = AtomicBool::new(false);
+
+pub struct Launch {
+    /// Absolute.
+    pub program: PathBuf,
+    pub argv: Vec<OsString>,
+    pub cwd: PathBuf,
+    pub env: Vec<(String, OsString)>,
+    pub size: Size,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LineDiscipline {
+    pub echo: bool,
+    pub line_mode: bool,
+}
+
+/// Asks this process to wind down, and ends a wait on the target.
+pub fn cancel() {
+    CANCELLED.store(true, Ordering::SeqCst);
+    owner::wake();
+}
+
+pub fn is_cancelled() -> bool {
+    CANCELLED.load(Ordering::SeqCst)
+}
+
+/// Makes Ctrl+C, SIGTERM and SIGHUP (Ctrl+Break and closing the console on Windows) cancel, then call `then`.
+pub fn cancel_on_signals(mut then: impl FnMut() + Send + 'static) -> io::Result<()> {
+    owner::prepare_signals();
+    let handler = move || {
+        cancel();
+        then();
+    };
+    ctrlc::set_handler(handler).map_err(|error| match error {
+        ctrlc::Error::System(cause) => cause,
+        other => io::Error::other(other),
+    })
+}
+
+fn pty_size(size: Size) -> portable_pty::PtySize {
+    portable_pty::PtySize { rows: size.height, cols: size.width, pixel_width: 0, pixel_height: 0 }
+}
+
+fn open_pty(size: Size) -> io::Result<portable_pty::PtyPair> {
+    let opened = portable_pty::native_pty_system().openpty(pty_size(size));
+    opened.map_err(|error| io::Error::other(format!("no pseudo-terminal could be opened ({error})")))
+}

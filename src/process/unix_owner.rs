@@ -1,0 +1,154 @@
+//! Making a Unix process the owner of everything that it starts.
+
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitStatus};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, WaitOptions};
+use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
+
+use super::{KILL_CONFIRMATION, os};
+
+/// How often a process with no better signal looks whether its parent or its child has ended.
+const LIVENESS_CHECK: Duration = Duration::from_millis(20);
+
+/// Receiver and sender. A byte arrives when a child ends or this process is cancelled.
+static WAKE: OnceLock<(UnixStream, UnixStream)> = OnceLock::new();
+
+pub fn wake() {
+    if let Some((_, sender)) = WAKE.get() {
+        // A full buffer wakes the receiver just as well.
+        let _ = (&*sender).write(&[0]);
+    }
+}
+
+pub(super) fn wake_receiver() -> Option<BorrowedFd<'static>> {
+    WAKE.get().map(|(receiver, _)| receiver.as_fd())
+}
+
+pub(super) fn clear_wake() {
+    if let Some((receiver, _)) = WAKE.get() {
+        let _ = (&*receiver).read(&mut [0; 256]);
+    }
+}
+
+/// Undoes an inherited signal mask, and makes a write past the file size limit an error and not a death.
+pub fn prepare_signals() {
+    let _ = signal_hook::flag::register(libc::SIGXFSZ, std::sync::Arc::default());
+    // SAFETY: the set is initialised by `sigemptyset` before it is read, and lives through both calls.
+    unsafe {
+        let mut none = std::mem::zeroed();
+        libc::sigemptyset(&mut none);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &none, std::ptr::null_mut());
+    }
+}
+
+/// An ignored signal stays ignored across `exec`, so it would reach every target.
+fn stop_ignoring(signals: impl Iterator<Item = i32>) {
+    for signal in signals {
+        // SAFETY: `action` is plain data that the first call fills; SIG_DFL installs no code.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            if libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN {
+                libc::signal(signal, libc::SIG_DFL);
+            }
+        }
+    }
+}
+
+fn close_inherited_descriptors_on_exec() -> io::Result<()> {
+    for entry in std::fs::read_dir(os::DESCRIPTORS)? {
+        if let Some(descriptor @ 3..) = entry?.file_name().to_str().and_then(|name| name.parse::<i32>().ok()) {
+            // SAFETY: this only sets a flag, and fails harmlessly on a descriptor that has been closed.
+            unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
+        }
+    }
+    Ok(())
+}
+
+/// Call once, on the thread that will spawn targets, in a process that has no other children.
+/// With `follow_parent`, the end of the parent cancels this process.
+pub fn own_process_tree(follow_parent: bool) -> io::Result<()> {
+    // The standard library resets SIGPIPE in each child.
+    stop_ignoring((1..=64).filter(|&signal| signal != libc::SIGPIPE));
+    close_inherited_descriptors_on_exec()?;
+    os::adopt_orphans()?;
+    let (receiver, sender) = UnixStream::pair()?;
+    receiver.set_nonblocking(true)?;
+    sender.set_nonblocking(true)?;
+    signal_hook::low_level::pipe::register(libc::SIGCHLD, sender.try_clone()?)?;
+    let _ = WAKE.set((receiver, sender));
+    if follow_parent {
+        let parent = rustix::process::getppid();
+        std::thread::Builder::new().spawn(move || {
+            while rustix::process::getppid() == parent {
+                std::thread::sleep(LIVENESS_CHECK);
+            }
+            super::cancel();
+        })?;
+    }
+    super::cancel_on_signals(|| {})
+}
+
+/// Puts a worker in a session of its own, where a signal to the runner's group cannot stop its cleanup.
+pub fn detach(command: &mut Command) {
+    // SAFETY: `setsid` is async-signal-safe, and the closure touches no shared state.
+    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+}
+
+/// Runs a child that uses this process's terminal. Passes cancellation on, and restores the terminal's modes.
+pub fn run_attached(command: &mut Command) -> io::Result<ExitStatus> {
+    let modes = tcgetattr(io::stdin())?;
+    let orphans = Orphans::adopt();
+    super::cancel_on_signals(|| {})?;
+    let mut child = command.spawn()?;
+    let mut told = false;
+    let status = loop {
+        if let Some(status) = child.try_wait()? {
+            break status;
+        }
+        if super::is_cancelled() && !std::mem::replace(&mut told, true) {
+            rustix::process::kill_process(Pid::from_child(&child), Signal::TERM)?;
+        }
+        std::thread::sleep(LIVENESS_CHECK);
+    };
+    orphans.kill(&[]);
+    let _ = tcsetattr(io::stdin(), OptionalActions::Now, &modes);
+    Ok(status)
+}
+
+/// The runner's claim on the processes that a killed worker leaves behind.
+pub struct Orphans {
+    adopted: bool,
+}
+
+impl Orphans {
+    pub fn adopt() -> Self {
+        // While it is ignored, no child leaves an exit status.
+        stop_ignoring([libc::SIGCHLD].into_iter());
+        // After `exec`, a shell's background jobs are children of this process. Their orphans are not ours to kill.
+        Self { adopted: os::own_children().is_some_and(|children| children.is_empty()) && os::adopt_orphans().is_ok() }
+    }
+
+    /// Kills every child but the `workers`. True if nothing else can be left.
+    pub fn kill(&self, workers: &[u32]) -> bool {
+        let deadline = Instant::now() + KILL_CONFIRMATION;
+        while self.adopted && Instant::now() < deadline {
+            let mut orphans = os::own_children().unwrap_or_default();
+            orphans.retain(|orphan| !workers.contains(&orphan.as_raw_pid().unsigned_abs()));
+            if orphans.is_empty() {
+                return true;
+            }
+            for orphan in orphans {
+                let _ = rustix::process::kill_process(orphan, Signal::KILL);
+                let _ = rustix::process::waitpid(Some(orphan), WaitOptions::NOHANG);
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        false
+    }
+}

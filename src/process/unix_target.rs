@@ -1,0 +1,223 @@
+//! A target on a Unix PTY.
+
+use std::ffi::CString;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::time::Duration;
+
+use portable_pty::MasterPty;
+use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, WaitOptions};
+use rustix::termios::{self, InputModes, LocalModes, OptionalActions};
+
+pub use super::os::{CLEANUP_MECHANISM, MAX_LINE_BYTES};
+use super::{Launch, LineDiscipline, os, owner};
+use crate::terminal::Size;
+
+pub struct Target {
+    leader: Pid,
+    tree: os::Tree,
+    exit_code: Option<u32>,
+    has_children: bool,
+    drained: bool,
+    /// The system took the terminal away, as macOS does when the session ends.
+    revoked: bool,
+    /// Held open so that no output is dropped at exit, and to see whether input has been read.
+    slave: OwnedFd,
+    master: OwnedFd,
+    pty: Box<dyn MasterPty + Send>,
+}
+
+impl Target {
+    /// `portable-pty` only opens the PTY: its own spawn hides a failed `exec` and changes the environment.
+    pub fn spawn(launch: &Launch) -> io::Result<Self> {
+        let pair = super::open_pty(launch.size)?;
+        let (Some(master), Some(name)) = (pair.master.as_raw_fd(), pair.master.tty_name()) else {
+            return Err(io::Error::other("the pseudo-terminal has no name"));
+        };
+        // SAFETY: `pair.master` keeps the descriptor open for longer than this borrow.
+        let master = unsafe { BorrowedFd::borrow_raw(master) }.try_clone_to_owned()?;
+        rustix::io::ioctl_fionbio(&master, true)?;
+        let slave = rustix::fs::open(name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())?;
+        let mut modes = termios::tcgetattr(&slave)?;
+        modes.input_modes |= InputModes::IUTF8;
+        termios::tcsetattr(&slave, OptionalActions::Now, &modes)?;
+
+        let leader = start(launch, &slave)?;
+        let tree = os::Tree::new(leader);
+        let pty = pair.master;
+        Ok(Self {
+            leader,
+            tree,
+            exit_code: None,
+            has_children: true,
+            drained: false,
+            revoked: false,
+            slave,
+            master,
+            pty,
+        })
+    }
+
+    /// Returns on output, room for input (if `writing`), the end of a process, cancellation or the timeout.
+    pub fn wait(&mut self, timeout: Duration, writing: bool) {
+        let master = Some(self.master.as_fd()).filter(|_| !self.revoked);
+        let finishing = self.exit_code.is_some() && !self.drained;
+        let timeout = if finishing { Duration::ZERO } else { timeout };
+        if os::wait_for(owner::wake_receiver(), master, writing, timeout) {
+            owner::clear_wake();
+            self.reap();
+        }
+        self.tree.observe();
+    }
+
+    fn reap(&mut self) {
+        loop {
+            match rustix::process::wait(WaitOptions::NOHANG) {
+                Ok(Some((pid, status))) if pid == self.leader && self.exit_code.is_none() => {
+                    let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
+                    self.exit_code = code.map(i32::unsigned_abs);
+                    // A daemon may keep the terminal open and keep writing, so no end of file is coming.
+                    let _ = termios::tcflow(&self.slave, termios::Action::OOff);
+                }
+                Ok(Some(_)) | Err(Errno::INTR) => {}
+                Ok(None) => return,
+                Err(_) => return self.has_children = false,
+            }
+        }
+    }
+
+    /// 0 when there is nothing to read just now.
+    pub fn read(&mut self, buffer: &mut [u8]) -> usize {
+        match rustix::io::retry_on_intr(|| rustix::io::read(&self.master, &mut *buffer)) {
+            Ok(count @ 1..) => return count,
+            Err(Errno::AGAIN) => {}
+            _ => self.revoked = true,
+        }
+        self.drained = self.exit_code.is_some();
+        0
+    }
+
+    /// How many bytes the terminal took.
+    pub fn write(&mut self, bytes: &[u8]) -> usize {
+        rustix::io::write(&self.master, bytes).unwrap_or(0)
+    }
+
+    pub fn exit_code(&self) -> Option<u32> {
+        self.exit_code
+    }
+
+    /// The target has ended and all of its output has been read.
+    pub fn is_drained(&self) -> bool {
+        self.drained
+    }
+
+    pub fn resize(&mut self, size: Size) -> io::Result<()> {
+        self.pty.resize(super::pty_size(size)).map_err(io::Error::other)
+    }
+
+    pub fn signal(&mut self, name: &str) -> io::Result<()> {
+        let signal = match name {
+            "HUP" => Signal::HUP,
+            "INT" => Signal::INT,
+            "QUIT" => Signal::QUIT,
+            "KILL" => Signal::KILL,
+            "TERM" => Signal::TERM,
+            "USR1" => Signal::USR1,
+            "USR2" => Signal::USR2,
+            "STOP" => Signal::STOP,
+            "TSTP" => Signal::TSTP,
+            "CONT" => Signal::CONT,
+            "WINCH" => Signal::WINCH,
+            _ => return Err(io::ErrorKind::Unsupported.into()),
+        };
+        // Once the leader is reaped, its id may belong to a stranger.
+        if self.exit_code.is_some() {
+            Err(Errno::SRCH.into())
+        } else {
+            Ok(rustix::process::kill_process(self.leader, signal)?)
+        }
+    }
+
+    pub fn line_discipline(&self) -> Option<LineDiscipline> {
+        let modes = termios::tcgetattr(&self.master).ok()?.local_modes;
+        Some(LineDiscipline { echo: modes.contains(LocalModes::ECHO), line_mode: modes.contains(LocalModes::ICANON) })
+    }
+
+    /// Whether input is waiting to be read; `None` where the system cannot tell.
+    pub fn has_unread_input(&self) -> Option<bool> {
+        os::deliver_input(self.slave.as_fd());
+        rustix::io::ioctl_fionread(&self.slave).ok().map(|unread| unread > 0)
+    }
+
+    /// Whether any thread of the tree is running; `None` where the system cannot tell.
+    pub fn is_busy(&self) -> Option<bool> {
+        self.tree.is_busy()
+    }
+
+    pub fn has_processes(&mut self) -> bool {
+        self.reap();
+        self.has_children || self.tree.has_strays()
+    }
+
+    /// Parents go first, so that none of them can act on the death of a child.
+    pub fn kill_processes(&mut self) {
+        let leader = Some(self.leader).filter(|_| self.exit_code.is_none());
+        let members = self.tree.members();
+        for pid in leader.into_iter().chain(members) {
+            let _ = rustix::process::kill_process(pid, Signal::KILL);
+        }
+    }
+}
+
+impl Drop for Target {
+    /// After a panic too, the tree dies before the terminal closes: an end of file could answer a prompt.
+    fn drop(&mut self) {
+        if self.has_processes() {
+            self.kill_processes();
+        }
+    }
+}
+
+/// Pointers into strings that outlive them, in the form that `execve` takes.
+struct CArray {
+    _strings: Vec<CString>,
+    pointers: Vec<usize>,
+}
+
+impl CArray {
+    fn new(items: impl Iterator<Item = Vec<u8>>) -> io::Result<Self> {
+        let strings = items.map(CString::new).collect::<Result<Vec<_>, _>>()?;
+        let pointers = strings.iter().map(|string| string.as_ptr() as usize).chain([0]).collect();
+        Ok(Self { _strings: strings, pointers })
+    }
+
+    fn as_ptr(&self) -> *const *const libc::c_char {
+        self.pointers.as_ptr().cast()
+    }
+}
+
+fn start(launch: &Launch, slave: &OwnedFd) -> io::Result<Pid> {
+    let program = CString::new(launch.program.as_os_str().as_bytes())?;
+    let argv = CArray::new(launch.argv.iter().map(|argument| argument.as_bytes().to_vec()))?;
+    let env = CArray::new(launch.env.iter().map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat()))?;
+    let mut command = Command::new(&launch.program);
+    command.current_dir(&launch.cwd).stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave.try_clone()?);
+    // SAFETY: the closure makes only system calls, on memory that was prepared before the fork, and the
+    // descriptor 0 that it borrows is the slave. It calls `execve` itself because the `execvp` that would
+    // follow hands a file that is no program to a shell.
+    unsafe {
+        command.pre_exec(move || {
+            rustix::process::setsid()?;
+            rustix::process::ioctl_tiocsctty(BorrowedFd::borrow_raw(0))?;
+            os::die_with_parent()?;
+            libc::execve(program.as_ptr(), argv.as_ptr(), env.as_ptr());
+            Err(io::Error::last_os_error())
+        })
+    };
+    Ok(Pid::from_child(&command.spawn()?))
+}

@@ -1,0 +1,67 @@
+//! Making a Windows process the owner of everything that it starts.
+
+use std::io;
+use std::os::windows::io::BorrowedHandle;
+use std::os::windows::process::CommandExt;
+use std::process::{Command, ExitStatus};
+use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
+use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, GetCurrentProcess};
+
+use super::job::Job;
+
+/// The owner is a member itself, so a target is inside the job from its first instruction.
+pub(super) static JOB: OnceLock<Job> = OnceLock::new();
+static WOKEN: (Mutex<bool>, Condvar) = (Mutex::new(false), Condvar::new());
+
+pub fn wake() {
+    *WOKEN.0.lock().unwrap_or_else(PoisonError::into_inner) = true;
+    WOKEN.1.notify_one();
+}
+
+pub(super) fn wait_for_wake(timeout: Duration) {
+    let woken = WOKEN.0.lock().unwrap_or_else(PoisonError::into_inner);
+    let waited = WOKEN.1.wait_timeout_while(woken, timeout, |woken| !*woken);
+    *waited.unwrap_or_else(PoisonError::into_inner).0 = false;
+}
+
+/// Ignoring Ctrl+C is inherited, and would reach every target.
+pub fn prepare_signals() {
+    // SAFETY: a null handler only changes whether Ctrl+C is ignored.
+    unsafe { SetConsoleCtrlHandler(None, 0) };
+}
+
+/// Call once. A parent that shares the console gets the same Ctrl+C, so there is none to follow.
+pub fn own_process_tree(_follow_parent: bool) -> io::Result<()> {
+    let job = Job::new()?;
+    // SAFETY: the handle of the current process is a constant that is always valid.
+    job.add(&unsafe { BorrowedHandle::borrow_raw(GetCurrentProcess()) })?;
+    let _ = JOB.set(job);
+    super::cancel_on_signals(|| {})
+}
+
+/// Gives a worker a console of its own, where the user's Ctrl+C cannot stop its cleanup.
+pub fn detach(command: &mut Command) {
+    command.creation_flags(CREATE_NO_WINDOW);
+}
+
+/// Runs a child that uses this process's console, and outlasts a Ctrl+C that reaches both.
+pub fn run_attached(command: &mut Command) -> io::Result<ExitStatus> {
+    super::cancel_on_signals(|| {})?;
+    command.status()
+}
+
+/// A killed worker leaves nothing behind: its job closes with it.
+pub struct Orphans;
+
+impl Orphans {
+    pub fn adopt() -> Self {
+        Self
+    }
+
+    pub fn kill(&self, _workers: &[u32]) -> bool {
+        true
+    }
+}

@@ -1,0 +1,92 @@
+//! Causes that are evident from the screen or the target. Hints may quote the screen, so no report holds them.
+
+use super::Session;
+use crate::results::Category;
+use crate::screen::{self, snapshot_text};
+use crate::spec::{Area, Matcher, Pattern, Search, StyleMatcher};
+use crate::text::{counted, quote};
+
+const MAX_COMPARED_CHARS: usize = 80;
+const MIN_SIMILARITY: f64 = 0.7;
+const MAX_COUNTED: usize = 10_000;
+
+pub fn about_target(session: &Session, category: Category) -> Vec<String> {
+    let mut hints = Vec::new();
+    if category == Category::AssertionTimeout {
+        hints.extend(session.terminal.unanswered_query().map(|query| {
+            format!("The target may be waiting on a terminal query that playtestr does not answer: {query}.")
+        }));
+        hints.extend((session.output_bytes == 0).then(|| "The target has written nothing at all.".into()));
+    }
+    let crash = match session.ended().filter(|_| cfg!(unix)) {
+        Some(132) => Some("SIGILL"),
+        Some(134) => Some("SIGABRT"),
+        Some(137) => Some("SIGKILL"),
+        Some(139) => Some("SIGSEGV"),
+        _ => None,
+    };
+    hints.extend(crash.map(|signal| format!("The exit code is that of a process killed by {signal}.")));
+    if let Some(code @ 1..) = session.ended().filter(|_| category == Category::SnapshotMismatch) {
+        hints.push(format!("The target had exited with code {code}."));
+    }
+    hints
+}
+
+pub fn about_matcher(matcher: &Matcher, session: &Session) -> Option<String> {
+    let frame = &session.frame;
+    let search = match matcher {
+        Matcher::Title(_) => return Some(format!("The title is {}.", quote(&session.masks.redact(&frame.title)))),
+        Matcher::Cursor(_) => {
+            let (row, col) = (frame.cursor.row + 1, frame.cursor.col + 1);
+            let state = if frame.cursor.visible { "visible" } else { "hidden" };
+            return Some(format!("The cursor is at row {row}, column {col}, and is {state}."));
+        }
+        Matcher::Content(search) => search,
+    };
+    if search.count.is_some() {
+        return Some(format!("It is there {}.", counted(screen::find(frame, search, MAX_COUNTED).len(), "time")));
+    }
+    let first_cell = |area| {
+        let plain = Search { pattern: search.pattern.clone(), area, style: StyleMatcher::default(), count: None };
+        screen::find(frame, &plain, 1).first()?.first().copied()
+    };
+    if let Some((row, col)) = first_cell(search.area) {
+        return Some(format!("The text is there, and starts with the style: {}.", frame.rows[row].cell(col).1));
+    }
+    if let Some((row, col)) = first_cell(Area::default()) {
+        return Some(format!(
+            "It is outside the region, at row {}, column {}.",
+            row - frame.history_len() + 1,
+            col + 1
+        ));
+    }
+    let Pattern::Text(wanted) = &search.pattern else { return None };
+    near_match(
+        wanted,
+        &snapshot_text(&session.masks.secrets_only().view(&session.telling_frame(), Area::default()), false),
+    )
+}
+
+fn near_match(wanted: &str, screen: &str) -> Option<String> {
+    let length = wanted.chars().count();
+    if !(3..=MAX_COMPARED_CHARS).contains(&length) {
+        return None;
+    }
+    let wanted = wanted.to_lowercase();
+    let mut best = (MIN_SIMILARITY, None);
+    for (number, line) in (1..).zip(screen.lines()) {
+        let line: Vec<char> = line.chars().collect();
+        let word_starts = (0..line.len()).filter(|&at| line[at] != ' ' && (at == 0 || !line[at - 1].is_alphanumeric()));
+        for start in word_starts {
+            let end = line.len().min(start + length);
+            let rest_of_word =
+                line[end..].iter().take_while(|next| next.is_alphanumeric() && line[end - 1].is_alphanumeric());
+            let candidate: String = line[start..end].iter().chain(rest_of_word).collect();
+            let similarity = strsim::normalized_levenshtein(&wanted, &candidate.to_lowercase());
+            if similarity > best.0 {
+                best = (similarity, Some(format!("Row {number} has a near match: {}.", quote(candidate.trim_end()))));
+            }
+        }
+    }
+    best.1
+}

@@ -1,0 +1,105 @@
+//! A run as an asciicast v2 recording, and the screens that a recording shows at its markers.
+
+use std::rc::Rc;
+use std::time::Instant;
+
+use serde_json::json;
+
+use crate::terminal::{Frame, History, Size, Terminal, decode_stream};
+
+/// Past this, output is no longer recorded and each marker gets a repaint of the screen instead.
+const MAX_OUTPUT_BYTES: usize = 4 << 20;
+/// Past this, only the last screen is repainted.
+const MAX_REPAINT_BYTES: usize = 6 << 20;
+/// The two above, one repaint of the largest screen, and the markers.
+pub const MAX_TRACE_BYTES: u64 = 16 << 20;
+/// Cancels a sequence that the cut left open, and resets the terminal.
+const RESET: &str = "\x18\x1bc";
+
+pub struct Trace {
+    cast: String,
+    started: Instant,
+    partial_character: Vec<u8>,
+    is_cut: bool,
+    last_marker: Option<String>,
+}
+
+impl Trace {
+    pub fn new(size: Size) -> Self {
+        let header =
+            json!({"version": 2, "width": size.width, "height": size.height, "env": {"TERM": "xterm-256color"}});
+        let cast = format!("{header}\n");
+        Self { cast, started: Instant::now(), partial_character: Vec::new(), is_cut: false, last_marker: None }
+    }
+
+    fn event(&mut self, code: &str, data: &str) {
+        self.cast += &format!("[{:.6}, \"{code}\", {}]\n", self.started.elapsed().as_secs_f64(), json!(data));
+    }
+
+    pub fn output(&mut self, bytes: &[u8]) {
+        self.is_cut |= self.cast.len() > MAX_OUTPUT_BYTES;
+        if !self.is_cut {
+            let text = decode_stream(&mut self.partial_character, bytes);
+            self.event("o", &text);
+        }
+    }
+
+    pub fn resize(&mut self, size: Size) {
+        self.event("r", &size.to_string());
+    }
+
+    /// Marks the end of a step, when the screen was `frame`.
+    pub fn mark(&mut self, label: &str, frame: &Frame) {
+        let label = crate::text::escape_line(label);
+        if self.is_cut && self.cast.len() > MAX_REPAINT_BYTES {
+            self.last_marker.replace(label).into_iter().for_each(|earlier| self.event("m", &earlier));
+            return;
+        }
+        self.repaint_if_cut(frame);
+        self.event("m", &label);
+    }
+
+    fn repaint_if_cut(&mut self, frame: &Frame) {
+        if self.is_cut {
+            self.event("o", &format!("{RESET}{}", frame.paint(None)));
+        }
+    }
+
+    pub fn finish(mut self, frame: &Frame) -> String {
+        self.repaint_if_cut(frame);
+        self.last_marker.take().into_iter().for_each(|label| self.event("m", &label));
+        self.cast
+    }
+}
+
+/// Calls `visit` with the screen at each marker. `None` if it returns false, time runs out or `cast` is malformed.
+pub fn replay(cast: &str, deadline: Instant, mut visit: impl FnMut(Rc<Frame>) -> bool) -> Option<()> {
+    #[derive(serde::Deserialize)]
+    struct Header {
+        width: u16,
+        height: u16,
+    }
+    let mut lines = cast.lines();
+    let header: Header = serde_json::from_str(lines.next()?).ok()?;
+    let has_resize = cast.contains(", \"r\", ");
+    let history = if has_resize { History::Kept } else { History::Dropped };
+    let mut terminal = Terminal::new(Size::clamped(header.width, header.height), history);
+    for line in lines {
+        let (_, code, data): (f64, String, String) = serde_json::from_str(line).ok()?;
+        match code.as_str() {
+            "o" => {
+                for chunk in data.as_bytes().chunks(4_096) {
+                    (Instant::now() < deadline).then(|| terminal.feed(chunk))?;
+                    terminal.take_replies();
+                }
+            }
+            "r" => {
+                let (width, height) = data.split_once('x')?;
+                terminal.resize(Size::clamped(width.parse().ok()?, height.parse().ok()?));
+            }
+            "m" if !visit(terminal.frame()) => return None,
+            _ => {}
+        }
+    }
+    Some(())
+}
