@@ -1,0 +1,95 @@
+//! `playtestr check`
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::{Exit, Stop};
+use crate::files::paths;
+use crate::report::stream::{Lines, PLAIN, RED, Stdout, YELLOW};
+use crate::snapshot;
+use crate::spec::Spec;
+use crate::suite::Selected;
+
+/// How many entries of one directory are looked at.
+const MAX_ENTRIES: usize = 100_000;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Fail when a baseline is unreferenced
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Spec files, and directories to search for *.json
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
+    let specs = super::test::select(&args.paths, &[])?;
+    let mut errors = Vec::new();
+    for selected in &specs {
+        match &selected.spec {
+            Ok(spec) => errors.extend(missing_files(selected, spec)),
+            Err(error) => {
+                let fault = selected.invalid_fault(error);
+                errors.push([vec![fault.failure.message], fault.hints].concat().join(". "));
+            }
+        }
+    }
+    let directories: BTreeSet<_> = specs.iter().map(Selected::directory).collect();
+    let unreferenced: Vec<_> = directories.into_iter().flat_map(unreferenced_baselines).collect();
+
+    let mut lines = Lines::default();
+    errors.iter().for_each(|error| _ = lines.add(&[(RED.bold(), "error: "), (PLAIN, error)]));
+    for path in &unreferenced {
+        lines.add(&[(YELLOW.bold(), "warning: "), (PLAIN, &format!("unreferenced baseline {}", paths::display(path)))]);
+    }
+    lines.add(&[(
+        PLAIN,
+        &format!("Check: specs={} errors={} warnings={}", specs.len(), errors.len(), unreferenced.len()),
+    )]);
+    stdout.print(&lines);
+    Ok(if errors.is_empty() && (unreferenced.is_empty() || !args.deny_warnings) {
+        Exit::Success
+    } else {
+        Exit::Failure
+    })
+}
+
+fn missing_files(selected: &Selected, spec: &Spec) -> Vec<String> {
+    let fixture = selected.fixture().filter(|fixture| !fixture.is_dir());
+    let fixture =
+        fixture.map(|path| format!("{}: the fixture {} is not a directory", selected.shown, paths::display(&path)));
+    let directory = snapshot::directory(&selected.path);
+    let baselines = spec.steps.iter().filter_map(|step| {
+        let name = step.action.baseline_name()?;
+        let for_its_own_systems = spec.systems.iter().flatten().map(|system| directory.join(system).join(name));
+        let elsewhere = { for_its_own_systems }.find(|path| !spec.runs_here() && path.exists());
+        let path = elsewhere.unwrap_or_else(|| snapshot::locate(&directory, name, spec.version));
+        let problem = match snapshot::read(&path) {
+            Ok(Some(_)) => return None,
+            Ok(None) => format!("missing baseline {}; create it with playtestr test --update", paths::display(&path)),
+            Err(error) => format!("cannot read the baseline {}: {error}", paths::display(&path)),
+        };
+        Some(format!("{}:{}: {problem}", selected.shown, step.line))
+    });
+    fixture.into_iter().chain(baselines).collect()
+}
+
+fn files_in(directory: &Path) -> BTreeSet<PathBuf> {
+    let entries = std::fs::read_dir(directory).into_iter().flatten().flatten().take(MAX_ENTRIES);
+    entries.map(|entry| paths::tidy(&entry.path())).filter(|path| path.is_file()).collect()
+}
+
+/// Every spec in the directory counts, selected or not, since they share its baselines.
+fn unreferenced_baselines(directory: &Path) -> Vec<PathBuf> {
+    let neighbours = files_in(directory).into_iter().filter(|path| path.extension().is_some_and(|end| end == "json"));
+    let referenced: HashSet<_> = neighbours
+        .flat_map(|path| Selected::load(&path).baseline_places())
+        .map(|path| paths::comparable(&path))
+        .collect();
+    let shared = directory.join(snapshot::DIRECTORY);
+    let directories = [shared.clone()].into_iter().chain(crate::host::SYSTEMS.map(|system| shared.join(system)));
+    let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let baselines = directories.flat_map(|directory| files_in(&directory));
+    baselines.filter(|path| !is_hidden(path) && !referenced.contains(&paths::comparable(path))).collect()
+}

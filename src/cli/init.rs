@@ -1,0 +1,41 @@
+//! `playtestr init`
+
+use std::path::Path;
+
+use super::{Exit, Stop};
+use crate::report::stream::{self, Stdout};
+use crate::{files, host};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The repository that the workflow installs playtestr from [default: the one this binary was released from]
+    #[arg(long, value_name = "OWNER/NAME", value_parser = host::repository_name)]
+    repository: Option<String>,
+}
+
+pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
+    let repository = args.repository.as_deref().or(host::REPOSITORY).unwrap_or(host::UNKNOWN_REPOSITORY);
+    let (spec, runner) = match cfg!(windows) {
+        true => (include_str!("starter/hello-windows.json"), "windows-latest"),
+        false => (include_str!("starter/hello.json"), "ubuntu-latest"),
+    };
+    let workflow = include_str!("starter/workflow.yml.in")
+        .replace("@RUNNER@", runner)
+        .replace("@VERSION@", host::VERSION)
+        .replace("@REPOSITORY@", repository);
+    for (path, contents) in [("tests/terminal/hello.json", spec), (".github/workflows/playtestr.yml", &workflow)] {
+        if std::fs::symlink_metadata(path).is_ok() {
+            stdout.line(&format!("Kept {path}, which already exists"));
+            continue;
+        }
+        files::write_new(Path::new(path), contents.as_bytes())
+            .map_err(|error| Stop(Exit::Failure, format!("cannot write {path}: {error}")))?;
+        stdout.line(&format!("Wrote {path}"));
+        if contents.contains(host::UNKNOWN_REPOSITORY) {
+            stream::note(&format!("this build came from no release; replace OWNER in {path}"));
+        }
+    }
+    stdout.line("Run it:       playtestr test tests/terminal");
+    stdout.line("Record yours: playtestr record --output tests/terminal/first.json -- PROGRAM");
+    Ok(Exit::Success)
+}

@@ -1,0 +1,118 @@
+//! One file per subcommand: arguments in, exit status out.
+
+mod check;
+mod init;
+mod record;
+mod report;
+mod self_update;
+mod test;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::report::stream::{self, Stdout};
+use crate::suite::{Refusal, worker};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Success = 0,
+    Failure = 1,
+    Usage = 2,
+    Cancelled = 130,
+}
+
+/// An anticipated error, with the status that it ends the program with.
+pub struct Stop(Exit, String);
+
+impl From<Refusal> for Stop {
+    fn from(Refusal(message): Refusal) -> Self {
+        Self(Exit::Usage, message)
+    }
+}
+
+/// Test terminal programs in a real PTY, from JSON specs.
+#[derive(Parser)]
+#[command(name = "playtestr", bin_name = "playtestr", version = crate::host::VERSION)]
+struct Cli {
+    /// When to use colour; NO_COLOR turns off `auto`
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: clap::ColorChoice,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run specs
+    Test(test::Args),
+    /// Write a spec by using the program
+    Record(record::Args),
+    /// Validate specs and their baselines without launching anything
+    Check(check::Args),
+    /// Render or merge saved reports
+    Report(report::Args),
+    /// Write a starter spec and a GitHub Actions workflow
+    Init(init::Args),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Replace this binary with a verified release
+    SelfUpdate(self_update::Args),
+}
+
+/// A destination, which reports and messages must be able to name.
+fn utf8_path(text: &str) -> Result<PathBuf, &'static str> {
+    if text.is_empty() { Err("the path is empty") } else { Ok(text.into()) }
+}
+
+pub fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == worker::SUBCOMMAND) {
+        worker::serve();
+        return ExitCode::SUCCESS;
+    }
+    let exit = match Cli::try_parse() {
+        Ok(cli) => run(cli),
+        // The message repeats arguments, which may be file names with any character in them.
+        Err(error) if error.use_stderr() => {
+            let message = error.to_string();
+            Err(Stop(
+                Exit::Usage,
+                match message.strip_prefix("error: ") {
+                    Some(cause) => cause.trim_end().into(),
+                    None => format!("a command is needed\n\n{}", message.trim_end()),
+                },
+            ))
+        }
+        Err(help) => Ok(help.print().map_or(Exit::Failure, |()| Exit::Success)),
+    };
+    let exit = exit.unwrap_or_else(|Stop(exit, message)| {
+        stream::error(&message);
+        exit
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(cli: Cli) -> Result<Exit, Stop> {
+    match cli.color {
+        clap::ColorChoice::Auto => {}
+        clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+        clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+    }
+    let mut stdout = Stdout::default();
+    let exit = match cli.command {
+        Command::Test(args) => test::run(args, &mut stdout),
+        Command::Record(args) => record::run(args, &mut stdout),
+        Command::Check(args) => check::run(args, &mut stdout),
+        Command::Report(args) => report::run(args, &mut stdout),
+        Command::Init(args) => init::run(args, &mut stdout),
+        Command::SelfUpdate(args) => self_update::run(args, &mut stdout),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "playtestr", &mut script);
+            stdout.raw(&String::from_utf8_lossy(&script));
+            Ok(Exit::Success)
+        }
+    }?;
+    Ok(if exit == Exit::Success && stdout.has_failed() { Exit::Failure } else { exit })
+}

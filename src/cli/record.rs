@@ -1,0 +1,71 @@
+//! `playtestr record`
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::process::Command;
+
+use super::{Exit, Stop, utf8_path};
+use crate::files::paths;
+use crate::process;
+use crate::record::{self, Request};
+use crate::report::stream::Stdout;
+use crate::terminal::Key;
+
+/// Marks the child that does the recording.
+const CHILD: &str = "PLAYTESTR_INTERNAL_RECORDER";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The spec to write; it must not exist
+    #[arg(long, value_name = "SPEC", value_parser = utf8_path)]
+    output: PathBuf,
+    /// Start the program in a copy of this directory
+    #[arg(long, value_name = "DIR", value_parser = utf8_path)]
+    fixture: Option<PathBuf>,
+    /// Save without running the program again
+    #[arg(long)]
+    no_replay: bool,
+    /// The key that takes a snapshot
+    #[arg(long, value_name = "KEY", default_value = "Ctrl+]", value_parser = |name: &str| Key::parse(name).ok_or("use a key such as F12"))]
+    hotkey: Key,
+    /// The program and its arguments
+    #[arg(required = true, value_name = "COMMAND", trailing_var_arg = true)]
+    command: Vec<String>,
+}
+
+pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
+    if std::fs::symlink_metadata(&args.output).is_ok() {
+        return Err(Stop(
+            Exit::Usage,
+            format!("{} already exists; choose another --output", paths::display(&args.output)),
+        ));
+    }
+    if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
+        return Err(Stop(
+            Exit::Usage,
+            "record needs a terminal on stdin and stdout; run it in one, without a pipe".into(),
+        ));
+    }
+    let failed = |message| Stop(if process::is_cancelled() { Exit::Cancelled } else { Exit::Failure }, message);
+    if std::env::var_os(CHILD).is_none() {
+        return supervise().map_err(|error| failed(format!("cannot start recording: {error}")));
+    }
+    process::own_process_tree(true).map_err(|error| failed(format!("cannot start recording: {error}")))?;
+    let Args { output, fixture, no_replay, hotkey, command } = args;
+    record::record(&Request { output, fixture, replay: !no_replay, hotkey, command }, stdout).map_err(failed)?;
+    Ok(Exit::Success)
+}
+
+/// Records in a child. If either process is killed, the other stops the target and restores the terminal.
+fn supervise() -> std::io::Result<Exit> {
+    let mut child = Command::new(std::env::current_exe()?);
+    let status = process::run_attached(child.args(std::env::args_os().skip(1)).env(CHILD, "1"))?;
+    let known = [Exit::Success, Exit::Failure, Exit::Usage, Exit::Cancelled]
+        .into_iter()
+        .find(|exit| status.code() == Some(*exit as i32));
+    Ok(known.unwrap_or_else(|| {
+        record::leave_screen();
+        crate::report::stream::error(&format!("the recorder ended unexpectedly ({status})"));
+        Exit::Failure
+    }))
+}

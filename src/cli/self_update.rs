@@ -1,0 +1,47 @@
+//! `playtestr self-update`
+
+use super::{Exit, Stop};
+use crate::host;
+use crate::report::stream::Stdout;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Install this release, older or newer [default: the latest]
+    #[arg(long, value_name = "V", value_parser = host::exact_version)]
+    version: Option<String>,
+    /// Only say whether there is something to install
+    #[arg(long)]
+    check: bool,
+}
+
+#[cfg(feature = "self-update")]
+pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
+    let failed = |cause: String| Stop(Exit::Failure, format!("{cause}\nplaytestr {} is still in place", host::VERSION));
+    let releases = crate::update::Releases::from_environment().map_err(failed)?;
+    let is_newer =
+        |latest: &str| self_update::version::bump_is_greater(&host::VERSION[1..], &latest[1..]).unwrap_or(false);
+    let wanted = match args.version {
+        Some(version) => Some(version).filter(|version| version != host::VERSION),
+        None => Some(releases.latest_version().map_err(failed)?).filter(|latest| is_newer(latest)),
+    };
+    match wanted {
+        None => stdout.line(&format!("playtestr {} is up to date", host::VERSION)),
+        Some(version) if args.check => stdout.line(&format!("playtestr {version} would replace {}", host::VERSION)),
+        Some(version) => {
+            releases.install(&version).map_err(failed)?;
+            stdout.line(&format!("Updated playtestr from {} to {version}", host::VERSION));
+        }
+    }
+    Ok(Exit::Success)
+}
+
+#[cfg(not(feature = "self-update"))]
+pub fn run(_args: Args, _stdout: &mut Stdout) -> Result<Exit, Stop> {
+    let repository = host::REPOSITORY.unwrap_or(host::UNKNOWN_REPOSITORY);
+    let advice = format!(
+        "this build has no self-update. Update it the way you installed it:\n\
+         cargo install --locked --git https://github.com/{repository} playtestr\n\
+         Add --features self-update to that, or install a release binary, to get this command."
+    );
+    Err(Stop(Exit::Failure, advice))
+}

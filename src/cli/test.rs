@@ -1,0 +1,182 @@
+//! `playtestr test`
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::CommandFactory;
+
+use super::{Cli, Exit, Stop, utf8_path};
+use crate::files::paths;
+use crate::report::console::Console;
+use crate::report::stream::{self, Lines, PLAIN, Stdout};
+use crate::report::{Format, github};
+use crate::run::{Options, UpdateMode};
+use crate::suite::{self, Outputs, Plan, Scheduler, Selected, Shard, checks};
+use crate::text::shell_word;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print the selected specs, one per line, and launch nothing
+    #[arg(long, conflicts_with = "Execution")]
+    list: bool,
+    /// Take only part I of N of the selection
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    execution: Execution,
+    /// Spec files, and directories to search for *.json; flags come first
+    #[arg(required = true, value_name = "PATH", trailing_var_arg = true)]
+    paths: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
+struct Execution {
+    /// Write new and changed baselines
+    #[arg(long)]
+    update: bool,
+    /// With --update and one spec: update only this snapshot
+    #[arg(long, value_name = "NAME", requires = "update")]
+    snapshot: Option<String>,
+    /// Write new and changed baselines under DIR instead, and still fail
+    #[arg(long, value_name = "DIR", value_parser = utf8_path, conflicts_with_all = ["update", "snapshot"])]
+    update_to: Option<PathBuf>,
+    /// Write evidence to a new directory under DIR, not beside each spec
+    #[arg(long, value_name = "DIR", value_parser = utf8_path)]
+    artifacts_dir: Option<PathBuf>,
+    /// Write a JSON report
+    #[arg(long, value_name = "FILE", value_parser = utf8_path)]
+    report: Option<PathBuf>,
+    /// Write a JUnit XML report
+    #[arg(long, value_name = "FILE", value_parser = utf8_path)]
+    junit: Option<PathBuf>,
+    /// Write a self-contained HTML report
+    #[arg(long, value_name = "FILE", value_parser = utf8_path)]
+    html: Option<PathBuf>,
+    /// Keep an asciicast of each failure beside its evidence
+    #[arg(long)]
+    trace: bool,
+    /// Run N specs at once [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    jobs: Option<u16>,
+    /// Run each spec N times; any failed run fails it
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000), conflicts_with_all = ["update", "update_to"])]
+    repeat: Option<u32>,
+    /// Keep the workspace of a failed or cancelled spec, and print its path
+    #[arg(long)]
+    keep_workspace_on_failure: bool,
+    /// Fail a spec that has a warning
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Write no annotations and no job summary in GitHub Actions
+    #[arg(long)]
+    no_github: bool,
+}
+
+impl Execution {
+    fn update_mode(&self) -> UpdateMode {
+        match &self.snapshot {
+            Some(name) => UpdateMode::Only(name.clone()),
+            None if self.update => UpdateMode::All,
+            None if self.update_to.is_some() => UpdateMode::Propose,
+            None => UpdateMode::Compare,
+        }
+    }
+
+    fn reports(&self) -> Vec<(&'static str, &Path, Format)> {
+        let all = [
+            ("--report", &self.report, Format::Json),
+            ("--junit", &self.junit, Format::Junit),
+            ("--html", &self.html, Format::Html),
+        ];
+        all.into_iter().filter_map(|(flag, path, format)| Some((flag, path.as_deref()?, format))).collect()
+    }
+}
+
+pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
+    refuse_flag_after_path(&args.paths)?;
+    let Args { list, shard, execution, paths } = args;
+    let take_shard = |specs| if let Some(shard) = shard { shard.take(specs) } else { specs };
+    if list {
+        let mut lines = Lines::default();
+        take_shard(select(&paths, &[])?).iter().for_each(|selected| _ = lines.add(&[(PLAIN, &selected.shown)]));
+        stdout.print(&lines);
+        return Ok(Exit::Success);
+    }
+
+    let scheduler =
+        Scheduler::new().map_err(|error| Stop(Exit::Failure, format!("cannot watch for signals: {error}")))?;
+    let output_roots: Vec<_> =
+        [&execution.artifacts_dir, &execution.update_to].into_iter().flatten().map(PathBuf::as_path).collect();
+    let specs = select(&paths, &output_roots)?;
+    let mut outputs = Outputs::new(execution.artifacts_dir.clone(), execution.update_to.clone());
+    let reports = execution.reports();
+    checks::updates(&specs, &execution.update_mode())?;
+    checks::destinations(&specs, &outputs, &reports.iter().map(|(flag, path, _)| (*flag, *path)).collect::<Vec<_>>())?;
+    let specs = take_shard(specs);
+
+    let mut write_errors = Vec::from_iter(outputs.open_run_directory().err().map(|error| error.to_string()));
+    let options = Options {
+        update: execution.update_mode(),
+        trace: execution.trace,
+        keep_workspace: execution.keep_workspace_on_failure,
+        deny_warnings: execution.deny_warnings,
+    };
+    let (jobs, repeat) = (execution.jobs.unwrap_or(1).into(), execution.repeat.unwrap_or(1) as usize);
+    let for_github = stream::in_github_actions() && !execution.no_github;
+    let mut console = Console::new(stdout, specs.len(), repeat, for_github);
+    scheduler.run(&Plan { specs: &specs, options, jobs, repeat }, &mut outputs, &mut console);
+
+    let suite = console.take_suite(specs.iter().filter_map(|selected| selected.declared.version).max().unwrap_or(1));
+    write_errors.extend(reports.iter().filter_map(|(_, path, format)| format.write(&suite, path).err()));
+    write_errors.iter().for_each(|error| stream::error(error));
+    if let Some(Err(error)) = for_github.then(|| github::write_summary(&suite)) {
+        stream::warning(&format!("cannot write the job summary: {error}"));
+    }
+    if let Some(report) = execution.report.as_ref().filter(|report| suite::would_select(&paths, &output_roots, report))
+    {
+        let report = paths::display(report);
+        stream::warning(&format!("the next run will take {report} for a spec; write it under artifacts/ instead"));
+    }
+    console.summarize(&suite);
+
+    Ok(match suite.report.summary {
+        _ if crate::process::is_cancelled() => Exit::Cancelled,
+        summary if summary.failed + summary.cancelled + summary.not_run + write_errors.len() > 0 => Exit::Failure,
+        _ => Exit::Success,
+    })
+}
+
+pub fn select(paths: &[PathBuf], excluded: &[&Path]) -> Result<Vec<Selected>, Stop> {
+    let selection = suite::select(paths, excluded)?;
+    for path in selection.fixture_data {
+        stream::note(&format!("{path} is data in a fixture, not a spec; leaving it out"));
+    }
+    Ok(selection.specs)
+}
+
+fn refuse_flag_after_path(paths: &[PathBuf]) -> Result<(), Stop> {
+    let given: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let before_paths = &given[..given.len().saturating_sub(paths.len())];
+    let is_flag = |word: &str| word.starts_with('-') && word != "-";
+    let mut words = paths.iter().map(|path| path.to_string_lossy().into_owned());
+    let Some(misplaced) = words.clone().find(|word| is_flag(word)).filter(|_| !before_paths.contains(&"--".into()))
+    else {
+        return Ok(());
+    };
+    let mut command = Cli::command();
+    command.build();
+    let known = || command.find_subcommand("test").into_iter().flat_map(clap::Command::get_arguments);
+    let takes_value =
+        |flag: &str| known().any(|arg| arg.get_long() == flag.strip_prefix("--") && arg.get_action().takes_values());
+    let mut flags: Vec<_> = before_paths.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let mut rest = Vec::new();
+    while let Some(word) = words.next() {
+        let value = (word.starts_with("--") && takes_value(&word)).then(|| words.next()).flatten();
+        if is_flag(&word) { &mut flags } else { &mut rest }.extend([word].into_iter().chain(value));
+    }
+    let fixed = flags.iter().chain(&rest).map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
+    Err(Stop(
+        Exit::Usage,
+        format!("flags must come before paths, and {misplaced} follows one. Use:\nplaytestr {fixed}"),
+    ))
+}

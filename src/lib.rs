@@ -1,0 +1,28 @@
+//! playtestr runs terminal programs in a real PTY and checks what they draw.
+//!
+//! The public surface is the command line, the file formats and the setup action; this library exports only the
+//! entry point.
+
+mod cli;
+mod files;
+#[cfg(fuzzing)]
+pub mod fuzzing;
+mod host;
+mod process;
+mod record;
+mod report;
+mod results;
+mod run;
+#[cfg(test)]
+mod schemas;
+mod screen;
+mod snapshot;
+mod spec;
+mod suite;
+mod terminal;
+mod text;
+#[cfg(feature = "self-update")]
+mod update;
+mod workspace;
+
+pub use cli::main;

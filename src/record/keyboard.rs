@@ -1,0 +1,84 @@
+//! The user's terminal events as inputs that a spec can hold.
+
+use crossterm::event::{self, Event, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEventKind};
+
+use super::Input;
+use crate::terminal::{Key, KeyCode, Modes, Modifiers, MouseAction, Size};
+
+#[derive(Default)]
+pub struct Keyboard {
+    pressed_at: Option<(usize, usize)>,
+}
+
+impl Keyboard {
+    pub fn translate(&mut self, event: Event) -> Option<Input> {
+        match event {
+            Event::Key(key) if key.kind != KeyEventKind::Release => translate_key(key),
+            Event::Paste(text) if !text.is_empty() => {
+                Some(Input::Paste(text.replace("\r\n", "\n").replace('\r', "\n")))
+            }
+            Event::Resize(width, height) => Some(Input::Resize(Size::clamped(width, height))),
+            Event::Mouse(mouse) => {
+                let to = (mouse.row.into(), mouse.column.into());
+                let (action, at) = match mouse.kind {
+                    MouseEventKind::Down(MouseButton::Left) => {
+                        self.pressed_at = Some(to);
+                        return None;
+                    }
+                    MouseEventKind::Up(_) => {
+                        let at = self.pressed_at.take()?;
+                        (if at == to { MouseAction::Click } else { MouseAction::Drag }, at)
+                    }
+                    MouseEventKind::Down(MouseButton::Right) => (MouseAction::RightClick, to),
+                    MouseEventKind::ScrollUp => (MouseAction::ScrollUp, to),
+                    MouseEventKind::ScrollDown => (MouseAction::ScrollDown, to),
+                    _ => return None,
+                };
+                Some(Input::Mouse { action, at, to })
+            }
+            _ => None,
+        }
+    }
+}
+
+fn translate_key(event: KeyEvent) -> Option<Input> {
+    use event::KeyCode as Theirs;
+    let held = |modifier| event.modifiers.contains(modifier);
+    let mut modifiers =
+        Modifiers { ctrl: held(KeyModifiers::CONTROL), alt: held(KeyModifiers::ALT), shift: held(KeyModifiers::SHIFT) };
+    let code = match event.code {
+        Theirs::Enter => KeyCode::Enter,
+        Theirs::Tab => KeyCode::Tab,
+        Theirs::BackTab => {
+            modifiers.shift = true;
+            KeyCode::Tab
+        }
+        Theirs::Esc => KeyCode::Escape,
+        Theirs::Backspace => KeyCode::Backspace,
+        Theirs::Up => KeyCode::ArrowUp,
+        Theirs::Down => KeyCode::ArrowDown,
+        Theirs::Left => KeyCode::ArrowLeft,
+        Theirs::Right => KeyCode::ArrowRight,
+        Theirs::Home => KeyCode::Home,
+        Theirs::End => KeyCode::End,
+        Theirs::PageUp => KeyCode::PageUp,
+        Theirs::PageDown => KeyCode::PageDown,
+        Theirs::Delete => KeyCode::Delete,
+        Theirs::Insert => KeyCode::Insert,
+        Theirs::F(number @ 1..=12) => KeyCode::Function(number),
+        // `crossterm` names these four bytes after the digits that also send them.
+        Theirs::Char(digit @ '4'..='7') if modifiers.ctrl => KeyCode::Character(char::from(digit as u8 - b'4' + b'\\')),
+        Theirs::Char(character) => {
+            modifiers.shift = false;
+            // Windows reports AltGr as Ctrl and Alt, with the character that it made.
+            let is_alt_gr = cfg!(windows) && modifiers.ctrl && modifiers.alt && !character.is_ascii_alphabetic();
+            if is_alt_gr || !(modifiers.ctrl || modifiers.alt) {
+                return Some(Input::Text(character.into()));
+            }
+            KeyCode::Character(character)
+        }
+        _ => return None,
+    };
+    let key = Key { code, modifiers };
+    key.encode(Modes::default()).map(|_| Input::Key(key))
+}

@@ -1,0 +1,55 @@
+//! Guesses about which text on a screen will be there again next time.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+pub const CLOCK: &str = r"\b\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?";
+/// A screen with this many rows of figures is a live table, such as a process list.
+const TABLE_ROWS: usize = 6;
+const FIGURES_PER_TABLE_ROW: usize = 3;
+
+pub fn compiled(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the recorder's own patterns are valid")
+}
+
+/// Numbers and identifiers, but not names such as `F1` or `utf8`.
+static FIGURE: LazyLock<Regex> = LazyLock::new(|| compiled(r"\b\d|\b[a-f]+\d[0-9a-f]{4,}\b|\w*\d+[A-Za-z]+\d\w*\d"));
+static CLOCK_OR_DATE: LazyLock<Regex> = LazyLock::new(|| compiled(&format!(r"{CLOCK}|\d{{4}}-\d\d-\d\d")));
+static GAP: LazyLock<Regex> = LazyLock::new(|| compiled(r" {2,}|[\u{2500}-\u{259f}|]|\S*<[A-Z_]+>\S*"));
+
+pub fn has_figure(text: &str) -> bool {
+    FIGURE.is_match(text)
+}
+
+pub fn has_clock(text: &str) -> bool {
+    CLOCK_OR_DATE.is_match(text)
+}
+
+pub fn is_table<'a>(rows: impl IntoIterator<Item = &'a str>) -> bool {
+    rows.into_iter().filter(|row| is_table_row(row)).count() >= TABLE_ROWS
+}
+
+pub fn is_table_row(row: &str) -> bool {
+    FIGURE.find_iter(row).count() >= FIGURES_PER_TABLE_ROW
+}
+
+/// The parts of a row between wide gaps, frame lines and hidden text.
+pub fn chunks(row: &str) -> impl Iterator<Item = &str> {
+    GAP.split(row).map(str::trim).filter(|chunk| !chunk.is_empty())
+}
+
+/// The runs of words in a row that hold no figure, and enough letters to mean something.
+pub fn phrases(row: &str, max_words: usize) -> Vec<String> {
+    let is_date_word = |word: &str| has_clock(row) && word.len() <= 4;
+    let of_chunk = |chunk: &str| {
+        let words: Vec<_> = chunk.split(' ').collect();
+        let runs = words.split(|word| has_figure(word) || is_date_word(word)).flat_map(|run| run.chunks(max_words));
+        runs.map(|run| run.join(" ")).collect::<Vec<_>>()
+    };
+    chunks(row).flat_map(of_chunk).filter(|phrase| letters(phrase) >= 2).collect()
+}
+
+pub fn letters(text: &str) -> usize {
+    text.chars().filter(|character| character.is_alphabetic()).count()
+}

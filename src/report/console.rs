@@ -1,0 +1,203 @@
+//! What a run prints.
+
+use std::io::{IsTerminal, Write};
+
+use super::github::Annotations;
+use super::stream::{BOLD, CYAN, DIM, GREEN, Lines, PLAIN, RED, Stdout, YELLOW};
+use super::{Attachment, Case, Details, Suite, duration};
+use crate::results::{Category, SpecResult, Status};
+use crate::suite::{Finished, Observer, Selected};
+use crate::text::escape_line;
+
+/// The evidence file has the rest.
+const MAX_SHOWN_LINES: usize = 220;
+
+pub struct Console<'a> {
+    stdout: &'a mut Stdout,
+    annotations: Option<Annotations>,
+    total: usize,
+    repeat: usize,
+    shows_progress: bool,
+    results: Vec<SpecResult>,
+    details: Vec<Details>,
+}
+
+impl<'a> Console<'a> {
+    pub fn new(stdout: &'a mut Stdout, total: usize, repeat: usize, github: bool) -> Self {
+        let shows_progress = std::io::stdout().is_terminal()
+            && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+            && terminal_takes_sequences();
+        let annotations = github.then(Annotations::default);
+        Self { stdout, annotations, total, repeat, shows_progress, results: vec![], details: vec![] }
+    }
+
+    /// Replaces the line of progress. Wrapping is off meanwhile, so that it stays one line.
+    fn progress(&self, text: &str) {
+        if self.shows_progress {
+            let mut stdout = std::io::stdout();
+            let _ = write!(stdout, "\r\x1b[K\x1b[?7l{}\x1b[?7h\r", escape_line(text)).and_then(|()| stdout.flush());
+        }
+    }
+
+    pub fn take_suite(&mut self, report_version: u8) -> Suite {
+        Suite::new(report_version, std::mem::take(&mut self.results), std::mem::take(&mut self.details))
+    }
+
+    pub fn summarize(&mut self, suite: &Suite) {
+        let mut lines = Lines::default();
+        lines.add(&[(PLAIN, &format!("Suite: {}", suite.report.summary))]);
+        for Case { result, .. } in suite.failures() {
+            let fields = [
+                ("status", Some(result.status.to_string())),
+                ("category", result.failure.as_ref().map(|failure| failure.category.to_string())),
+                ("step", result.failed_step().map(|step| step.number.to_string())),
+                ("screen", result.evidence.screen_path.clone()),
+                ("diff", result.evidence.diff_path.clone()),
+            ];
+            let fields: String =
+                fields.into_iter().filter_map(|(name, value)| Some(format!(" {name}={}", value?))).collect();
+            lines.add(&[(PLAIN, &format!("  {}{fields}", result.spec_path))]);
+        }
+        self.stdout.print(&lines);
+    }
+}
+
+fn terminal_takes_sequences() -> bool {
+    #[cfg(windows)]
+    return crossterm::ansi_support::supports_ansi();
+    #[cfg(not(windows))]
+    true
+}
+
+impl Observer for Console<'_> {
+    fn started(&mut self, selected: &Selected) {
+        self.progress(&format!("[{}/{}] running {}", self.results.len(), self.total, selected.shown));
+    }
+
+    fn finished(&mut self, selected: &Selected, mut finished: Finished) {
+        let written = std::mem::take(&mut finished.baselines_written);
+        let trace_path = finished.trace_path.as_deref().map(crate::files::paths::display);
+        let repeats = match finished.runs {
+            _ if self.repeat == 1 || selected.spec.is_err() || finished.result.status == Status::Skipped => {
+                String::new()
+            }
+            (runs, 0) => format!(", {runs} runs"),
+            (runs, failed) => format!(", {failed} of {runs} runs failed"),
+        };
+        let (result, details) = Details::of_run(selected, finished);
+        let case = Case { result: &result, details: &details };
+
+        let mut lines = Lines::default();
+        headline(&result, &repeats, &mut lines);
+        if result.is_red() {
+            explain(case, &mut lines);
+        }
+        for warning in &details.warnings {
+            let text = format!("{}:{}: {}", result.spec_path, warning.line, warning.text);
+            lines.add(&[(YELLOW, "  warning: "), (PLAIN, &text)]);
+        }
+        let files = written.iter().map(|path| ("updated", path.as_str()));
+        for (label, path) in files
+            .chain(trace_path.as_deref().map(|path| ("trace", path)))
+            .chain(result.retained_path().map(|path| ("workspace retained", path)))
+        {
+            lines.add(&[(CYAN, &format!("  {label}: ")), (PLAIN, path)]);
+        }
+        if result.status == Status::Failed {
+            lines.add(&[(CYAN, "  rerun: "), (PLAIN, &case.command(""))]);
+            if details.needs_update && written.is_empty() {
+                lines.add(&[(CYAN, "  accept: "), (PLAIN, &case.command("--update "))]);
+            }
+            lines.add(&[]);
+        }
+
+        self.progress("");
+        match &mut self.annotations {
+            Some(annotations) => {
+                if result.is_red() {
+                    self.stdout.print_verbatim(&lines)
+                } else {
+                    self.stdout.print(&lines)
+                }
+                self.stdout.raw(&annotations.for_case(case));
+            }
+            None => self.stdout.print(&lines),
+        }
+        self.results.push(result);
+        self.details.push(details);
+    }
+}
+
+fn headline(result: &SpecResult, repeats: &str, lines: &mut Lines) {
+    let (style, label) = match result.status {
+        Status::Passed => (GREEN, "PASS"),
+        Status::Failed => (RED, "FAIL"),
+        Status::Cancelled => (YELLOW, "CANCELLED"),
+        Status::Skipped => (YELLOW, "SKIP"),
+        Status::NotRun => return,
+    };
+    let is_file_name = result.spec_path.rsplit('/').next() == Some(&result.name);
+    let name = if is_file_name { String::new() } else { format!(" - {}", result.name) };
+    let note = match result.status {
+        Status::Skipped => format!(" (not for {})", crate::host::os()),
+        _ => format!(" ({}{repeats})", duration(result.duration_ms)),
+    };
+    lines.add(&[(style.bold(), label), (PLAIN, &format!(" {}{name}", result.spec_path)), (DIM, &note)]);
+}
+
+/// The step, the failures, the diff or the screen, and the hints.
+pub fn explain(case: Case, lines: &mut Lines) {
+    if let Some(step) = case.failed_step() {
+        lines.add(&[(BOLD, &format!("  {}: ", case.location())), (PLAIN, &step)]);
+    }
+    for failure in case.failures() {
+        lines.add(&[(RED, &format!("  {failure}"))]);
+    }
+    let is_cancelled = case.result.failure.as_ref().is_some_and(|failure| failure.category == Category::Cancelled);
+    match (&case.details.diff, &case.details.screen) {
+        (Attachment::Text(diff), _) => framed("diff", diff, lines),
+        (_, Attachment::Text(screen)) if !is_cancelled => framed("screen", screen, lines),
+        _ => {}
+    }
+    for hint in &case.details.hints {
+        lines.add(&[(CYAN, "  hint: "), (PLAIN, hint)]);
+    }
+}
+
+fn framed(title: &str, text: &str, lines: &mut Lines) {
+    if text.trim().is_empty() {
+        lines.add(&[(DIM, &format!("  the {title} is blank"))]);
+        return;
+    }
+    lines.add(&[(DIM, &format!("  ┌─ {title}"))]);
+    let (is_diff, count) = (title == "diff", text.lines().count());
+    // The top of a diff says most, and the bottom of a screen with its history.
+    let skipped = if is_diff { 0 } else { count.saturating_sub(MAX_SHOWN_LINES) };
+    for line in text.lines().skip(skipped).take(MAX_SHOWN_LINES) {
+        let style = match line.chars().next().filter(|_| is_diff) {
+            Some('+') => GREEN,
+            Some('-') => RED,
+            Some('@') => CYAN,
+            _ => PLAIN,
+        };
+        let line = if is_diff { show_invisible(line) } else { line.into() };
+        lines.add(&[(DIM, if line.is_empty() { "  │" } else { "  │ " }), (style, &crate::text::shorten(&line, 4_000))]);
+    }
+    let more = if count > MAX_SHOWN_LINES { format!(" {} more lines", count - MAX_SHOWN_LINES) } else { String::new() };
+    lines.add(&[(DIM, &format!("  └─{more}"))]);
+}
+
+/// In a changed line, spells out the characters that would make it look unchanged.
+pub fn show_invisible(line: &str) -> String {
+    if !line.starts_with(['+', '-']) {
+        return line.into();
+    }
+    let visible = line.trim_end_matches(' ');
+    let spell = |character: char| match character {
+        '\u{a0}' | '\u{ad}' | '\u{2000}'..='\u{200f}' | '\u{202f}' | '\u{2060}' | '\u{feff}' => {
+            character.escape_unicode().to_string()
+        }
+        _ => character.to_string(),
+    };
+    visible.chars().map(spell).collect::<String>() + &"·".repeat(line.len() - visible.len())
+}

@@ -1,0 +1,89 @@
+//! GitHub-flavoured Markdown, for a job summary or a comment.
+
+use super::{Attachment, Case, Suite};
+use crate::results::Status;
+use crate::text::{counted, escape_block, escape_line, shorten};
+
+/// GitHub drops a step's summary that passes 1 MiB.
+pub const MAX_BYTES: usize = 1_000_000;
+const MAX_BLOCK_BYTES: usize = 32 << 10;
+const CLOSING_NOTE_BYTES: usize = 200;
+
+/// Inside `<code>`, GitHub makes no links, mentions or emoji; the escapes stop Markdown and HTML.
+fn inline(text: &str) -> String {
+    let escape = |character: char| match character {
+        '<' | '>' | '&' | '`' | '*' | '_' | '[' | ']' | '\\' | '|' | '~' | '$' | '!' | '#' | '@' => {
+            format!("&#{};", u32::from(character))
+        }
+        _ => character.to_string(),
+    };
+    // An underscore between letters is no emphasis, and categories read better with theirs.
+    let characters: Vec<char> = escape_line(text).chars().collect();
+    let in_word = |at: usize| {
+        at > 0
+            && characters[at - 1].is_alphanumeric()
+            && characters.get(at + 1).is_some_and(|next| next.is_alphanumeric())
+    };
+    let escaped =
+        characters.iter().enumerate().map(|(at, &c)| if c == '_' && in_word(at) { c.to_string() } else { escape(c) });
+    format!("<code>{}</code>", escaped.collect::<String>().replace("://", "&#58;//").replace("www.", "www&#46;"))
+}
+
+fn block(language: &str, text: &str) -> String {
+    let text = escape_block(&shorten(text.trim_end_matches('\n'), MAX_BLOCK_BYTES));
+    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(3.max(longest_run + 1));
+    format!("{fence}{language}\n{text}\n{fence}\n\n")
+}
+
+fn failure(case: Case) -> String {
+    let mut text = format!("### ❌ {}\n\n- {}\n", inline(&case.result.name), inline(&case.location()));
+    for line in case.failed_step().iter().chain(&case.failures()).chain(&case.details.hints) {
+        text += &format!("- {}\n", inline(line));
+    }
+    text.push('\n');
+    for (attachment, language, noun) in [(&case.details.diff, "diff", "diff"), (&case.details.screen, "text", "screen")]
+    {
+        match attachment {
+            Attachment::Text(shown) => return text + &block(language, shown),
+            Attachment::Missing(reason) => text += &format!("The {noun} is missing: {}\n\n", inline(reason)),
+            Attachment::None => {}
+        }
+    }
+    text
+}
+
+pub fn render(suite: &Suite, max_bytes: usize) -> String {
+    let summary = suite.report.summary;
+    let sign = if summary.failed + summary.cancelled + summary.not_run == 0 { "✅" } else { "❌" };
+    let counts = [summary.total, summary.passed, summary.failed, summary.cancelled, summary.not_run];
+    let columns = ["Total", "Passed", "Failed", "Cancelled", "Not run", "Skipped"];
+    let counts: Vec<_> = counts.into_iter().chain(summary.skipped).map(|count| count.to_string()).collect();
+    let mut text = format!(
+        "## {sign} playtestr: {}\n\n| {} |\n|{}\n| {} |\n\n",
+        suite.headline(),
+        columns[..counts.len()].join(" | "),
+        " ---: |".repeat(counts.len()),
+        counts.join(" | "),
+    );
+    let warnings = suite.cases().flat_map(|case| {
+        let line = move |warning: &crate::run::Warning| {
+            format!("{}:{}: {}", case.result.spec_path, warning.line, warning.text)
+        };
+        case.details.warnings.iter().map(move |warning| format!("⚠️ {}\n\n", inline(&line(warning))))
+    });
+    let skipped = suite.cases().filter(|case| case.result.status == Status::Skipped);
+    let skipped = skipped.map(|case| format!("⏭️ {} was skipped.\n\n", inline(&case.result.spec_path)));
+    let mut left_out = 0;
+    for section in suite.failures().map(failure).chain(warnings).chain(skipped) {
+        if text.len() + section.len() + CLOSING_NOTE_BYTES <= max_bytes {
+            text += &section;
+        } else {
+            left_out += 1;
+        }
+    }
+    if left_out > 0 {
+        text += &format!("{} did not fit here; the log and the report have all.\n", counted(left_out, "more result"));
+    }
+    text
+}

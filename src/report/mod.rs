@@ -1,0 +1,193 @@
+//! Results as console text, JSON, JUnit, Markdown, HTML and GitHub output. Each is a view of one [`Suite`].
+
+pub mod console;
+pub mod github;
+mod html;
+mod junit;
+mod markdown;
+pub mod saved;
+pub mod stream;
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::files::{self, paths};
+use crate::results::{Report, SpecResult, Summary};
+use crate::run::Warning;
+use crate::suite::{Finished, Selected};
+use crate::{host, text};
+
+pub const MAX_REPORT_BYTES: u64 = 8_000_000;
+
+#[derive(Clone, Debug, Default)]
+pub enum Attachment {
+    #[default]
+    None,
+    /// The report names it, but it could not be read, for this reason.
+    Missing(String),
+    Text(String),
+}
+
+impl From<Option<String>> for Attachment {
+    fn from(text: Option<String>) -> Self {
+        text.map_or(Self::None, Self::Text)
+    }
+}
+
+/// A file that is read only through no link below `root`.
+pub struct EvidenceFile {
+    root: PathBuf,
+    relative: PathBuf,
+}
+
+impl EvidenceFile {
+    fn read(&self, limit: u64) -> io::Result<String> {
+        files::decode(files::read_opened(files::open_beneath(&self.root, &self.relative)?, limit)?)
+    }
+}
+
+/// What is known of a result beyond the report. A saved report gives only the evidence.
+#[derive(Default)]
+pub struct Details {
+    pub line: Option<usize>,
+    pub step_labels: Vec<String>,
+    pub hints: Vec<String>,
+    pub warnings: Vec<Warning>,
+    pub needs_update: bool,
+    pub screen: Attachment,
+    pub diff: Attachment,
+    pub trace: Option<EvidenceFile>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub result: &'a SpecResult,
+    pub details: &'a Details,
+}
+
+impl Details {
+    pub fn of_run(selected: &Selected, finished: Finished) -> (SpecResult, Self) {
+        let Finished { result, explanation, trace_path, .. } = finished;
+        let steps = selected.spec.as_ref().map_or(&[][..], |spec| &spec.steps);
+        let step_line = result.failed_step().and_then(|step| steps.get(step.number - 1)).map(|step| step.line);
+        let trace = |path: PathBuf| {
+            Some(EvidenceFile { root: paths::resolve(paths::parent(&path)), relative: path.file_name()?.into() })
+        };
+        let details = Self {
+            line: selected.spec.as_ref().err().map(|error| error.line).or(step_line),
+            step_labels: steps.iter().filter(|_| result.is_red()).map(ToString::to_string).collect(),
+            hints: explanation.hints,
+            warnings: explanation.warnings,
+            needs_update: explanation.needs_update,
+            screen: explanation.screen.into(),
+            diff: explanation.diff.into(),
+            trace: trace_path.and_then(trace),
+        };
+        (result, details)
+    }
+}
+
+impl Case<'_> {
+    pub fn step_label(&self, step: &crate::results::StepResult) -> String {
+        let known = self.details.step_labels.get(step.number.wrapping_sub(1));
+        known.cloned().unwrap_or_else(|| step.action.to_string())
+    }
+
+    /// `step 4: expect "Saved"`.
+    pub fn failed_step(&self) -> Option<String> {
+        self.result.failed_step().map(|step| format!("step {}: {}", step.number, self.step_label(step)))
+    }
+
+    /// `tests/menu.json:12`.
+    pub fn location(&self) -> String {
+        format!("{}{}", self.result.spec_path, self.details.line.map(|line| format!(":{line}")).unwrap_or_default())
+    }
+
+    /// The primary failure, then those beside it, as `category: message`.
+    pub fn failures(&self) -> Vec<String> {
+        let all = self.result.failure.iter().chain(self.result.other_failures());
+        all.map(|failure| format!("{}: {}", failure.category, failure.message)).collect()
+    }
+
+    pub fn command(&self, flags: &str) -> String {
+        let path = &self.result.spec_path;
+        let prefix = if path.starts_with('-') { "./" } else { "" };
+        format!("playtestr test {flags}{}", text::shell_word(&format!("{prefix}{path}")))
+    }
+}
+
+pub struct Suite {
+    pub report: Report,
+    /// One for each result.
+    pub details: Vec<Details>,
+}
+
+impl Suite {
+    pub fn new(report_version: u8, results: Vec<SpecResult>, details: Vec<Details>) -> Self {
+        let report = Report {
+            report_version,
+            runner_version: host::VERSION.into(),
+            os: host::os().into(),
+            arch: host::arch().into(),
+            summary: Summary::of(&results, report_version),
+            results,
+        };
+        Self { report, details }
+    }
+
+    pub fn cases(&self) -> impl Iterator<Item = Case<'_>> {
+        self.report.results.iter().zip(&self.details).map(|(result, details)| Case { result, details })
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = Case<'_>> {
+        self.cases().filter(|case| case.result.is_red())
+    }
+
+    /// `2 of 5 specs failed`.
+    pub fn headline(&self) -> String {
+        let Summary { total, passed, failed, cancelled, not_run, .. } = self.report.summary;
+        let specs = text::counted(total, "spec");
+        match (failed, cancelled + not_run) {
+            (1.., _) => format!("{failed} of {specs} failed"),
+            (0, 1..) => format!("Cancelled after {passed} of {specs} passed"),
+            (0, 0) if passed == total => format!("{specs} passed"),
+            (0, 0) => format!("{passed} of {specs} passed, {} skipped", total - passed),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Format {
+    Html,
+    Junit,
+    Markdown,
+    Json,
+}
+
+impl Format {
+    pub fn render(self, suite: &Suite) -> io::Result<String> {
+        match self {
+            Self::Html => Ok(html::render(suite)),
+            Self::Junit => junit::render(&suite.report),
+            Self::Markdown => Ok(markdown::render(suite, markdown::MAX_BYTES)),
+            Self::Json => match serde_json::to_string_pretty(&suite.report)? + "\n" {
+                json if json.len() as u64 <= MAX_REPORT_BYTES => Ok(json),
+                _ => Err(io::Error::other(format!(
+                    "a report may have at most {} bytes",
+                    text::thousands(MAX_REPORT_BYTES)
+                ))),
+            },
+        }
+    }
+
+    /// The error names the file and the cause.
+    pub fn write(self, suite: &Suite, path: &std::path::Path) -> Result<(), String> {
+        let written = self.render(suite).and_then(|text| files::write_atomically(path, text.as_bytes()));
+        written.map_err(|error| format!("cannot write {}: {error}", paths::display(path)))
+    }
+}
+
+/// `12 ms`, `3.4 s`.
+pub fn duration(milliseconds: u64) -> String {
+    if milliseconds < 1_000 { format!("{milliseconds} ms") } else { format!("{:.1} s", milliseconds as f64 / 1e3) }
+}

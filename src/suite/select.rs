@@ -1,0 +1,166 @@
+//! From the paths on the command line to an ordered list of specs.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use walkdir::WalkDir;
+
+use super::{Refusal, Selected};
+use crate::files::{self, paths};
+use crate::text::thousands;
+
+const MAX_VISITED_ENTRIES: usize = 10_000;
+const MAX_SPECS: usize = 1_000;
+const MAX_TOTAL_STEPS: usize = 10_000;
+const SKIPPED_DIRECTORIES: [&str; 5] = [".git", ".cache", ".playtestr", "artifacts", "node_modules"];
+
+pub struct Selection {
+    pub specs: Vec<Selected>,
+    /// JSON files that were left out because they are data in a fixture.
+    pub fixture_data: Vec<String>,
+}
+
+struct Candidate {
+    path: PathBuf,
+    named_explicitly: bool,
+}
+
+fn too_many(limit: usize, what: &str) -> Refusal {
+    Refusal(format!("the selection passes the limit of {} {what}; select less at a time", thousands(limit)))
+}
+
+fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Refusal {
+    Refusal(format!("cannot select {}: {cause}", paths::display(path)))
+}
+
+/// Directory search does not enter the `excluded` directories.
+pub fn select(roots: &[PathBuf], excluded: &[&Path]) -> Result<Selection, Refusal> {
+    let excluded: Vec<_> = excluded.iter().map(|directory| paths::comparable(directory)).collect();
+    let mut candidates = Vec::new();
+    let mut searched = HashSet::new();
+    let mut visited = 0;
+    for root in roots {
+        if root.as_os_str().is_empty() {
+            return Err(Refusal("a path is empty; name a spec or a directory".into()));
+        }
+        let root = paths::tidy(root);
+        let metadata = fs::symlink_metadata(&root).map_err(|error| unreadable(&root, error))?;
+        if metadata.is_symlink() {
+            return Err(unreadable(&root, "it is a symbolic link; pass the path that it points to"));
+        } else if metadata.is_file() {
+            files::open_without_blocking(&root).map_err(|error| unreadable(&root, error))?;
+            candidates.push(Candidate { path: root, named_explicitly: true });
+        } else if !metadata.is_dir() {
+            return Err(unreadable(&root, "it is not a regular file or a directory"));
+        } else if searched.insert(paths::comparable(&root)) {
+            let found = search(&root, &excluded, &mut visited)?;
+            candidates.extend(found.into_iter().map(|path| Candidate { path, named_explicitly: false }));
+        }
+    }
+    let selection = load(candidates)?;
+    if selection.specs.is_empty() {
+        return Err(Refusal("no specs were selected; directories are searched for names that end in .json".into()));
+    }
+    Ok(selection)
+}
+
+/// Whether searching `roots` would find the existing `file`.
+pub fn would_select(roots: &[PathBuf], excluded: &[&Path], file: &Path) -> bool {
+    let file = paths::comparable(file);
+    let is_reached =
+        |below: &Path| !below.iter().any(|name| SKIPPED_DIRECTORIES.iter().any(|skipped| name == *skipped));
+    file.extension().is_some_and(|extension| extension == "json")
+        && !excluded.iter().any(|directory| file.starts_with(paths::comparable(directory)))
+        && roots.iter().any(|root| file.strip_prefix(paths::comparable(root)).is_ok_and(is_reached))
+}
+
+fn search(root: &Path, excluded: &[PathBuf], visited: &mut usize) -> Result<Vec<PathBuf>, Refusal> {
+    let mut found = Vec::new();
+    let mut walk = WalkDir::new(root).min_depth(1).into_iter();
+    while let Some(entry) = walk.next() {
+        let entry = entry.map_err(|error| {
+            unreadable(error.path().unwrap_or(root), error.io_error().map(ToString::to_string).unwrap_or_default())
+        })?;
+        *visited += 1;
+        if *visited > MAX_VISITED_ENTRIES {
+            return Err(too_many(MAX_VISITED_ENTRIES, "visited entries"));
+        }
+        let name = entry.file_name().to_string_lossy();
+        if entry.file_type().is_file() && name.ends_with(".json") {
+            found.push(paths::tidy(entry.path()));
+        } else if entry.file_type().is_dir()
+            && (SKIPPED_DIRECTORIES.contains(&paths::host_case(&name).as_str())
+                || (!excluded.is_empty() && excluded.contains(&paths::comparable(entry.path()))))
+        {
+            walk.skip_current_dir();
+        }
+    }
+    found.sort_by_cached_key(|path| paths::display(path));
+    Ok(found)
+}
+
+fn load(candidates: Vec<Candidate>) -> Result<Selection, Refusal> {
+    let mut seen = HashSet::new();
+    let mut loaded = Vec::new();
+    let explicit: HashSet<_> = candidates.iter().filter(|c| c.named_explicitly).map(|c| c.path.clone()).collect();
+    let (mut certain_specs, mut steps) = (0, 0);
+    for Candidate { path, .. } in candidates {
+        let id = fs::metadata(&path).and_then(|metadata| files::file_id(&path, &metadata));
+        if !seen.insert(id.map_err(|error| unreadable(&path, error))?) {
+            continue;
+        }
+        let selected = Selected::load(&path);
+        let may_be_data = !selected.declared.has_steps && !explicit.contains(&path);
+        certain_specs += usize::from(!may_be_data);
+        steps += selected.spec.as_ref().map_or(0, |spec| spec.steps.len());
+        if certain_specs > MAX_SPECS {
+            return Err(too_many(MAX_SPECS, "specs"));
+        } else if steps > MAX_TOTAL_STEPS {
+            return Err(too_many(MAX_TOTAL_STEPS, "steps"));
+        }
+        loaded.push((selected, may_be_data));
+    }
+
+    let fixtures: HashSet<_> = loaded.iter().filter_map(|(selected, _)| selected.fixture()).collect();
+    let fixtures: HashSet<_> = fixtures.iter().map(|fixture| paths::comparable(fixture)).collect();
+    let in_fixture = |path: &Path| paths::comparable(path).ancestors().skip(1).any(|parent| fixtures.contains(parent));
+    let mut selection = Selection { specs: Vec::new(), fixture_data: Vec::new() };
+    for (selected, may_be_data) in loaded {
+        if may_be_data && in_fixture(&selected.path) {
+            selection.fixture_data.push(selected.shown);
+        } else if selected.path.to_str().is_none() {
+            return Err(unreadable(&selected.path, "its path is not UTF-8, so no report could name it; rename it"));
+        } else {
+            selection.specs.push(selected);
+        }
+    }
+    if selection.specs.len() > MAX_SPECS { Err(too_many(MAX_SPECS, "specs")) } else { Ok(selection) }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Shard {
+    /// From 1.
+    index: usize,
+    count: usize,
+}
+
+impl Shard {
+    /// Deals the specs out in turn, so that sizes differ by at most one and slow neighbours are spread.
+    pub fn take(self, specs: Vec<Selected>) -> Vec<Selected> {
+        specs.into_iter().skip(self.index - 1).step_by(self.count).collect()
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let shard =
+            || text.split_once('/').and_then(|(i, n)| Some(Self { index: i.parse().ok()?, count: n.parse().ok()? }));
+        shard()
+            .filter(|shard| (1..=shard.count).contains(&shard.index))
+            .ok_or("use I/N with I from 1 to N, such as 2/4")
+    }
+}

@@ -1,0 +1,43 @@
+//! Small programs that break terminal test runners, each with its right result. The soak runs them too.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Trap {
+    pub name: String,
+    script: String,
+    steps: Value,
+    #[serde(default)]
+    fields: Map<String, Value>,
+    #[serde(default)]
+    pub baselines: BTreeMap<String, String>,
+    /// `passed`, or the failure's category.
+    pub result: String,
+    pub step: Option<u64>,
+    /// The result is only right if the target is not starved of CPU.
+    #[serde(default)]
+    #[allow(dead_code, reason = "only the soak reads it")]
+    pub needs_short_sleep: bool,
+}
+
+impl Trap {
+    pub fn all() -> Vec<Self> {
+        let repeats = regex::Regex::new(r"\{x\*(\d+)\}").unwrap();
+        let text = repeats.replace_all(include_str!("../data/traps.json"), |count: &regex::Captures| {
+            "x".repeat(count[1].parse().unwrap())
+        });
+        // These rely on Linux: its `setsid` program and the size of its line buffer.
+        let runs_here =
+            |trap: &Self| cfg!(target_os = "linux") || !matches!(trap.name.as_str(), "daemon" | "overlong-line");
+        serde_json::from_str::<Vec<Self>>(&text).unwrap().into_iter().filter(runs_here).collect()
+    }
+
+    pub fn spec(&self) -> Value {
+        let mut spec = json!({"version": 1, "command": ["sh", "-c", self.script], "cwd": ".", "steps": self.steps});
+        spec.as_object_mut().unwrap().extend(self.fields.clone());
+        spec
+    }
+}

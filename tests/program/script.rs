@@ -1,0 +1,118 @@
+//! Each argument is one instruction, `name` or `name:value`, carried out in order.
+
+use std::io::{self, Read, Write};
+use std::time::Duration;
+
+pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
+    let mut line = String::new();
+    for instruction in instructions {
+        let (name, value) = instruction.split_once(':').unwrap_or((&instruction, ""));
+        let number = || value.parse::<u64>().map_err(io::Error::other);
+        match name {
+            "print" => say(&value.replace("{line}", line.trim_end()))?,
+            "line" => {
+                line.clear();
+                io::stdin().read_line(&mut line)?;
+            }
+            "key" => _ = io::stdin().read(&mut [0; 64])?,
+            "raw" => crossterm::terminal::enable_raw_mode()?,
+            "cooked" => crossterm::terminal::disable_raw_mode()?,
+            "sleep" => std::thread::sleep(Duration::from_millis(number()?)),
+            "exit" => std::process::exit(number()? as i32),
+            "env" => say(&format!("{value}={}\n", std::env::var(value).unwrap_or_else(|_| "<unset>".into())))?,
+            "cwd" => say(&format!("cwd={}\n", std::env::current_dir()?.display()))?,
+            "pid" => say(&format!("pid {}\n", std::process::id()))?,
+            "cat" => say(&std::fs::read_to_string(value)?)?,
+            "mkdir" => std::fs::create_dir_all(value)?,
+            "remove" => std::fs::remove_file(value)?,
+            "write" | "append" => {
+                let (path, text) = value.split_once('=').unwrap_or((value, ""));
+                let mut options = std::fs::File::options();
+                let mut file =
+                    options.create(true).write(true).append(name == "append").truncate(name == "write").open(path)?;
+                file.write_all(text.replace("{line}", line.trim_end()).as_bytes())?;
+            }
+            "await" => {
+                while !std::fs::exists(value)? {
+                    std::thread::sleep(Duration::from_millis(5));
+                }
+            }
+            // Exits with 1 on exactly this run, counted in a file.
+            "fail-on-run" => {
+                let mut runs = std::fs::File::options().create(true).append(true).open("runs")?;
+                runs.write_all(b"x")?;
+                if runs.metadata()?.len() == number()? {
+                    std::process::exit(1);
+                }
+            }
+            "lines" => (1..=number()?).try_for_each(|line| say(&format!("line {line}\n")))?,
+            "reads" => show_reads(Duration::from_millis(number().unwrap_or(0)))?,
+            "tick" => (0..).try_for_each(|tick| {
+                std::thread::sleep(Duration::from_millis(5));
+                say(&format!("\x1b[{value};1Htick {tick:05}"))
+            })?,
+            "log" => log(number()?)?,
+            "menu" => menu()?,
+            _ => return Err(io::Error::other(format!("unknown instruction {name}"))),
+        }
+    }
+    Ok(())
+}
+
+fn say(text: &str) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(text.as_bytes())?;
+    stdout.flush()
+}
+
+/// Prints what each `read` returns, until a `q`.
+fn show_reads(pause: Duration) -> io::Result<()> {
+    let mut buffer = [0; 16 << 10];
+    loop {
+        std::thread::sleep(pause);
+        match io::stdin().read(&mut buffer).map(|count| &buffer[..count])? {
+            b"" | b"q" => return Ok(()),
+            read => say(&format!("<{}>", read.escape_ascii()))?,
+        }
+    }
+}
+
+/// Coloured log lines, up to this many bytes.
+fn log(bytes: u64) -> io::Result<()> {
+    let line = |n: u32| {
+        format!(
+            "\x1b[2m12:00:{:02}\x1b[0m \x1b[3{}mINFO\x1b[0m request {n:06} served /api/items in {} ms\n",
+            n % 60,
+            n % 6 + 1,
+            n % 97
+        )
+    };
+    let block: String = (0..1_000).map(line).collect();
+    (0..bytes.div_ceil(block.len() as u64)).try_for_each(|_| say(&block))
+}
+
+/// `j` moves down, and Enter chooses.
+fn menu() -> io::Result<()> {
+    crossterm::terminal::enable_raw_mode()?;
+    let mut selected = 0;
+    loop {
+        let item = |item| {
+            if item == selected { format!("\x1b[7m> item {item}\x1b[0m\r\n") } else { format!("  item {item}\r\n") }
+        };
+        let screen = format!("\x1b[H\x1b[2JMenu\r\n{}selected {selected}", (0..6).map(item).collect::<String>());
+        // One write, which line buffering would split.
+        unbuffered_stdout()?.write_all(screen.as_bytes())?;
+        let mut key = [0];
+        if io::stdin().read(&mut key)? == 0 || key == *b"\r" {
+            return crossterm::terminal::disable_raw_mode();
+        }
+        selected = (selected + usize::from(key == *b"j")) % 6;
+    }
+}
+
+fn unbuffered_stdout() -> io::Result<std::fs::File> {
+    #[cfg(unix)]
+    return Ok(std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?.into());
+    #[cfg(windows)]
+    return Ok(std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned()?.into());
+}
