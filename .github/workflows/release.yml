@@ -1,0 +1,108 @@
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+
+permissions: {}
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    strategy:
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - name: Package
+        env:
+          AWS_LC_SYS_PREBUILT_NASM: "1"
+        run: cargo run --locked -p playtestr-dist -- package --out release
+      - name: Run the examples with the packaged binary
+        run: |
+          if [ "$RUNNER_OS" = Windows ]; then 7z x release/*.zip; else tar -xzf release/*.tar.gz; fi
+          mv playtestr_* unpacked
+          test "$(unpacked/playtestr --version)" = "playtestr $GITHUB_REF_NAME"
+          unpacked/playtestr test examples
+      - uses: actions/upload-artifact@v4
+        with:
+          name: archive-${{ matrix.os }}
+          path: release/playtestr_*
+          if-no-files-found: error
+          retention-days: 1
+
+  assemble:
+    needs: build
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: archive-*
+          merge-multiple: true
+          path: release
+      - run: cargo run --locked -p playtestr-dist -- finish --out release
+      - uses: actions/upload-artifact@v4
+        with:
+          name: release
+          path: release
+          retention-days: 1
+
+  # The only job that can write, and it runs none of the project's code.
+  publish:
+    needs: assemble
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      contents: write
+      id-token: write
+      attestations: write
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          name: release
+          path: release
+      - uses: actions/attest-build-provenance@v3
+        with:
+          subject-path: release/*
+      - name: Publish
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          case $GITHUB_REF_NAME in *-*) prerelease=true ;; *) prerelease=false ;; esac
+          gh release create "$GITHUB_REF_NAME" release/* --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes \
+            --prerelease="$prerelease"
+
+  smoke:
+    needs: publish
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 10
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./action # zizmor: ignore[self-repository] The tag is checked out just above.
+        with:
+          version: ${{ github.ref_name }}
+          token: ${{ github.token }}
+      - run: exec playtestr test examples

@@ -1,0 +1,28 @@
+//! `cargo bench [NAME…]`: the release binary beside a bare PTY and beside `termlens`, in alternating runs.
+
+#[cfg(unix)]
+mod harness;
+#[cfg(unix)]
+mod peers;
+#[path = "../program/script.rs"]
+mod script;
+#[cfg(unix)]
+mod workloads;
+
+fn main() -> std::io::Result<()> {
+    let mut arguments = std::env::args().skip(1).peekable();
+    // This program is also every contender's target.
+    if arguments.next_if_eq("target").is_some() {
+        return script::run(arguments);
+    }
+    #[cfg(unix)]
+    {
+        if arguments.next_if_eq("usage").is_some() {
+            return harness::print_usage_of(arguments);
+        }
+        workloads::run(&arguments.filter(|argument| !argument.starts_with('-')).collect::<Vec<_>>());
+        Ok(())
+    }
+    #[cfg(not(unix))]
+    Err(std::io::Error::other("the benchmark runs on Linux and macOS"))
+}

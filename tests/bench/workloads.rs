@@ -1,0 +1,141 @@
+//! Each figure of `docs/performance.md`.
+
+use serde_json::{Value, json};
+
+use crate::harness::{Project, medians};
+use crate::peers::{Flow, floor, termlens};
+
+const MENU: Flow = Flow {
+    instructions: &["menu"],
+    size: (80, 24),
+    exchanges: &[
+        ("selected 0", "j"),
+        ("selected 1", "j"),
+        ("selected 2", "j"),
+        ("selected 3", "j"),
+        ("selected 4", "j"),
+        ("selected 5", "\r"),
+    ],
+};
+
+pub fn run(wanted: &[String]) {
+    let workloads: [(&str, fn()); 8] = [
+        ("menu", menu),
+        ("flood", flood),
+        ("snapshot", snapshot),
+        ("idle", idle),
+        ("suite", suite),
+        ("fixture", fixture),
+        ("jobs", jobs),
+        ("report", report),
+    ];
+    for (name, workload) in
+        workloads.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|one| one == name))
+    {
+        println!("{name}");
+        workload();
+    }
+}
+
+fn project_of(count: usize, flow: &Flow) -> Project {
+    let steps = flow.exchanges.iter().flat_map(|(text, keys)| [json!({"expect": text}), json!({"text": keys})]);
+    let steps: Vec<Value> = steps.filter(|step| step["text"] != "").chain([json!({"exit": 0})]).collect();
+    let fields =
+        json!({"width": flow.size.0, "height": flow.size.1, "max_output_bytes": 1_000_000_000, "steps": steps});
+    Project::new(count, flow.instructions, fields)
+}
+
+fn menu() {
+    let project = project_of(200, &MENU);
+    let times = medians(
+        11,
+        [&|| (0..200).for_each(|_| floor(&MENU)), &|| project.test(), &|| (0..200).for_each(|_| termlens(&MENU))],
+    );
+    let [bare, ours, peer] = times.map(|time| time / 200.0);
+    println!("  per spec: floor {bare:.2} ms, playtestr {ours:.2} ms, termlens {peer:.2} ms");
+    println!("  {:.2} of the floor, {:.2} of termlens, peak {:.1} MB", ours / bare, ours / peer, project.usage()[0]);
+}
+
+fn flood() {
+    for (megabytes, size, rounds) in [(20, (80, 24), 7), (20, (500, 200), 7), (200, (80, 24), 3), (200, (500, 200), 3)]
+    {
+        let log = format!("log:{megabytes}000000");
+        let flow = Flow { instructions: &[&log, "print:the end"], size, exchanges: &[("the end", "")] };
+        let project = project_of(1, &flow);
+        let [bare, ours] = medians(rounds, [&|| floor(&flow), &|| project.test()]);
+        let peak = project.usage()[0];
+        println!(
+            "  {megabytes} MB at {size:?}: floor {bare:.0} ms, playtestr {ours:.0} ms, {:.2} of the floor, peak {peak:.1} MB",
+            ours / bare
+        );
+        if (megabytes, size) == (20, (80, 24)) {
+            let [ours, peer] = medians(3, [&|| project.test(), &|| termlens(&flow)]);
+            println!("    termlens {peer:.0} ms, playtestr {:.2} of it", ours / peer);
+        }
+    }
+}
+
+fn snapshotting(count: usize, with_snapshot: bool) -> Project {
+    let snapshot = with_snapshot.then(|| json!({"snapshot": "s"}));
+    let steps: Vec<_> = [json!({"expect": "ready"})]
+        .into_iter()
+        .chain(snapshot)
+        .chain([json!({"key": "Enter"}), json!({"exit": 0})])
+        .collect();
+    let project = Project::new(count, &["print:ready", "line"], json!({"steps": steps}));
+    project.write("t/snapshots/s", "ready\n");
+    project
+}
+
+fn snapshot() {
+    let (with, without) = (snapshotting(10, true), snapshotting(10, false));
+    let [with, without] = medians(5, [&|| with.test(), &|| without.test()]);
+    println!("  {:.2} ms beyond the settle window", (with - without) / 10.0 - 150.0);
+}
+
+fn idle() {
+    let cpu = |sleep: &str| Project::new(1, &[sleep], json!({"steps": [{"exit": 0}]})).usage()[1];
+    println!("  CPU with no wait {:.1} ms, with 10 s of silence {:.1} ms", cpu("sleep:0"), cpu("sleep:10000"));
+}
+
+fn suite() {
+    let [small, large] = [100, 1_000].map(|count| snapshotting(count, false));
+    let [list, small, large] =
+        medians(5, [&|| large.playtestr(0, "test --list t"), &|| small.test(), &|| large.test()]);
+    println!(
+        "  --list of 1,000 specs {list:.0} ms; running 100 {small:.0} ms, 1,000 {large:.0} ms, {:.1} times",
+        large / small
+    );
+}
+
+fn fixture() {
+    let project = Project::new(1, &[], json!({"version": 2, "workspace": {"fixture": "seed"}, "steps": [{"exit": 0}]}));
+    (0..1_000).for_each(|number| project.write(&format!("t/seed/{}/{number}", number % 20), &"x".repeat(4_096)));
+    let by_hand = || {
+        project.exits(0, "cp", "-r t/seed copy");
+        project.exits(0, "rm", "-r copy");
+    };
+    let [tools, ours] = medians(21, [&by_hand, &|| project.playtestr(0, "test t/0.json")]);
+    println!(
+        "  1,000 files: cp -r and rm -r {tools:.1} ms, a whole playtestr run {ours:.1} ms, {:.2} times",
+        ours / tools
+    );
+}
+
+fn jobs() {
+    let project = snapshotting(200, true);
+    let [serial, parallel] = medians(1, [&|| project.test(), &|| project.playtestr(0, "test --jobs 16 t")]);
+    println!(
+        "  200 snapshots: serial {serial:.0} ms, --jobs 16 {parallel:.0} ms, {:.1} times sooner",
+        serial / parallel
+    );
+}
+
+fn report() {
+    let steps = json!([{"expect": "the end"}, {"exit": 0}, {"snapshot": "s"}]);
+    let project = Project::new(1_000, &["lines:23", "print:\x1b[31mthe end"], json!({"steps": steps}));
+    project.write("t/snapshots/s", "another screen\n");
+    project.playtestr(1, "test --jobs 4 --trace --artifacts-dir out --report r.json t");
+    let [html] = medians(5, [&|| project.playtestr(0, "report --input r.json --evidence-root out --output p.html")]);
+    println!("  HTML of 1,000 failures with traces {html:.0} ms");
+}

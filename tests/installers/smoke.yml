@@ -1,0 +1,19 @@
+name: Smoke
+on: push
+permissions: {}
+jobs:
+  smoke:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - id: setup
+        uses: ./action
+        with:
+          version: ${{ vars.VERSION }}
+          release-url: ${{ vars.MIRROR }}
+          sha256: ${{ vars.PIN }}
+      - env:
+          BINARY: ${{ steps.setup.outputs.binary-path }}
+        run: |
+          test "$(command -v playtestr)" = "$BINARY"
+          exec playtestr test examples

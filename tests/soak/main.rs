@@ -1,0 +1,39 @@
+//! `cargo test --release --test soak -- [--runs N] [--signals N] [--seed N]`: looks for flakes and leaks on Linux.
+
+#[cfg(target_os = "linux")]
+mod scratch;
+#[cfg(target_os = "linux")]
+mod signals;
+#[cfg(target_os = "linux")]
+#[path = "../blackbox/trap_cases.rs"]
+mod trap_cases;
+#[cfg(target_os = "linux")]
+mod verdicts;
+
+#[derive(clap::Parser)]
+struct Options {
+    /// Runs of the trap and real-program specs, under CPU load
+    #[arg(long, default_value_t = 20_000)]
+    runs: usize,
+    /// Runs that are signalled at a random moment
+    #[arg(long, default_value_t = 500)]
+    signals: usize,
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+}
+
+fn main() {
+    let Options { runs, signals, seed } = clap::Parser::parse();
+    println!("soak: {runs} runs, {signals} signals, seed {seed}");
+    #[cfg(target_os = "linux")]
+    {
+        // Whatever playtestr leaves running then becomes a child of this process.
+        rustix::process::set_child_subreaper(Some(rustix::process::getpid())).unwrap();
+        fastrand::seed(seed);
+        let faults = verdicts::soak(runs) + signals::soak(signals);
+        println!("soak: {} passed, {faults} failed", (runs + signals).saturating_sub(faults));
+        assert_eq!(faults, 0);
+    }
+    #[cfg(not(target_os = "linux"))]
+    panic!("the soak needs Linux");
+}
