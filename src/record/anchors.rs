@@ -11,6 +11,7 @@ use crate::terminal::{Color, Frame, Row, Style};
 
 const MAX_WORDS: usize = 12;
 const MAX_PHRASES: usize = 3;
+const MIN_EXTRA_LETTERS: usize = 4;
 const MAX_ALTERNATIVES: usize = 8;
 
 /// Matchers that would each do, best first. A replay that refutes one moves on to the next.
@@ -76,7 +77,9 @@ impl Change<'_> {
             return None;
         }
         let in_its_row = json!({"regex": format!("{}$", regex::escape(text)), "region": {"rows": "cursor"}});
-        [json!(text), in_its_row].into_iter().find(|matcher| self.is_new(matcher))
+        // A sign such as `>` alone could be anywhere.
+        let anywhere = (text.len() >= 3).then(|| json!(text));
+        anywhere.into_iter().chain([in_its_row]).find(|matcher| self.is_new(matcher))
     }
 
     fn highlights(&self) -> Vec<Value> {
@@ -92,14 +95,16 @@ impl Change<'_> {
                 _ => style.attribute_names().next().map(|name| json!({name: true})),
             }
         };
+        let rows = self.rows(self.after);
+        let cells_like = |style: Style| rows.iter().flat_map(Row::cells).filter(|cell| cell.1.bg == style.bg).count();
         let mut found = Vec::new();
-        for row in self.rows(self.after) {
+        for row in &rows {
             for (cols, style) in row.runs() {
                 let phrase = phrases(&row.text_in(cols), MAX_WORDS).into_iter().max_by_key(|phrase| letters(phrase));
-                let rank = (!style.has("inverse"), style.bg == Color::Default);
-                found.extend(
-                    phrase.zip(describe(style)).map(|(text, style)| (rank, json!({"text": text, "style": style}))),
-                );
+                let Some((text, wanted)) = phrase.zip(describe(style)) else { continue };
+                // The rarer background is the highlight, and not what the highlight has left.
+                let rank = (!style.has("inverse"), style.bg == Color::Default, cells_like(style));
+                found.push((rank, json!({"text": text, "style": wanted})));
             }
         }
         found.sort_by_key(|(rank, _)| *rank);
@@ -140,7 +145,10 @@ impl Change<'_> {
             .map(Value::from)
             .filter(|phrase| self.is_new(phrase) && !in_prompt(phrase));
         let new: Vec<_> = new.take(MAX_ALTERNATIVES).collect();
-        let is_unchecked = |phrase: &&Value| self.checked_later.is_none_or(|later| !holds(phrase, later));
+        let is_unchecked = |phrase: &&Value| {
+            letters(&phrase.to_string()) >= MIN_EXTRA_LETTERS
+                && self.checked_later.is_none_or(|later| !holds(phrase, later))
+        };
         let extra: Vec<_> = new.iter().skip(1).filter(is_unchecked).take(MAX_PHRASES - 1).cloned().collect();
 
         let mut main: Anchor = new.iter().filter(|phrase| !extra.contains(phrase)).cloned().collect();

@@ -14,7 +14,7 @@ pub fn compiled(pattern: &str) -> Regex {
 }
 
 /// Numbers and identifiers, but not names such as `F1` or `utf8`.
-static FIGURE: LazyLock<Regex> = LazyLock::new(|| compiled(r"\b\d|\b[a-f]+\d[0-9a-f]{4,}\b|\w*\d+[A-Za-z]+\d\w*\d"));
+static FIGURE: LazyLock<Regex> = LazyLock::new(|| compiled(r"\b\d|\b[a-f]+\d[0-9a-f]{4,}\b|\d[a-z]+\d"));
 static CLOCK_OR_DATE: LazyLock<Regex> = LazyLock::new(|| compiled(&format!(r"{CLOCK}|\d{{4}}-\d\d-\d\d")));
 static GAP: LazyLock<Regex> = LazyLock::new(|| compiled(r" {2,}|[\u{2500}-\u{259f}|]|\S*<[A-Z_]+>\S*"));
 

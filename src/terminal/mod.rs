@@ -143,6 +143,7 @@ impl Terminal {
 }
 
 /// Decodes the next piece of a UTF-8 stream. An unfinished character at its end waits in `pending`.
+/// Bytes that are not UTF-8 are dropped, as tmux drops them.
 pub fn decode_stream<'a>(pending: &mut Vec<u8>, bytes: &'a [u8]) -> std::borrow::Cow<'a, str> {
     if pending.is_empty()
         && let Ok(text) = std::str::from_utf8(bytes)
@@ -153,7 +154,7 @@ pub fn decode_stream<'a>(pending: &mut Vec<u8>, bytes: &'a [u8]) -> std::borrow:
     let unfinished = |tail: &[u8]| std::str::from_utf8(tail).is_err_and(|error| error.error_len().is_none());
     let tail = pending.utf8_chunks().last().map(|chunk| chunk.invalid()).filter(|tail| unfinished(tail));
     let rest = pending.split_off(pending.len() - tail.map_or(0, <[u8]>::len));
-    String::from_utf8_lossy(&std::mem::replace(pending, rest)).into_owned().into()
+    std::mem::replace(pending, rest).utf8_chunks().map(|chunk| chunk.valid()).collect::<String>().into()
 }
 
 /// Pasted text as a terminal sends it: line ends become CR, and the text cannot close its own bracket.

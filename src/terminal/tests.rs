@@ -57,7 +57,7 @@ fn a_split_character_loses_nothing_that_follows_it() {
     let mut terminal = fed(10, 1, "");
     terminal.feed(b"\xc3");
     terminal.feed(b"\xa9a\xc3\xa9\xffz");
-    assert_eq!(rows(&mut terminal), ["éaé\u{fffd}z"]);
+    assert_eq!(rows(&mut terminal), ["éaéz"]);
 }
 
 #[test]

@@ -135,7 +135,7 @@ fn flows_recorded_in_real_programs_replay_a_hundred_times() {
         [["dialog", "--menu", "Pick one", "12", "40", "3", "a", "apple", "b", "banana"], [
             {"expect": "banana"}, {"key": "ArrowDown"}, {"key": HOTKEY}, {"key": "Enter"},
         ]],
-        [["htop"], [{"expect": "Quit"}, {"key": "F1"}, {"expect": "any key"}, {"key": "Space"}, {"expect": "Quit"}, {"text": "q"}]],
+        [["htop"], [{"expect": "Quit"}, {"key": "F1"}, {"expect": "Released under"}, {"key": "Space"}, {"expect": "Quit"}, {"text": "q"}]],
         [["python3"], [
             {"expect": ">>> "}, {"text": "6 * 7\r"}, {"expect": "42\n>>> "}, {"text": "print('a', object())\r"}, {"expect": "object at"},
             {"key": "Ctrl+D"},
