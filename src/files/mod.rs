@@ -35,7 +35,9 @@ pub fn read_opened(file: File, limit: u64) -> io::Result<Vec<u8>> {
 /// Text without its byte-order mark, with LF line ends.
 pub fn decode(bytes: Vec<u8>) -> io::Result<String> {
     let text = String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text; save it as UTF-8"))?;
-    Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).replace("\r\n", "\n"))
+    let lines: Vec<_> =
+        text.trim_start_matches('\u{feff}').split('\n').map(|line| line.trim_end_matches('\r')).collect();
+    Ok(lines.join("\n"))
 }
 
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {

@@ -1,4 +1,5 @@
 //! Linux: the owner is a child subreaper, so every descendant stays below it, daemons included.
+//! Emulators such as older `qemu-user` refuse that; the tree is then the target's descendants and its session.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -9,15 +10,21 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, getpid};
 
-pub const CLEANUP_MECHANISM: &str = "subreaper";
 pub const DESCRIPTORS: &str = "/proc/self/fd";
 pub const MAX_LINE_BYTES: usize = 4_095;
 
 /// Kernels built without CONFIG_PROC_CHILDREN lack the file, and need a scan of every process instead.
 static LISTS_CHILDREN: LazyLock<bool> = LazyLock::new(|| fs::exists("/proc/thread-self/children").unwrap_or(false));
 
-pub fn adopt_orphans() -> io::Result<()> {
-    Ok(rustix::process::set_child_subreaper(Some(getpid()))?)
+static IS_SUBREAPER: LazyLock<bool> = LazyLock::new(|| rustix::process::set_child_subreaper(Some(getpid())).is_ok());
+
+/// False if the system cannot hand orphans to this process.
+pub fn adopt_orphans() -> bool {
+    *IS_SUBREAPER
+}
+
+pub fn cleanup_mechanism() -> &'static str {
+    if *IS_SUBREAPER { "subreaper" } else { "session-and-descendants" }
 }
 
 pub fn die_with_parent() -> io::Result<()> {
@@ -45,7 +52,9 @@ fn numbered_entries(directory: &str) -> Vec<Pid> {
 
 struct Stat {
     running: bool,
+    zombie: bool,
     parent: i32,
+    session: i32,
     threads: usize,
 }
 
@@ -55,10 +64,13 @@ fn stat(process: Pid, thread: Pid) -> Option<Stat> {
     // The fields follow the program's name, which may hold any byte.
     let after_name = buffer[..length].rsplit(|&byte| byte == b')').next()?;
     let mut fields = std::str::from_utf8(after_name).ok()?.split_ascii_whitespace();
+    let state = fields.next()?;
     Some(Stat {
-        running: matches!(fields.next()?, "R" | "D"),
+        running: matches!(state, "R" | "D"),
+        zombie: state == "Z",
         parent: fields.next()?.parse().ok()?,
-        threads: fields.nth(15)?.parse().ok()?,
+        session: fields.nth(1)?.parse().ok()?,
+        threads: fields.nth(13)?.parse().ok()?,
     })
 }
 
@@ -80,7 +92,10 @@ pub fn own_children() -> Option<Vec<Pid>> {
     Some(children(getpid(), getpid()))
 }
 
-pub struct Tree;
+pub struct Tree {
+    /// Only without a subreaper. Forgotten once the session is empty, since its id can then be used again.
+    session: Option<Pid>,
+}
 
 /// Every process below this one, parents first, and how many threads they have. `None` once `stop` accepts a thread.
 fn walk(stop: impl Fn(Option<&Stat>) -> bool) -> Option<(Vec<Pid>, usize)> {
@@ -105,19 +120,27 @@ fn walk(stop: impl Fn(Option<&Stat>) -> bool) -> Option<(Vec<Pid>, usize)> {
 }
 
 impl Tree {
-    pub fn new(_leader: Pid) -> Self {
-        Self
+    pub fn new(leader: Pid) -> Self {
+        Self { session: (!*IS_SUBREAPER).then_some(leader) }
+    }
+
+    fn session_members(&mut self) -> Vec<Pid> {
+        let Some(session) = self.session else { return Vec::new() };
+        let mut members = numbered_entries("/proc");
+        members.retain(|&pid| stat(pid, pid).is_some_and(|stat| stat.session == session.as_raw_pid() && !stat.zombie));
+        self.session.take_if(|_| members.is_empty());
+        members
     }
 
     pub fn observe(&mut self) {}
 
-    /// Never: while any descendant lives, this process has a child.
+    /// Never for a subreaper: while any descendant lives, it has a child.
     pub fn has_strays(&mut self) -> bool {
-        false
+        !self.session_members().is_empty()
     }
 
     pub fn members(&mut self) -> Vec<Pid> {
-        walk(|_| false).map(|(members, _)| members).unwrap_or_default()
+        [walk(|_| false).map(|(members, _)| members).unwrap_or_default(), self.session_members()].concat()
     }
 
     pub fn is_busy(&self) -> Option<bool> {

@@ -7,14 +7,17 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
-pub const CLEANUP_MECHANISM: &str = "session-and-descendants";
 pub const DESCRIPTORS: &str = "/dev/fd";
 pub const MAX_LINE_BYTES: usize = 1_023;
 const LOOK_INTERVAL: Duration = Duration::from_millis(50);
 const MAX_PROCESSES: usize = 100_000;
 
-pub fn adopt_orphans() -> io::Result<()> {
-    Ok(())
+pub fn adopt_orphans() -> bool {
+    false
+}
+
+pub fn cleanup_mechanism() -> &'static str {
+    "session-and-descendants"
 }
 
 pub fn die_with_parent() -> io::Result<()> {

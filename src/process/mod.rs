@@ -22,7 +22,7 @@ use std::time::Duration;
 
 use crate::terminal::Size;
 pub use owner::{Orphans, detach, own_process_tree, run_attached};
-pub use target::{CLEANUP_MECHANISM, MAX_LINE_BYTES, Target};
+pub use target::{MAX_LINE_BYTES, Target, cleanup_mechanism};
 
 /// How long killed processes get to disappear.
 pub const KILL_CONFIRMATION: Duration = Duration::from_secs(3);

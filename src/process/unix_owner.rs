@@ -76,7 +76,7 @@ pub fn own_process_tree(follow_parent: bool) -> io::Result<()> {
     // The standard library resets SIGPIPE in each child.
     stop_ignoring((1..=64).filter(|&signal| signal != libc::SIGPIPE));
     close_inherited_descriptors_on_exec()?;
-    os::adopt_orphans()?;
+    os::adopt_orphans();
     let (receiver, sender) = UnixStream::pair()?;
     receiver.set_nonblocking(true)?;
     sender.set_nonblocking(true)?;
@@ -131,7 +131,7 @@ impl Orphans {
         // While it is ignored, no child leaves an exit status.
         stop_ignoring([libc::SIGCHLD].into_iter());
         // After `exec`, a shell's background jobs are children of this process. Their orphans are not ours to kill.
-        Self { adopted: os::own_children().is_some_and(|children| children.is_empty()) && os::adopt_orphans().is_ok() }
+        Self { adopted: os::own_children().is_some_and(|children| children.is_empty()) && os::adopt_orphans() }
     }
 
     /// Kills every child but the `workers`. True if nothing else can be left.

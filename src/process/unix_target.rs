@@ -14,7 +14,7 @@ use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions};
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions};
 
-pub use super::os::{CLEANUP_MECHANISM, MAX_LINE_BYTES};
+pub use super::os::{MAX_LINE_BYTES, cleanup_mechanism};
 use super::{Launch, LineDiscipline, os, owner};
 use crate::terminal::Size;
 

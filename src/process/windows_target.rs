@@ -11,7 +11,6 @@ use super::job::Job;
 use super::{Launch, LineDiscipline, owner};
 use crate::terminal::Size;
 
-pub const CLEANUP_MECHANISM: &str = "job-object";
 /// Never reported, as a console's line mode cannot be seen from outside.
 pub const MAX_LINE_BYTES: usize = 8_191;
 const CHUNK_BYTES: usize = 4_096;
@@ -35,6 +34,10 @@ pub struct Target {
     output: Receiver<Vec<u8>>,
     input: SyncSender<Vec<u8>>,
     pty: Option<Box<dyn MasterPty + Send>>,
+}
+
+pub fn cleanup_mechanism() -> &'static str {
+    "job-object"
 }
 
 fn in_background(work: impl FnOnce() + Send + 'static) -> io::Result<()> {

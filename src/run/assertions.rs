@@ -8,21 +8,27 @@ use super::settle::{Settled, Watch, restless_fault};
 use super::{Fault, Session, hints};
 use crate::results::Category;
 use crate::screen::{self, Window, snapshot_text};
-use crate::spec::{Area, Matcher, Mouse, Place, Search, StyleMatcher, index_of};
+use crate::spec::{Area, Matcher, Mouse, Place, Rows, Search, index_of};
 use crate::terminal::Frame;
 
 impl Driver<'_> {
-    /// Waits for `area` to settle as `accept` wants it. Restless rows are counted from the top of the screen.
+    /// Waits for `area` to settle as `accept` wants it, and for the number of matches of `counted` to stand still.
+    /// Restless rows are counted from the top of the screen.
     pub fn settle_screen(
         &mut self,
         area: Area,
         styles: bool,
+        counted: Option<&Search>,
         accept: impl Fn(&Session, &str) -> bool,
     ) -> Result<Result<String, String>, Fault> {
-        // The session follows only the text of the visible screen; anything else may have changed with any output.
-        let since = if styles || area.scrollback { self.session.active_at } else { self.session.changed_at };
+        // The session follows only the masked text of the visible screen; the rest may have changed with any output.
+        let is_followed = !styles && !area.scrollback && counted.is_none() && area.rows != Rows::Cursor;
+        let since = if is_followed { self.session.changed_at } else { self.session.active_at };
         let watch = Watch { window: self.context.spec.settle, deadline: self.deadline, since, look_every: None };
-        let read = |session: &Session| snapshot_text(&session.masks.view(&session.frame, area), styles);
+        let read = |session: &Session| {
+            let matches = counted.map(|search| screen::find(&session.frame, search, usize::MAX).len().to_string());
+            snapshot_text(&session.masks.view(&session.frame, area), styles) + &matches.unwrap_or_default()
+        };
         match self.session.settle(watch, read, accept)? {
             Settled::Accepted(text) => Ok(Ok(text)),
             Settled::Refused(text) => Ok(Err(text)),
@@ -36,8 +42,9 @@ impl Driver<'_> {
     pub fn expect(&mut self, matcher: &Matcher, wanted: bool) -> Result<(), Fault> {
         let holds = |session: &Session| screen::holds(matcher, &session.frame) == wanted;
         let waited = match matcher {
-            Matcher::Content(Search { count: Some(_), area, style, .. }) => {
-                match self.settle_screen(*area, *style != StyleMatcher::default(), |session, _| holds(session))? {
+            Matcher::Content(search @ Search { count: Some(_), .. }) => {
+                let whole_screen = Area { scrollback: search.area.scrollback, ..Area::default() };
+                match self.settle_screen(whole_screen, false, Some(search), |session, _| holds(session))? {
                     Ok(_) => Waited::Held,
                     Err(_) if self.session.ended().is_some() => Waited::Ended,
                     Err(_) => Waited::TimedOut,

@@ -1,6 +1,7 @@
 //! Comparing with a baseline, and staging a new one.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use super::driver::Driver;
 use super::{Fault, UpdateMode};
@@ -31,7 +32,7 @@ impl Driver<'_> {
         // Editors add and drop final newlines and trailing spaces; no screen differs by those.
         baseline.text = baseline.text.map(|text| plain_text(text.lines()));
         let (Ok(actual) | Err(actual)) =
-            self.settle_screen(step.area, step.styles, |_, text| baseline.accepts(text))?;
+            self.settle_screen(step.area, step.styles, None, |_, text| baseline.accepts(text))?;
         self.judge(baseline, actual, Category::SnapshotMismatch)
     }
 
@@ -77,6 +78,9 @@ impl Driver<'_> {
         } else if staged + text.len() > MAX_STAGED_BYTES {
             format!("a spec may stage at most {} MiB of baselines", MAX_STAGED_BYTES >> 20)
         } else {
+            // Each changed baseline has waited out its deadline, and many of them must not use up the run's.
+            self.session.run_deadline +=
+                self.step.timeout.saturating_sub(self.deadline.saturating_duration_since(Instant::now()));
             self.outcome.updates.push(Update { path, text });
             return Ok(());
         };

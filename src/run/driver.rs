@@ -26,6 +26,8 @@ pub struct Driver<'a> {
     resized: (Instant, u64),
     /// How many of the next steps are `expect`s that held before the latest input.
     stale_expects: usize,
+    /// The end of the latest step that is no snapshot. What snapshots wait after it counts towards the last watch.
+    watched_since: Instant,
 }
 
 /// How a new PTY starts out.
@@ -40,7 +42,18 @@ impl<'a> Driver<'a> {
         outcome: &'a mut Outcome,
     ) -> Self {
         let (step, now) = (&context.spec.steps[0], session.now);
-        Self { context, session, workspace, outcome, step, deadline: now, secrets, resized: (now, 0), stale_expects: 0 }
+        Self {
+            context,
+            session,
+            workspace,
+            outcome,
+            step,
+            deadline: now,
+            secrets,
+            resized: (now, 0),
+            stale_expects: 0,
+            watched_since: now,
+        }
     }
 
     /// Takes the steps, notes the evidence, and stops the target.
@@ -108,6 +121,9 @@ impl<'a> Driver<'a> {
             let taken = self.take_step(index);
             if let Some(trace) = &mut self.session.trace {
                 trace.mark(&format!("{}. {step}", index + 1), &self.session.frame);
+            }
+            if !matches!(step.action, Action::Snapshot(_)) {
+                self.watched_since = Instant::now();
             }
             let record = &mut self.outcome.result.steps[index];
             record.duration_ms = milliseconds(started.elapsed());
@@ -201,9 +217,7 @@ impl<'a> Driver<'a> {
         if self.context.spec.steps.iter().any(|step| matches!(step.action, Action::Exit { .. })) {
             return Ok(());
         }
-        let has_waited = matches!(self.step.action, Action::Snapshot(_));
-        let until = Instant::now() + if has_waited { Duration::ZERO } else { self.context.spec.settle };
-        self.session.wait_until(until, |_| false)?;
+        self.session.wait_until(self.watched_since + self.context.spec.settle, |_| false)?;
         match self.session.target.exit_code() {
             None | Some(0) => Ok(()),
             Some(_) => Err(self.exit_fault("after the last step; add an \"exit\" step if that is right")),

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::input::Pacing;
 use super::trace::Trace;
 use super::{Fault, launch};
-use crate::process::{self, CLEANUP_MECHANISM, KILL_CONFIRMATION, Launch, Target};
+use crate::process::{self, KILL_CONFIRMATION, Launch, Target, cleanup_mechanism};
 use crate::results::{Category, Cleanup, Failure};
 use crate::screen::{Masks, snapshot_text};
 use crate::spec::{Action, Area, Spec};
@@ -49,7 +49,7 @@ pub struct Session {
     masked_text: String,
     open_update: Option<(u64, Instant)>,
     max_output_bytes: u64,
-    run_deadline: Instant,
+    pub(super) run_deadline: Instant,
 }
 
 impl Session {
@@ -200,7 +200,8 @@ impl Session {
 
     /// Interrupts the target, kills what is left, and confirms that all of it is gone.
     pub fn stop(mut self) -> Cleanup {
-        let mut cleanup = Cleanup { attempted: true, mechanism: Some(CLEANUP_MECHANISM.into()), ..Cleanup::default() };
+        let mut cleanup =
+            Cleanup { attempted: true, mechanism: Some(cleanup_mechanism().into()), ..Cleanup::default() };
         if self.target.has_processes() && self.target.exit_code().is_none() {
             self.target.write(b"\x03");
             self.discard_output_while_alive(Instant::now() + INTERRUPT_GRACE);

@@ -37,13 +37,19 @@ impl Session {
         let deadline = watch.deadline.max(Instant::now() + watch.window);
         let mut text = read(self);
         let mut refused = None;
+        let mut awaited_update = None;
         let mut row_changed_at = Vec::new();
         loop {
             let is_final = self.ended().is_some() && (watch.look_every.is_none() || !self.target.has_processes());
             if is_final && watch.look_every.is_some() {
                 text = read(self);
             }
-            let is_settled = is_final || self.now >= since + watch.window;
+            let is_quiet = self.now >= since + watch.window;
+            // An update that is open when the window ends may hold a change, so it is seen out. Later ones are not:
+            // some programs always have one open.
+            let open = self.terminal.open_update().filter(|_| watch.look_every.is_none());
+            awaited_update = is_quiet.then(|| awaited_update.unwrap_or(open));
+            let is_settled = is_final || (is_quiet && (open.is_none() || Some(open) != awaited_update));
             if is_settled && accept(self, &text) {
                 return Ok(Settled::Accepted(text));
             } else if is_settled {
@@ -57,10 +63,10 @@ impl Session {
                 });
             }
             let next_look = watch.look_every.map_or(deadline, |pause| Instant::now() + pause).min(deadline);
-            self.pump(if is_settled { next_look } else { next_look.min(since + watch.window) })?;
+            self.pump(if is_quiet { next_look } else { next_look.min(since + watch.window) })?;
             let latest = read(self);
             if latest != text {
-                since = Instant::now();
+                (since, awaited_update) = (Instant::now(), None);
                 let (old, new): (Vec<_>, Vec<_>) = (text.lines().collect(), latest.lines().collect());
                 row_changed_at.resize(row_changed_at.len().max(old.len()).max(new.len()), None);
                 for (row, changed_at) in row_changed_at.iter_mut().enumerate() {
@@ -83,7 +89,10 @@ pub fn restless_fault(rows: &[usize], first_row: usize) -> Fault {
     let named: Vec<_> = rows.iter().take(MAX_ROWS_NAMED).map(|row| (row + first_row).to_string()).collect();
     let more = if rows.len() > MAX_ROWS_NAMED { " and more" } else { "" };
     let subject = if rows.len() == 1 { "row" } else { "rows" };
-    let message = format!("the screen never settled: {subject} {}{more} kept changing", named.join(", "));
+    let message = match rows {
+        [] => "the screen never settled: a synchronized update stayed open".into(),
+        _ => format!("the screen never settled: {subject} {}{more} kept changing", named.join(", ")),
+    };
     Fault::new(Category::AssertionTimeout, message)
         .with_hints(["Hide what changes with \"masks\" or choose a \"region\" (spec version 3).".into()])
 }

@@ -87,7 +87,7 @@ impl Driver<'_> {
             (StateCheck::Contains(wanted), Found::File(text)) => {
                 crate::screen::composed(text).contains(&*crate::screen::composed(wanted))
             }
-            (StateCheck::Regex(regex), Found::File(text)) => regex.is_match(text),
+            (StateCheck::Regex(regex), Found::File(text)) => regex.is_match(&crate::screen::composed(text)),
             (_, Found::File(text) | Found::Directory(text)) => {
                 baseline.as_ref().is_some_and(|baseline| baseline.accepts(text))
             }

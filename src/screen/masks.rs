@@ -6,14 +6,12 @@ use std::collections::HashMap;
 use unicode_width::UnicodeWidthChar;
 
 use super::search::Stream;
-use super::{Position, Window, composed, find_pattern};
+use super::{Position, Window, composed, find_pattern, secrets};
 use crate::spec::{Area, Mask, Pattern, Rows};
 use crate::terminal::{Frame, Row, Style};
 
 const FILL: &str = "░";
 const REDACTED: &str = "<SECRET>";
-/// The shortest end of a secret that is hidden where the rest is off the screen or not yet drawn.
-const MIN_SECRET_FRAGMENT: usize = 3;
 
 /// What hides a cell. The cells of one match share a number.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,7 +41,14 @@ impl Masks {
     }
 
     pub fn redact(&self, text: &str) -> String {
-        self.secrets.iter().fold(text.into(), |text, secret| text.replace(secret, REDACTED))
+        let text = self.secrets.iter().fold(text.to_string(), |text, secret| text.replace(secret, REDACTED));
+        self.secrets.iter().fold(text, |text, secret| {
+            let mut text: Vec<char> = text.chars().collect();
+            for piece in secrets::pieces(&text, secret).into_iter().rev() {
+                text.splice(piece, REDACTED.chars());
+            }
+            text.into_iter().collect()
+        })
     }
 
     /// Applies the masks that name no region to text that is not on a screen.
@@ -108,32 +113,17 @@ impl Masks {
         covers
     }
 
-    /// Looks past blanks, row breaks and frame lines, since a program may wrap a secret by itself.
+    /// Whole secrets first, then pieces of them.
     fn find_secrets(&self, frame: &Frame) -> Vec<Vec<Position>> {
         if self.secrets.is_empty() {
             return Vec::new();
         }
-        let significant = |character: &char| !matches!(character, ' ' | '|' | '\u{2500}'..='\u{259f}');
         let window = Window::new(frame, Area { scrollback: true, ..Area::default() });
-        let (text, cells): (Vec<char>, Vec<Position>) =
-            Stream::new(frame, &window).unbroken().into_iter().filter(|(character, _)| significant(character)).unzip();
-        let cursor = (frame.history_len() + frame.cursor.row, frame.cursor.col);
-        let drawn_to = [cells.partition_point(|cell| *cell < cursor), cells.len()];
-
-        let mut found = Vec::new();
-        for secret in &self.secrets {
-            found.extend(find_pattern(frame, &window, &Pattern::Text(secret.clone())));
-            let secret: Vec<char> = composed(secret).chars().filter(significant).collect();
-            let whole = (0..text.len()).filter(|&at| text[at..].starts_with(&secret)).map(|at| at..at + secret.len());
-            let fragments = || (MIN_SECRET_FRAGMENT..secret.len()).rev();
-            let scrolled = fragments().find(|&length| text.starts_with(&secret[secret.len() - length..]));
-            let unfinished = drawn_to.iter().filter_map(|&end| {
-                fragments().find(|&length| text[..end].ends_with(&secret[..length])).map(|length| end - length..end)
-            });
-            let ranges = whole.chain(scrolled.map(|length| 0..length)).chain(unfinished);
-            found.extend(ranges.map(|range| cells[range].to_vec()));
-        }
-        found
+        let (text, cells) = Stream::new(frame, &window).characters();
+        let whole = self.secrets.iter().flat_map(|secret| find_pattern(frame, &window, &Pattern::Text(secret.clone())));
+        let pieces = self.secrets.iter().flat_map(|secret| secrets::pieces(&text, &composed(secret)));
+        let drawn = |piece: std::ops::Range<usize>| piece.filter(|&at| text[at] != '\n').map(|at| cells[at]).collect();
+        whole.chain(pieces.map(drawn)).collect()
     }
 }
 

@@ -3,6 +3,7 @@
 mod masks;
 mod render;
 mod search;
+mod secrets;
 
 use std::ops::Range;
 

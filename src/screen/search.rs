@@ -46,13 +46,14 @@ impl Stream {
         stream
     }
 
-    /// The characters and their cells, with every row break left out.
-    pub(super) fn unbroken(&self) -> Vec<(char, Position)> {
+    /// The characters and their cells, on unwrapped lines that a line feed joins.
+    pub(super) fn characters(&self) -> (Vec<char>, Vec<Position>) {
         let character = |(unit, position): (&Unit, &Position)| match unit {
             Unit::Character(character) => Some((*character, *position)),
-            _ => None,
+            Unit::End(_) => Some(('\n', *position)),
+            Unit::Wrap => None,
         };
-        self.units.iter().zip(&self.positions).filter_map(character).collect()
+        self.units.iter().zip(&self.positions).take(self.units.len().saturating_sub(1)).filter_map(character).unzip()
     }
 
     /// Matches `needle` from unit `start`, adding its cells to `cells`. Gives the unit after the match.
@@ -100,18 +101,14 @@ impl Stream {
 
     /// Patterns see unwrapped lines without their trailing blanks.
     fn find_regex(&self, regex: &Regex, found: &mut dyn FnMut(Vec<Position>) -> Verdict) {
-        let mut text = String::new();
-        let mut cell_at_byte = Vec::new();
-        for (unit, position) in self.units.iter().zip(&self.positions).take(self.units.len().saturating_sub(1)) {
-            match unit {
-                Unit::Character(character) => {
-                    cell_at_byte.push((text.len(), *position));
-                    text.push(*character);
-                }
-                Unit::End(_) => text.push('\n'),
-                Unit::Wrap => {}
-            }
-        }
+        let (characters, cells) = self.characters();
+        let text: String = characters.into_iter().collect();
+        let cell_at_byte: Vec<_> = text
+            .char_indices()
+            .zip(cells)
+            .filter(|((_, character), _)| *character != '\n')
+            .map(|((at, _), cell)| (at, cell))
+            .collect();
         for matched in regex.find_iter(&text) {
             let [first, end] =
                 [matched.start(), matched.end()].map(|byte| cell_at_byte.partition_point(|(at, _)| *at < byte));

@@ -62,7 +62,9 @@ fn cursor(node: Node, size: Size) -> Parsed<Matcher> {
 }
 
 fn regex(node: Node) -> Parsed<Regex> {
-    RegexBuilder::new(&node.text()?).multi_line(true).size_limit(MAX_REGEX_PROGRAM_BYTES).build().map_err(|error| {
+    // Screens are searched in composed form.
+    let pattern: String = unicode_normalization::UnicodeNormalization::nfc(node.text()?.as_str()).collect();
+    RegexBuilder::new(&pattern).multi_line(true).size_limit(MAX_REGEX_PROGRAM_BYTES).build().map_err(|error| {
         // Only the last line of the library's message is free of the pattern, which is expected text.
         let message = error.to_string();
         let cause = message.lines().last().unwrap_or_default().trim_start_matches("error: ");

@@ -11,7 +11,7 @@ use crate::process;
 use crate::results::{Category, Failure, Status};
 use crate::run::{Fault, Options, Outcome};
 
-/// Beyond `run_timeout_ms`, a worker may need this long to stop the tree and remove the workspace.
+/// Beyond `run_timeout_ms` and the waits of an update, a worker may need this long to stop the tree and remove the workspace.
 const CLEANUP_ALLOWANCE: Duration = Duration::from_secs(45);
 const DISMISSAL_ALLOWANCE: Duration = Duration::from_secs(4);
 /// Holds even when the runner is stuck writing to a pipe that nobody reads.
@@ -159,7 +159,9 @@ impl Dispatch<'_> {
                     source: selected.source.clone(),
                     options: self.plan.options.clone(),
                 };
-                let deadline = Instant::now() + spec.run_timeout + CLEANUP_ALLOWANCE;
+                let baseline_steps = spec.steps.iter().filter(|step| step.action.baseline_name().is_some());
+                let update_time: Duration = baseline_steps.map(|step| step.timeout).sum();
+                let deadline = Instant::now() + spec.run_timeout + update_time + CLEANUP_ALLOWANCE;
                 match self.pool.assign(&job, Assignment { spec_index: index, deadline, workspace: None }) {
                     Ok(()) => None,
                     // The machine has no room for another worker, so the ones that exist do the work.

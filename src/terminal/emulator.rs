@@ -99,7 +99,8 @@ impl Emulator {
     }
 
     fn print_with_care(&mut self, character: char) {
-        let Some(cells) = character.width().map(|cells| cells.min(2) as u16) else { return };
+        let cells = if character == '\u{ad}' { Some(1) } else { character.width() };
+        let Some(cells) = cells.map(|cells| cells.min(2) as u16) else { return };
         let width = self.grid.size.width;
         if cells == 0 || (cells == 1 && self.autowrap && !self.insert) || cells > width {
             return self.grid.put(character);
@@ -120,6 +121,10 @@ impl Emulator {
             self.grid.csi(cells, '@');
         }
         self.grid.put(character);
+        if !self.autowrap && col + cells >= width {
+            // No wrap is pending: the cursor stays on the last column.
+            self.grid.csi(width, 'G');
+        }
     }
 
     /// The cursor, with a pending wrap counted as the last column.

@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use super::{Cursor, Frame, HISTORY_ROWS, History, Row, Size, Style};
 
-/// `vt100` drops U+FFFD and can panic on variation selector 16, so it stores stand-ins of the same width.
-const STAND_INS: [(char, char); 2] = [('\u{fffd}', '\u{fdd0}'), ('\u{fe0f}', '\u{fe0d}')];
+/// `vt100` drops U+FFFD, gives a soft hyphen no cell and can panic on variation selector 16, so it stores stand-ins.
+const STAND_INS: [(char, char); 3] = [('\u{fffd}', '\u{fdd0}'), ('\u{ad}', '\u{fdd2}'), ('\u{fe0f}', '\u{fe0d}')];
 /// Fills the last column when a wide character wraps, or `vt100` would not mark the row as wrapped.
 pub const WRAP_PADDING: &str = "\u{fdd1}";
 

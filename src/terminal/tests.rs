@@ -47,6 +47,9 @@ fn sequences_beyond_the_recorded_ones() {
         ("\x1b[3;10H❤\u{fe0f}\x1b[2;10Hab", ["", "         a", "b        ❤\u{fe0f}"]),
         ("\x1b[?47hold\x1b[?47l\x1b[?47h", ["", "", ""]),
         ("\x1b[20ha\nb", ["a", "b", ""]),
+        ("\x1b[?7l0123456789\x1b[K", ["012345678", "", ""]),
+        ("\x1b[?7l0123456789\x08X", ["01234567X9", "", ""]),
+        ("a\u{ad}b\x1b[6GY", ["a\u{ad}b  Y", "", ""]),
     ] {
         assert_eq!(rows(&mut fed(10, 3, input)), expected, "{input:?}");
     }

@@ -107,3 +107,27 @@ fn update_to_stages_every_change_elsewhere_and_stays_red() {
     assert_eq!(project.read("t/snapshots/one.txt"), "old\n");
     project.copy_from(&project.path("out"), ".").run("test t").exits(0);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_screen_is_not_settled_while_an_update_is_open() {
+    let project = Project::new();
+    let comparing = |instructions: &[&str]| {
+        let steps = json!([{"expect": "GOOD"}, {"snapshot": "a.txt"}]);
+        project.write("snapshots/a.txt", "GOOD\n").test(impatient(spec(1, target(instructions), steps)))
+    };
+    comparing(&["print:GOOD\x1b[?2026h ERROR", "sleep:400", "print:\x1b[?2026l", "line"]).fails("snapshot_mismatch");
+    let always_open = ["print:\x1b[?2026l\x1b[?2026h\rGOOD", "sleep:20"].repeat(200);
+    comparing(&always_open).passes();
+}
+
+#[test]
+fn waiting_on_changed_baselines_does_not_use_up_the_run_of_an_update() {
+    let project = Project::new();
+    let snapshots = (0..8).map(|n| json!({"snapshot": format!("{n}"), "timeout_ms": 400}));
+    (0..8).for_each(|n| _ = project.write(&format!("snapshots/{n}"), "old\n"));
+    let changed =
+        spec(3, target(&["print:new", "line"]), [json!({"expect": "new"})].into_iter().chain(snapshots).collect());
+    project.test_with("--update", with(changed, json!({"run_timeout_ms": 2_500}))).passes();
+    assert_eq!(project.read("snapshots/7"), "new\n");
+}

@@ -221,12 +221,18 @@ fn a_secret_is_typed_and_then_appears_nowhere() {
 #[cfg(unix)]
 #[test]
 fn a_secret_stays_hidden_when_it_is_cut_scrolled_or_wrapped_by_the_target() {
-    for printed in ["│correct-ho│\n│rse-battery│", "x correct-horse-ba", "correct-horse-battery\n\n\n\n."] {
+    for printed in [
+        "│correct-ho│\n│rse-battery│",
+        "x correct-horse-ba",
+        "correct-horse-battery\n\n\n\n.",
+        "[t-horse-batt]\n<OK>",
+        "a correct-hor>\n.",
+    ] {
         let project = Project::new().with_env("PASSWORD", "correct-horse-battery");
         let steps = json!([{"expect": "R"}, {"text": {"env": "PASSWORD"}}, {"exit": 1}]);
         let echoing = spec(3, target(&["raw", "print:R\r", "key", "cooked", &format!("print:{printed}")]), steps);
         let run = project.test(with(echoing, json!({"width": 14, "height": 5}))).fails_at(3, "unexpected_exit");
-        run.says("<SECRET>").never_says("correct").never_says("attery");
+        run.says("<SECRET>").never_says("correct").never_says("attery").never_says("horse");
     }
 }
 
@@ -283,4 +289,37 @@ fn restored_names_what_the_target_left_behind() {
     ending(&["raw", modes]).fails("terminal_not_restored").says(
         "echo is off, line mode is off, the cursor is hidden, the alternate screen is still shown, mouse reporting is on, bracketed paste is on",
     );
+}
+
+#[test]
+fn a_word_that_a_secret_shares_stays_and_a_folded_secret_in_a_file_goes() {
+    let project = Project::new().with_env("PASSWORD", "password-Zq8xT4mN");
+    let steps = json!([
+        {"expect": "password: "}, {"text": {"env": "PASSWORD"}}, {"key": "Enter"}, {"exit": 0}, {"snapshot": "a"},
+        {"state": {"path": "out", "snapshot": "b"}},
+    ]);
+    let folding =
+        spec(3, target(&["print:Your password: ", "line", "write:out=key\r\r\npasswor\nd-Zq8xT\n4mN\n"]), steps);
+    project.test_with("--update", with(folding, json!({"workspace": {}}))).passes();
+    assert_eq!(
+        [project.read("snapshots/a"), project.read("snapshots/b")],
+        ["Your password: <SECRET>\n", "key\n<SECRET>\n"]
+    );
+    project.test_file("").passes();
+}
+
+#[test]
+fn a_count_in_a_region_waits_for_the_whole_screen() {
+    let steps = json!([{"expect": "tick"}, {"expect": {"text": "ERROR", "region": {"rows": [1, 1]}, "count": 0}, "timeout_ms": SHORT_MS}]);
+    let drawing = with(spec(3, target(&["tick:3"]), steps), json!({"settle_ms": 1_000}));
+    Project::new().test(drawing).fails_at(2, "assertion_timeout").says("row 3 kept changing");
+}
+
+#[test]
+fn a_snapshot_that_did_not_wait_does_not_cut_the_last_watch_short() {
+    let project = Project::new();
+    let instructions = ["print:took 0", "sleep:1200", "print:\rtook 1", "sleep:50", "exit:3"];
+    let crashing = spec(3, target(&instructions), json!([{"expect": "took 1"}, {"snapshot": "a"}]));
+    let crashing = with(crashing, json!({"masks": [{"regex": "\\d"}], "settle_ms": 1_000}));
+    project.write("snapshots/a", "took ░\n").test(crashing).fails("unexpected_exit");
 }

@@ -80,7 +80,10 @@ pub fn soak(runs: usize) -> usize {
 
 fn batch(cases: &[Case], count: usize) -> usize {
     let scratch = Scratch::new();
-    let chosen: Vec<_> = (0..count).map(|_| &cases[fastrand::usize(..cases.len())]).collect();
+    // A case that sits out a deadline takes ten times as long as the others, so it is drawn less often.
+    let weight = |case: &Case| if case.result == "assertion_timeout" { 1 } else { 4 };
+    let deck: Vec<_> = cases.iter().flat_map(|case| std::iter::repeat_n(case, weight(case))).collect();
+    let chosen: Vec<_> = (0..count).map(|_| deck[fastrand::usize(..deck.len())]).collect();
     for (number, case) in chosen.iter().enumerate() {
         case.files.iter().for_each(|(path, text)| scratch.write(format!("t/{number:04}/{path}"), text));
     }
