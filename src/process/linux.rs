@@ -2,13 +2,13 @@
 //! Emulators such as older `qemu-user` refuse that; the tree is then the target's descendants and its session.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::Read;
 use std::os::fd::BorrowedFd;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, getpid};
+use rustix::process::{Pid, getpid};
 
 pub const DESCRIPTORS: &str = "/proc/self/fd";
 pub const MAX_LINE_BYTES: usize = 4_095;
@@ -25,10 +25,6 @@ pub fn adopt_orphans() -> bool {
 
 pub fn cleanup_mechanism() -> &'static str {
     if *IS_SUBREAPER { "subreaper" } else { "session-and-descendants" }
-}
-
-pub fn die_with_parent() -> io::Result<()> {
-    Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?)
 }
 
 /// True if `wake` is readable, or a signal ended the wait.

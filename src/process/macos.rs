@@ -1,7 +1,6 @@
 //! macOS has no subreaper. The tree is the target's session, plus every descendant that has been seen. A daemon
 //! that leaves the session and loses its parent between two looks escapes.
 
-use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::time::{Duration, Instant};
 
@@ -18,10 +17,6 @@ pub fn adopt_orphans() -> bool {
 
 pub fn cleanup_mechanism() -> &'static str {
     "session-and-descendants"
-}
-
-pub fn die_with_parent() -> io::Result<()> {
-    Ok(())
 }
 
 pub fn own_children() -> Option<Vec<Pid>> {

@@ -13,6 +13,8 @@ mod owner;
 #[cfg_attr(unix, path = "unix_target.rs")]
 #[cfg_attr(windows, path = "windows_target.rs")]
 mod target;
+#[cfg(unix)]
+mod unix_spawn;
 
 use std::ffi::OsString;
 use std::io;

@@ -73,7 +73,7 @@ fn close_inherited_descriptors_on_exec() -> io::Result<()> {
 /// Call once, on the thread that will spawn targets, in a process that has no other children.
 /// With `follow_parent`, the end of the parent cancels this process.
 pub fn own_process_tree(follow_parent: bool) -> io::Result<()> {
-    // The standard library resets SIGPIPE in each child.
+    // SIGPIPE is reset in each child instead, so that a write to a dead runner is only an error.
     stop_ignoring((1..=64).filter(|&signal| signal != libc::SIGPIPE));
     close_inherited_descriptors_on_exec()?;
     os::adopt_orphans();

@@ -1,11 +1,7 @@
 //! A target on a Unix PTY.
 
-use std::ffi::CString;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
 use std::time::Duration;
 
 use portable_pty::MasterPty;
@@ -42,12 +38,12 @@ impl Target {
         // SAFETY: `pair.master` keeps the descriptor open for longer than this borrow.
         let master = unsafe { BorrowedFd::borrow_raw(master) }.try_clone_to_owned()?;
         rustix::io::ioctl_fionbio(&master, true)?;
-        let slave = rustix::fs::open(name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())?;
+        let slave = rustix::fs::open(&name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())?;
         let mut modes = termios::tcgetattr(&slave)?;
         modes.input_modes |= InputModes::IUTF8;
         termios::tcsetattr(&slave, OptionalActions::Now, &modes)?;
 
-        let leader = start(launch, &slave)?;
+        let leader = super::unix_spawn::start(launch, &name)?;
         let tree = os::Tree::new(leader);
         let pty = pair.master;
         Ok(Self {
@@ -181,43 +177,4 @@ impl Drop for Target {
             self.kill_processes();
         }
     }
-}
-
-/// Pointers into strings that outlive them, in the form that `execve` takes.
-struct CArray {
-    _strings: Vec<CString>,
-    pointers: Vec<usize>,
-}
-
-impl CArray {
-    fn new(items: impl Iterator<Item = Vec<u8>>) -> io::Result<Self> {
-        let strings = items.map(CString::new).collect::<Result<Vec<_>, _>>()?;
-        let pointers = strings.iter().map(|string| string.as_ptr() as usize).chain([0]).collect();
-        Ok(Self { _strings: strings, pointers })
-    }
-
-    fn as_ptr(&self) -> *const *const libc::c_char {
-        self.pointers.as_ptr().cast()
-    }
-}
-
-fn start(launch: &Launch, slave: &OwnedFd) -> io::Result<Pid> {
-    let program = CString::new(launch.program.as_os_str().as_bytes())?;
-    let argv = CArray::new(launch.argv.iter().map(|argument| argument.as_bytes().to_vec()))?;
-    let env = CArray::new(launch.env.iter().map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat()))?;
-    let mut command = Command::new(&launch.program);
-    command.current_dir(&launch.cwd).stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave.try_clone()?);
-    // SAFETY: the closure makes only system calls, on memory that was prepared before the fork, and the
-    // descriptor 0 that it borrows is the slave. It calls `execve` itself because the `execvp` that would
-    // follow hands a file that is no program to a shell.
-    unsafe {
-        command.pre_exec(move || {
-            rustix::process::setsid()?;
-            rustix::process::ioctl_tiocsctty(BorrowedFd::borrow_raw(0))?;
-            os::die_with_parent()?;
-            libc::execve(program.as_ptr(), argv.as_ptr(), env.as_ptr());
-            Err(io::Error::last_os_error())
-        })
-    };
-    Ok(Pid::from_child(&command.spawn()?))
 }
