@@ -95,7 +95,10 @@ pub fn record(request: &Request, stdout: &mut Stdout) -> Result<(), String> {
     stdout.line(&format!("Recording. {} takes a snapshot; quit the program to finish.", request.hotkey));
     let recording = use_program(request, &header, fixture.as_ref())?;
     if !recording.last.seen.is_blank() {
-        crate::screen::snapshot_text(recording.last.seen.screen(), false).lines().for_each(|line| stdout.line(line));
+        let masks = run::masks(&[], None, &recording.secrets);
+        crate::screen::snapshot_text(&masks.view(&recording.last.seen, Default::default()), false)
+            .lines()
+            .for_each(|line| stdout.line(line));
     }
 
     let mut draft = Draft::new(&recording, header, &stem, &crate::snapshot::directory(&request.output));

@@ -7,6 +7,7 @@ use super::text::{CLOCK, compiled, has_figure, is_table, is_table_row, letters};
 
 const DATE: &str =
     r"\d{4}-\d\d-\d\d|\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun)\w*,? +(\w{3} +\d+|\d+ \w{3})(,? \d{4})?|\bUTC \d{4}";
+const NUMBER: &str = r"-?\d+([.,:]\d+)*";
 const MAX_CONTEXT_CHARS: usize = 30;
 
 /// A clock or a date that shows the present may stand still for all replays, and would fail tomorrow.
@@ -66,6 +67,7 @@ pub fn masks(recorded: &str, replayed: &[String], height: usize) -> Result<Vec<V
             }
         }
     }
+    masks.extend((1..).zip(recorded.lines()).filter_map(|(number, text)| padding_mask(text, number)));
     let keeps_text = recorded.lines().enumerate().any(|(row, text)| !text.is_empty() && !hidden_rows.contains(&row));
     if !hidden_rows.is_empty() && !keeps_text {
         return Err("differs in every row from run to run, so nothing would be left to check".into());
@@ -73,6 +75,15 @@ pub fn masks(recorded: &str, replayed: &[String], height: usize) -> Result<Vec<V
     let bands = hidden_rows.chunk_by(|above, below| above + 1 == *below);
     masks.extend(bands.map(|band| json!({"region": {"rows": [band[0] + 1, band[band.len() - 1] + 1]}})));
     Ok(masks)
+}
+
+/// What pads a row after one of the workspace's paths is longer or shorter where the temp directory differs.
+fn padding_mask(text: &str, row_number: usize) -> Option<Value> {
+    let after_path = &text[compiled("<(WORKSPACE|WORKSPACE_ROOT|HOME|TEMP)>").find(text)?.end()..];
+    let fill = ["-", "─", "═", "=", " "].into_iter().find(|fill| after_path.contains(&fill.repeat(3)))?;
+    Some(
+        json!({"regex": format!("{fill}{{3,}}"), "region": {"rows": [row_number, row_number]}, "replace": fill.repeat(3)}),
+    )
 }
 
 /// One mask for each run of words that differ, tied to the word before it, and whether only figures differ.
@@ -122,16 +133,28 @@ fn generalize(versions: &[&str]) -> (String, String) {
     };
     let describe = |split: Vec<Vec<String>>, allows_words: bool| {
         let piece = |at: usize| {
-            let all = |test: fn(char) -> bool| split.iter().all(|version| version[at].chars().all(test));
-            match &split[0][at] {
-                _ if all(|c| c.is_ascii_digit()) => Some((r"\d+".to_string(), "<N>".to_string())),
-                same if split.iter().all(|version| version[at] == *same) => Some((regex::escape(same), same.clone())),
-                _ => (allows_words && all(char::is_alphanumeric)).then(|| (r"\w+".into(), "<ID>".into())),
+            let all = |test: &dyn Fn(&str) -> bool| split.iter().all(|version| test(&version[at]));
+            let first = &split[0][at];
+            if all(&|piece| piece == first) {
+                Some((regex::escape(first), first.clone()))
+            } else if !allows_words && all(&|piece| piece.ends_with(|last: char| last.is_ascii_digit())) {
+                Some((NUMBER.to_string(), "<N>".to_string()))
+            } else {
+                (allows_words && all(&|piece| piece.chars().all(char::is_alphanumeric)))
+                    .then(|| (r"\w+".into(), "<ID>".into()))
             }
         };
         (0..split[0].len()).map(piece).collect::<Option<(String, String)>>()
     };
-    let as_numbers = split_with(r"\d+|\D+").and_then(|split| describe(split, false));
+    let as_numbers = split_with(&format!("{NUMBER}|.")).and_then(|split| describe(split, false));
     let as_words = || split_with(r"[\pL\d]+|[^\pL\d]+").and_then(|split| describe(split, true));
     as_numbers.or_else(as_words).unwrap_or_else(|| (r"\S+".into(), "<ANY>".into()))
+}
+
+#[test]
+fn only_the_part_of_a_word_that_varies_is_hidden() {
+    assert_eq!(generalize(&["2|-17|x", "2|5|x"]).1, "2|<N>|x");
+    assert_eq!(generalize(&["1.52s", "1.7s"]).1, "<N>s");
+    assert_eq!(generalize(&["/tmp/a1b2c3.log", "/tmp/9z8y77.log"]).1, "/tmp/<ID>.log");
+    assert_eq!(generalize(&["a-b", "c"]).1, "<ANY>");
 }

@@ -1,7 +1,5 @@
 //! The steps that wait for something on the screen, or for the target's end.
 
-use std::time::Instant;
-
 use super::driver::{COOKED, Driver};
 use super::session::Waited;
 use super::settle::{Settled, Watch, restless_fault};
@@ -78,7 +76,7 @@ impl Driver<'_> {
             let waited = self.session.wait_until(self.deadline, |session| encode(session).is_ok())?;
             self.require(waited, encode(&self.session).err().unwrap_or(unmet))?;
             // It has only just been drawn, so the target may not be listening yet.
-            self.session.pace(self.deadline.max(Instant::now()))?;
+            self.session.pace(self.deadline)?;
         }
     }
 

@@ -78,13 +78,17 @@ impl Masks {
         }
         let mut rows = Vec::new();
         let mut line = Line::default();
+        // A replacement that is limited to some rows pulls nothing up from below them.
+        let limited = self.masks.iter().filter(|mask| mask.replacement.is_some() && mask.area.rows != Rows::All);
+        let line_ends: Vec<_> = limited.map(|mask| Window::new(frame, mask.area).rows.end).collect();
         for index in window.rows.clone() {
             let used = window.used_cols(frame, index).end;
             let end = window.cols.clone().rfind(|&col| covers.contains_key(&(index, col))).map_or(0, |col| col + 1);
             for col in window.cols.start..used.max(end) {
                 line.push(frame.rows[index].cell(col), covers.get(&(index, col)).copied());
             }
-            if !window.continues(frame, index) {
+            line.rows += 1;
+            if !window.continues(frame, index) || line_ends.contains(&(index + 1)) {
                 std::mem::take(&mut line).wrap_into(&mut rows, window.full_width.then_some(window.cols.len()));
             }
         }
@@ -99,16 +103,15 @@ impl Masks {
             let cover = Option::map_or(replacement, Cover::Fill, |text| Cover::Replace(matches_seen, text));
             cells.into_iter().for_each(|cell| _ = covers.entry(cell).or_insert(cover));
         };
+        // A whole region hides everything in it, even a replacement.
+        for mask in self.masks.iter().filter(|mask| mask.pattern.is_none()) {
+            let Window { rows, cols, .. } = Window::new(frame, mask.area);
+            claim(rows.flat_map(|row| cols.clone().map(move |col| (row, col))).collect(), None);
+        }
         self.find_secrets(frame).into_iter().for_each(|cells| claim(cells, Some(REDACTED)));
-        for mask in &self.masks {
-            let window = Window::new(frame, mask.area);
-            let every_cell = || window.rows.clone().flat_map(|row| window.cols.clone().map(move |col| (row, col)));
-            match &mask.pattern {
-                Some(pattern) => find_pattern(frame, &window, pattern)
-                    .into_iter()
-                    .for_each(|cells| claim(cells, mask.replacement.as_deref())),
-                None => claim(every_cell().collect(), None),
-            }
+        for (mask, pattern) in self.masks.iter().filter_map(|mask| Some((mask, mask.pattern.as_ref()?))) {
+            let matches = find_pattern(frame, &Window::new(frame, mask.area), pattern);
+            matches.into_iter().for_each(|cells| claim(cells, mask.replacement.as_deref()));
         }
         covers
     }
@@ -132,6 +135,9 @@ impl Masks {
 struct Line<'a> {
     cells: Vec<(Cow<'a, str>, Style)>,
     previous: Option<Cover<'a>>,
+    /// How many rows it came from. It keeps that many unless a replacement has changed its length.
+    rows: usize,
+    is_replaced: bool,
 }
 
 impl<'a> Line<'a> {
@@ -143,6 +149,7 @@ impl<'a> Line<'a> {
             Some(Cover::Fill) => self.cells.push((FILL.into(), Style::default())),
             Some(Cover::Replace(..)) if cover == self.previous => {}
             Some(Cover::Replace(_, replacement)) => {
+                self.is_replaced = true;
                 for character in replacement.chars() {
                     self.cells.push((character.to_string().into(), Style::default()));
                     self.cells.extend((character.width() == Some(2)).then_some(("".into(), Style::default())));
@@ -154,7 +161,7 @@ impl<'a> Line<'a> {
 
     fn wrap_into(mut self, rows: &mut Vec<Row>, width: Option<usize>) {
         while self.cells.pop_if(|(text, style)| text == " " && *style == Style::default()).is_some() {}
-        let mut row = Row::default();
+        let (mut row, old_end) = (Row::default(), rows.len() + self.rows);
         for (index, (text, style)) in self.cells.iter().enumerate() {
             let is_wide = self.cells.get(index + 1).is_some_and(|(next, _)| next.is_empty());
             if !text.is_empty() && width.is_some_and(|width| row.len() + usize::from(is_wide) >= width) {
@@ -164,5 +171,8 @@ impl<'a> Line<'a> {
             row.push(text, *style);
         }
         rows.push(row);
+        if !self.is_replaced {
+            rows.resize(old_end.max(rows.len()), Row::default());
+        }
     }
 }

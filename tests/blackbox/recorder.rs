@@ -148,3 +148,12 @@ fn flows_recorded_in_real_programs_replay_a_hundred_times() {
         project.run("test --repeat 100 --jobs 4 t").exits(0).says("100 runs");
     }
 }
+
+#[test]
+fn a_recording_of_a_padded_path_passes_with_another_temp_directory() {
+    let mut project = Project::new();
+    record(&project, &[], sh("printf '%-78s|' \"$PWD\" | tr ' ' -"), json!([]), 0);
+    project.temp.push("longer");
+    std::fs::create_dir(&project.temp).unwrap();
+    project.run("test t").exits(0);
+}

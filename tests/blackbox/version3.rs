@@ -95,6 +95,16 @@ fn masks_hide_cells_or_replace_text_across_wraps() {
     let masked = |text: &str, masks| baseline(&[&format!("print:{text}")], json!({"masks": masks}), json!({}));
     assert_eq!(masked("at 12:30 語!", json!([{"regex": "\\d+|語"}])), "at ░░:░░ ░░!\n");
     assert_eq!(masked("abc\nd", json!([{"region": {"rows": [1, 2], "cols": [2, 3]}}])), "a░░\nd░░\n");
+    let full = "1".repeat(20);
+    assert_eq!(masked(&format!("{full} \nb"), json!([{"regex": "b"}])), format!("{full}\n\n░\n"));
+    assert_eq!(
+        masked(&format!("{full}b"), json!([{"regex": "1+", "region": {"rows": [1, 1]}, "replace": "N"}])),
+        "N\nb\n"
+    );
+    assert_eq!(
+        masked("ab", json!([{"regex": "a", "replace": "long"}, {"region": {"cols": [1, 1], "rows": [1, 1]}}])),
+        "░b\n"
+    );
     let long = format!("took {} ms\nnext", "9".repeat(30));
     assert_eq!(masked(&long, json!([{"regex": "\\d+", "replace": "<N>"}])), "took <N> ms\nnext\n");
     assert_eq!(
