@@ -9,7 +9,7 @@ use windows_sys::Win32::System::JobObjects::{
     QueryInformationJobObject, SetInformationJobObject,
 };
 use windows_sys::Win32::System::Threading::{
-    OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_TERMINATE, TerminateProcess,
+    OpenProcess, PROCESS_QUERY_INFORMATION, PROCESS_TERMINATE, TerminateProcess,
 };
 
 const MAX_LISTED: usize = 4_096;
@@ -68,7 +68,7 @@ impl Job {
     pub fn kill(&self, member: u32) -> io::Result<()> {
         // SAFETY: the opened handle is ours alone and stays open through both calls; `inside` is a local.
         unsafe {
-            let process = owned(OpenProcess(PROCESS_TERMINATE | PROCESS_QUERY_LIMITED_INFORMATION, 0, member))?;
+            let process = owned(OpenProcess(PROCESS_TERMINATE | PROCESS_QUERY_INFORMATION, 0, member))?;
             let mut inside = 0;
             checked(IsProcessInJob(process.as_raw_handle(), self.0.as_raw_handle(), &mut inside))?;
             if inside == 0 { Ok(()) } else { checked(TerminateProcess(process.as_raw_handle(), 1)) }
