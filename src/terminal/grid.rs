@@ -4,12 +4,13 @@ use std::fmt::Write;
 use std::num::NonZeroU16;
 use std::rc::Rc;
 
-use super::{Cursor, Frame, HISTORY_ROWS, History, Row, Size, Style};
+use super::{Cursor, Frame, History, Row, Size, Style, jump_scroll};
 
 /// `vt100` drops U+FFFD, gives a soft hyphen no cell and can panic on variation selector 16, so it stores stand-ins.
 const STAND_INS: [(char, char); 3] = [('\u{fffd}', '\u{fdd0}'), ('\u{ad}', '\u{fdd2}'), ('\u{fe0f}', '\u{fe0d}')];
 /// Fills the last column when a wide character wraps, or `vt100` would not mark the row as wrapped.
 pub const WRAP_PADDING: &str = "\u{fdd1}";
+const MAX_POSTPONED_BYTES: usize = 512 * 1024;
 
 enum Update {
     None,
@@ -24,6 +25,8 @@ pub struct Grid {
     pub size: Size,
     /// Text and sequences that `parser` has not seen yet.
     pub queue: String,
+    /// This much of `queue` is plain lines, of which only the last need to be drawn.
+    postponed: usize,
     pub title: String,
     pub last_alternate: Option<Rc<Frame>>,
     update: Update,
@@ -39,10 +42,11 @@ impl Grid {
     pub fn new(size: Size, history: History) -> Self {
         let (rows, cols) = dimensions(size);
         Self {
-            parser: vt100::Parser::new(rows, cols, if history == History::Dropped { 0 } else { HISTORY_ROWS }),
+            parser: vt100::Parser::new(rows, cols, history.rows()),
             history,
             size,
             queue: String::new(),
+            postponed: 0,
             title: String::new(),
             last_alternate: None,
             update: Update::None,
@@ -64,10 +68,27 @@ impl Grid {
         let _ = write!(self.queue, "\x1b[{};{}H", row.saturating_add(1), col.saturating_add(1));
     }
 
+    /// Draws the queue, unless it holds only lines that more output may push off the screen.
+    pub fn flush_or_postpone(&mut self, whole_screen_scrolls: bool) {
+        let may_wait = whole_screen_scrolls && !matches!(self.update, Update::Queued(_));
+        if may_wait && self.postponed < MAX_POSTPONED_BYTES && jump_scroll::is_lines(&self.queue[self.postponed..]) {
+            self.postponed = self.queue.len();
+        } else {
+            self.flush();
+        }
+    }
+
     pub fn flush(&mut self) {
-        let mut start = 0;
+        let mut start = std::mem::take(&mut self.postponed);
+        if start > 0 {
+            // One screenful of lines brings the cursor to the bottom, and another replaces every row.
+            let kept = 2 * usize::from(self.size.height) + self.history.rows();
+            let (styles, lines) = jump_scroll::cut(&self.queue[..start], kept);
+            self.parser.process(styles.as_bytes());
+            self.parser.process(lines.as_bytes());
+        }
         if let Update::Queued(offset) = self.update {
-            self.parser.process(&self.queue.as_bytes()[..offset]);
+            self.parser.process(&self.queue.as_bytes()[start..offset]);
             self.update = Update::Holding(Rc::new(self.capture()));
             start = offset;
         }

@@ -3,6 +3,7 @@
 mod emulator;
 mod frame;
 mod grid;
+mod jump_scroll;
 mod keys;
 mod mouse;
 mod queries;
@@ -59,6 +60,12 @@ pub enum History {
     InFrames,
 }
 
+impl History {
+    fn rows(self) -> usize {
+        if self == Self::Dropped { 0 } else { HISTORY_ROWS }
+    }
+}
+
 /// The modes that decide how input is encoded, and whether a program tidied up after itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Modes {
@@ -93,7 +100,8 @@ impl Terminal {
         self.emulator.dispatched = false;
         self.parser.advance(&mut self.emulator, decode_stream(&mut pending, bytes).as_bytes());
         self.partial_character = pending;
-        self.emulator.grid.flush();
+        let grid = &mut self.emulator.grid;
+        grid.flush_or_postpone(self.emulator.margins == (0, grid.size.height - 1));
 
         self.bytes_in_control_string =
             if self.emulator.dispatched { 0 } else { self.bytes_in_control_string + bytes.len() };

@@ -110,6 +110,16 @@ fn history_is_bounded_and_in_order() {
 }
 
 #[test]
+fn a_flood_keeps_a_style_from_its_start_and_the_rows_outside_the_margins() {
+    let flood = "line\r\n".repeat(2_000);
+    let frame = fed(10, 3, &format!("\x1b[1m\x1b[0m\x1b[31m\x1b[K\x1b[4m{flood}")).frame();
+    assert_eq!(frame.rows[0].cell(0).1.to_string(), "fg=red underline");
+    let mut terminal = fed(10, 3, "\x1b[2;3r");
+    terminal.feed(format!("header\r\n{flood}").as_bytes());
+    assert_eq!(rows(&mut terminal), ["header", "line", ""]);
+}
+
+#[test]
 fn an_endless_control_string_stays_hidden() {
     let mut terminal = fed(10, 1, "\x1b]0;");
     (0..200).for_each(|_| terminal.feed(&[b'x'; 4096]));
@@ -167,6 +177,13 @@ fn piece() -> impl Strategy<Value = Vec<u8>> {
     ]
 }
 
+/// Mostly log lines, with now and then something that must not be skipped.
+fn log_piece() -> impl Strategy<Value = Vec<u8>> {
+    let pattern =
+        "([a-zé\u{301} ]{0,14}(\x1b\\[(0|1|7|22|3[0-2]|4[0-2]|1;0)m|\x1b\\[[0-3][KG]|\x08)?){1,2}(\r\n|\r\n|\n|\r)";
+    prop_oneof![12 => proptest::string::string_regex(pattern).unwrap().prop_map(String::into_bytes), 1 => piece()]
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 2_000,
@@ -194,6 +211,22 @@ proptest! {
             }
             prop_assert_eq!(whole.frame(), split.frame());
             prop_assert_eq!(whole.take_replies(), split.take_replies());
+        }
+    }
+
+    #[test]
+    fn skipping_lines_that_scroll_away_changes_no_frame(
+        (width, height) in (1..12u16, 1..5u16),
+        bursts in prop::collection::vec(prop::collection::vec(log_piece(), 0..40), 1..4),
+    ) {
+        let [mut skipping, mut watched] = [(); 2].map(|()| Terminal::new(Size { width, height }, History::Dropped));
+        for burst in bursts {
+            for piece in burst {
+                skipping.feed(&piece);
+                watched.feed(&piece);
+                watched.frame();
+            }
+            prop_assert_eq!(skipping.frame(), watched.frame());
         }
     }
 }
