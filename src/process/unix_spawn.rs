@@ -39,18 +39,22 @@ pub fn start(launch: &Launch, terminal: &Path) -> io::Result<Pid> {
         argv: CArray::new(launch.argv.iter().map(|argument| argument.as_bytes().to_vec()))?,
         env: CArray::new(launch.env.iter().map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat()))?,
     };
-    execute(program, &launch.cwd, terminal)
+    // A working directory that cannot be opened is one that `spawn` could not return to.
+    #[cfg(target_os = "linux")]
+    if let Ok(own_directory) = std::fs::File::open(".") {
+        std::env::set_current_dir(&launch.cwd)?;
+        let started = spawn(&program, terminal);
+        rustix::process::fchdir(own_directory)?;
+        return started;
+    }
+    fork(program, &launch.cwd, terminal)
 }
 
-/// `posix_spawn` copies no page tables, which is a fifth of a short spec's time.
+/// `posix_spawn` copies no page tables, which is a fifth of a short spec's time. Its action for changing directory
+/// needs glibc 2.29, so the caller changes its own, which no other thread here uses.
 #[cfg(target_os = "linux")]
-fn execute(program: Program, cwd: &Path, terminal: &Path) -> io::Result<Pid> {
-    use rustix::fs::{Mode, OFlags};
-
+fn spawn(program: &Program, terminal: &Path) -> io::Result<Pid> {
     let terminal = CString::new(terminal.as_os_str().as_bytes())?;
-    // The spawn action for this needs glibc 2.29. No other thread here uses the working directory.
-    let own_directory = rustix::fs::open(".", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
-    std::env::set_current_dir(cwd)?;
     let mut pid = 0;
     // SAFETY: the three structures are initialised before they are used and destroyed once, and every pointer
     // is to a local or into `program`, which outlive the calls.
@@ -77,13 +81,11 @@ fn execute(program: Program, cwd: &Path, terminal: &Path) -> io::Result<Pid> {
         libc::posix_spawnattr_destroy(&mut attributes);
         result
     };
-    rustix::process::fchdir(own_directory)?;
     Pid::from_raw(pid).filter(|_| result == 0).ok_or_else(|| io::Error::from_raw_os_error(result))
 }
 
-/// Here a controlling terminal has to be asked for, which `posix_spawn` cannot do.
-#[cfg(target_os = "macos")]
-fn execute(program: Program, cwd: &Path, terminal: &Path) -> io::Result<Pid> {
+/// On macOS a controlling terminal has to be asked for, which `posix_spawn` cannot do.
+fn fork(program: Program, cwd: &Path, terminal: &Path) -> io::Result<Pid> {
     use std::os::unix::fs::OpenOptionsExt;
     use std::os::unix::process::CommandExt;
 

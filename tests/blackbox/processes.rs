@@ -98,3 +98,14 @@ fn running_out_of_processes_is_a_named_failure() {
         run.exits(1).says("Resource temporarily unavailable").never_says("panicked");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_target_gets_its_terminal_where_the_runner_cannot_open_its_own_directory() {
+    let project = Project::new();
+    project.spec("a.json", spec(1, sh("echo mine >/dev/tty"), json!([{"expect": "mine"}, {"exit": 0}])));
+    project.shell("chmod 300 .").exits(0);
+    let run = project.run_unprivileged("test a.json");
+    project.shell("chmod 700 .").exits(0);
+    run.exits(0);
+}
