@@ -1,6 +1,8 @@
 //! The PTY and the process tree. `unix` and `windows` offer the same items; nothing outside this folder
 //! depends on which one is built.
 
+#[cfg(any(windows, test))]
+mod batch_file;
 #[cfg(windows)]
 mod job;
 #[cfg(unix)]

@@ -51,6 +51,8 @@ fn in_background(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
 impl Target {
     pub fn spawn(launch: &Launch) -> io::Result<Self> {
         let job = owner::JOB.get().ok_or_else(|| io::Error::other("this process owns no job"))?;
+        let shell = std::env::var_os("COMSPEC").unwrap_or_else(|| "cmd.exe".into());
+        let command_line = super::batch_file::command_line(&launch.program, &launch.argv[1..], shell)?;
         let pair = super::open_pty(launch.size)?;
         let own_members = job.members();
 
@@ -75,8 +77,7 @@ impl Target {
             }
         })?;
 
-        let mut command = CommandBuilder::new(&launch.program);
-        command.args(&launch.argv[1..]);
+        let mut command = CommandBuilder::from_argv(command_line);
         command.cwd(&launch.cwd);
         command.env_clear();
         launch.env.iter().for_each(|(name, value)| command.env(name, value));

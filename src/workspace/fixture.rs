@@ -108,7 +108,8 @@ impl Copier<'_> {
                 let relative = directory.join(&name);
                 self.keep_going(&relative)?;
                 let unreadable = |error| self.refuse(&relative, format!("cannot read it: {error}"));
-                let metadata = item.metadata().map_err(unreadable)?;
+                // On NTFS, the size and time in a listing can be out of date.
+                let metadata = fs::symlink_metadata(&path).map_err(unreadable)?;
                 if metadata.is_file() {
                     file_count += 1;
                     total_bytes += metadata.len();

@@ -6,7 +6,7 @@ use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::Duration;
 
-use windows_sys::Win32::Foundation::{ERROR_DIR_NOT_EMPTY, ERROR_SHARING_VIOLATION};
+use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, ERROR_DIR_NOT_EMPTY, ERROR_SHARING_VIOLATION};
 use windows_sys::Win32::Storage::FileSystem::{
     FILE_ATTRIBUTE_DIRECTORY, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_SHARE_READ,
     FILE_SHARE_WRITE,
@@ -91,7 +91,7 @@ fn unlink(path: &Path, metadata: &Metadata, keep_going: KeepGoing) -> io::Result
             fs::set_permissions(path, permissions.clone())?;
         } else if matches!(
             error.raw_os_error().map(|code| code as u32),
-            Some(ERROR_SHARING_VIOLATION | ERROR_DIR_NOT_EMPTY)
+            Some(ERROR_SHARING_VIOLATION | ERROR_DIR_NOT_EMPTY | ERROR_ACCESS_DENIED)
         ) {
             keep_going()?;
             std::thread::sleep(BUSY_PAUSE);
