@@ -56,7 +56,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
     Ok(Exit::Success)
 }
 
-/// Records in a child. If either process is killed, the other stops the target and restores the terminal.
+/// Records in a child. If either process is killed, the other restores the terminal and, where it can, stops the target.
 fn supervise() -> std::io::Result<Exit> {
     let mut child = Command::new(std::env::current_exe()?);
     let status = process::run_attached(child.args(std::env::args_os().skip(1)).env(CHILD, "1"))?;

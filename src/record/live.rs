@@ -17,7 +17,7 @@ use crate::results::Category;
 use crate::run::{Fault, Session};
 use crate::screen::Masks;
 use crate::spec::Spec;
-use crate::terminal::{Frame, Key, KeyCode, Modes, Size, encode_paste};
+use crate::terminal::{Frame, Key, KeyCode, Modes, Modifiers, Size, encode_paste};
 use crate::workspace::Workspace;
 
 const KEYBOARD_LOOK: Duration = Duration::from_millis(5);
@@ -29,6 +29,8 @@ const NOTICE_TIME: Duration = Duration::from_millis(1_200);
 const MAX_EVENTS: usize = 20_000;
 const MAX_RECORDING_TIME: Duration = Duration::from_secs(24 * 3_600);
 const PASSWORD_PROMPT: LineDiscipline = LineDiscipline { echo: false, line_mode: true };
+const ERASE_LINE: Key =
+    Key { code: KeyCode::Character('u'), modifiers: Modifiers { ctrl: true, alt: false, shift: false } };
 
 pub fn terminal_size() -> Size {
     let size = terminal::size().ok().filter(|&(width, height)| width > 0 && height > 0);
@@ -143,6 +145,7 @@ impl Transcript {
             (Input::Key(key), Some((password, _))) if is_password && *key == Key::plain(KeyCode::Backspace) => {
                 _ = password.pop()
             }
+            (Input::Key(key), Some((password, _))) if is_password && *key == ERASE_LINE => password.clear(),
             _ => {
                 self.finish_password();
                 self.events.push(event);

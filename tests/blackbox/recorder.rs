@@ -66,7 +66,10 @@ fn the_hotkey_takes_a_snapshot_and_a_blank_ending_keeps_the_screen_before_it() {
 fn a_password_is_never_stored() {
     let project = Project::new().with_env("PLAYTESTR_PASSWORD", "hunter22");
     let program = sh("stty -echo; printf 'Password: '; read p; stty echo; echo; echo \"${#p} letters: $p\"");
-    let user = json!([{"expect": "Password: "}, {"text": "hunter2x"}, {"key": "Backspace"}, {"text": "2\r"}]);
+    let user = json!([
+        {"expect": "Password: "}, {"text": "wrong"}, {"key": "Ctrl+U"},
+        {"text": "hunter2x"}, {"key": "Backspace"}, {"text": "2\r"},
+    ]);
     assert!(record(&project, &[], program, user, 0).contains("Set PLAYTESTR_PASSWORD"));
     assert_eq!(steps_of(&project)[1], json!({"text": {"env": "PLAYTESTR_PASSWORD"}}));
     assert_eq!(project.read("t/snapshots/flow-end.txt"), "Password:\n8 letters: <SECRET>\n");
@@ -104,7 +107,14 @@ fn a_recording_that_does_not_replay_is_kept_as_a_draft() {
 
 #[test]
 fn the_terminal_is_restored_and_the_target_stopped_however_recording_ends() {
-    for (ending, code) in [("kill -TERM $PPID", 130), ("kill -KILL $PPID", 1), ("kill -HUP $PPID", 130)] {
+    let endings = [
+        ("kill -TERM $PPID", 130),
+        ("kill -HUP $PPID", 130),
+        // macOS hands a killed process's children to no one who could stop them.
+        #[cfg(target_os = "linux")]
+        ("kill -KILL $PPID", 1),
+    ];
+    for (ending, code) in endings {
         let project = Project::new();
         let pid = project.path("pid").display().to_string();
         let program = sh(&format!(
