@@ -1,7 +1,7 @@
 #!/bin/sh
 # A small full-screen program for the examples. It needs only sh, stty, dd and od.
 
-selected=1 total=0 order='' saved_modes=$(stty -g)
+selected=1 total=0 order='' typed='' saved_modes=$(stty -g)
 
 leave_screen() {
   printf '\033[?25h\033[?1049l'
@@ -29,19 +29,24 @@ draw() {
   printf '  \033[2m↑↓ move · Space add · Enter order\033[0m\033[?2026l'
 }
 
-next_byte() {
-  dd bs=1 count=1 2>/dev/null | od -An -tx1 | tr -d ' \n'
+# Sets $key to the next key in hexadecimal. One read may bring several.
+next_key() {
+  [ -n "$typed" ] || typed=$(dd bs=64 count=1 2>/dev/null | od -An -v -tx1 | tr -d ' \n')
+  case $typed in
+    1b5b??*) rest=${typed#??????} ;;
+    *) rest=${typed#??} ;;
+  esac
+  key=${typed%"$rest"} typed=$rest
 }
 
 trap 'leave_screen; exit 130' INT TERM
 stty -icanon -echo
 printf '\033[?1049h\033[?25l'
 while draw; do
-  key=$(next_byte)
-  [ "$key" = 1b ] && key=$(next_byte)$(next_byte)
+  next_key
   case $key in
-    5b41) [ "$selected" -gt 1 ] && selected=$((selected - 1)) ;;
-    5b42) [ "$selected" -lt 3 ] && selected=$((selected + 1)) ;;
+    1b5b41) [ "$selected" -gt 1 ] && selected=$((selected - 1)) ;;
+    1b5b42) [ "$selected" -lt 3 ] && selected=$((selected + 1)) ;;
     20) total=$((total + price)) order="$order${order:+, }$name" ;;
     0a | 0d | '') break ;;
   esac
