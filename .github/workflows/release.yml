@@ -76,7 +76,9 @@ jobs:
         with:
           name: release
           path: release
-      - uses: actions/attest-build-provenance@v3
+      # Most plans offer no attestations to private repositories.
+      - if: ${{ !github.event.repository.private }}
+        uses: actions/attest-build-provenance@v3
         with:
           subject-path: release/*
       - name: Publish

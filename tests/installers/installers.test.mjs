@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { describe, it } from "node:test";
 import { gunzipSync, gzipSync } from "node:zlib";
 
-import { assets, installers, run, serve, sha256, unpackedBinary, version } from "./support.mjs";
+import { assets, installers, releaseDir, run, scratch, serve, sha256, unpackedBinary, version } from "./support.mjs";
 
 /** Another version of the same length, so that the real release can be relabelled in place. */
 const other = version.replace(/^\d/, "9");
@@ -88,4 +88,22 @@ it("self-update --check finds the latest release and changes nothing", async (te
   assert.equal(await check({ latest: toTag, [`v${other}`]: "a page" }), `playtestr v${other} would replace v${version}\n`);
   assert.match(await check({ latest: "0.0.1\n" }), /up to date/);
   assert.equal(sha256(fs.readFileSync(binary)), before);
+});
+
+it("self-update loads none of the host's name service modules", async (test) => {
+  const [binary, cwd] = [await unpackedBinary(test), scratch(test)];
+  fs.writeFileSync(`${cwd}/nsswitch.conf`, "hosts: absent\n");
+  const url = (await serve(test, { latest: "0.0.1\n" })).url.replace("127.0.0.1", "localhost");
+  const script = 'mount --bind nsswitch.conf /etc/nsswitch.conf && "$0" self-update --check';
+  const result = await run("unshare", ["-rm", "sh", "-c", script, binary], { cwd, env: { PLAYTESTR_RELEASE_URL: url } });
+  assert.match(result.output, /up to date/);
+});
+
+it("install.ps1 piped to iex installs, and leaves the caller's settings alone", async (test) => {
+  const cwd = scratch(test);
+  const env = { OS: "Windows_NT", PROCESSOR_ARCHITECTURE: "AMD64", POWERSHELL_TELEMETRY_OPTOUT: "1", LOCALAPPDATA: cwd };
+  const script = 'Get-Content -Raw $env:SCRIPT | iex; "after: $ErrorActionPreference$neverSet"';
+  const mirror = { SCRIPT: `${releaseDir}/install.ps1`, PLAYTESTR_RELEASE_URL: (await serve(test, assets)).url };
+  const result = await run("pwsh", ["-NoProfile", "-Command", script], { cwd, env: { ...env, ...mirror } });
+  assert.match(result.output, /Installed playtestr[^]*after: Continue\n$/);
 });

@@ -1,5 +1,8 @@
 //! Replacing this binary with a verified release. The only code in the product that uses the network.
 
+#[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
+mod static_glibc;
+
 use std::error::Error;
 use std::io::Read;
 use std::path::Path;
@@ -62,6 +65,8 @@ impl Releases {
             let may_follow = is_allowed(attempt.url()) && attempt.previous().len() < 10;
             if may_follow { attempt.follow() } else { attempt.error("too many redirects, or one to plain HTTP") }
         });
+        #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
+        static_glibc::use_built_in_resolvers();
         let client =
             Client::builder().user_agent("playtestr").redirect(redirects).build().map_err(|error| causes(&error))?;
         Ok(Self { client, timeout, downloads, latest })
