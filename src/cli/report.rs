@@ -7,7 +7,7 @@ use crate::files::paths;
 use crate::report::stream::Stdout;
 use crate::report::{Format, saved};
 use crate::suite::Selected;
-use crate::suite::checks::Claims;
+use crate::suite::checks::{self, Claims};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,6 +44,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
         claims.claim(Path::new(&path), "the evidence file");
     }
     claims.require_free(&args.output, "--output")?;
+    checks::require_no_spec(&args.output, "--output")?;
 
     let format = args.format.unwrap_or(match args.output.extension().and_then(|extension| extension.to_str()) {
         Some("xml") => Format::Junit,

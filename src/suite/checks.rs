@@ -99,7 +99,16 @@ pub fn destinations(specs: &[Selected], outputs: &Outputs, reports: &[(&str, &Pa
             claims.holders.entry(directory).or_insert_with(|| format!("the directory of {flag}"));
         }
     }
-    reports.iter().try_for_each(|(flag, path)| claims.take(path, flag))
+    reports.iter().try_for_each(|(flag, path)| claims.take(path, flag).and_then(|()| require_no_spec(path, flag)))
+}
+
+/// In `--report tests/*.json` the shell makes the first spec the report's name, and so takes it out of the selection.
+pub fn require_no_spec(path: &Path, flag: &str) -> Result<(), Refusal> {
+    if path.is_file() && Selected::load(path).declared.has_steps {
+        let path = paths::display(path);
+        return Err(Refusal(format!("collision: {flag} {path} would replace a spec; give {flag} a file of its own")));
+    }
+    Ok(())
 }
 
 pub fn updates(specs: &[Selected], mode: &UpdateMode) -> Result<(), Refusal> {

@@ -97,6 +97,17 @@ fn no_destination_may_land_on_an_input_or_on_another() {
 }
 
 #[test]
+fn a_report_never_replaces_a_spec_that_is_not_selected() {
+    let project = Project::new();
+    project.spec("a.json", passing()).spec("b.json", passing()).run("test --report r.json b.json").exits(0);
+    let render = "report --input r.json --evidence-root . --output a.json";
+    for command in ["test --report a.json b.json", "test --junit a.json b.json", "test --html a.json b.json", render] {
+        project.run(command).exits(2).says("a.json would replace a spec");
+    }
+    assert_eq!(project.read("a.json"), project.read("b.json"));
+}
+
+#[test]
 fn two_specs_may_share_a_baseline_but_not_update_it() {
     let project = Project::new();
     project.spec("a.json", snapshotting("x", "s.txt")).spec("b.json", snapshotting("x", "s.txt"));
