@@ -1,5 +1,7 @@
 //! The steps that wait for something on the screen, or for the target's end.
 
+use std::time::Instant;
+
 use super::driver::{COOKED, Driver};
 use super::session::Waited;
 use super::settle::{Settled, Watch, restless_fault};
@@ -48,7 +50,8 @@ impl Driver<'_> {
                     Err(_) => Waited::TimedOut,
                 }
             }
-            _ => self.session.wait_until(self.deadline, holds)?,
+            _ if wanted => self.session.wait_until(self.deadline, holds)?,
+            _ => self.wait_until_lasting(holds)?,
         };
         let unmet = match (matcher, wanted) {
             (_, false) => "what should have gone was still there",
@@ -59,6 +62,18 @@ impl Driver<'_> {
         };
         let hint = || hints::about_matcher(matcher, &self.session).filter(|_| wanted);
         self.require(waited, unmet).map_err(|fault| fault.with_hints(hint()))
+    }
+
+    /// Waits until `holds` has been true for a settle window: everything is gone for a moment when a screen is redrawn.
+    fn wait_until_lasting(&mut self, holds: impl Fn(&Session) -> bool) -> Result<Waited, Fault> {
+        loop {
+            let waited = self.session.wait_until(self.deadline, &holds)?;
+            let window_end = Instant::now() + self.context.spec.settle;
+            if waited != Waited::Held || self.session.wait_until(window_end, |session| !holds(session))? != Waited::Held
+            {
+                return Ok(waited);
+            }
+        }
     }
 
     /// Waits until the mouse is on and each place is in exactly one spot, and encodes the event.

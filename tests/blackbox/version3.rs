@@ -55,6 +55,17 @@ fn a_count_waits_for_a_settled_screen() {
 }
 
 #[test]
+fn expect_not_is_not_fooled_by_the_blank_moment_of_a_redraw() {
+    let redrawn = |text: &str| {
+        let program = target(&["print:Error", "line", "print:\x1b[2J", "sleep:50", &format!("print:{text}")]);
+        let steps = json!([{"expect": "Error"}, {"key": "Enter"}, {"expect_not": "Error"}]);
+        Project::new().test(with(spec(3, program, steps), json!({"settle_ms": 10_000})))
+    };
+    redrawn("Error").fails_at(3, "unexpected_exit").says("still there");
+    redrawn("Fine").passes();
+}
+
+#[test]
 fn expect_not_takes_matchers_and_steps_take_a_name_and_a_deadline() {
     let highlighted = json!({"text": "item 0", "style": {"inverse": true}});
     let after = |key| {
