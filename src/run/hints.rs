@@ -43,6 +43,9 @@ pub fn about_matcher(matcher: &Matcher, session: &Session) -> Option<String> {
         }
         Matcher::Content(search) => search,
     };
+    if search.pattern.can_never_show() {
+        return Some("No screen holds a control character: a tab shows as spaces, and a line end is \\n.".into());
+    }
     if search.count.is_some() {
         return Some(format!("It is there {}.", counted(screen::find(frame, search, MAX_COUNTED).len(), "time")));
     }
@@ -60,7 +63,13 @@ pub fn about_matcher(matcher: &Matcher, session: &Session) -> Option<String> {
             col + 1
         ));
     }
-    let Pattern::Text(wanted) = &search.pattern else { return None };
+    let wanted = match &search.pattern {
+        Pattern::Text(wanted) => wanted,
+        Pattern::Regex(regex) => {
+            let ends_in_blank = regex.as_str().trim_end_matches('$').ends_with(' ');
+            return ends_in_blank.then(|| "A regex sees no blanks at the end of a line.".into());
+        }
+    };
     near_match(
         wanted,
         &snapshot_text(&session.masks.secrets_only().view(&session.telling_frame(), Area::default()), false),

@@ -6,7 +6,8 @@ use std::ops::RangeInclusive;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::text::{nearest, quote, thousands};
+use super::spelling::suggestion;
+use crate::text::{quote, thousands};
 
 #[derive(Clone, Debug)]
 pub struct SpecError {
@@ -68,6 +69,7 @@ impl<'a> Node<'a> {
             let stop = source.split('\n').take(error.line().saturating_sub(1)).chain([before]).collect::<String>();
             let advice = match stop.trim_end().strip_suffix([']', '}']).map(str::trim_end) {
                 Some(rest) if rest.ends_with(',') => "; remove the comma before the closing bracket",
+                _ if cause == "invalid escape" => r"; double each backslash, as in \\d",
                 _ if before.ends_with('/') => "; JSON has no comments",
                 _ => "",
             };
@@ -199,10 +201,6 @@ impl<'a> Node<'a> {
         }
         Ok(object)
     }
-}
-
-pub fn suggestion<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    nearest(given, candidates).map(|name| format!("; did you mean \"{name}\"?")).unwrap_or_default()
 }
 
 pub struct Object<'a> {

@@ -2,7 +2,8 @@
 
 use regex::{Regex, RegexBuilder};
 
-use super::json::{Field, Node, Object, Parsed, suggestion};
+use super::json::{Field, Node, Object, Parsed};
+use super::spelling::suggestion;
 use super::{Area, CursorMatcher, Mask, Matcher, Mouse, Pattern, Place, Rows, Search, StyleMatcher, index_of};
 use crate::terminal::{ATTRIBUTES, COLOR_NAMES, Color, HISTORY_ROWS, MouseAction, Size};
 
@@ -44,11 +45,15 @@ pub fn matcher(node: Node, size: Size) -> Parsed<Matcher> {
             return if kind == "title" { value.text().map(Matcher::Title) } else { cursor(value, size) };
         }
     };
+    let count = object.optional("count", |count| count.integer(0..=MAX_COUNT))?.map(|count| count as usize);
+    if count == Some(0) && pattern.can_never_show() {
+        return Err(value.must("not hold a control character, which no screen shows, or a count of 0 proves nothing"));
+    }
     Ok(Matcher::Content(Search {
         pattern,
         area: area(&object, size)?,
         style: object.optional("style", style)?.unwrap_or_default(),
-        count: object.optional("count", |count| count.integer(0..=MAX_COUNT))?.map(|count| count as usize),
+        count,
     }))
 }
 
@@ -64,6 +69,9 @@ fn cursor(node: Node, size: Size) -> Parsed<Matcher> {
 fn regex(node: Node) -> Parsed<Regex> {
     // Screens are searched in composed form.
     let pattern: String = unicode_normalization::UnicodeNormalization::nfc(node.text()?.as_str()).collect();
+    if pattern.contains('\u{8}') {
+        return Err(node.must(r"not hold a backspace, which is what \b means in JSON; write \\b for a word boundary"));
+    }
     RegexBuilder::new(&pattern).multi_line(true).size_limit(MAX_REGEX_PROGRAM_BYTES).build().map_err(|error| {
         // Only the last line of the library's message is free of the pattern, which is expected text.
         let message = error.to_string();

@@ -7,6 +7,7 @@ mod matchers;
 mod order;
 #[cfg(test)]
 pub mod schema;
+mod spelling;
 mod steps;
 pub mod variables;
 
@@ -150,6 +151,13 @@ impl Search {
 pub enum Pattern {
     Text(String),
     Regex(Regex),
+}
+
+impl Pattern {
+    /// True of text with a tab, a carriage return or an escape sequence: a screen shows only their effects.
+    pub fn can_never_show(&self) -> bool {
+        matches!(self, Self::Text(text) if text.contains(|character: char| character.is_control() && character != '\n'))
+    }
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]

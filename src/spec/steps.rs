@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::document::{HEIGHT, TIMEOUT, WIDTH, contained_path, variable_name};
-use super::json::{Field, Node, Parsed, suggestion};
+use super::json::{Field, Node, Parsed};
 use super::order::Order;
-use super::{Action, SIGNALS, Snapshot, State, StateCheck, Step, matchers};
+use super::{Action, SIGNALS, Snapshot, State, StateCheck, Step, matchers, spelling};
 use crate::terminal::{Key, Size};
 use crate::text::thousands;
 
@@ -109,13 +109,11 @@ fn key(node: Node) -> Parsed<Key> {
         }
         return Ok(key);
     }
-    let (names, rule) = match node.version {
-        3.. => (Key::base_names(), "use a key name or one character, after any of Ctrl+, Alt+ and Shift+"),
-        _ => (Key::legacy_names(), "use a name such as Enter, Escape, ArrowUp or CtrlC"),
-    };
-    let base = name.rsplit('+').next().filter(|base| !names.iter().any(|known| known == base)).unwrap_or_default();
-    let advice = Some(suggestion(base, names.iter().map(String::as_str))).filter(|advice| !advice.is_empty());
-    Err(node.error(format!("not a key that a terminal can send{}", advice.unwrap_or_else(|| format!("; {rule}")))))
+    let advice = spelling::key_suggestion(&name, node.version).unwrap_or_else(|| match node.version {
+        3.. => "; use a key name or one character, after any of Ctrl+, Alt+ and Shift+".into(),
+        _ => "; use a name such as Enter, Escape, ArrowUp or CtrlC".into(),
+    });
+    Err(node.error(format!("not a key that a terminal can send{advice}")))
 }
 
 pub fn baseline_name(node: Node) -> Parsed<String> {

@@ -45,6 +45,12 @@ fn matchers_hold_only_where_they_should() {
 }
 
 #[test]
+fn a_matcher_that_cannot_match_what_was_printed_says_why() {
+    on_screen("a\tb", json!({"expect": "a\tb"})).fails("unexpected_exit").says("a tab shows as spaces");
+    on_screen("Name: ", json!({"expect": {"regex": "Name: $"}})).fails("unexpected_exit").says("sees no blanks");
+}
+
+#[test]
 fn a_count_waits_for_a_settled_screen() {
     let late = spec(
         3,

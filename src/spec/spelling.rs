@@ -1,0 +1,68 @@
+//! Guessing which name a spec's author meant.
+
+use crate::terminal::Key;
+use crate::text::nearest;
+
+/// Words that other tools use, and that are no near miss of ours.
+const SYNONYMS: &[(&[&str], &str)] = &[
+    (&["up"], "ArrowUp"),
+    (&["down"], "ArrowDown"),
+    (&["left"], "ArrowLeft"),
+    (&["right"], "ArrowRight"),
+    (&["return"], "Enter"),
+    (&["c", "control"], "Ctrl"),
+    (&["m", "meta", "option"], "Alt"),
+    (&["grey", "gray"], "bright_black"),
+    (&["purple"], "magenta"),
+    (&["macos"], "darwin"),
+    (&["type", "send", "input"], "text"),
+    (&["press"], "key"),
+    (&["sleep", "wait", "wait_for", "delay"], "expect"),
+];
+
+fn meant<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let candidates: Vec<_> = candidates.into_iter().collect();
+    let synonym = SYNONYMS.iter().find(|(words, _)| words.iter().any(|word| word.eq_ignore_ascii_case(given)));
+    synonym.map(|(_, name)| *name).filter(|name| candidates.contains(name)).or_else(|| nearest(given, candidates))
+}
+
+fn question(name: &str) -> String {
+    format!("; did you mean \"{name}\"?")
+}
+
+/// The end of an error message, or nothing.
+pub fn suggestion<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    meant(given, candidates).map(question).unwrap_or_default()
+}
+
+/// For spellings such as `Down`, `ctrl-c` and `^C`.
+pub fn key_suggestion(given: &str, version: u8) -> Option<String> {
+    let given = given.strip_prefix('^').map_or(given.into(), |base| format!("Ctrl+{base}"));
+    let mut words: Vec<_> = given.split(['+', '-']).collect();
+    let base = words.pop()?;
+    let modifiers = words.iter().map(|word| meant(word, ["Ctrl", "Alt", "Shift"])).collect::<Option<Vec<_>>>()?;
+    let names = if version >= 3 || !modifiers.is_empty() { Key::base_names() } else { Key::legacy_names() };
+    let base = match base.chars().count() {
+        1 if modifiers.contains(&"Ctrl") => base.to_uppercase(),
+        1 => base.into(),
+        _ => meant(base, names.iter().map(String::as_str))?.into(),
+    };
+    let name = [modifiers, vec![&base]].concat().join(if version >= 3 { "+" } else { "" });
+    Key::parse(&name).map(|_| question(&name))
+}
+
+#[test]
+fn other_spellings_of_a_key_lead_to_ours() {
+    for (given, version, ours) in [
+        ("Down", 1, "ArrowDown"),
+        ("return", 3, "Enter"),
+        ("ctrl+c", 3, "Ctrl+C"),
+        ("C-x", 3, "Ctrl+X"),
+        ("^D", 1, "CtrlD"),
+        ("ctrlc", 1, "CtrlC"),
+        ("shift+left", 3, "Shift+ArrowLeft"),
+    ] {
+        assert_eq!(key_suggestion(given, version), Some(question(ours)));
+    }
+    assert_eq!(key_suggestion("Ctrl+1", 3), None);
+}
