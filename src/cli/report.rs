@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Exit, Stop, utf8_path};
 use crate::files::paths;
-use crate::report::stream::Stdout;
+use crate::report::stream::{self, Stdout};
 use crate::report::{Format, saved};
 use crate::suite::Selected;
 use crate::suite::checks::{self, Claims};
@@ -52,6 +52,11 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
         Some("json") => Format::Json,
         _ => Format::Html,
     });
+    let has_evidence = report.results.iter().flat_map(saved::evidence_paths).any(|path| path.is_some());
+    if has_evidence && !args.evidence_root.is_dir() {
+        let root = paths::display(&args.evidence_root);
+        stream::warning(&format!("--evidence-root {root} is not a directory, so all evidence is marked as missing"));
+    }
     let suite = saved::with_evidence(report, &args.evidence_root);
     format.write(&suite, &args.output).map_err(|message| Stop(Exit::Failure, message))?;
     stdout.line(&format!("Wrote {}: {}", paths::display(&args.output), suite.report.summary));

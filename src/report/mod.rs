@@ -112,7 +112,11 @@ impl Case<'_> {
     pub fn command(&self, flags: &str) -> String {
         let path = &self.result.spec_path;
         let prefix = if path.starts_with('-') { "./" } else { "" };
-        format!("playtestr test {flags}{}", text::shell_word(&format!("{prefix}{path}")))
+        // Only a denied warning makes a spec invalid at one of its steps.
+        let failure = self.result.failed_step().and_then(|step| step.failure.as_ref());
+        let was_denied = failure.is_some_and(|failure| failure.category == crate::results::Category::InvalidSpec);
+        let strict = if was_denied { "--deny-warnings " } else { "" };
+        format!("playtestr test {strict}{flags}{}", text::shell_word(&format!("{prefix}{path}")))
     }
 }
 

@@ -10,6 +10,7 @@ use crate::results::{Category, Failure, StepStatus, milliseconds};
 use crate::screen::{self, snapshot_text};
 use crate::spec::{Action, Area, Matcher, Search, Step};
 use crate::terminal::encode_paste;
+use crate::text::thousands;
 use crate::workspace::Workspace;
 
 const REDRAW_TIME: Duration = Duration::from_secs(1);
@@ -97,6 +98,10 @@ impl<'a> Driver<'a> {
             Some(snapshot_text(&self.session.masks.secrets_only().view(&frame, area), false));
         if let Some(lost) = self.session.lost_input() {
             fault.failure.message += &format!("; {lost}");
+        }
+        if fault.failure.category == Category::RunTimeout {
+            let limit = thousands(self.context.spec.run_timeout.as_millis());
+            fault.hints.push(format!("All steps together may take {limit} ms. Raise \"run_timeout_ms\" for more."));
         }
         fault.hints.extend(hints::about_target(&self.session, fault.failure.category));
         self.outcome.fail(fault);

@@ -23,6 +23,8 @@ const FROM_HOST: &[&str] = if cfg!(windows) {
 /// Versions 1 and 2 take these from the host too; version 3 sets its own locale.
 const LOCALE_FROM_HOST: &[&str] = if cfg!(windows) { &[] } else { &["LANG", "LC_ALL", "LC_CTYPE"] };
 const UTF8_LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
+/// `ENOEXEC`, which has no `ErrorKind`.
+const EXEC_FORMAT_ERROR: i32 = 8;
 
 fn launch_fault(message: impl AsRef<str>, hint: String) -> Fault {
     Fault::new(Category::LaunchFailure, message).with_hints([hint])
@@ -79,7 +81,8 @@ pub fn prepare(spec: &Spec, spec_dir: &Path, workspace: Option<&Workspace>) -> R
 
     let mut argv: Vec<OsString> = spec.command.iter().map(expand).collect();
     let program = if argv[0].to_string_lossy().contains(['/', '\\']) {
-        let program = by_path(&argv[0], if spec.version == 1 { &cwd } else { &spec_dir })?;
+        let base = if spec.version == 1 { (&*cwd, "the working directory") } else { (&*spec_dir, "the spec") };
+        let program = by_path(&argv[0], base)?;
         // Programs find their own files through this, and a relative one would be read from the wrong directory.
         argv[0] = program.clone().into();
         program
@@ -105,7 +108,7 @@ pub fn prepare(spec: &Spec, spec_dir: &Path, workspace: Option<&Workspace>) -> R
     Ok(Launch { program, argv, cwd, env: env.into_values().collect(), size: spec.size })
 }
 
-fn by_path(program: &OsStr, base: &Path) -> Result<PathBuf, Fault> {
+fn by_path(program: &OsStr, (base, base_name): (&Path, &str)) -> Result<PathBuf, Fault> {
     let path = paths::tidy(&base.join(program));
     // `which` adds the extensions that Windows tries.
     which::which_in(&path, None::<&OsStr>, base).map_err(|_| {
@@ -114,7 +117,9 @@ fn by_path(program: &OsStr, base: &Path) -> Result<PathBuf, Fault> {
             Ok(metadata) if metadata.is_dir() => "it is a directory".into(),
             Ok(_) => "it is not executable (permission denied)".into(),
         };
-        launch_fault(format!("cannot start the program: {cause}"), format!("The program is {}.", path.display()))
+        let rule =
+            if Path::new(program).is_relative() { format!(" Its path leads from {base_name}.") } else { "".into() };
+        launch_fault(format!("cannot start the program: {cause}"), format!("The program is {}.{rule}", path.display()))
     })
 }
 
@@ -127,7 +132,7 @@ fn on_path(name: &OsStr, fixture: Option<PathBuf>) -> Result<PathBuf, Fault> {
         let name = name.to_string_lossy();
         let advice = match name.contains(' ') {
             true => "No shell is involved: give the program and each argument as separate strings.",
-            false => "Install it, or give its path.",
+            false => "Install it, or give its path. The PATH that is searched is playtestr's, not one in \"env\".",
         };
         launch_fault("the program was not found on PATH", format!("The program is {}. {advice}", quote(&name)))
     })
@@ -150,6 +155,11 @@ pub fn spawn_fault(launch: &Launch, error: &io::Error) -> Fault {
             format!("the interpreter on its #! line was not found: {error}")
         }
         (io::ErrorKind::NotFound, None) => format!("its loader or its directory was not found: {error}"),
+        (_, None) if cfg!(unix) && error.raw_os_error() == Some(EXEC_FORMAT_ERROR) => {
+            hint +=
+                " A script must start with #!, with no byte-order mark before it; a binary must be for this system.";
+            error.to_string()
+        }
         _ => error.to_string(),
     };
     launch_fault(format!("cannot start the program: {cause}"), hint)

@@ -59,6 +59,7 @@ fn a_saved_report_renders_with_its_evidence_or_says_that_it_is_missing() {
     assert!(render("elsewhere", "p.html").contains("outside the evidence root"));
     std::fs::rename(project.path("out"), project.path("moved")).unwrap();
     assert!(render("out", "p.html").contains("Screen missing"));
+    project.run("report --input r.json --evidence-root out --output p.html").exits(0).says("out is not a directory");
 }
 
 #[test]

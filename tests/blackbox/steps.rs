@@ -65,7 +65,7 @@ fn each_deadline_has_its_category() {
     let project = Project::new();
     let waiting = |fields| project.test(with(spec(1, target(&["print: ", "line"]), json!([{"exit": 0}])), fields));
     waiting(json!({"timeout_ms": 100})).fails_at(1, "assertion_timeout");
-    waiting(json!({"run_timeout_ms": 100})).fails("run_timeout");
+    waiting(json!({"run_timeout_ms": 100})).fails("run_timeout").says("may take 100 ms");
     waiting(json!({"startup_timeout_ms": 100})).fails("assertion_timeout").says("startup_timeout_ms");
     let steps = json!([{"expect": "a"}, {"key": "Tab"}, {"expect_not": "a"}]);
     project.test(impatient(spec(1, target(&["print:a", "line"]), steps))).fails_at(3, "assertion_timeout");
@@ -147,6 +147,7 @@ fn an_expect_that_was_already_true_is_a_warning() {
     let after_key =
         |text| spec(1, target(&["menu"]), json!([{"expect": "selected 0"}, {"text": "j"}, {"expect": text}]));
     project.test(after_key("Menu")).passes().says("warning: spec.json:4: step 3");
-    project.test_with("--deny-warnings", after_key("Menu")).fails_at(3, "invalid_spec").says("proves nothing");
+    let denied = project.test_with("--deny-warnings", after_key("Menu")).fails_at(3, "invalid_spec");
+    denied.says("proves nothing").says("rerun: playtestr test --deny-warnings spec.json");
     project.test_with("--deny-warnings", after_key("selected 1")).passes().never_says("warning");
 }

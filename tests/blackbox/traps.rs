@@ -41,7 +41,9 @@ fn a_program_that_cannot_be_executed_is_a_launch_failure_with_its_cause() {
         ("#!/no/such/interpreter\n", "755", "/no/such/interpreter"),
         ("#!/bin/sh\r\n", "755", "LF line ends"),
         ("touch launched\n", "755", "format error"),
+        ("\u{feff}#!/bin/sh\n", "755", "no byte-order mark"),
         ("#!/bin/sh\n", "644", "not executable"),
+        ("", "644", "Its path leads from the working directory"),
     ] {
         let project = Project::new();
         project.write("source", contents).shell(&format!("cp source program && chmod {mode} program")).exits(0);
