@@ -8,8 +8,8 @@ use std::process::{Command, ExitStatus};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use nix::sys::termios::{SetArg, tcgetattr, tcsetattr};
 use rustix::process::{Pid, Signal, WaitOptions};
-use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
 
 use super::{KILL_CONFIRMATION, os};
 
@@ -117,7 +117,7 @@ pub fn run_attached(command: &mut Command) -> io::Result<ExitStatus> {
         std::thread::sleep(LIVENESS_CHECK);
     };
     orphans.kill(&[]);
-    let _ = tcsetattr(io::stdin(), OptionalActions::Now, &modes);
+    let _ = tcsetattr(io::stdin(), SetArg::TCSANOW, &modes);
     Ok(status)
 }
 

@@ -4,11 +4,11 @@ use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::time::Duration;
 
+use nix::sys::termios::{self, FlowArg, InputFlags, LocalFlags, SetArg};
 use portable_pty::MasterPty;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions};
-use rustix::termios::{self, InputModes, LocalModes, OptionalActions};
 
 pub use super::os::{MAX_LINE_BYTES, cleanup_mechanism};
 use super::{Launch, LineDiscipline, os, owner};
@@ -40,8 +40,8 @@ impl Target {
         rustix::io::ioctl_fionbio(&master, true)?;
         let slave = rustix::fs::open(&name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())?;
         let mut modes = termios::tcgetattr(&slave)?;
-        modes.input_modes |= InputModes::IUTF8;
-        termios::tcsetattr(&slave, OptionalActions::Now, &modes)?;
+        modes.input_flags |= InputFlags::IUTF8;
+        termios::tcsetattr(&slave, SetArg::TCSANOW, &modes)?;
 
         let leader = super::unix_spawn::start(launch, &name)?;
         let tree = os::Tree::new(leader);
@@ -78,7 +78,7 @@ impl Target {
                     let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
                     self.exit_code = code.map(i32::unsigned_abs);
                     // A daemon may keep the terminal open and keep writing, so no end of file is coming.
-                    let _ = termios::tcflow(&self.slave, termios::Action::OOff);
+                    let _ = termios::tcflow(&self.slave, FlowArg::TCOOFF);
                 }
                 Ok(Some(_)) | Err(Errno::INTR) => {}
                 Ok(None) => return,
@@ -140,8 +140,8 @@ impl Target {
     }
 
     pub fn line_discipline(&self) -> Option<LineDiscipline> {
-        let modes = termios::tcgetattr(&self.master).ok()?.local_modes;
-        Some(LineDiscipline { echo: modes.contains(LocalModes::ECHO), line_mode: modes.contains(LocalModes::ICANON) })
+        let modes = termios::tcgetattr(&self.master).ok()?.local_flags;
+        Some(LineDiscipline { echo: modes.contains(LocalFlags::ECHO), line_mode: modes.contains(LocalFlags::ICANON) })
     }
 
     /// Whether input is waiting to be read; `None` where the system cannot tell.
