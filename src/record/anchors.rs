@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
+use super::calendar::names_today;
 use super::text::{chunks, has_clock, has_figure, is_table, letters, phrases};
 use crate::screen::{self, Masks};
 use crate::spec::{Area, Search, parse_matcher};
@@ -72,8 +73,8 @@ impl Change<'_> {
         let row = &self.after.screen()[cursor.row];
         let text = row.text().trim_start();
         let is_prompt = cursor.visible && row.text_in(0..cursor.col).trim_end() == row.text() && !text.is_empty();
-        if !is_prompt || has_figure(text) || is_echoed(self.typed, self.after) || self.masks.apply_to_text(text) != text
-        {
+        let may_change = has_figure(text) || text.split(' ').any(|word| names_today(word, chrono::Utc::now()));
+        if !is_prompt || may_change || is_echoed(self.typed, self.after) || self.masks.apply_to_text(text) != text {
             return None;
         }
         let in_its_row = json!({"regex": format!("{}$", regex::escape(text)), "region": {"rows": "cursor"}});

@@ -7,10 +7,11 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::anchors::{Anchor, Change, is_echoed};
+use super::volatile::Hiding;
 use super::{Event, Input, Recording, free_path};
 use crate::run;
-use crate::screen::{Masks, snapshot_text};
-use crate::spec::{self, Area, OUTPUT, RUN_TIMEOUT, Spec, TIMEOUT};
+use crate::screen::snapshot_text;
+use crate::spec::{self, Action, OUTPUT, RUN_TIMEOUT, Spec, Step, TIMEOUT};
 use crate::terminal::{Frame, MouseAction};
 
 /// A step may take this many times longer than it did while recording.
@@ -26,7 +27,7 @@ enum Item {
 
 pub struct Draft<'a> {
     pub recording: &'a Recording,
-    pub masks: Vec<Value>,
+    pub hiding: Hiding,
     header: Value,
     /// Each with the time that the target needed for it.
     items: Vec<(Item, Duration)>,
@@ -102,15 +103,20 @@ impl<'a> Draft<'a> {
             let path = free_path(|suffix| baseline_dir.join(format!("{stem}-{label}{suffix}.txt")));
             path.file_name().unwrap_or_default().to_string_lossy().into_owned()
         };
-        let mut draft =
-            Self { recording, masks: vec![], header, items: vec![], snapshot_names: (1..=count).map(name).collect() };
+        let mut draft = Self {
+            recording,
+            hiding: Hiding::default(),
+            header,
+            items: vec![],
+            snapshot_names: (1..=count).map(name).collect(),
+        };
         draft.start_over();
         draft
     }
 
     /// Back to the steps as they were recorded, with no masks.
     pub fn start_over(&mut self) {
-        self.masks.clear();
+        self.hiding = Hiding::default();
         self.infer_steps(&merge_typing(with_closing_snapshot(self.recording)));
     }
 
@@ -179,7 +185,10 @@ impl<'a> Draft<'a> {
             let mut step = match item {
                 Item::Expect(anchor) => json!({"expect": anchor[0]}),
                 Item::Step(step) => step.clone(),
-                Item::Snapshot { name, .. } => json!({"snapshot": name}),
+                Item::Snapshot { name, .. } => match self.hiding.regions.get(name) {
+                    Some(region) => json!({"snapshot": {"name": name, "region": region}}),
+                    None => json!({"snapshot": name}),
+                },
             };
             let needed_ms = TIME_MARGIN * time.as_millis() as u64;
             if needed_ms > TIMEOUT.default {
@@ -205,7 +214,7 @@ impl<'a> Draft<'a> {
             .flatten()
             .map(|(name, value)| format!("  \"{name}\": {}", one_line(value)))
             .collect();
-        lines.extend((!self.masks.is_empty()).then(|| list("masks", &self.masks)));
+        lines.extend((!self.hiding.masks.is_empty()).then(|| list("masks", &self.hiding.masks)));
         lines.push(list("steps", &steps));
         format!("{{\n{}\n}}\n", lines.join(",\n"))
     }
@@ -217,14 +226,15 @@ impl<'a> Draft<'a> {
 
     /// The recorded screens under the current masks, with their names.
     pub fn baselines(&self) -> Result<Vec<(String, String)>, String> {
-        let masks: Masks = run::masks(&self.parse()?.masks, Some(&self.recording.workspace), &self.recording.secrets);
-        let render = |(item, _): &(Item, Duration)| match item {
-            Item::Snapshot { name, frame } => {
-                Some((name.clone(), snapshot_text(&masks.view(frame, Area::default()), false)))
+        let spec = self.parse()?;
+        let masks = run::masks(&spec.masks, Some(&self.recording.workspace), &self.recording.secrets);
+        let render = |((item, _), step): (&(Item, Duration), &Step)| match (item, &step.action) {
+            (Item::Snapshot { name, frame }, Action::Snapshot(snapshot)) => {
+                Some((name.clone(), snapshot_text(&masks.view(frame, snapshot.area), false)))
             }
             _ => None,
         };
-        Ok(self.items.iter().filter_map(render).collect())
+        Ok(self.items.iter().zip(&spec.steps).filter_map(render).collect())
     }
 
     pub fn heights(&self) -> impl Iterator<Item = usize> {

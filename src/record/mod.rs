@@ -1,6 +1,7 @@
 //! A live interaction into a spec.
 
 mod anchors;
+mod calendar;
 mod command;
 mod draft;
 mod keyboard;
@@ -8,6 +9,7 @@ mod live;
 mod replay;
 mod text;
 mod volatile;
+mod words;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -92,13 +94,20 @@ pub fn record(request: &Request, stdout: &mut Stdout) -> Result<(), String> {
     }
     let command = command::for_spec(&request.command, spec_dir, request.fixture.as_deref());
     let header = json!({"version": 3, "name": stem, "command": command, "workspace": workspace_field});
-    stdout.line(&format!("Recording. {} takes a snapshot; quit the program to finish.", request.hotkey));
+    let place = if fixture.is_some() { "a copy of the fixture" } else { "an empty directory" };
+    stdout.line(&format!("Recording in {place}. {} takes a snapshot; quit the program to finish.", request.hotkey));
     let recording = use_program(request, &header, fixture.as_ref())?;
     if !recording.last.seen.is_blank() {
         let masks = run::masks(&[], None, &recording.secrets);
         crate::screen::snapshot_text(&masks.view(&recording.last.seen, Default::default()), false)
             .lines()
             .for_each(|line| stdout.line(line));
+    }
+    if recording.exit_code != 0 && recording.events.is_empty() && fixture.is_none() {
+        let advice = "if it needs files, record again with them in --fixture DIR";
+        crate::report::stream::warning(&format!(
+            "the program failed before any input, and the spec expects that; {advice}"
+        ));
     }
 
     let mut draft = Draft::new(&recording, header, &stem, &crate::snapshot::directory(&request.output));
@@ -168,9 +177,13 @@ fn save(draft: &Draft, output: &Path, verdict: Result<(), String>, stdout: &mut 
     }
     let shown = paths::display(output);
     stdout.line(&format!("Saved {shown} with {}.", counted(baselines.len(), "snapshot")));
-    for mask in &draft.masks {
+    for mask in &draft.hiding.masks {
         stdout.line(&format!("  Review this mask, which hides text that varies: {}", draft::one_line(mask)));
     }
+    for (name, region) in &draft.hiding.regions {
+        stdout.line(&format!("  Review this region, which is all that {name} checks: {}", draft::one_line(region)));
+    }
+    draft.hiding.cautions.iter().for_each(|caution| stdout.line(&format!("  {caution}")));
     for name in draft.recording.secrets.keys() {
         stdout.line(&format!("  A password was not stored. Set {name} when you run the spec."));
     }

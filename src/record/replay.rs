@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::draft::Draft;
-use super::volatile;
+use super::volatile::{self, Hiding, Sampled};
 use crate::results::{Category, Status};
 use crate::run::{self, Context, Options, Outcome, UpdateMode};
 use crate::suite::Selected;
@@ -43,7 +43,7 @@ impl Replayer<'_, '_> {
         let mut samples: Vec<Vec<String>> = Vec::new();
         let mut reason = String::new();
         for _ in 0..ROUNDS {
-            self.draft.masks.clear();
+            self.draft.hiding = Hiding::default();
             let recorded = self.draft.baselines()?;
             samples.resize(recorded.len(), Vec::new());
             for sample in 1..=SAMPLES_PER_ROUND {
@@ -58,13 +58,11 @@ impl Replayer<'_, '_> {
                 }
                 samples.iter_mut().zip(outcome.updates).for_each(|(screens, update)| screens.push(update.text));
             }
-            let heights: Vec<_> = self.draft.heights().collect();
-            for (((name, recorded), replayed), height) in recorded.iter().zip(&samples).zip(heights) {
-                let masks = volatile::masks(recorded, replayed, height)
-                    .map_err(|cause| format!("the snapshot {name} {cause}"))?;
-                let unknown: Vec<_> = masks.into_iter().filter(|mask| !self.draft.masks.contains(mask)).collect();
-                self.draft.masks.extend(unknown);
-            }
+            let snapshots = recorded.iter().zip(&samples).zip(self.draft.heights());
+            let snapshots: Vec<_> = snapshots
+                .map(|(((name, recorded), replayed), height)| Sampled { name, recorded, replayed, height })
+                .collect();
+            self.draft.hiding = volatile::hiding(&snapshots)?;
             let mut confirmations = (0..CONFIRMATIONS).map(|_| self.run(UpdateMode::Compare));
             match confirmations.find(|run| !run.as_ref().is_ok_and(|outcome| outcome.result.status == Status::Passed)) {
                 None => return Ok(()),

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::calendar::names_today;
+
 pub const CLOCK: &str = r"\b\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?";
 /// A screen with this many rows of figures is a live table, such as a process list.
 const TABLE_ROWS: usize = 6;
@@ -41,7 +43,7 @@ pub fn chunks(row: &str) -> impl Iterator<Item = &str> {
 
 /// The runs of words in a row that hold no figure, and enough letters to mean something.
 pub fn phrases(row: &str, max_words: usize) -> Vec<String> {
-    let is_date_word = |word: &str| has_clock(row) && word.len() <= 4;
+    let is_date_word = |word: &str| (has_clock(row) && word.len() <= 4) || names_today(word, chrono::Utc::now());
     let of_chunk = |chunk: &str| {
         let words: Vec<_> = chunk.split(' ').collect();
         let runs = words.split(|word| has_figure(word) || is_date_word(word)).flat_map(|run| run.chunks(max_words));

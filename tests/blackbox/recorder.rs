@@ -93,6 +93,45 @@ fn what_varies_is_masked_and_listed_and_a_fixture_comes_along() {
 }
 
 #[test]
+fn a_mask_spares_steady_text_or_says_that_it_does_not() {
+    let project = Project::new();
+    let program = r#"echo "$$ items"; read x; printf '\033[H\033[2J42 euros\nPaid 42\nUser id 7\nOrder id %s' $$"#;
+    let user = json!([{"expect": "items"}, {"key": HOTKEY}, {"key": "Enter"}]);
+    let said = record(project.write("app.sh", program), &[], json!(["sh", "app.sh"]), user, 0);
+    assert_eq!(project.read("t/snapshots/flow-end.txt"), "42 euros\nPaid 42\nUser id <N>\nOrder id <N>\n");
+    assert!(said.contains("In flow-end.txt, a mask also hides \"id 7\""), "{said}");
+    project.run("test t").exits(0);
+}
+
+#[test]
+fn a_live_table_costs_no_other_snapshot_its_rows() {
+    let project = Project::new();
+    let help = "for word in a b c d e f g; do echo help $word; done; read x; printf '\\033[H\\033[2J'";
+    let program = sh(&format!("{help}; echo Processes; for n in 1 2 3 4 5 6; do echo $n $$ $$; done"));
+    let said = record(&project, &[], program, json!([{"expect": "help g"}, {"key": HOTKEY}, {"key": "Enter"}]), 0);
+    assert_eq!(project.read("t/snapshots/flow-1.txt").matches("help").count(), 7);
+    assert_eq!(project.read("t/snapshots/flow-end.txt"), "Processes\n");
+    assert!(said.contains("all that flow-end.txt checks: {\"rows\": [1, 1]}"), "{said}");
+    project.run("test t").exits(0);
+}
+
+#[test]
+fn todays_name_is_neither_expected_nor_kept() {
+    let project = Project::new();
+    let program = sh("date '+It is %A now'; read x; date '+due %b %d, %Y'");
+    record(&project, &[], program, json!([{"expect": "now"}, {"key": "Enter"}]), 0);
+    assert_eq!(project.read("t/snapshots/flow-end.txt"), "It is <WEEKDAY> now\n\ndue <DATE>\n");
+    assert!(!steps_of(&project).to_string().contains("day"));
+}
+
+#[test]
+fn a_program_that_fails_at_once_gets_a_word_about_fixtures() {
+    let said =
+        record(Project::new().write("notes.txt", "here"), &["--no-replay"], json!(["cat", "notes.txt"]), json!([]), 0);
+    assert!(said.contains("in an empty directory") && said.contains("--fixture DIR"), "{said}");
+}
+
+#[test]
 fn a_recording_that_does_not_replay_is_kept_as_a_draft() {
     for second_time in ["exit 1", "echo 'it was there already'"] {
         let project = Project::new();
