@@ -43,7 +43,8 @@ pub fn chunks(row: &str) -> impl Iterator<Item = &str> {
 
 /// The runs of words in a row that hold no figure, and enough letters to mean something.
 pub fn phrases(row: &str, max_words: usize) -> Vec<String> {
-    let is_date_word = |word: &str| (has_clock(row) && word.len() <= 4) || names_today(word, chrono::Utc::now());
+    let (beside_clock, now) = (has_clock(row), chrono::Utc::now());
+    let is_date_word = |word: &str| (beside_clock && word.len() <= 4) || names_today(word, now);
     let of_chunk = |chunk: &str| {
         let words: Vec<_> = chunk.split(' ').collect();
         let runs = words.split(|word| has_figure(word) || is_date_word(word)).flat_map(|run| run.chunks(max_words));

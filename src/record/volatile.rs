@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use regex::Regex;
 use serde_json::{Value, json};
 
 use super::text::{compiled, has_figure, is_table, is_table_row, letters};
@@ -64,7 +65,9 @@ pub fn hiding(snapshots: &[Sampled]) -> Result<Hiding, String> {
     let mut seen = HashSet::new();
     hiding.masks.retain(|mask| seen.insert(mask.to_string()));
 
-    let word_masks: Vec<_> = all.iter().flat_map(|findings| &findings.word_masks).collect();
+    let word_masks = all.iter().flat_map(|findings| &findings.word_masks);
+    let word_masks: Vec<_> =
+        word_masks.filter_map(|mask| Some((compiled(mask["regex"].as_str()?), &mask["region"]))).collect();
     for (snapshot, findings) in snapshots.iter().zip(&all) {
         let steady = findings.kept.iter().filter(|(row, _)| !findings.varying_rows.contains(row));
         for (row, text) in steady {
@@ -78,9 +81,9 @@ pub fn hiding(snapshots: &[Sampled]) -> Result<Hiding, String> {
     Ok(hiding)
 }
 
-fn hidden_by<'a>(mask: &Value, row: usize, text: &'a str) -> Option<&'a str> {
-    let reaches = mask["region"].is_null() || mask["region"] == region(&[row]);
-    compiled(mask["regex"].as_str().filter(|_| reaches)?).find(text).map(|found| found.as_str().trim())
+fn hidden_by<'a>((regex, scope): &(Regex, &Value), row: usize, text: &'a str) -> Option<&'a str> {
+    let reaches = scope.is_null() || **scope == region(&[row]);
+    regex.find(text).filter(|_| reaches).map(|found| found.as_str().trim())
 }
 
 fn bands(rows: &[usize]) -> impl Iterator<Item = &[usize]> {
@@ -119,8 +122,8 @@ fn examine(&Sampled { recorded, replayed, height, .. }: &Sampled) -> Result<Find
         for &row in &varying {
             let versions = versions(row);
             // What all replays agree on is no noise, unless it is a figure: the replay did something else.
-            let found =
-                words::masks(&versions, row).filter(|(_, only_figures)| *only_figures || !is_steady(&versions[1..]));
+            let found = words::masks(&versions, &region(&[row]))
+                .filter(|(_, only_figures)| *only_figures || !is_steady(&versions[1..]));
             match found {
                 Some((found, _)) => word_masks.extend(found),
                 None if is_steady(&versions[1..]) => {
@@ -131,7 +134,7 @@ fn examine(&Sampled { recorded, replayed, height, .. }: &Sampled) -> Result<Find
             }
         }
     }
-    precautions.extend((1..).zip(recorded.lines()).filter_map(|(number, text)| padding_mask(text, number)));
+    precautions.extend(recorded.lines().enumerate().filter_map(|(row, text)| padding_mask(text, row)));
     let rows = screens[0].lines().map(String::from).enumerate();
     let kept: BTreeMap<_, _> = rows.filter(|(row, text)| !text.is_empty() && !hidden_rows.contains(row)).collect();
     if !hidden_rows.is_empty() && kept.is_empty() {
@@ -141,10 +144,8 @@ fn examine(&Sampled { recorded, replayed, height, .. }: &Sampled) -> Result<Find
 }
 
 /// What pads a row after one of the workspace's paths is longer or shorter where the temp directory differs.
-fn padding_mask(text: &str, row_number: usize) -> Option<Value> {
+fn padding_mask(text: &str, row: usize) -> Option<Value> {
     let after_path = &text[compiled("<(WORKSPACE|WORKSPACE_ROOT|HOME|TEMP)>").find(text)?.end()..];
     let fill = ["-", "─", "═", "=", " "].into_iter().find(|fill| after_path.contains(&fill.repeat(3)))?;
-    Some(
-        json!({"regex": format!("{fill}{{3,}}"), "region": {"rows": [row_number, row_number]}, "replace": fill.repeat(3)}),
-    )
+    Some(json!({"regex": format!("{fill}{{3,}}"), "region": region(&[row]), "replace": fill.repeat(3)}))
 }

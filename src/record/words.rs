@@ -8,7 +8,8 @@ const NUMBER: &str = r"-?\d+([.,:]\d+)*";
 const MAX_CONTEXT_CHARS: usize = 30;
 
 /// One mask for each run of words that differ, tied to a word beside it, and whether only figures differ.
-pub fn masks(versions: &[&str], row: usize) -> Option<(Vec<Value>, bool)> {
+/// `row` is the region for a mask that has no word before it to go by.
+pub fn masks(versions: &[&str], row: &Value) -> Option<(Vec<Value>, bool)> {
     let words: Vec<Vec<&str>> = versions.iter().map(|version| version.split_whitespace().collect()).collect();
     let first = &words[0];
     if words.iter().any(|other| other.len() != first.len()) {
@@ -41,9 +42,9 @@ pub fn masks(versions: &[&str], row: usize) -> Option<(Vec<Value>, bool)> {
         }
         masks.push(match (context, before) {
             (Some(_), _) => json!({"regex": pattern, "replace": label}),
-            (None, Some(_)) => json!({"regex": pattern, "region": {"rows": [row + 1, row + 1]}, "replace": label}),
+            (None, Some(_)) => json!({"regex": pattern, "region": row, "replace": label}),
             (None, None) => {
-                json!({"regex": format!("^ *{pattern}"), "region": {"rows": [row + 1, row + 1]}, "replace": label})
+                json!({"regex": format!("^ *{pattern}"), "region": row, "replace": label})
             }
         });
     }
