@@ -21,20 +21,28 @@ pub fn arch() -> &'static str {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum ReleaseNameError {
+    #[error("use OWNER/NAME")]
+    Repository,
+    #[error("use an exact version, such as 1.2.3")]
+    Version,
+}
+
 /// Accepts `OWNER/NAME`, which is then safe in a URL and in YAML.
-pub fn repository_name(text: &str) -> Result<String, &'static str> {
+pub fn repository_name(text: &str) -> Result<String, ReleaseNameError> {
     let is_name = |name: &str| {
         name.contains(|character| character != '.')
             && name.chars().all(|character| character.is_ascii_alphanumeric() || "._-".contains(character))
     };
     let is_valid = text.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name));
-    if is_valid { Ok(text.into()) } else { Err("use OWNER/NAME") }
+    if is_valid { Ok(text.into()) } else { Err(ReleaseNameError::Repository) }
 }
 
 /// Accepts `1.2.3` or `v1.2.3-rc.1`, and gives it with its `v`.
-pub fn exact_version(text: &str) -> Result<String, &'static str> {
+pub fn exact_version(text: &str) -> Result<String, ReleaseNameError> {
     let bare = text.strip_prefix('v').unwrap_or(text);
     let exact =
         regex::Regex::new(r"^[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$").is_ok_and(|exact| exact.is_match(bare));
-    if exact { Ok(format!("v{bare}")) } else { Err("use an exact version, such as 1.2.3") }
+    if exact { Ok(format!("v{bare}")) } else { Err(ReleaseNameError::Version) }
 }

@@ -8,6 +8,7 @@ mod files;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod host;
+mod output;
 mod process;
 mod record;
 mod report;

@@ -1,5 +1,7 @@
-//! What happened to each spec, in the shape of the JSON report. Nothing here holds arguments, environment,
-//! typed text, expected text or screens.
+//! What happened to each spec, in the shape of the JSON report.
+//!
+//! A [`Report`] has a [`Summary`] and one [`SpecResult`] for each spec, with its [`StepResult`]s and [`Failure`]s.
+//! Nothing here holds arguments, environment, typed text, expected text or screens.
 
 use std::fmt;
 use std::time::Duration;
@@ -19,9 +21,23 @@ macro_rules! report_types {
     )*};
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(inline))]
+pub struct ReportVersion(pub u8);
+
+impl ReportVersion {
+    pub const FIRST: Self = Self(1);
+    pub const LATEST: Self = Self(3);
+
+    /// Whether reports of this version have the field or value with this name.
+    pub fn has(self, name: &str) -> bool {
+        ADDED_LATER.iter().all(|(later, since)| *later != name || self.0 >= *since)
+    }
+}
+
 report_types! {
     pub struct Report {
-        pub report_version: u8,
+        pub report_version: ReportVersion,
         pub runner_version: String,
         pub os: String,
         pub arch: String,
@@ -193,7 +209,7 @@ impl From<&Action> for ActionKind {
             Action::WaitForRedraw => Self::WaitForRedraw,
             Action::Snapshot(_) => Self::Snapshot,
             Action::State(_) => Self::State,
-            Action::Exit { .. } => Self::Exit,
+            Action::Exit(_) => Self::Exit,
         }
     }
 }
@@ -205,6 +221,10 @@ impl SpecResult {
             self.status = if failure.category == Category::Cancelled { Status::Cancelled } else { Status::Failed };
             self.failure = Some(failure);
         }
+    }
+
+    pub fn category(&self) -> Option<Category> {
+        Some(self.failure.as_ref()?.category)
     }
 
     pub fn failed_step(&self) -> Option<&StepResult> {
@@ -228,7 +248,12 @@ impl SpecResult {
 }
 
 impl Summary {
-    pub fn of(results: &[SpecResult], report_version: u8) -> Self {
+    /// Nothing failed, and nothing was cut short.
+    pub fn is_green(&self) -> bool {
+        self.failed + self.cancelled + self.not_run == 0
+    }
+
+    pub fn of(results: &[SpecResult], report_version: ReportVersion) -> Self {
         let count = |status| results.iter().filter(|result| result.status == status).count();
         Self {
             total: results.len(),
@@ -236,7 +261,7 @@ impl Summary {
             failed: count(Status::Failed),
             cancelled: count(Status::Cancelled),
             not_run: count(Status::NotRun),
-            skipped: (report_version >= 3).then(|| count(Status::Skipped)),
+            skipped: report_version.has("skipped").then(|| count(Status::Skipped)),
         }
     }
 }

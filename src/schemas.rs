@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::results::{ADDED_LATER, Report};
-use crate::spec::LATEST_VERSION;
+use crate::results::{ADDED_LATER, Report, ReportVersion};
+use crate::spec::Version;
 
 /// Drops the fields and enum values in `later`, and the `null` that an absent field never is.
 fn prune(schema: &mut Value, later: &[&str]) {
@@ -21,7 +21,7 @@ fn prune(schema: &mut Value, later: &[&str]) {
     }
 }
 
-fn report_schema(version: u8) -> Value {
+fn report_schema(ReportVersion(version): ReportVersion) -> Value {
     let mut later: Vec<_> = ADDED_LATER.iter().filter(|(_, since)| *since > version).map(|(name, _)| *name).collect();
     later.extend((version == 1).then_some("WorkspaceResult"));
     let mut schema = schemars::schema_for!(Report).to_value();
@@ -32,8 +32,9 @@ fn report_schema(version: u8) -> Value {
 
 #[test]
 fn the_published_schemas_are_current() {
-    for version in 1..=LATEST_VERSION {
-        for (kind, mut schema) in [("spec", crate::spec::schema::generate(version)), ("report", report_schema(version))]
+    for version in Version::ALL {
+        for (kind, mut schema) in
+            [("spec", crate::spec::schema::generate(version)), ("report", report_schema(version.report_version()))]
         {
             schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
             schema["title"] = format!("playtestr {kind}, version {version}").into();

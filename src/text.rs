@@ -71,3 +71,8 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 pub fn shell_word(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| quote(word), String::from)
 }
+
+/// For patterns that the product writes itself.
+pub fn compiled(pattern: &str) -> regex::Regex {
+    regex::Regex::new(pattern).expect("our own patterns are valid")
+}

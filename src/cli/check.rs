@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Exit, Stop};
+use super::{CliError, Exit};
 use crate::files::paths;
-use crate::report::stream::{Lines, PLAIN, RED, Stdout, YELLOW};
+use crate::output::{Lines, PLAIN, RED, Stdout, YELLOW};
 use crate::snapshot;
 use crate::spec::Spec;
 use crate::suite::Selected;
@@ -23,15 +23,15 @@ pub struct Args {
     paths: Vec<PathBuf>,
 }
 
-pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
+pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     let specs = super::test::select(&args.paths, &[])?;
     let mut errors = Vec::new();
     for selected in &specs {
         match &selected.spec {
             Ok(spec) => errors.extend(missing_files(selected, spec)),
             Err(error) => {
-                let fault = selected.invalid_fault(error);
-                errors.push([vec![fault.failure.message], fault.hints].concat().join(". "));
+                let error = selected.invalid_error(error);
+                errors.push([vec![error.failure.message], error.hints].concat().join(". "));
             }
         }
     }
@@ -39,7 +39,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
     let unreferenced: Vec<_> = directories.into_iter().flat_map(unreferenced_baselines).collect();
 
     let mut lines = Lines::default();
-    errors.iter().for_each(|error| _ = lines.add(&[(RED.bold(), "error: "), (PLAIN, error)]));
+    errors.iter().for_each(|error| lines.add(&[(RED.bold(), "error: "), (PLAIN, error)]));
     for path in &unreferenced {
         lines.add(&[(YELLOW.bold(), "warning: "), (PLAIN, &format!("unreferenced baseline {}", paths::display(path)))]);
     }
@@ -62,8 +62,8 @@ fn missing_files(selected: &Selected, spec: &Spec) -> Vec<String> {
     let directory = snapshot::directory(&selected.path);
     let baselines = spec.steps.iter().filter_map(|step| {
         let name = step.action.baseline_name()?;
-        let for_its_own_systems = spec.systems.iter().flatten().map(|system| directory.join(system).join(name));
-        let elsewhere = { for_its_own_systems }.find(|path| !spec.runs_here() && path.exists());
+        let mut for_its_own_systems = spec.systems.iter().flatten().map(|system| directory.join(system).join(name));
+        let elsewhere = for_its_own_systems.find(|path| !spec.runs_here() && path.exists());
         let path = elsewhere.unwrap_or_else(|| snapshot::locate(&directory, name, spec.version));
         let problem = match snapshot::read(&path) {
             Ok(Some(_)) => return None,

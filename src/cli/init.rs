@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::{Exit, Stop};
-use crate::report::stream::{self, Stdout};
+use super::{CliError, Exit};
+use crate::output::{self, Stdout};
 use crate::{files, host};
 
 #[derive(clap::Args)]
@@ -13,7 +13,7 @@ pub struct Args {
     repository: Option<String>,
 }
 
-pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
+pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     let repository = args.repository.as_deref().or(host::REPOSITORY).unwrap_or(host::UNKNOWN_REPOSITORY);
     let (spec, runner) = match cfg!(windows) {
         true => (include_str!("starter/hello-windows.json"), "windows-latest"),
@@ -28,11 +28,10 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
             stdout.line(&format!("Kept {path}, which already exists"));
             continue;
         }
-        files::write_new(Path::new(path), contents.as_bytes())
-            .map_err(|error| Stop(Exit::Failure, format!("cannot write {path}: {error}")))?;
+        files::write_new(Path::new(path), contents.as_bytes())?;
         stdout.line(&format!("Wrote {path}"));
         if contents.contains(host::UNKNOWN_REPOSITORY) {
-            stream::note(&format!("this build came from no release; replace OWNER in {path}"));
+            output::note(&format!("this build came from no release; replace OWNER in {path}"));
         }
     }
     stdout.line("Run it:       playtestr test tests/terminal");

@@ -1,6 +1,9 @@
 //! One file per subcommand: arguments in, exit status out.
+//!
+//! [`main`] parses a `Cli` and calls its `Command`'s `run`, which ends in an `Exit` or a `CliError`.
 
 mod check;
+mod error;
 mod init;
 mod record;
 mod report;
@@ -12,25 +15,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::report::stream::{self, Stdout};
-use crate::suite::{Refusal, worker};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
-    Success = 0,
-    Failure = 1,
-    Usage = 2,
-    Cancelled = 130,
-}
-
-/// An anticipated error, with the status that it ends the program with.
-pub struct Stop(Exit, String);
-
-impl From<Refusal> for Stop {
-    fn from(Refusal(message): Refusal) -> Self {
-        Self(Exit::Usage, message)
-    }
-}
+use crate::output::{self, Stdout};
+use crate::suite::worker;
+use error::{CliError, Exit};
 
 /// Test terminal programs in a real PTY, from JSON specs.
 #[derive(Parser)]
@@ -62,8 +49,8 @@ enum Command {
 }
 
 /// A destination, which reports and messages must be able to name.
-fn utf8_path(text: &str) -> Result<PathBuf, &'static str> {
-    if text.is_empty() { Err("the path is empty") } else { Ok(text.into()) }
+fn utf8_path(text: &str) -> Result<PathBuf, CliError> {
+    if text.is_empty() { Err(CliError::Usage("the path is empty".into())) } else { Ok(text.into()) }
 }
 
 pub fn main() -> ExitCode {
@@ -76,24 +63,21 @@ pub fn main() -> ExitCode {
         // The message repeats arguments, which may be file names with any character in them.
         Err(error) if error.use_stderr() => {
             let message = error.to_string();
-            Err(Stop(
-                Exit::Usage,
-                match message.strip_prefix("error: ") {
-                    Some(cause) => cause.trim_end().into(),
-                    None => format!("a command is needed\n\n{}", message.trim_end()),
-                },
-            ))
+            Err(CliError::Usage(match message.strip_prefix("error: ") {
+                Some(cause) => cause.trim_end().into(),
+                None => format!("a command is needed\n\n{}", message.trim_end()),
+            }))
         }
         Err(help) => Ok(help.print().map_or(Exit::Failure, |()| Exit::Success)),
     };
-    let exit = exit.unwrap_or_else(|Stop(exit, message)| {
-        stream::error(&message);
-        exit
+    let exit = exit.unwrap_or_else(|error| {
+        output::error(&error.to_string());
+        error.exit()
     });
     ExitCode::from(exit as u8)
 }
 
-fn run(cli: Cli) -> Result<Exit, Stop> {
+fn run(cli: Cli) -> Result<Exit, CliError> {
     match cli.color {
         clap::ColorChoice::Auto => {}
         clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),

@@ -4,11 +4,11 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::{Exit, Stop, utf8_path};
+use super::{CliError, Exit, utf8_path};
 use crate::files::paths;
+use crate::output::Stdout;
 use crate::process;
 use crate::record::{self, Request};
-use crate::report::stream::Stdout;
 use crate::terminal::Key;
 
 /// Marks the child that does the recording.
@@ -33,26 +33,25 @@ pub struct Args {
     command: Vec<String>,
 }
 
-pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
+pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     if std::fs::symlink_metadata(&args.output).is_ok() {
-        return Err(Stop(
-            Exit::Usage,
-            format!("{} already exists; choose another --output", paths::display(&args.output)),
-        ));
+        return Err(CliError::Usage(format!(
+            "{} already exists; choose another --output",
+            paths::display(&args.output)
+        )));
     }
     if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
-        return Err(Stop(
-            Exit::Usage,
+        return Err(CliError::Usage(
             "record needs a terminal on stdin and stdout; run it in one, without a pipe".into(),
         ));
     }
-    let failed = |message| Stop(if process::is_cancelled() { Exit::Cancelled } else { Exit::Failure }, message);
     if std::env::var_os(CHILD).is_none() {
-        return supervise().map_err(|error| failed(format!("cannot start recording: {error}")));
+        return supervise().map_err(CliError::system("start recording"));
     }
-    process::own_process_tree(true).map_err(|error| failed(format!("cannot start recording: {error}")))?;
+    let owned = process::own_process_tree().and_then(|()| process::cancel_when_parent_ends());
+    owned.map_err(CliError::system("start recording"))?;
     let Args { output, fixture, no_replay, hotkey, command } = args;
-    record::record(&Request { output, fixture, replay: !no_replay, hotkey, command }, stdout).map_err(failed)?;
+    record::record(&Request { output, fixture, replay: !no_replay, hotkey, command }, stdout)?;
     Ok(Exit::Success)
 }
 
@@ -65,7 +64,7 @@ fn supervise() -> std::io::Result<Exit> {
         .find(|exit| status.code() == Some(*exit as i32));
     Ok(known.unwrap_or_else(|| {
         record::leave_screen();
-        crate::report::stream::error(&format!("the recorder ended unexpectedly ({status})"));
+        crate::output::error(&format!("the recorder ended unexpectedly ({status})"));
         Exit::Failure
     }))
 }

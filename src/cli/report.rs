@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Exit, Stop, utf8_path};
+use super::{CliError, Exit, utf8_path};
 use crate::files::paths;
-use crate::report::stream::{self, Stdout};
+use crate::output::{self, Stdout};
 use crate::report::{Format, saved};
 use crate::suite::Selected;
 use crate::suite::checks::{self, Claims};
@@ -28,12 +28,12 @@ pub struct Args {
     expect_total: Option<usize>,
 }
 
-pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
-    let report = saved::merge(&args.input).map_err(|message| Stop(Exit::Usage, message))?;
+pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
+    let report = saved::merge(&args.input)?;
     let total = report.summary.total;
     if let Some(expected) = args.expect_total.filter(|expected| *expected != total) {
         let message = format!("--expect-total is {expected}, but the inputs hold {total}; a shard is missing or stale");
-        return Err(Stop(Exit::Usage, message));
+        return Err(CliError::Usage(message));
     }
 
     // Specs are read only to learn which files the output must not replace.
@@ -55,10 +55,10 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
     let has_evidence = report.results.iter().flat_map(saved::evidence_paths).any(|path| path.is_some());
     if has_evidence && !args.evidence_root.is_dir() {
         let root = paths::display(&args.evidence_root);
-        stream::warning(&format!("--evidence-root {root} is not a directory, so all evidence is marked as missing"));
+        output::warning(&format!("--evidence-root {root} is not a directory, so all evidence is marked as missing"));
     }
     let suite = saved::with_evidence(report, &args.evidence_root);
-    format.write(&suite, &args.output).map_err(|message| Stop(Exit::Failure, message))?;
+    format.write(&suite, &args.output)?;
     stdout.line(&format!("Wrote {}: {}", paths::display(&args.output), suite.report.summary));
     Ok(Exit::Success)
 }

@@ -1,8 +1,8 @@
 //! `playtestr self-update`
 
-use super::{Exit, Stop};
+use super::{CliError, Exit};
 use crate::host;
-use crate::report::stream::Stdout;
+use crate::output::Stdout;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,20 +15,19 @@ pub struct Args {
 }
 
 #[cfg(feature = "self-update")]
-pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
-    let failed = |cause: String| Stop(Exit::Failure, format!("{cause}\nplaytestr {} is still in place", host::VERSION));
-    let releases = crate::update::Releases::from_environment().map_err(failed)?;
+pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
+    let releases = crate::update::Releases::from_environment()?;
     let is_newer =
         |latest: &str| self_update::version::bump_is_greater(&host::VERSION[1..], &latest[1..]).unwrap_or(false);
     let wanted = match args.version {
         Some(version) => Some(version).filter(|version| version != host::VERSION),
-        None => Some(releases.latest_version().map_err(failed)?).filter(|latest| is_newer(latest)),
+        None => Some(releases.latest_version()?).filter(|latest| is_newer(latest)),
     };
     match wanted {
         None => stdout.line(&format!("playtestr {} is up to date", host::VERSION)),
         Some(version) if args.check => stdout.line(&format!("playtestr {version} would replace {}", host::VERSION)),
         Some(version) => {
-            releases.install(&version).map_err(failed)?;
+            releases.install(&version)?;
             stdout.line(&format!("Updated playtestr from {} to {version}", host::VERSION));
         }
     }
@@ -36,12 +35,6 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
 }
 
 #[cfg(not(feature = "self-update"))]
-pub fn run(_args: Args, _stdout: &mut Stdout) -> Result<Exit, Stop> {
-    let repository = host::REPOSITORY.unwrap_or(host::UNKNOWN_REPOSITORY);
-    let advice = format!(
-        "this build has no self-update. Update it the way you installed it:\n\
-         cargo install --locked --git https://github.com/{repository} playtestr\n\
-         Add --features self-update to that, or install a release binary, to get this command."
-    );
-    Err(Stop(Exit::Failure, advice))
+pub fn run(_args: Args, _stdout: &mut Stdout) -> Result<Exit, CliError> {
+    Err(CliError::NoSelfUpdate { repository: host::REPOSITORY.unwrap_or(host::UNKNOWN_REPOSITORY) })
 }

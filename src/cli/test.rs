@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 
-use super::{Cli, Exit, Stop, utf8_path};
+use super::{Cli, CliError, Exit, utf8_path};
 use crate::files::paths;
+use crate::output::{self, Lines, PLAIN, Stdout};
 use crate::report::console::Console;
-use crate::report::stream::{self, Lines, PLAIN, Stdout};
-use crate::report::{Format, github};
+use crate::report::{Collector, Format, github};
 use crate::run::{Options, UpdateMode};
 use crate::suite::{self, Outputs, Plan, Scheduler, Selected, Shard, checks};
 use crate::text::shell_word;
@@ -92,19 +92,18 @@ impl Execution {
     }
 }
 
-pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
+pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     refuse_flag_after_path(&args.paths)?;
     let Args { list, shard, execution, paths } = args;
     let take_shard = |specs| if let Some(shard) = shard { shard.take(specs) } else { specs };
     if list {
         let mut lines = Lines::default();
-        take_shard(select(&paths, &[])?).iter().for_each(|selected| _ = lines.add(&[(PLAIN, &selected.shown)]));
+        take_shard(select(&paths, &[])?).iter().for_each(|selected| lines.add(&[(PLAIN, &selected.shown)]));
         stdout.print(&lines);
         return Ok(Exit::Success);
     }
 
-    let scheduler =
-        Scheduler::new().map_err(|error| Stop(Exit::Failure, format!("cannot watch for signals: {error}")))?;
+    let scheduler = Scheduler::new().map_err(CliError::system("watch for signals"))?;
     let output_roots: Vec<_> =
         [&execution.artifacts_dir, &execution.update_to].into_iter().flatten().map(PathBuf::as_path).collect();
     let specs = select(&paths, &output_roots)?;
@@ -122,47 +121,54 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, Stop> {
         deny_warnings: execution.deny_warnings,
     };
     let (jobs, repeat) = (execution.jobs.unwrap_or(1).into(), execution.repeat.unwrap_or(1) as usize);
-    let for_github = stream::in_github_actions() && !execution.no_github;
-    let mut console = Console::new(stdout, specs.len(), repeat, for_github);
-    scheduler.run(&Plan { specs: &specs, options, jobs, repeat }, &mut outputs, &mut console);
+    let for_github = output::in_github_actions() && !execution.no_github;
+    let mut console = Console::new(stdout, specs.len(), for_github.then(github::Annotations::default));
+    let mut collector = Collector::new(&mut console);
+    scheduler.run(&Plan { specs: &specs, options, jobs, repeat }, &mut outputs, &mut collector);
 
-    let suite = console.take_suite(specs.iter().filter_map(|selected| selected.declared.version).max().unwrap_or(1));
-    write_errors.extend(reports.iter().filter_map(|(_, path, format)| format.write(&suite, path).err()));
-    write_errors.iter().for_each(|error| stream::error(error));
-    if let Some(Err(error)) = for_github.then(|| github::write_summary(&suite)) {
-        stream::warning(&format!("cannot write the job summary: {error}"));
+    let suite = collector.into_suite();
+    for (_, path, format) in &reports {
+        if let Err(error) = format.write(&suite, path) {
+            write_errors.push(error.to_string());
+        }
+    }
+    write_errors.iter().for_each(|error| output::error(error));
+    if for_github && let Err(error) = github::write_summary(&suite) {
+        output::warning(&format!("cannot write the job summary: {error}"));
     }
     if let Some(report) = execution.report.as_ref().filter(|report| suite::would_select(&paths, &output_roots, report))
     {
         let report = paths::display(report);
-        stream::warning(&format!("the next run will take {report} for a spec; write it under artifacts/ instead"));
+        output::warning(&format!("the next run will take {report} for a spec; write it under artifacts/ instead"));
     }
     console.summarize(&suite);
 
-    Ok(match suite.report.summary {
-        _ if crate::process::is_cancelled() => Exit::Cancelled,
-        summary if summary.failed + summary.cancelled + summary.not_run + write_errors.len() > 0 => Exit::Failure,
-        _ => Exit::Success,
+    Ok(if crate::process::is_cancelled() {
+        Exit::Cancelled
+    } else if suite.report.summary.is_green() && write_errors.is_empty() {
+        Exit::Success
+    } else {
+        Exit::Failure
     })
 }
 
-pub fn select(paths: &[PathBuf], excluded: &[&Path]) -> Result<Vec<Selected>, Stop> {
+pub fn select(paths: &[PathBuf], excluded: &[&Path]) -> Result<Vec<Selected>, CliError> {
     let selection = suite::select(paths, excluded)?;
     for path in selection.fixture_data {
-        stream::note(&format!("{path} is data in a fixture, not a spec; leaving it out"));
+        output::note(&format!("{path} is data in a fixture, not a spec; leaving it out"));
     }
     Ok(selection.specs)
 }
 
-fn refuse_flag_after_path(paths: &[PathBuf]) -> Result<(), Stop> {
+fn refuse_flag_after_path(paths: &[PathBuf]) -> Result<(), CliError> {
     let given: Vec<OsString> = std::env::args_os().skip(1).collect();
     let before_paths = &given[..given.len().saturating_sub(paths.len())];
     let is_flag = |word: &str| word.starts_with('-') && word != "-";
     let mut words = paths.iter().map(|path| path.to_string_lossy().into_owned());
-    let Some(misplaced) = words.clone().find(|word| is_flag(word)).filter(|_| !before_paths.contains(&"--".into()))
-    else {
+    if before_paths.contains(&"--".into()) {
         return Ok(());
-    };
+    }
+    let Some(misplaced) = words.clone().find(|word| is_flag(word)) else { return Ok(()) };
     let mut command = Cli::command();
     command.build();
     let known = || command.find_subcommand("test").into_iter().flat_map(clap::Command::get_arguments);
@@ -171,12 +177,16 @@ fn refuse_flag_after_path(paths: &[PathBuf]) -> Result<(), Stop> {
     let mut flags: Vec<_> = before_paths.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     let mut rest = Vec::new();
     while let Some(word) = words.next() {
-        let value = (word.starts_with("--") && takes_value(&word)).then(|| words.next()).flatten();
-        if is_flag(&word) { &mut flags } else { &mut rest }.extend([word].into_iter().chain(value));
+        if !is_flag(&word) {
+            rest.push(word);
+            continue;
+        }
+        let has_value = word.starts_with("--") && takes_value(&word);
+        flags.push(word);
+        if has_value {
+            flags.extend(words.next());
+        }
     }
     let fixed = flags.iter().chain(&rest).map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
-    Err(Stop(
-        Exit::Usage,
-        format!("flags must come before paths, and {misplaced} follows one. Use:\nplaytestr {fixed}"),
-    ))
+    Err(CliError::Usage(format!("flags must come before paths, and {misplaced} follows one. Use:\nplaytestr {fixed}")))
 }

@@ -1,4 +1,6 @@
 //! Bounded reads, atomic writes and path comparison.
+//!
+//! A [`Staged`] file is complete but not yet in its place. A [`WriteError`] names the file that could not be written.
 
 pub mod paths;
 #[cfg_attr(unix, path = "unix.rs")]
@@ -44,6 +46,19 @@ pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     decode(read(path, limit)?)
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {}: {cause}", paths::display(path))]
+pub struct WriteError {
+    path: PathBuf,
+    cause: io::Error,
+}
+
+impl WriteError {
+    pub fn new(path: &Path, cause: io::Error) -> Self {
+        Self { path: path.into(), cause }
+    }
+}
+
 /// A complete file that waits under a temporary name beside its destination.
 pub struct Staged {
     temporary: TempPath,
@@ -51,8 +66,8 @@ pub struct Staged {
 }
 
 impl Staged {
-    /// Creates missing parent directories. With `durable`, the contents survive a power cut once committed.
-    pub fn new(destination: &Path, contents: &[u8], durable: bool) -> io::Result<Self> {
+    /// Creates missing parent directories.
+    pub fn new(destination: &Path, contents: &[u8]) -> io::Result<Self> {
         let existing = fs::symlink_metadata(destination).ok().filter(|metadata| !metadata.is_symlink());
         if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
             return Err(io::Error::other("it exists and is not a regular file"));
@@ -62,13 +77,19 @@ impl Staged {
         let create = |path: &Path| File::create_new(path);
         let mut file = tempfile::Builder::new().prefix(".playtestr-").suffix(".tmp").make_in(directory, create)?;
         file.as_file_mut().write_all(contents)?;
-        if let Some(metadata) = existing.filter(|_| cfg!(unix)) {
+        if cfg!(unix)
+            && let Some(metadata) = existing
+        {
             file.as_file().set_permissions(metadata.permissions())?;
         }
-        if durable {
-            file.as_file().sync_all()?;
-        }
         Ok(Self { temporary: file.into_temp_path(), destination: destination.into() })
+    }
+
+    /// Makes the contents survive a power cut once they are committed.
+    pub fn durable(self) -> io::Result<Self> {
+        // Windows flushes only a file that is open for writing, which a read-only baseline on Unix cannot be.
+        File::options().read(true).write(cfg!(windows)).open(&self.temporary)?.sync_all()?;
+        Ok(self)
     }
 
     /// Replaces whatever has the destination's name; a link there is replaced, not followed.
@@ -82,11 +103,13 @@ impl Staged {
 }
 
 /// Writes a file that the user named, all at once or not at all. A link to it stays a link.
-pub fn write_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
-    Staged::new(&paths::resolve(path), contents, true)?.commit()
+pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), WriteError> {
+    let staged = Staged::new(&paths::resolve(path), contents).and_then(Staged::durable);
+    staged.and_then(Staged::commit).map_err(|error| WriteError::new(path, error))
 }
 
 /// As [`write_atomically`], but fails if the name is taken.
-pub fn write_new(path: &Path, contents: &[u8]) -> io::Result<()> {
-    Staged::new(path, contents, true)?.commit_new()
+pub fn write_new(path: &Path, contents: &[u8]) -> Result<(), WriteError> {
+    let staged = Staged::new(path, contents).and_then(Staged::durable);
+    staged.and_then(Staged::commit_new).map_err(|error| WriteError::new(path, error))
 }

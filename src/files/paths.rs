@@ -25,7 +25,8 @@ pub fn display(path: &Path) -> String {
 
 /// The absolute path that a write to `path` would reach, through links, whether or not it exists yet.
 pub fn resolve(path: &Path) -> PathBuf {
-    resolve_within(path, &mut { MAX_LINK_HOPS })
+    let mut hops_left = MAX_LINK_HOPS;
+    resolve_within(path, &mut hops_left)
 }
 
 fn resolve_within(path: &Path, hops_left: &mut u32) -> PathBuf {

@@ -4,8 +4,8 @@ use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Component, Path};
 
 use windows_sys::Win32::Storage::FileSystem::{
-    FILE_ATTRIBUTE_REPARSE_POINT, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_SHARE_READ,
-    FILE_SHARE_WRITE,
+    FILE_ATTRIBUTE_REPARSE_POINT, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_SHARE_DELETE,
+    FILE_SHARE_READ, FILE_SHARE_WRITE,
 };
 
 /// The same for every name of one file.
@@ -26,14 +26,11 @@ pub fn open_without_blocking(path: &Path) -> io::Result<File> {
 
 /// Opens `relative` under `root` through no link and no `..`, even if one is swapped in meanwhile.
 pub fn open_beneath(root: &Path, relative: &Path) -> io::Result<File> {
-    let open = |path: &Path, pinned: bool| {
-        let mut options = File::options();
-        options.read(true).custom_flags(FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT);
-        if pinned {
-            // Without FILE_SHARE_DELETE, a directory cannot be renamed or replaced while it is open.
-            options.share_mode(FILE_SHARE_READ | FILE_SHARE_WRITE);
-        }
-        let file = options.open(path)?;
+    // Without FILE_SHARE_DELETE, a directory cannot be renamed or replaced while it is open.
+    const PINNED: u32 = FILE_SHARE_READ | FILE_SHARE_WRITE;
+    let open = |path: &Path, sharing: u32| {
+        let flags = FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT;
+        let file = File::options().read(true).custom_flags(flags).share_mode(sharing).open(path)?;
         if is_link(&file.metadata()?) {
             return Err(io::Error::other("the path goes through a link, which is never followed"));
         }
@@ -45,8 +42,8 @@ pub fn open_beneath(root: &Path, relative: &Path) -> io::Result<File> {
         let Component::Normal(name) = component else {
             return Err(io::Error::other("the path leaves its directory"));
         };
-        ancestors.push(open(&path, true)?);
+        ancestors.push(open(&path, PINNED)?);
         path.push(name);
     }
-    open(&path, false)
+    open(&path, PINNED | FILE_SHARE_DELETE)
 }

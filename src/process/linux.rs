@@ -10,6 +10,8 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, getpid};
 
+use super::Interest;
+
 pub const DESCRIPTORS: &str = "/proc/self/fd";
 pub const MAX_LINE_BYTES: usize = 4_095;
 
@@ -28,8 +30,8 @@ pub fn cleanup_mechanism() -> &'static str {
 }
 
 /// True if `wake` is readable, or a signal ended the wait.
-pub fn wait_for(wake: Option<BorrowedFd>, master: Option<BorrowedFd>, writing: bool, timeout: Duration) -> bool {
-    let master_events = if writing { PollFlags::IN | PollFlags::OUT } else { PollFlags::IN };
+pub fn wait_for(wake: Option<BorrowedFd>, master: Option<BorrowedFd>, interest: Interest, timeout: Duration) -> bool {
+    let master_events = if interest == Interest::OutputOrRoom { PollFlags::IN | PollFlags::OUT } else { PollFlags::IN };
     let watched = wake.map(|wake| (wake, PollFlags::IN)).into_iter().chain(master.map(|fd| (fd, master_events)));
     let mut watched: Vec<_> = watched.map(|(fd, events)| PollFd::from_borrowed_fd(fd, events)).collect();
     poll(&mut watched, Timespec::try_from(timeout).ok().as_ref()).is_err()

@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
+use super::Interest;
+
 pub const DESCRIPTORS: &str = "/dev/fd";
 pub const MAX_LINE_BYTES: usize = 1_023;
 const LOOK_INTERVAL: Duration = Duration::from_millis(50);
@@ -26,7 +28,7 @@ pub fn own_children() -> Option<Vec<Pid>> {
 pub fn deliver_input(_slave: BorrowedFd) {}
 
 /// True if `wake` is readable, or a signal ended the wait. It uses `select`, as `poll` does not support devices here.
-pub fn wait_for(wake: Option<BorrowedFd>, master: Option<BorrowedFd>, writing: bool, timeout: Duration) -> bool {
+pub fn wait_for(wake: Option<BorrowedFd>, master: Option<BorrowedFd>, interest: Interest, timeout: Duration) -> bool {
     let [wake, master] =
         [wake, master].map(|fd| fd.map(|fd| fd.as_raw_fd()).filter(|&fd| fd < libc::FD_SETSIZE as i32));
     let mut timeout = libc::timeval { tv_sec: 0, tv_usec: timeout.min(LOOK_INTERVAL).as_micros() as i32 };
@@ -34,7 +36,9 @@ pub fn wait_for(wake: Option<BorrowedFd>, master: Option<BorrowedFd>, writing: b
     unsafe {
         let [mut readable, mut writable]: [libc::fd_set; 2] = std::mem::zeroed();
         wake.into_iter().chain(master).for_each(|fd| libc::FD_SET(fd, &mut readable));
-        master.into_iter().filter(|_| writing).for_each(|fd| libc::FD_SET(fd, &mut writable));
+        if let (Some(master), Interest::OutputOrRoom) = (master, interest) {
+            libc::FD_SET(master, &mut writable);
+        }
         let limit = wake.max(master).map_or(0, |highest| highest + 1);
         libc::select(limit, &mut readable, &mut writable, std::ptr::null_mut(), &mut timeout) < 0
             || wake.is_some_and(|fd| libc::FD_ISSET(fd, &readable))

@@ -1,5 +1,7 @@
-//! The PTY and the process tree. `unix` and `windows` offer the same items; nothing outside this folder
-//! depends on which one is built.
+//! The PTY and the process tree.
+//!
+//! A process that has called [`own_process_tree`] can start a [`Target`] from a [`Launch`], and find and kill all that
+//! descends from it. The Unix and Windows files offer the same items, so nothing outside depends on which is built.
 
 #[cfg(any(windows, test))]
 mod batch_file;
@@ -25,7 +27,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::terminal::Size;
-pub use owner::{Orphans, detach, own_process_tree, run_attached};
+pub use owner::{Orphans, cancel_when_parent_ends, detach, own_process_tree, run_attached};
 pub use target::{MAX_LINE_BYTES, Target, cleanup_mechanism};
 
 /// How long killed processes get to disappear.
@@ -46,6 +48,19 @@ pub struct Launch {
 pub struct LineDiscipline {
     pub echo: bool,
     pub line_mode: bool,
+}
+
+impl LineDiscipline {
+    /// How a new PTY starts out.
+    pub const COOKED: Self = Self { echo: true, line_mode: true };
+}
+
+/// What ends a wait on the terminal.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Interest {
+    Output,
+    /// Room for more input, too.
+    OutputOrRoom,
 }
 
 /// Asks this process to wind down, and ends a wait on the target.

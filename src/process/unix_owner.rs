@@ -71,8 +71,7 @@ fn close_inherited_descriptors_on_exec() -> io::Result<()> {
 }
 
 /// Call once, on the thread that will spawn targets, in a process that has no other children.
-/// With `follow_parent`, the end of the parent cancels this process.
-pub fn own_process_tree(follow_parent: bool) -> io::Result<()> {
+pub fn own_process_tree() -> io::Result<()> {
     // SIGPIPE is reset in each child instead, so that a write to a dead runner is only an error.
     stop_ignoring((1..=64).filter(|&signal| signal != libc::SIGPIPE));
     close_inherited_descriptors_on_exec()?;
@@ -82,16 +81,18 @@ pub fn own_process_tree(follow_parent: bool) -> io::Result<()> {
     sender.set_nonblocking(true)?;
     signal_hook::low_level::pipe::register(libc::SIGCHLD, sender.try_clone()?)?;
     let _ = WAKE.set((receiver, sender));
-    if follow_parent {
-        let parent = rustix::process::getppid();
-        std::thread::Builder::new().spawn(move || {
-            while rustix::process::getppid() == parent {
-                std::thread::sleep(LIVENESS_CHECK);
-            }
-            super::cancel();
-        })?;
-    }
     super::cancel_on_signals(|| {})
+}
+
+pub fn cancel_when_parent_ends() -> io::Result<()> {
+    let parent = rustix::process::getppid();
+    let watch = move || {
+        while rustix::process::getppid() == parent {
+            std::thread::sleep(LIVENESS_CHECK);
+        }
+        super::cancel();
+    };
+    std::thread::Builder::new().spawn(watch).map(drop)
 }
 
 /// Puts a worker in a session of its own, where a signal to the runner's group cannot stop its cleanup.

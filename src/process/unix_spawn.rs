@@ -81,7 +81,10 @@ fn spawn(program: &Program, terminal: &Path) -> io::Result<Pid> {
         libc::posix_spawnattr_destroy(&mut attributes);
         result
     };
-    Pid::from_raw(pid).filter(|_| result == 0).ok_or_else(|| io::Error::from_raw_os_error(result))
+    match (result, Pid::from_raw(pid)) {
+        (0, Some(pid)) => Ok(pid),
+        _ => Err(io::Error::from_raw_os_error(result)),
+    }
 }
 
 /// On macOS a controlling terminal has to be asked for, which `posix_spawn` cannot do.

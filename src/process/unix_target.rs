@@ -11,7 +11,7 @@ use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions};
 
 pub use super::os::{MAX_LINE_BYTES, cleanup_mechanism};
-use super::{Launch, LineDiscipline, os, owner};
+use super::{Interest, Launch, LineDiscipline, os, owner};
 use crate::terminal::Size;
 
 pub struct Target {
@@ -59,12 +59,12 @@ impl Target {
         })
     }
 
-    /// Returns on output, room for input (if `writing`), the end of a process, cancellation or the timeout.
-    pub fn wait(&mut self, timeout: Duration, writing: bool) {
-        let master = Some(self.master.as_fd()).filter(|_| !self.revoked);
+    /// Returns on output, what `interest` adds, the end of a process, cancellation or the timeout.
+    pub fn wait(&mut self, timeout: Duration, interest: Interest) {
+        let master = (!self.revoked).then(|| self.master.as_fd());
         let finishing = self.exit_code.is_some() && !self.drained;
         let timeout = if finishing { Duration::ZERO } else { timeout };
-        if os::wait_for(owner::wake_receiver(), master, writing, timeout) {
+        if os::wait_for(owner::wake_receiver(), master, interest, timeout) {
             owner::clear_wake();
             self.reap();
         }
@@ -82,7 +82,10 @@ impl Target {
                 }
                 Ok(Some(_)) | Err(Errno::INTR) => {}
                 Ok(None) => return,
-                Err(_) => return self.has_children = false,
+                Err(_) => {
+                    self.has_children = false;
+                    return;
+                }
             }
         }
     }
@@ -162,7 +165,7 @@ impl Target {
 
     /// Parents go first, so that none of them can act on the death of a child.
     pub fn kill_processes(&mut self) {
-        let leader = Some(self.leader).filter(|_| self.exit_code.is_none());
+        let leader = self.exit_code.is_none().then_some(self.leader);
         let members = self.tree.members();
         for pid in leader.into_iter().chain(members) {
             let _ = rustix::process::kill_process(pid, Signal::KILL);

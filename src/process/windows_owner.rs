@@ -33,8 +33,13 @@ pub fn prepare_signals() {
     unsafe { SetConsoleCtrlHandler(None, 0) };
 }
 
-/// Call once. A parent that shares the console gets the same Ctrl+C, so there is none to follow.
-pub fn own_process_tree(_follow_parent: bool) -> io::Result<()> {
+/// A parent that shares the console gets the same Ctrl+C, so there is none to follow.
+pub fn cancel_when_parent_ends() -> io::Result<()> {
+    Ok(())
+}
+
+/// Call once.
+pub fn own_process_tree() -> io::Result<()> {
     let job = Job::new()?;
     // SAFETY: the handle of the current process is a constant that is always valid.
     job.add(&unsafe { BorrowedHandle::borrow_raw(GetCurrentProcess()) })?;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use portable_pty::{CommandBuilder, MasterPty};
 
 use super::job::Job;
-use super::{Launch, LineDiscipline, owner};
+use super::{Interest, Launch, LineDiscipline, owner};
 use crate::terminal::Size;
 
 /// Never reported, as a console's line mode cannot be seen from outside.
@@ -105,7 +105,7 @@ impl Target {
     }
 
     /// Returns on output, room for input, the end of the target, cancellation or the timeout.
-    pub fn wait(&mut self, timeout: Duration, _writing: bool) {
+    pub fn wait(&mut self, timeout: Duration, _interest: Interest) {
         if !self.reading {
             owner::wait_for_wake(if self.exit_code.is_some() { timeout.min(DESCENDANT_CHECK) } else { timeout });
         }

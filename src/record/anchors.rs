@@ -8,7 +8,7 @@ use super::calendar::names_today;
 use super::text::{chunks, has_clock, has_figure, is_table, letters, phrases};
 use crate::screen::{self, Masks};
 use crate::spec::{Area, Search, parse_matcher};
-use crate::terminal::{Color, Frame, Row, Style};
+use crate::terminal::{Attributes, Color, Frame, Row, Style};
 
 const MAX_WORDS: usize = 12;
 const MAX_PHRASES: usize = 3;
@@ -25,6 +25,7 @@ pub struct Change<'a> {
     /// Text that was typed or pasted in between.
     pub typed: &'a str,
     pub masks: &'a Masks,
+    pub precedes_snapshot: bool,
     /// The next snapshot's frame, which will check what is still there by then.
     pub checked_later: Option<&'a Frame>,
 }
@@ -90,10 +91,10 @@ impl Change<'_> {
                 named => json!(named.to_string()),
             };
             match style {
-                _ if style.has("inverse") => Some(json!({"inverse": true})),
+                _ if style.attributes.contains(Attributes::INVERSE) => Some(json!({"inverse": true})),
                 Style { bg, .. } if bg != Color::Default => Some(json!({"bg": color(bg)})),
                 Style { fg, .. } if fg != Color::Default => Some(json!({"fg": color(fg)})),
-                _ => style.attribute_names().next().map(|name| json!({name: true})),
+                _ => style.attributes.names().next().map(|name| json!({name: true})),
             }
         };
         let rows = self.rows(self.after);
@@ -104,7 +105,8 @@ impl Change<'_> {
                 let phrase = phrases(&row.text_in(cols), MAX_WORDS).into_iter().max_by_key(|phrase| letters(phrase));
                 let Some((text, wanted)) = phrase.zip(describe(style)) else { continue };
                 // The rarer background is the highlight, and not what the highlight has left.
-                let rank = (!style.has("inverse"), style.bg == Color::Default, cells_like(style));
+                let rank =
+                    (!style.attributes.contains(Attributes::INVERSE), style.bg == Color::Default, cells_like(style));
                 found.push((rank, json!({"text": text, "style": wanted})));
             }
         }
@@ -113,7 +115,7 @@ impl Change<'_> {
     }
 
     /// Weaker signs, for a screen that gained no words: a highlight, a figure, or something gone.
-    fn other_signs(&self) -> Anchor {
+    fn weaker_anchors(&self) -> Anchor {
         let rows = self.rows(self.after);
         let figures =
             rows.iter().flat_map(|row| chunks(row.text())).filter(|chunk| has_figure(chunk) && !has_clock(chunk));
@@ -135,7 +137,8 @@ impl Change<'_> {
         echo.into_iter().chain(counted).chain([json!({"cursor": {"visible": self.after.cursor.visible}})]).collect()
     }
 
-    pub fn anchors(&self, is_required: bool) -> Vec<Anchor> {
+    pub fn anchors(&self) -> Vec<Anchor> {
+        let is_required = self.precedes_snapshot;
         let prompt = self.prompt();
         let in_prompt = |phrase: &Value| {
             prompt.as_ref().and_then(Value::as_str).zip(phrase.as_str()).is_some_and(|(all, part)| all.contains(part))
@@ -154,7 +157,7 @@ impl Change<'_> {
 
         let mut main: Anchor = new.iter().filter(|phrase| !extra.contains(phrase)).cloned().collect();
         if prompt.is_none() {
-            main.extend(self.other_signs());
+            main.extend(self.weaker_anchors());
             main.extend(if is_required { self.last_resorts() } else { Vec::new() });
         }
         let mut anchors = vec![main];

@@ -2,7 +2,9 @@
 
 use chrono::{DateTime, TimeDelta, Utc};
 
-use super::text::{CLOCK, compiled};
+use crate::text::compiled;
+
+pub const CLOCK: &str = r"\b\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?";
 
 const WEEKDAY: &str = r"\b(Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day\b";
 /// Covers a long recording.

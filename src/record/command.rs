@@ -17,7 +17,10 @@ pub fn for_spec(command: &[String], spec_dir: &Path, fixture: Option<&Path>) -> 
     };
     let mut words: Vec<_> = command.iter().map(|word| variables::escape(word)).collect();
     let program = Path::new(&command[0]);
-    if let Some(path) = from_spec(&command[0]).filter(|_| program.is_relative() && command[0].contains(['/', '\\'])) {
+    if program.is_relative()
+        && command[0].contains(['/', '\\'])
+        && let Some(path) = from_spec(&command[0])
+    {
         words[0] = if path.contains('/') { path } else { format!("./{path}") };
     }
     let name = program.file_stem().unwrap_or_default().to_string_lossy();

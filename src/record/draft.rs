@@ -7,11 +7,10 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::anchors::{Anchor, Change, is_echoed};
-use super::volatile::Hiding;
-use super::{Event, Input, Recording, free_path};
+use super::volatile::Masking;
+use super::{DraftError, Event, Input, Recording, free_path};
 use crate::run;
-use crate::screen::snapshot_text;
-use crate::spec::{self, Action, OUTPUT, RUN_TIMEOUT, Spec, Step, TIMEOUT};
+use crate::spec::{self, Action, Detail, OUTPUT, RUN_TIMEOUT, Spec, Step, TIMEOUT};
 use crate::terminal::{Frame, MouseAction};
 
 /// A step may take this many times longer than it did while recording.
@@ -27,7 +26,7 @@ enum Item {
 
 pub struct Draft<'a> {
     pub recording: &'a Recording,
-    pub hiding: Hiding,
+    pub masking: Masking,
     header: Value,
     /// Each with the time that the target needed for it.
     items: Vec<(Item, Duration)>,
@@ -40,8 +39,10 @@ fn with_closing_snapshot(recording: &Recording) -> Vec<Event> {
     events.dedup_by(|later, earlier| {
         later.input == Input::Snapshot && earlier.input == Input::Snapshot && later.seen == earlier.seen
     });
-    let last_drawn = events.iter().rposition(|event| !event.seen.is_blank()).filter(|_| recording.last.seen.is_blank());
-    if let Some(at) = last_drawn {
+    let last_drawn = events.iter().rposition(|event| !event.seen.is_blank());
+    if recording.last.seen.is_blank()
+        && let Some(at) = last_drawn
+    {
         let is_covered = |event: &Event| event.input == Input::Snapshot && event.seen == events[at].seen;
         if !events[at.saturating_sub(1)..=at].iter().any(is_covered) {
             events.insert(at, Event { input: Input::Snapshot, ..events[at].clone() });
@@ -58,11 +59,11 @@ fn merge_typing(events: Vec<Event>) -> Vec<Event> {
             (merged.last_mut(), &event.input)
         {
             let after = &event.seen;
-            let rows = before.screen().iter().zip(after.screen()).enumerate();
+            let mut rows = before.screen().iter().zip(after.screen()).enumerate();
             let is_same_line =
                 before.cursor.row == after.cursor.row && after.cursor.col == before.cursor.col + typed.chars().count();
-            if is_echoed(typed, after) || { rows }
-                .all(|(row, (old, new))| old == new || (row == after.cursor.row && is_same_line))
+            if is_echoed(typed, after)
+                || rows.all(|(row, (old, new))| old == new || (row == after.cursor.row && is_same_line))
             {
                 typed.push_str(next);
                 continue;
@@ -105,7 +106,7 @@ impl<'a> Draft<'a> {
         };
         let mut draft = Self {
             recording,
-            hiding: Hiding::default(),
+            masking: Masking::default(),
             header,
             items: vec![],
             snapshot_names: (1..=count).map(name).collect(),
@@ -116,7 +117,7 @@ impl<'a> Draft<'a> {
 
     /// Back to the steps as they were recorded, with no masks.
     pub fn start_over(&mut self) {
-        self.hiding = Hiding::default();
+        self.masking = Masking::default();
         self.infer_steps(&merge_typing(with_closing_snapshot(self.recording)));
     }
 
@@ -142,17 +143,15 @@ impl<'a> Draft<'a> {
                     _ => "",
                 },
                 masks: &masks,
+                precedes_snapshot: event.input == Input::Snapshot
+                    && previous.is_none_or(|previous| previous.input != Input::Snapshot),
                 checked_later: events[index..]
                     .iter()
                     .chain([last])
                     .find(|later| later.input == Input::Snapshot)
                     .map(|later| &*later.seen),
             };
-            let is_required =
-                event.input == Input::Snapshot && previous.is_none_or(|previous| previous.input != Input::Snapshot);
-            items.extend(
-                change.anchors(is_required).into_iter().map(|anchor| (Item::Expect(anchor), event.drawing_time)),
-            );
+            items.extend(change.anchors().into_iter().map(|anchor| (Item::Expect(anchor), event.drawing_time)));
             items.push((input_step(&event.input).map_or_else(|| snapshot(event), Item::Step), Duration::ZERO));
         }
         items.push((Item::Step(json!({"exit": exit_code})), last.drawing_time));
@@ -185,7 +184,7 @@ impl<'a> Draft<'a> {
             let mut step = match item {
                 Item::Expect(anchor) => json!({"expect": anchor[0]}),
                 Item::Step(step) => step.clone(),
-                Item::Snapshot { name, .. } => match self.hiding.regions.get(name) {
+                Item::Snapshot { name, .. } => match self.masking.regions.get(name) {
                     Some(region) => json!({"snapshot": {"name": name, "region": region}}),
                     None => json!({"snapshot": name}),
                 },
@@ -214,23 +213,26 @@ impl<'a> Draft<'a> {
             .flatten()
             .map(|(name, value)| format!("  \"{name}\": {}", one_line(value)))
             .collect();
-        lines.extend((!self.hiding.masks.is_empty()).then(|| list("masks", &self.hiding.masks)));
+        lines.extend((!self.masking.masks.is_empty()).then(|| list("masks", &self.masking.masks)));
         lines.push(list("steps", &steps));
         format!("{{\n{}\n}}\n", lines.join(",\n"))
     }
 
-    pub fn parse(&self) -> Result<Spec, String> {
-        spec::parse(&self.source(None))
-            .map_err(|error| format!("it is no valid spec: line {}: {}", error.line, error.cause))
+    pub fn text_step_count(&self) -> usize {
+        self.items.iter().filter(|(item, _)| matches!(item, Item::Step(step) if step.get("text").is_some())).count()
+    }
+
+    pub fn parse(&self) -> Result<Spec, DraftError> {
+        Ok(spec::parse(&self.source(None))?)
     }
 
     /// The recorded screens under the current masks, with their names.
-    pub fn baselines(&self) -> Result<Vec<(String, String)>, String> {
+    pub fn baselines(&self) -> Result<Vec<(String, String)>, DraftError> {
         let spec = self.parse()?;
         let masks = run::masks(&spec.masks, Some(&self.recording.workspace), &self.recording.secrets);
         let render = |((item, _), step): (&(Item, Duration), &Step)| match (item, &step.action) {
             (Item::Snapshot { name, frame }, Action::Snapshot(snapshot)) => {
-                Some((name.clone(), snapshot_text(&masks.view(frame, snapshot.area), false)))
+                Some((name.clone(), masks.text_of(frame, snapshot.area, Detail::Text)))
             }
             _ => None,
         };

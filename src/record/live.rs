@@ -14,8 +14,8 @@ use super::keyboard::Keyboard;
 use super::{Event, Input, Recording};
 use crate::process::{Launch, LineDiscipline};
 use crate::results::Category;
-use crate::run::{Fault, Session};
-use crate::screen::Masks;
+use crate::run::waits::Next;
+use crate::run::{Moment, RunError, Session};
 use crate::spec::Spec;
 use crate::terminal::{Frame, Key, KeyCode, Modes, Modifiers, Size, encode_paste};
 use crate::workspace::Workspace;
@@ -78,7 +78,7 @@ impl Display {
 
     fn show(&mut self, session: &Session) -> io::Result<()> {
         let mut out = io::stdout();
-        let modes = session.terminal.modes();
+        let modes = session.modes();
         match (self.modes.mouse.tracking.is_some(), modes.mouse.tracking.is_some()) {
             (false, true) => execute!(out, EnableMouseCapture)?,
             (true, false) => execute!(out, DisableMouseCapture)?,
@@ -93,7 +93,7 @@ impl Display {
         if self.notice.take_if(|(_, until)| *until <= Instant::now()).is_some() {
             self.shown = None;
         }
-        let frame = &session.frame;
+        let frame = session.frame();
         if self.shown.as_ref().is_some_and(|shown| Rc::ptr_eq(shown, frame)) {
             return Ok(());
         }
@@ -121,23 +121,21 @@ pub struct Transcript {
     secrets: BTreeMap<String, String>,
     /// The password being typed, and the moment before its first character.
     password: Option<(String, Event)>,
-    acted_at: Instant,
+    acted_at: Moment,
     exit_code: u32,
     output_bytes: u64,
 }
 
 impl Transcript {
     fn event(&self, input: Input, session: &Session) -> Event {
-        Event {
-            input,
-            seen: session.frame.clone(),
-            drawing_time: session.changed_at.saturating_duration_since(self.acted_at),
-        }
+        // The exit step waits for the end, not for the last drawing.
+        let drawn_at = if session.has_ended() { session.now() } else { session.display().changed_at() };
+        Event { input, seen: session.frame().clone(), drawing_time: drawn_at.since(self.acted_at) }
     }
 
     fn note(&mut self, input: &Input, session: &Session) {
         let event = self.event(input.clone(), session);
-        let is_password = session.target.line_discipline() == Some(PASSWORD_PROMPT);
+        let is_password = session.line_discipline() == Some(PASSWORD_PROMPT);
         match (input, &mut self.password) {
             (Input::Text(text) | Input::Paste(text), password) if is_password => {
                 password.get_or_insert((String::new(), event)).0 += text
@@ -172,41 +170,40 @@ impl Transcript {
 }
 
 /// Also says whether every process of the target is gone.
-pub fn run(launch: &Launch, spec: &Spec, hotkey: Key) -> (Result<Transcript, Fault>, bool) {
-    match Session::start(launch, spec, Masks::default(), Instant::now() + MAX_RECORDING_TIME, false) {
+pub fn run(launch: &Launch, spec: &Spec, hotkey: Key) -> (Result<Transcript, RunError>, bool) {
+    match Session::start(launch, spec, Instant::now() + MAX_RECORDING_TIME, None) {
         Ok(mut session) => (interact(&mut session, spec.settle, hotkey), session.stop().confirmed_exited),
-        Err(fault) => (Err(fault), true),
+        Err(error) => (Err(error), true),
     }
 }
 
-fn terminal_fault(cause: impl std::fmt::Display) -> Fault {
-    Fault::new(Category::InternalError, format!("cannot use your terminal: {cause}"))
+fn terminal_error(cause: impl std::fmt::Display) -> RunError {
+    RunError::new(Category::InternalError, format!("cannot use your terminal: {cause}"))
 }
 
 /// The transcript's last event is the final screen.
-fn interact(session: &mut Session, settle: Duration, hotkey: Key) -> Result<Transcript, Fault> {
-    let mut display = Display::open().map_err(terminal_fault)?;
+fn interact(session: &mut Session, settle: Duration, hotkey: Key) -> Result<Transcript, RunError> {
+    let mut display = Display::open().map_err(terminal_error)?;
     display.announce(format!("recording: {hotkey} takes a snapshot"));
     let mut keyboard = Keyboard::default();
     let mut transcript = Transcript {
         events: vec![],
         secrets: BTreeMap::new(),
         password: None,
-        acted_at: session.now,
+        acted_at: session.now(),
         exit_code: 0,
         output_bytes: 0,
     };
     let mut previous = None;
     loop {
-        display.show(session).map_err(terminal_fault)?;
-        if let Some(code) = session.ended() {
-            (transcript.exit_code, transcript.output_bytes) = (code, session.output_bytes);
-            // The exit step waits for the end, not for the last drawing.
-            session.changed_at = Instant::now();
+        display.show(session).map_err(terminal_error)?;
+        if session.has_ended() {
+            transcript.exit_code = session.exit_code().unwrap_or_default();
+            transcript.output_bytes = session.output_bytes();
             transcript.note(&Input::Snapshot, session);
             return Ok(transcript);
         } else if transcript.events.len() >= MAX_EVENTS {
-            return Err(Fault::new(
+            return Err(RunError::new(
                 Category::InvalidSpec,
                 "the recording is too long for one spec; record it in parts",
             ));
@@ -218,10 +215,12 @@ fn interact(session: &mut Session, settle: Duration, hotkey: Key) -> Result<Tran
             Ok(Some(input)) => input,
             Ok(None) => continue,
             Err(mpsc::TryRecvError::Empty) => {
-                session.pump(Instant::now() + KEYBOARD_LOOK)?;
+                let shown = session.frame().clone();
+                session
+                    .wait_until(session.deadline_in(KEYBOARD_LOOK), |session| !Rc::ptr_eq(session.frame(), &shown))?;
                 continue;
             }
-            Err(mpsc::TryRecvError::Disconnected) => return Err(terminal_fault("it has closed")),
+            Err(mpsc::TryRecvError::Disconnected) => return Err(terminal_error("it has closed")),
         };
         let rest = match (&input, previous.replace(input.clone())) {
             (Input::Snapshot, _) => settle,
@@ -230,38 +229,38 @@ fn interact(session: &mut Session, settle: Duration, hotkey: Key) -> Result<Tran
             _ => REST,
         };
         match deliver(&input, rest, session, &mut transcript) {
-            Err(fault) if fault.failure.category != Category::UnexpectedExit => return Err(fault),
+            Err(error) if error.failure.category != Category::UnexpectedExit => return Err(error),
             _ if input == Input::Snapshot => display.announce("snapshot taken".into()),
             _ => {}
         }
     }
 }
 
-fn deliver(input: &Input, rest: Duration, session: &mut Session, transcript: &mut Transcript) -> Result<(), Fault> {
-    session.pace(Instant::now() + MAX_HOLD)?;
-    let held_until = Instant::now() + MAX_HOLD + rest;
-    while session.now < held_until.min(session.active_at + rest) {
-        session.pump(held_until.min(session.active_at + rest))?;
-    }
-    let (modes, size) = (session.terminal.modes(), session.frame.size);
+fn deliver(input: &Input, rest: Duration, session: &mut Session, transcript: &mut Transcript) -> Result<(), RunError> {
+    session.pace(session.deadline_in(MAX_HOLD))?;
+    let held_until = session.now() + MAX_HOLD + rest;
+    session.wait(|session, now| {
+        let rested_at = held_until.min(session.display().active_at() + rest);
+        if now >= rested_at { Next::Done(()) } else { Next::WakeAt(rested_at) }
+    })?;
+    let (modes, size) = (session.modes(), session.frame().size);
     let is_on_screen = |&(row, col): &(usize, usize)| row < size.height.into() && col < size.width.into();
     let bytes = match input {
-        _ if session.target.exit_code().is_some() => None,
+        _ if session.exit_code().is_some() => None,
         Input::Text(text) => Some(text.clone().into_bytes()),
         Input::Key(key) => key.encode(modes),
         Input::Paste(text) => Some(encode_paste(text, modes)),
-        Input::Mouse { action, at, to } => {
-            modes.mouse.encode(*action, *at, *to).ok().filter(|_| is_on_screen(at) && is_on_screen(to))
-        }
+        Input::Mouse { at, to, .. } if !is_on_screen(at) || !is_on_screen(to) => None,
+        Input::Mouse { action, at, to } => modes.mouse.encode(*action, *at, *to).ok(),
         Input::Resize(new) if *new == size => None,
         Input::Resize(_) | Input::Snapshot | Input::Secret(_) => Some(Vec::new()),
     };
     let Some(bytes) = bytes else { return Ok(()) };
     transcript.note(input, session);
-    transcript.acted_at = Instant::now();
+    transcript.acted_at = session.now();
     match input {
         Input::Snapshot => Ok(()),
         Input::Resize(size) => session.resize(*size),
-        _ => session.send(&bytes, Instant::now() + INPUT_TIMEOUT),
+        _ => session.send(&bytes, session.deadline_in(INPUT_TIMEOUT)),
     }
 }

@@ -1,9 +1,13 @@
 //! A live interaction into a spec.
+//!
+//! `live` runs the program for a [`Request`] and makes a `Recording`: the `Event`s, each an `Input` with the screen
+//! before it. A `Draft` turns those into steps, and `replay` runs it until it is known to pass.
 
 mod anchors;
 mod calendar;
 mod command;
 mod draft;
+mod error;
 mod keyboard;
 mod live;
 mod replay;
@@ -19,14 +23,16 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::files::{self, paths};
-use crate::report::stream::Stdout;
-use crate::run::{self, Fault};
-use crate::spec::{self, WorkspaceSpec};
+use crate::files::{self, WriteError, paths};
+use crate::output::Stdout;
+use crate::run::{self, RunError};
+use crate::spec::{self, Area, Detail, WorkspaceSpec};
 use crate::terminal::{Frame, Key, MouseAction, Size};
 use crate::text::{counted, shell_word};
 use crate::workspace::{self, Workspace};
 use draft::Draft;
+use error::DraftError;
+pub use error::RecordError;
 pub use live::leave_screen;
 
 pub struct Request {
@@ -76,17 +82,12 @@ struct Recording {
     workspace: Workspace,
 }
 
-fn describe(fault: Fault) -> String {
-    [vec![fault.failure.message], fault.hints].concat().join("\n")
-}
-
-/// The error is for the user.
-pub fn record(request: &Request, stdout: &mut Stdout) -> Result<(), String> {
+pub fn record(request: &Request, stdout: &mut Stdout) -> Result<(), RecordError> {
     let spec_dir = paths::parent(&request.output);
     let stem = request.output.file_stem().unwrap_or_default().to_string_lossy().replace(':', "-");
     let fixture = request.fixture.as_deref().map(|source| Fixture::plan(source, spec_dir, &stem)).transpose()?;
     // Found out now, and not after the user's work.
-    files::Staged::new(&request.output, b"", false).map_err(|error| cannot_write(&request.output, &error))?;
+    files::Staged::new(&request.output, b"").map_err(|error| WriteError::new(&request.output, error))?;
 
     let mut workspace_field = json!({"home": "temporary", "temp": "temporary"});
     if let Some(fixture) = &fixture {
@@ -99,15 +100,11 @@ pub fn record(request: &Request, stdout: &mut Stdout) -> Result<(), String> {
     let recording = use_program(request, &header, fixture.as_ref())?;
     if !recording.last.seen.is_blank() {
         let masks = run::masks(&[], None, &recording.secrets);
-        crate::screen::snapshot_text(&masks.view(&recording.last.seen, Default::default()), false)
-            .lines()
-            .for_each(|line| stdout.line(line));
+        masks.text_of(&recording.last.seen, Area::default(), Detail::Text).lines().for_each(|line| stdout.line(line));
     }
     if recording.exit_code != 0 && recording.events.is_empty() && fixture.is_none() {
         let advice = "if it needs files, record again with them in --fixture DIR";
-        crate::report::stream::warning(&format!(
-            "the program failed before any input, and the spec expects that; {advice}"
-        ));
+        crate::output::warning(&format!("the program failed before any input, and the spec expects that; {advice}"));
     }
 
     let mut draft = Draft::new(&recording, header, &stem, &crate::snapshot::directory(&request.output));
@@ -122,37 +119,33 @@ pub fn record(request: &Request, stdout: &mut Stdout) -> Result<(), String> {
     save(&draft, &request.output, verdict.and_then(|()| draft.parse().map(drop)), stdout)
 }
 
-fn use_program(request: &Request, header: &Value, fixture: Option<&Fixture>) -> Result<Recording, String> {
+fn use_program(request: &Request, header: &Value, fixture: Option<&Fixture>) -> Result<Recording, RecordError> {
     let size = live::terminal_size();
     let mut open_ended = header.clone();
     (open_ended["width"], open_ended["height"]) = (size.width.into(), size.height.into());
     open_ended["max_output_bytes"] = spec::OUTPUT.max.into();
     // The user may resize, and a spec that resizes keeps its history.
     open_ended["steps"] = json!([{"resize": size}]);
-    let spec = spec::parse(&open_ended.to_string()).map_err(|error| error.cause)?;
+    let spec = spec::parse(&open_ended.to_string())?;
 
     let options = WorkspaceSpec {
         fixture: fixture.map(|fixture| fixture.source_name.clone()),
         ..spec.workspace.clone().unwrap_or_default()
     };
-    let workspace = run::create_workspace(&options).map_err(|error| describe(run::setup_fault(error)))?;
+    let workspace = run::create_workspace(&options).map_err(RunError::from)?;
     let base = fixture.map_or(Path::new("."), |fixture| &fixture.source_parent);
-    let filled = workspace.fill(base, Instant::now() + spec.run_timeout).map_err(run::setup_fault);
+    let filled = workspace.fill(base, Instant::now() + spec.run_timeout).map_err(RunError::from);
     let launch = filled.and_then(|()| run::prepare(&spec, paths::parent(&request.output), Some(&workspace)));
     let (used, processes_are_gone) = match launch {
         Ok(launch) => live::run(&launch, &spec, request.hotkey),
-        Err(fault) => (Err(fault), true),
+        Err(error) => (Err(error), true),
     };
     let removed =
         if processes_are_gone { workspace.remove() } else { Err(std::io::Error::other("a process is still running")) };
     if let Err(error) = removed {
-        crate::report::stream::warning(&format!("the workspace {} is retained: {error}", workspace.root().display()));
+        crate::output::warning(&format!("the workspace {} is retained: {error}", workspace.root().display()));
     }
-    used.map(|transcript| transcript.into_recording(size, workspace)).map_err(describe)
-}
-
-fn cannot_write(path: &Path, error: &std::io::Error) -> String {
-    format!("cannot write {}: {error}", paths::display(path))
+    Ok(used?.into_recording(size, workspace))
 }
 
 /// The first of `name(1)`, `name(2)`… that nothing has.
@@ -161,29 +154,27 @@ fn free_path(name: impl Fn(&str) -> PathBuf) -> PathBuf {
     suffixes.map(|suffix| name(&suffix)).find(|path| fs::symlink_metadata(path).is_err()).unwrap_or_else(|| name(""))
 }
 
-fn save(draft: &Draft, output: &Path, verdict: Result<(), String>, stdout: &mut Stdout) -> Result<(), String> {
-    let write =
-        |path: &Path, text: &str| files::write_new(path, text.as_bytes()).map_err(|error| cannot_write(path, &error));
+fn save(draft: &Draft, output: &Path, verdict: Result<(), DraftError>, stdout: &mut Stdout) -> Result<(), RecordError> {
+    let write = |path: &Path, text: &str| files::write_new(path, text.as_bytes());
     let baselines = draft.baselines().unwrap_or_default();
     let directory = crate::snapshot::directory(output);
     let written = baselines.iter().try_for_each(|(name, text)| write(&directory.join(name), text));
-    if let Err(reason) = verdict.and(written).and_then(|()| write(output, &draft.source(None))) {
+    let saved = verdict.and_then(|()| Ok(written.and_then(|()| write(output, &draft.source(None)))?));
+    if let Err(reason) = saved {
         let kept = free_path(|suffix| format!("{}.draft{suffix}", output.display()).into());
-        write(&kept, &draft.source(Some(&format!("DRAFT: {}", reason.lines().next().unwrap_or_default()))))?;
-        return Err(format!(
-            "the recording is kept as {}, which test runs ignore, because {reason}",
-            paths::display(&kept)
-        ));
+        let name = format!("DRAFT: {}", reason.to_string().lines().next().unwrap_or_default());
+        write(&kept, &draft.source(Some(&name)))?;
+        return Err(RecordError::OnlyDraft { path: paths::display(&kept), reason: reason.into() });
     }
     let shown = paths::display(output);
     stdout.line(&format!("Saved {shown} with {}.", counted(baselines.len(), "snapshot")));
-    for mask in &draft.hiding.masks {
+    for mask in &draft.masking.masks {
         stdout.line(&format!("  Review this mask, which hides text that varies: {}", draft::one_line(mask)));
     }
-    for (name, region) in &draft.hiding.regions {
+    for (name, region) in &draft.masking.regions {
         stdout.line(&format!("  Review this region, which is all that {name} checks: {}", draft::one_line(region)));
     }
-    draft.hiding.cautions.iter().for_each(|caution| stdout.line(&format!("  {caution}")));
+    draft.masking.cautions.iter().for_each(|caution| stdout.line(&format!("  {caution}")));
     for name in draft.recording.secrets.keys() {
         stdout.line(&format!("  A password was not stored. Set {name} when you run the spec."));
     }
@@ -200,13 +191,10 @@ struct Fixture {
 }
 
 impl Fixture {
-    fn plan(source: &Path, spec_dir: &Path, stem: &str) -> Result<Self, String> {
+    fn plan(source: &Path, spec_dir: &Path, stem: &str) -> Result<Self, RecordError> {
         let real = paths::resolve(source);
         if !real.is_dir() || paths::resolve(spec_dir).starts_with(&real) {
-            return Err(format!(
-                "--fixture {} must be a directory that does not hold the spec",
-                paths::display(source)
-            ));
+            return Err(RecordError::UnusableFixture(paths::display(source)));
         }
         let below = real.strip_prefix(paths::resolve(spec_dir)).ok().map(paths::display);
         let copy_name = || {
@@ -221,13 +209,12 @@ impl Fixture {
         })
     }
 
-    fn place(&self, spec_dir: &Path, stdout: &mut Stdout) -> Result<(), String> {
+    fn place(&self, spec_dir: &Path, stdout: &mut Stdout) -> Result<(), DraftError> {
         if self.needs_copy {
             let copy = spec_dir.join(&self.name_in_spec);
-            fs::create_dir(&copy).map_err(|error| cannot_write(&copy, &error))?;
+            fs::create_dir(&copy).map_err(|error| WriteError::new(&copy, error))?;
             let deadline = Instant::now() + Duration::from_millis(spec::RUN_TIMEOUT.max);
-            workspace::copy_fixture(&self.source_parent, &self.source_name, &copy, deadline)
-                .map_err(|error| describe(run::setup_fault(error)))?;
+            workspace::copy_fixture(&self.source_parent, &self.source_name, &copy, deadline).map_err(RunError::from)?;
             stdout.line(&format!("Copied the fixture to {}, since it must lie below its spec.", paths::display(&copy)));
         }
         Ok(())

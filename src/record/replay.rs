@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::DraftError;
 use super::draft::Draft;
-use super::volatile::{self, Hiding, Sampled};
+use super::volatile::{self, Masking, Sampled};
 use crate::results::{Category, Status};
 use crate::run::{self, Context, Options, Outcome, UpdateMode};
 use crate::suite::Selected;
@@ -23,14 +24,15 @@ struct Replayer<'a, 'r> {
 }
 
 /// Drops the `expect`s that do not hold again and masks what varies. The error says why the draft does not replay.
-pub fn refine(draft: &mut Draft, output: &Path) -> Result<(), String> {
+pub fn refine(draft: &mut Draft, output: &Path) -> Result<(), DraftError> {
     let mut replayer = Replayer { draft, output, refuted: 0 };
     replayer.stabilize().or_else(|reason| {
-        let merged = replayer.draft.source(None);
+        let merged_count = replayer.draft.text_step_count();
         replayer.draft.type_one_by_one();
-        let has_changed =
-            replayer.draft.source(None).matches("{\"text\"").count() != merged.matches("{\"text\"").count();
-        if has_changed && !crate::process::is_cancelled() && replayer.stabilize().is_ok() {
+        if replayer.draft.text_step_count() != merged_count
+            && !crate::process::is_cancelled()
+            && replayer.stabilize().is_ok()
+        {
             return Ok(());
         }
         replayer.draft.start_over();
@@ -39,11 +41,12 @@ pub fn refine(draft: &mut Draft, output: &Path) -> Result<(), String> {
 }
 
 impl Replayer<'_, '_> {
-    fn stabilize(&mut self) -> Result<(), String> {
+    fn stabilize(&mut self) -> Result<(), DraftError> {
         let mut samples: Vec<Vec<String>> = Vec::new();
-        let mut reason = String::new();
-        for _ in 0..ROUNDS {
-            self.draft.hiding = Hiding::default();
+        let mut round = 0;
+        loop {
+            round += 1;
+            self.draft.masking = Masking::default();
             let recorded = self.draft.baselines()?;
             samples.resize(recorded.len(), Vec::new());
             for sample in 1..=SAMPLES_PER_ROUND {
@@ -62,23 +65,25 @@ impl Replayer<'_, '_> {
             let snapshots: Vec<_> = snapshots
                 .map(|(((name, recorded), replayed), height)| Sampled { name, recorded, replayed, height })
                 .collect();
-            self.draft.hiding = volatile::hiding(&snapshots)?;
+            self.draft.masking = volatile::masking(&snapshots)?;
             let mut confirmations = (0..CONFIRMATIONS).map(|_| self.run(UpdateMode::Compare));
             match confirmations.find(|run| !run.as_ref().is_ok_and(|outcome| outcome.result.status == Status::Passed)) {
                 None => return Ok(()),
-                Some(failed) => reason = self.explain(&failed?),
+                Some(Err(error)) => return Err(error),
+                Some(Ok(failed)) if round == ROUNDS => return Err(self.explain(&failed)),
+                Some(Ok(_)) => {}
             }
         }
-        Err(reason)
     }
 
     /// Runs the draft in a fresh workspace, again after each refuted `expect`. An update starts from no baselines.
-    fn run(&mut self, update: UpdateMode) -> Result<Outcome, String> {
+    fn run(&mut self, update: UpdateMode) -> Result<Outcome, DraftError> {
         loop {
-            let scratch_fault = |error| format!("no temporary baselines could be written: {error}");
-            let scratch = tempfile::tempdir().map_err(scratch_fault)?;
-            for (name, text) in self.draft.baselines()?.into_iter().filter(|_| update == UpdateMode::Compare) {
-                std::fs::write(scratch.path().join(name), text).map_err(scratch_fault)?;
+            let scratch = tempfile::tempdir()?;
+            if update == UpdateMode::Compare {
+                for (name, text) in self.draft.baselines()? {
+                    std::fs::write(scratch.path().join(name), text)?;
+                }
             }
             let spec = self.draft.parse()?;
             let options = Options { update: update.clone(), ..Options::default() };
@@ -90,27 +95,27 @@ impl Replayer<'_, '_> {
             let blank = Selected::from_source(self.output, self.draft.source(None)).blank_result();
             let outcome = run::execute(&context, blank, |_| {});
             if let Some(path) = outcome.result.retained_path() {
-                crate::report::stream::warning(&format!("the workspace {path} is retained"));
+                crate::output::warning(&format!("the workspace {path} is retained"));
             }
-            let timed_out =
-                outcome.result.failure.as_ref().is_some_and(|failure| failure.category == Category::AssertionTimeout);
+            let may_refute =
+                outcome.result.category() == Some(Category::AssertionTimeout) && self.refuted < MAX_REFUTED_EXPECTS;
             let screen = outcome.explanation.screen.as_deref().unwrap_or_default();
-            match outcome.result.failed_step().filter(|_| timed_out && self.refuted < MAX_REFUTED_EXPECTS) {
-                Some(step) if self.draft.refute(step.number - 1, screen) => self.refuted += 1,
+            match outcome.result.failed_step() {
+                Some(step) if may_refute && self.draft.refute(step.number - 1, screen) => self.refuted += 1,
                 _ => return Ok(outcome),
             }
         }
     }
 
-    fn explain(&self, outcome: &Outcome) -> String {
+    fn explain(&self, outcome: &Outcome) -> DraftError {
         let step = outcome.result.failed_step().map(|step| format!(" at its {} step", step.action)).unwrap_or_default();
         let failure =
             outcome.result.failure.as_ref().map(|failure| format!("{}: {}", failure.category, failure.message));
         let evidence = outcome.explanation.diff.as_ref().or(outcome.explanation.screen.as_ref());
-        format!(
-            "a replay failed{step}: {}\n{}",
-            failure.unwrap_or_default(),
-            evidence.map_or("", |text| text.trim_end())
-        )
+        DraftError::ReplayFailed {
+            place: step,
+            failure: failure.unwrap_or_default(),
+            evidence: evidence.map_or("", |text| text.trim_end()).into(),
+        }
     }
 }

@@ -4,16 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::calendar::names_today;
-
-pub const CLOCK: &str = r"\b\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?";
+use super::calendar::{CLOCK, names_today};
+use crate::text::compiled;
 /// A screen with this many rows of figures is a live table, such as a process list.
 const TABLE_ROWS: usize = 6;
 const FIGURES_PER_TABLE_ROW: usize = 3;
-
-pub fn compiled(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the recorder's own patterns are valid")
-}
 
 /// Numbers and identifiers, but not names such as `F1` or `utf8`.
 static FIGURE: LazyLock<Regex> = LazyLock::new(|| compiled(r"\b\d|\b[a-f]+\d[0-9a-f]{4,}\b|\d[a-z]+\d"));

@@ -1,13 +1,14 @@
-//! Hiding what differs between recorded screens and their replays.
+//! Masking what differs between recorded screens and their replays.
 
 use std::collections::{BTreeMap, HashSet};
 
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::text::{compiled, has_figure, is_table, is_table_row, letters};
+use super::DraftError;
+use super::text::{has_figure, is_table, is_table_row, letters};
 use super::{calendar, words};
-use crate::text::quote;
+use crate::text::{compiled, quote};
 
 pub struct Sampled<'a> {
     pub name: &'a str,
@@ -17,7 +18,7 @@ pub struct Sampled<'a> {
 }
 
 #[derive(Default)]
-pub struct Hiding {
+pub struct Masking {
     pub masks: Vec<Value>,
     /// By snapshot name, for those that keep only some rows.
     pub regions: BTreeMap<String, Value>,
@@ -43,27 +44,26 @@ impl Findings {
     }
 }
 
-pub fn hiding(snapshots: &[Sampled]) -> Result<Hiding, String> {
-    let examine = |snapshot| examine(snapshot).map_err(|cause| format!("the snapshot {} {cause}", snapshot.name));
+pub fn masking(snapshots: &[Sampled]) -> Result<Masking, DraftError> {
     let all = snapshots.iter().map(examine).collect::<Result<Vec<_>, _>>()?;
-    let mut hiding = Hiding::default();
+    let mut masking = Masking::default();
     let mut masked_rows = Vec::new();
     for (snapshot, findings) in snapshots.iter().zip(&all) {
-        hiding.masks.extend(findings.precautions.iter().chain(&findings.word_masks).cloned());
+        masking.masks.extend(findings.precautions.iter().chain(&findings.word_masks).cloned());
         // Masked rows are lost to every snapshot. A region costs only this one, but all rows outside one band.
         let hidden = &findings.hidden_rows;
         let shown: Vec<_> = (0..snapshot.height).filter(|row| !hidden.contains(row)).collect();
         let fullest = bands(&shown).max_by_key(|band| findings.weight(|row| band.contains(row))).unwrap_or_default();
         let lost_to_masks: usize = all.iter().map(|other| other.weight(|row| hidden.contains(row))).sum();
         if findings.weight(|row| !fullest.contains(row)) < lost_to_masks {
-            hiding.regions.insert(snapshot.name.into(), region(fullest));
+            masking.regions.insert(snapshot.name.into(), region(fullest));
         } else {
-            hiding.masks.extend(bands(hidden).map(|band| json!({"region": region(band)})));
+            masking.masks.extend(bands(hidden).map(|band| json!({"region": region(band)})));
             masked_rows.extend(hidden.iter().copied());
         }
     }
     let mut seen = HashSet::new();
-    hiding.masks.retain(|mask| seen.insert(mask.to_string()));
+    masking.masks.retain(|mask| seen.insert(mask.to_string()));
 
     let word_masks = all.iter().flat_map(|findings| &findings.word_masks);
     let word_masks: Vec<_> =
@@ -75,15 +75,15 @@ pub fn hiding(snapshots: &[Sampled]) -> Result<Hiding, String> {
             let lost = whole.or_else(|| word_masks.iter().find_map(|mask| hidden_by(mask, *row, text)));
             let caution =
                 |lost| format!("In {}, a mask also hides {}, which did not vary.", snapshot.name, quote(lost));
-            hiding.cautions.extend(lost.map(caution));
+            masking.cautions.extend(lost.map(caution));
         }
     }
-    Ok(hiding)
+    Ok(masking)
 }
 
 fn hidden_by<'a>((regex, scope): &(Regex, &Value), row: usize, text: &'a str) -> Option<&'a str> {
     let reaches = scope.is_null() || **scope == region(&[row]);
-    regex.find(text).filter(|_| reaches).map(|found| found.as_str().trim())
+    if reaches { regex.find(text).map(|found| found.as_str().trim()) } else { None }
 }
 
 fn bands(rows: &[usize]) -> impl Iterator<Item = &[usize]> {
@@ -94,8 +94,7 @@ fn region(band: &[usize]) -> Value {
     json!({"rows": [band[0] + 1, band[band.len() - 1] + 1]})
 }
 
-/// The error completes "the snapshot NAME…".
-fn examine(&Sampled { recorded, replayed, height, .. }: &Sampled) -> Result<Findings, String> {
+fn examine(&Sampled { name, recorded, replayed, height }: &Sampled) -> Result<Findings, DraftError> {
     let calendar = calendar::masks(recorded, chrono::Utc::now());
     let screens = [recorded].into_iter().chain(replayed.iter().map(String::as_str));
     let screens: Vec<_> = screens.map(|screen| calendar::hide(screen, &calendar)).collect();
@@ -128,7 +127,7 @@ fn examine(&Sampled { recorded, replayed, height, .. }: &Sampled) -> Result<Find
                 Some((found, _)) => word_masks.extend(found),
                 None if is_steady(&versions[1..]) => {
                     let diff = crate::snapshot::diff("replay", recorded, &replayed[0]);
-                    return Err(format!("is the same in every replay, but not what was recorded\n{diff}"));
+                    return Err(DraftError::ReplaysDiffer { name: name.into(), diff });
                 }
                 None => hidden_rows.push(row),
             }
@@ -138,7 +137,7 @@ fn examine(&Sampled { recorded, replayed, height, .. }: &Sampled) -> Result<Find
     let rows = screens[0].lines().map(String::from).enumerate();
     let kept: BTreeMap<_, _> = rows.filter(|(row, text)| !text.is_empty() && !hidden_rows.contains(row)).collect();
     if !hidden_rows.is_empty() && kept.is_empty() {
-        return Err("differs in every row from run to run, so nothing would be left to check".into());
+        return Err(DraftError::NothingSteady(name.into()));
     }
     Ok(Findings { precautions, word_masks, hidden_rows, varying_rows: varying, kept })
 }

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::text::{compiled, letters};
+use super::text::letters;
+use crate::text::compiled;
 
 const NUMBER: &str = r"-?\d+([.,:]\d+)*";
 const MAX_CONTEXT_CHARS: usize = 30;
@@ -26,8 +27,8 @@ pub fn masks(versions: &[&str], row: &Value) -> Option<(Vec<Value>, bool)> {
         let context = before.filter(is_telling);
         // The word after it is left to the next run, if that needs it.
         let end = run[run.len() - 1];
-        let after = first.get(end + 1).copied().filter(|_| context.is_none() && !varying.contains(&(end + 2)));
-        let after = after.filter(is_telling);
+        let needs_word_after = context.is_none() && !varying.contains(&(end + 2));
+        let after = if needs_word_after { first.get(end + 1).copied().filter(is_telling) } else { None };
         let (patterns, labels): (Vec<_>, Vec<_>) = context
             .map(|word| (whole_word(word), word.to_string()))
             .into_iter()

@@ -2,11 +2,12 @@
 
 use std::io::{IsTerminal, Write};
 
+use super::collector::LiveReport;
 use super::github::Annotations;
-use super::stream::{BOLD, CYAN, DIM, GREEN, Lines, PLAIN, RED, Stdout, YELLOW};
-use super::{Attachment, Case, Details, Suite, duration};
+use super::{Attachment, Case, Suite, duration};
+use crate::output::{BOLD, CYAN, DIM, GREEN, Lines, PLAIN, RED, Stdout, YELLOW};
 use crate::results::{Category, SpecResult, Status};
-use crate::suite::{Finished, Observer, Selected};
+use crate::suite::{Runs, Selected};
 use crate::text::escape_line;
 
 /// The evidence file has the rest.
@@ -16,19 +17,15 @@ pub struct Console<'a> {
     stdout: &'a mut Stdout,
     annotations: Option<Annotations>,
     total: usize,
-    repeat: usize,
     shows_progress: bool,
-    results: Vec<SpecResult>,
-    details: Vec<Details>,
 }
 
 impl<'a> Console<'a> {
-    pub fn new(stdout: &'a mut Stdout, total: usize, repeat: usize, github: bool) -> Self {
+    pub fn new(stdout: &'a mut Stdout, total: usize, annotations: Option<Annotations>) -> Self {
         let shows_progress = std::io::stdout().is_terminal()
             && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
             && terminal_takes_sequences();
-        let annotations = github.then(Annotations::default);
-        Self { stdout, annotations, total, repeat, shows_progress, results: vec![], details: vec![] }
+        Self { stdout, annotations, total, shows_progress }
     }
 
     /// Replaces the line of progress. Wrapping is off meanwhile, so that it stays one line.
@@ -37,10 +34,6 @@ impl<'a> Console<'a> {
             let mut stdout = std::io::stdout();
             let _ = write!(stdout, "\r\x1b[K\x1b[?7l{}\x1b[?7h\r", escape_line(text)).and_then(|()| stdout.flush());
         }
-    }
-
-    pub fn take_suite(&mut self, report_version: u8) -> Suite {
-        Suite::new(report_version, std::mem::take(&mut self.results), std::mem::take(&mut self.details))
     }
 
     pub fn summarize(&mut self, suite: &Suite) {
@@ -69,66 +62,62 @@ fn terminal_takes_sequences() -> bool {
     true
 }
 
-impl Observer for Console<'_> {
-    fn started(&mut self, selected: &Selected) {
-        self.progress(&format!("[{}/{}] running {}", self.results.len(), self.total, selected.shown));
+impl LiveReport for Console<'_> {
+    fn started(&mut self, selected: &Selected, done: usize) {
+        self.progress(&format!("[{done}/{}] running {}", self.total, selected.shown));
     }
 
-    fn finished(&mut self, selected: &Selected, mut finished: Finished) {
-        let written = std::mem::take(&mut finished.baselines_written);
-        let trace_path = finished.trace_path.as_deref().map(crate::files::paths::display);
-        let repeats = match finished.runs {
-            _ if self.repeat == 1 || selected.spec.is_err() || finished.result.status == Status::Skipped => {
-                String::new()
-            }
-            (runs, 0) => format!(", {runs} runs"),
-            (runs, failed) => format!(", {failed} of {runs} runs failed"),
-        };
-        let (result, details) = Details::of_run(selected, finished);
-        let case = Case { result: &result, details: &details };
-
-        let mut lines = Lines::default();
-        headline(&result, &repeats, &mut lines);
-        if result.is_red() {
-            explain(case, &mut lines);
-        }
-        for warning in &details.warnings {
-            let text = format!("{}:{}: {}", result.spec_path, warning.line, warning.text);
-            lines.add(&[(YELLOW, "  warning: "), (PLAIN, &text)]);
-        }
-        let files = written.iter().map(|path| ("updated", path.as_str()));
-        for (label, path) in files
-            .chain(trace_path.as_deref().map(|path| ("trace", path)))
-            .chain(result.retained_path().map(|path| ("workspace retained", path)))
-        {
-            lines.add(&[(CYAN, &format!("  {label}: ")), (PLAIN, path)]);
-        }
-        if result.status == Status::Failed {
-            lines.add(&[(CYAN, "  rerun: "), (PLAIN, &case.command(""))]);
-            if details.needs_update && written.is_empty() {
-                lines.add(&[(CYAN, "  accept: "), (PLAIN, &case.command("--update "))]);
-            }
-            lines.add(&[]);
-        }
-
+    fn finished(&mut self, case: Case) {
+        let lines = describe(case);
         self.progress("");
-        match &mut self.annotations {
-            Some(annotations) => {
-                if result.is_red() {
-                    self.stdout.print_verbatim(&lines)
-                } else {
-                    self.stdout.print(&lines)
-                }
-                self.stdout.raw(&annotations.for_case(case));
-            }
-            None => self.stdout.print(&lines),
+        if self.annotations.is_some() && case.result.is_red() {
+            self.stdout.print_verbatim(&lines);
+        } else {
+            self.stdout.print(&lines);
         }
-        self.results.push(result);
-        self.details.push(details);
+        if let Some(annotations) = &mut self.annotations {
+            self.stdout.raw(&annotations.for_case(case));
+        }
     }
 }
 
-fn headline(result: &SpecResult, repeats: &str, lines: &mut Lines) {
+fn describe(case: Case) -> Lines {
+    let Case { result, details } = case;
+    let mut lines = Lines::default();
+    headline(result, details.runs, &mut lines);
+    if result.is_red() {
+        explain(case, &mut lines);
+    }
+    for warning in &details.warnings {
+        let text = format!("{}:{}: {}", result.spec_path, warning.line, warning.text);
+        lines.add(&[(YELLOW, "  warning: "), (PLAIN, &text)]);
+    }
+    let mut add_field = |label: &str, value: &str| lines.add(&[(CYAN, &format!("  {label}: ")), (PLAIN, value)]);
+    for path in &details.baselines_written {
+        add_field("updated", path);
+    }
+    if let Some(trace) = &details.trace {
+        add_field("trace", &trace.shown);
+    }
+    if let Some(path) = result.retained_path() {
+        add_field("workspace retained", path);
+    }
+    if result.status == Status::Failed {
+        add_field("rerun", &case.command(""));
+        if details.needs_update && details.baselines_written.is_empty() {
+            add_field("accept", &case.command("--update "));
+        }
+        lines.add(&[]);
+    }
+    lines
+}
+
+fn headline(result: &SpecResult, runs: Runs, lines: &mut Lines) {
+    let repeats = match runs {
+        Runs { ended: 0 | 1, .. } => String::new(),
+        Runs { ended, failed: 0 } => format!(", {ended} runs"),
+        Runs { ended, failed } => format!(", {failed} of {ended} runs failed"),
+    };
     let (style, label) = match result.status {
         Status::Passed => (GREEN, "PASS"),
         Status::Failed => (RED, "FAIL"),
@@ -153,7 +142,7 @@ pub fn explain(case: Case, lines: &mut Lines) {
     for failure in case.failures() {
         lines.add(&[(RED, &format!("  {failure}"))]);
     }
-    let is_cancelled = case.result.failure.as_ref().is_some_and(|failure| failure.category == Category::Cancelled);
+    let is_cancelled = case.result.category() == Some(Category::Cancelled);
     match (&case.details.diff, &case.details.screen) {
         (Attachment::Text(diff), _) => framed("diff", diff, lines),
         (_, Attachment::Text(screen)) if !is_cancelled => framed("screen", screen, lines),
@@ -174,7 +163,8 @@ fn framed(title: &str, text: &str, lines: &mut Lines) {
     // The top of a diff says most, and the bottom of a screen with its history.
     let skipped = if is_diff { 0 } else { count.saturating_sub(MAX_SHOWN_LINES) };
     for line in text.lines().skip(skipped).take(MAX_SHOWN_LINES) {
-        let style = match line.chars().next().filter(|_| is_diff) {
+        let style = match line.chars().next() {
+            _ if !is_diff => PLAIN,
             Some('+') => GREEN,
             Some('-') => RED,
             Some('@') => CYAN,

@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::stream::defuse;
 use super::{Attachment, Case, Suite, markdown};
 use crate::files::paths;
+use crate::output::defuse;
 use crate::results::Status;
 use crate::text::{escape_block, escape_line, shorten};
 
@@ -40,8 +40,11 @@ fn command(kind: &str, case: Case, line: usize, message: &str) -> String {
     let file = escape_property(&repository_path(&case.result.spec_path));
     let title = escape_property(&shorten(&case.result.name, 200));
     let message = escape_block(message);
-    let fitting = (0..).map(|cuts| escape_data(&shorten(&message, MAX_ANNOTATION_BYTES >> cuts)));
-    let message = { fitting }.find(|message| message.len() <= 4_096).unwrap_or_default();
+    let mut room = MAX_ANNOTATION_BYTES;
+    while escape_data(&shorten(&message, room)).len() > 4_096 {
+        room /= 2;
+    }
+    let message = escape_data(&shorten(&message, room));
     format!("::{kind} file={file},line={line},title={title}::{message}\n")
 }
 

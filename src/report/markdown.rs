@@ -55,7 +55,7 @@ fn failure(case: Case) -> String {
 
 pub fn render(suite: &Suite, max_bytes: usize) -> String {
     let summary = suite.report.summary;
-    let sign = if summary.failed + summary.cancelled + summary.not_run == 0 { "✅" } else { "❌" };
+    let sign = if summary.is_green() { "✅" } else { "❌" };
     let counts = [summary.total, summary.passed, summary.failed, summary.cancelled, summary.not_run];
     let columns = ["Total", "Passed", "Failed", "Cancelled", "Not run", "Skipped"];
     let counts: Vec<_> = counts.into_iter().chain(summary.skipped).map(|count| count.to_string()).collect();

@@ -1,21 +1,27 @@
 //! Results as console text, JSON, JUnit, Markdown, HTML and GitHub output. Each is a view of one [`Suite`].
+//!
+//! A suite has a [`Case`] for each spec: its result, and the [`Details`] that a JSON report may not hold. A
+//! [`Collector`] builds it during a run, and `saved` from earlier reports. A [`Format`] writes it to a file.
 
+mod collector;
 pub mod console;
 pub mod github;
 mod html;
 mod junit;
 mod markdown;
 pub mod saved;
-pub mod stream;
+#[cfg(test)]
+mod tests;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::files::{self, paths};
-use crate::results::{Report, SpecResult, Summary};
+use crate::files::{self, WriteError, paths};
+use crate::results::{Report, ReportVersion, SpecResult, Summary};
 use crate::run::Warning;
-use crate::suite::{Finished, Selected};
+use crate::suite::{Finished, Runs, Selected};
 use crate::{host, text};
+pub use collector::Collector;
 
 pub const MAX_REPORT_BYTES: u64 = 8_000_000;
 
@@ -38,9 +44,18 @@ impl From<Option<String>> for Attachment {
 pub struct EvidenceFile {
     root: PathBuf,
     relative: PathBuf,
+    shown: String,
 }
 
 impl EvidenceFile {
+    /// A file that this run has just written.
+    fn own(path: &Path) -> Option<Self> {
+        Some(Self {
+            root: paths::resolve(paths::parent(path)),
+            relative: path.file_name()?.into(),
+            shown: paths::display(path),
+        })
+    }
     fn read(&self, limit: u64) -> io::Result<String> {
         files::decode(files::read_opened(files::open_beneath(&self.root, &self.relative)?, limit)?)
     }
@@ -54,6 +69,8 @@ pub struct Details {
     pub hints: Vec<String>,
     pub warnings: Vec<Warning>,
     pub needs_update: bool,
+    pub baselines_written: Vec<String>,
+    pub runs: Runs,
     pub screen: Attachment,
     pub diff: Attachment,
     pub trace: Option<EvidenceFile>,
@@ -67,21 +84,20 @@ pub struct Case<'a> {
 
 impl Details {
     pub fn of_run(selected: &Selected, finished: Finished) -> (SpecResult, Self) {
-        let Finished { result, explanation, trace_path, .. } = finished;
+        let Finished { result, explanation, trace_path, baselines_written, runs } = finished;
         let steps = selected.spec.as_ref().map_or(&[][..], |spec| &spec.steps);
         let step_line = result.failed_step().and_then(|step| steps.get(step.number - 1)).map(|step| step.line);
-        let trace = |path: PathBuf| {
-            Some(EvidenceFile { root: paths::resolve(paths::parent(&path)), relative: path.file_name()?.into() })
-        };
         let details = Self {
             line: selected.spec.as_ref().err().map(|error| error.line).or(step_line),
-            step_labels: steps.iter().filter(|_| result.is_red()).map(ToString::to_string).collect(),
+            step_labels: steps.iter().map(ToString::to_string).collect(),
+            baselines_written,
+            runs,
             hints: explanation.hints,
             warnings: explanation.warnings,
             needs_update: explanation.needs_update,
             screen: explanation.screen.into(),
             diff: explanation.diff.into(),
-            trace: trace_path.and_then(trace),
+            trace: trace_path.as_deref().and_then(EvidenceFile::own),
         };
         (result, details)
     }
@@ -127,7 +143,7 @@ pub struct Suite {
 }
 
 impl Suite {
-    pub fn new(report_version: u8, results: Vec<SpecResult>, details: Vec<Details>) -> Self {
+    pub fn new(report_version: ReportVersion, results: Vec<SpecResult>, details: Vec<Details>) -> Self {
         let report = Report {
             report_version,
             runner_version: host::VERSION.into(),
@@ -184,10 +200,9 @@ impl Format {
         }
     }
 
-    /// The error names the file and the cause.
-    pub fn write(self, suite: &Suite, path: &std::path::Path) -> Result<(), String> {
-        let written = self.render(suite).and_then(|text| files::write_atomically(path, text.as_bytes()));
-        written.map_err(|error| format!("cannot write {}: {error}", paths::display(path)))
+    pub fn write(self, suite: &Suite, path: &Path) -> Result<(), WriteError> {
+        let text = self.render(suite).map_err(|error| WriteError::new(path, error))?;
+        files::write_atomically(path, text.as_bytes())
     }
 }
 

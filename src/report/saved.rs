@@ -5,14 +5,39 @@ use std::path::{Path, PathBuf};
 
 use super::{Attachment, Details, EvidenceFile, MAX_REPORT_BYTES, Suite};
 use crate::files::{self, paths};
-use crate::results::{ADDED_LATER, Report, SpecResult, Summary};
-use crate::spec::LATEST_VERSION;
+use crate::results::{Report, ReportVersion, SpecResult, Status, Summary};
 use crate::suite::EVIDENCE_SUFFIXES;
 
 const MAX_EVIDENCE_BYTES: u64 = 16 << 20;
 /// Kept in memory of each file, and of all files together.
 const MAX_KEPT_BYTES: usize = 512 << 10;
 const MAX_TOTAL_KEPT_BYTES: usize = 256 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidReport {
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+    #[error("it has version {0}, and this playtestr reads 1 to {latest}", latest = ReportVersion::LATEST.0)]
+    UnknownVersion(u64),
+    #[error("its summary does not agree with its results")]
+    WrongSummary,
+    #[error("\"{name}\" does not exist in report version {}", version.0)]
+    TooNew { name: String, version: ReportVersion },
+    #[error("{0} is marked as passed but has a failure")]
+    PassWithFailure(String),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum MergeError {
+    #[error("cannot read {0}: {1}")]
+    Unreadable(String, std::io::Error),
+    #[error("{0} is not a valid playtestr report: {1}")]
+    Invalid(String, InvalidReport),
+    #[error("{spec} is in both {first} and {second}; give each shard once")]
+    RepeatedSpec { spec: String, first: String, second: String },
+    #[error("no report was given")]
+    NoInput,
+}
 
 /// The names in `result` that only some report versions have.
 fn versioned_names(result: &SpecResult) -> impl Iterator<Item = String> {
@@ -24,46 +49,45 @@ fn versioned_names(result: &SpecResult) -> impl Iterator<Item = String> {
     names.chain([result.status.to_string()]).chain(result.workspace.as_ref().map(|_| "workspace".into()))
 }
 
-pub fn parse(text: &str) -> Result<Report, String> {
+pub fn parse(text: &str) -> Result<Report, InvalidReport> {
     #[derive(serde::Deserialize)]
     struct Versioned {
         report_version: u64,
     }
-    let Versioned { report_version } = serde_json::from_str(text).map_err(|error| error.to_string())?;
-    if !(1..=LATEST_VERSION.into()).contains(&report_version) {
-        return Err(format!("it has version {report_version}, and this playtestr reads 1 to {LATEST_VERSION}"));
+    let Versioned { report_version } = serde_json::from_str(text)?;
+    if !(1..=ReportVersion::LATEST.0.into()).contains(&report_version) {
+        return Err(InvalidReport::UnknownVersion(report_version));
     }
-    let mut report: Report = serde_json::from_str(text).map_err(|error| error.to_string())?;
-    if report.report_version >= 3 {
+    let mut report: Report = serde_json::from_str(text)?;
+    let version = report.report_version;
+    if version.has("skipped") {
         report.summary.skipped.get_or_insert(0);
     }
-    if report.summary != Summary::of(&report.results, report.report_version) {
-        return Err("its summary does not agree with its results".into());
+    if report.summary != Summary::of(&report.results, version) {
+        return Err(InvalidReport::WrongSummary);
     }
     for result in &report.results {
-        let is_too_new =
-            |name: &String| ADDED_LATER.iter().any(|(later, since)| later == name && *since > report.report_version);
-        if let Some(name) = versioned_names(result).find(is_too_new) {
-            return Err(format!("\"{name}\" does not exist in report version {report_version}"));
-        } else if result.status == crate::results::Status::Passed && result.failure.is_some() {
-            return Err(format!("{} is marked as passed but has a failure", result.spec_path));
+        if let Some(name) = versioned_names(result).find(|name| !version.has(name)) {
+            return Err(InvalidReport::TooNew { name, version });
+        } else if result.status == Status::Passed && result.failure.is_some() {
+            return Err(InvalidReport::PassWithFailure(result.spec_path.clone()));
         }
     }
     Ok(report)
 }
 
-/// One input keeps its order; several are sorted by spec path. The error names the file and the cause.
-pub fn merge(inputs: &[PathBuf]) -> Result<Report, String> {
+/// One input keeps its order; several are sorted by spec path.
+pub fn merge(inputs: &[PathBuf]) -> Result<Report, MergeError> {
     let mut merged: Option<Report> = None;
     let mut first_seen_in = HashMap::new();
     for input in inputs {
         let shown = paths::display(input);
-        let report =
-            files::read_text(input, MAX_REPORT_BYTES).map_err(|error| format!("cannot read {shown}: {error}"))?;
-        let report = parse(&report).map_err(|cause| format!("{shown} is not a valid playtestr report: {cause}"))?;
+        let text =
+            files::read_text(input, MAX_REPORT_BYTES).map_err(|error| MergeError::Unreadable(shown.clone(), error))?;
+        let report = parse(&text).map_err(|error| MergeError::Invalid(shown.clone(), error))?;
         for result in &report.results {
-            if let Some(earlier) = first_seen_in.insert(paths::tidy(Path::new(&result.spec_path)), shown.clone()) {
-                return Err(format!("{} is in both {earlier} and {shown}; give each shard once", result.spec_path));
+            if let Some(first) = first_seen_in.insert(paths::tidy(Path::new(&result.spec_path)), shown.clone()) {
+                return Err(MergeError::RepeatedSpec { spec: result.spec_path.clone(), first, second: shown });
             }
         }
         let Some(merged) = &mut merged else {
@@ -81,7 +105,7 @@ pub fn merge(inputs: &[PathBuf]) -> Result<Report, String> {
         merged.results.sort_by(|a, b| a.spec_path.cmp(&b.spec_path));
         merged.summary = Summary::of(&merged.results, merged.report_version);
     }
-    merged.ok_or_else(|| "no report was given".into())
+    merged.ok_or(MergeError::NoInput)
 }
 
 /// A trace has no field in the report; it lies beside the screen.
@@ -98,22 +122,24 @@ pub fn evidence_paths(result: &SpecResult) -> [Option<String>; 3] {
 pub fn with_evidence(report: Report, root: &Path) -> Suite {
     let real_root = paths::resolve(root);
     let spellings = [std::path::absolute(root).unwrap_or_else(|_| real_root.clone()), real_root.clone()];
-    let locate = |path: &str| {
-        let path = std::path::absolute(path).ok()?;
+    let locate = |shown: &str| {
+        let path = std::path::absolute(shown).ok()?;
         let relative = spellings.iter().find_map(|root| path.strip_prefix(root).ok())?;
-        Some(EvidenceFile { root: real_root.clone(), relative: relative.into() })
+        Some(EvidenceFile { root: real_root.clone(), relative: relative.into(), shown: shown.into() })
     };
     let mut room = MAX_TOTAL_KEPT_BYTES;
     let mut attach = |path: Option<String>| {
         let Some(path) = path else { return Attachment::None };
-        let cause = match locate(&path).filter(|_| room > 0).map(|file| file.read(MAX_EVIDENCE_BYTES)) {
+        if room == 0 {
+            return Attachment::Missing(format!("{path}: too much evidence has been read already"));
+        }
+        let cause = match locate(&path).map(|file| file.read(MAX_EVIDENCE_BYTES)) {
             Some(Ok(text)) => {
                 let text = crate::text::shorten(&text, MAX_KEPT_BYTES);
                 room = room.saturating_sub(text.len());
                 return Attachment::Text(text);
             }
             Some(Err(error)) => error.to_string(),
-            None if room == 0 => "too much evidence has been read already".into(),
             None => "it is outside the evidence root".into(),
         };
         Attachment::Missing(format!("{path}: {cause}"))

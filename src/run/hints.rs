@@ -2,8 +2,8 @@
 
 use super::Session;
 use crate::results::Category;
-use crate::screen::{self, snapshot_text};
-use crate::spec::{Area, Matcher, Pattern, Search, StyleMatcher};
+use crate::screen::{self, Masks};
+use crate::spec::{Area, Detail, Matcher, Pattern, Search, StyleMatcher};
 use crate::text::{counted, quote};
 
 const MAX_COMPARED_CHARS: usize = 80;
@@ -13,12 +13,13 @@ const MAX_COUNTED: usize = 10_000;
 pub fn about_target(session: &Session, category: Category) -> Vec<String> {
     let mut hints = Vec::new();
     if category == Category::AssertionTimeout {
-        hints.extend(session.terminal.unanswered_query().map(|query| {
+        hints.extend(session.display().terminal().unanswered_query().map(|query| {
             format!("The target may be waiting on a terminal query that playtestr does not answer: {query}.")
         }));
-        hints.extend((session.output_bytes == 0).then(|| "The target has written nothing at all.".into()));
+        hints.extend((session.output_bytes() == 0).then(|| "The target has written nothing at all.".into()));
     }
-    let crash = match session.ended().filter(|_| cfg!(unix)) {
+    let crash = match session.exit_code() {
+        _ if cfg!(windows) => None,
         Some(132) => Some("SIGILL"),
         Some(134) => Some("SIGABRT"),
         Some(137) => Some("SIGKILL"),
@@ -26,16 +27,16 @@ pub fn about_target(session: &Session, category: Category) -> Vec<String> {
         _ => None,
     };
     hints.extend(crash.map(|signal| format!("The exit code is that of a process killed by {signal}.")));
-    if let Some(code @ 1..) = session.ended().filter(|_| category == Category::SnapshotMismatch) {
+    if let (Some(code @ 1..), Category::SnapshotMismatch) = (session.exit_code(), category) {
         hints.push(format!("The target had exited with code {code}."));
     }
     hints
 }
 
-pub fn about_matcher(matcher: &Matcher, session: &Session) -> Option<String> {
-    let frame = &session.frame;
+pub fn about_matcher(matcher: &Matcher, session: &Session, masks: &Masks) -> Option<String> {
+    let frame = session.frame();
     let search = match matcher {
-        Matcher::Title(_) => return Some(format!("The title is {}.", quote(&session.masks.redact(&frame.title)))),
+        Matcher::Title(_) => return Some(format!("The title is {}.", quote(&masks.redact(&frame.title)))),
         Matcher::Cursor(_) => {
             let (row, col) = (frame.cursor.row + 1, frame.cursor.col + 1);
             let state = if frame.cursor.visible { "visible" } else { "hidden" };
@@ -72,7 +73,7 @@ pub fn about_matcher(matcher: &Matcher, session: &Session) -> Option<String> {
     };
     near_match(
         wanted,
-        &snapshot_text(&session.masks.secrets_only().view(&session.telling_frame(), Area::default()), false),
+        &masks.secrets_only().text_of(&session.display().evidence_frame(), Area::default(), Detail::Text),
     )
 }
 

@@ -6,12 +6,12 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Context, Fault};
+use super::{Context, RunError};
 use crate::files::{self, paths};
 use crate::process::Launch;
 use crate::results::Category;
 use crate::screen::Masks;
-use crate::spec::{Area, Mask, Pattern, Spec, variables};
+use crate::spec::{Area, Feature, Mask, Pattern, Spec, variables};
 use crate::text::quote;
 use crate::workspace::Workspace;
 
@@ -26,17 +26,17 @@ const UTF8_LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { 
 /// `ENOEXEC`, which has no `ErrorKind`.
 const EXEC_FORMAT_ERROR: i32 = 8;
 
-fn launch_fault(message: impl AsRef<str>, hint: String) -> Fault {
-    Fault::new(Category::LaunchFailure, message).with_hints([hint])
+fn launch_error(message: impl AsRef<str>, hint: String) -> RunError {
+    RunError::new(Category::LaunchFailure, message).with_hints([hint])
 }
 
 /// The value of every variable that the spec types.
-pub fn secrets(context: &Context) -> Result<BTreeMap<String, String>, Fault> {
+pub fn secrets(context: &Context) -> Result<BTreeMap<String, String>, RunError> {
     let read = |name: &str| {
         let value = context.secrets.get(name).cloned().or_else(|| env::var(name).ok());
         value.filter(|value| !value.is_empty()).map(|value| (name.to_string(), value)).ok_or_else(|| {
             let message = "a variable that the spec types is unset, empty or not UTF-8";
-            launch_fault(message, format!("Set {name} in the environment of playtestr."))
+            launch_error(message, format!("Set {name} in the environment of playtestr."))
         })
     };
     context.spec.secret_names().map(read).collect()
@@ -62,11 +62,12 @@ pub fn masks(own: &[Mask], workspace: Option<&Workspace>, secrets: &BTreeMap<Str
     Masks::new(path_masks.chain(own.iter().cloned()).collect(), secrets.values().map(String::as_str))
 }
 
-pub fn prepare(spec: &Spec, spec_dir: &Path, workspace: Option<&Workspace>) -> Result<Launch, Fault> {
+pub fn prepare(spec: &Spec, spec_dir: &Path, workspace: Option<&Workspace>) -> Result<Launch, RunError> {
     let spec_dir = paths::resolve(spec_dir);
     let copy = workspace.map(Workspace::fixture_copy).unwrap_or_default();
-    let expand =
-        |text: &String| if spec.version >= 3 { variables::expand(text, &spec_dir, &copy) } else { text.into() };
+    let expand = |text: &String| {
+        if spec.version.has(Feature::PathVariables) { variables::expand(text, &spec_dir, &copy) } else { text.into() }
+    };
 
     let cwd = match (workspace, &spec.cwd) {
         (Some(workspace), _) => Ok(workspace.working_directory()),
@@ -76,12 +77,16 @@ pub fn prepare(spec: &Spec, spec_dir: &Path, workspace: Option<&Workspace>) -> R
     };
     let cwd = cwd.map_err(|error| {
         let cwd = quote(spec.cwd.as_deref().unwrap_or("."));
-        launch_fault(format!("cannot use the cwd {cwd}: {error}"), "A spec's cwd is relative to its directory.".into())
+        launch_error(format!("cannot use the cwd {cwd}: {error}"), "A spec's cwd is relative to its directory.".into())
     })?;
 
     let mut argv: Vec<OsString> = spec.command.iter().map(expand).collect();
     let program = if argv[0].to_string_lossy().contains(['/', '\\']) {
-        let base = if spec.version == 1 { (&*cwd, "the working directory") } else { (&*spec_dir, "the spec") };
+        let base = if spec.version.has(Feature::ProgramPathFromSpec) {
+            (&*spec_dir, "the spec")
+        } else {
+            (&*cwd, "the working directory")
+        };
         let program = by_path(&argv[0], base)?;
         // Programs find their own files through this, and a relative one would be read from the wrong directory.
         argv[0] = program.clone().into();
@@ -95,12 +100,14 @@ pub fn prepare(spec: &Spec, spec_dir: &Path, workspace: Option<&Workspace>) -> R
     let mut set =
         |name: &str, value: OsString| _ = env.insert(variables::canonical_name(name), (name.to_string(), value));
     set("TERM", "xterm-256color".into());
-    if spec.version >= 3 {
+    let mut from_host = FROM_HOST.to_vec();
+    if spec.version.has(Feature::FixedLocale) {
         set("LANG", UTF8_LOCALE.into());
         set("TZ", "UTC".into());
+    } else {
+        from_host.extend(LOCALE_FROM_HOST);
     }
-    let from_host = FROM_HOST.iter().chain(LOCALE_FROM_HOST.iter().filter(|_| spec.version < 3)).copied();
-    for name in from_host.chain(spec.inherit_env.iter().map(String::as_str)) {
+    for name in from_host.into_iter().chain(spec.inherit_env.iter().map(String::as_str)) {
         env::var_os(name).into_iter().for_each(|value| set(name, value));
     }
     spec.env.iter().for_each(|(name, value)| set(name, expand(value)));
@@ -108,7 +115,7 @@ pub fn prepare(spec: &Spec, spec_dir: &Path, workspace: Option<&Workspace>) -> R
     Ok(Launch { program, argv, cwd, env: env.into_values().collect(), size: spec.size })
 }
 
-fn by_path(program: &OsStr, (base, base_name): (&Path, &str)) -> Result<PathBuf, Fault> {
+fn by_path(program: &OsStr, (base, base_name): (&Path, &str)) -> Result<PathBuf, RunError> {
     let path = paths::tidy(&base.join(program));
     // `which` adds the extensions that Windows tries.
     which::which_in(&path, None::<&OsStr>, base).map_err(|_| {
@@ -119,11 +126,11 @@ fn by_path(program: &OsStr, (base, base_name): (&Path, &str)) -> Result<PathBuf,
         };
         let rule =
             if Path::new(program).is_relative() { format!(" Its path leads from {base_name}.") } else { "".into() };
-        launch_fault(format!("cannot start the program: {cause}"), format!("The program is {}.{rule}", path.display()))
+        launch_error(format!("cannot start the program: {cause}"), format!("The program is {}.{rule}", path.display()))
     })
 }
 
-fn on_path(name: &OsStr, fixture: Option<PathBuf>) -> Result<PathBuf, Fault> {
+fn on_path(name: &OsStr, fixture: Option<PathBuf>) -> Result<PathBuf, RunError> {
     let outside_fixture = |found: &PathBuf| {
         fixture.as_ref().is_none_or(|fixture| !paths::resolve(paths::parent(found)).starts_with(fixture))
     };
@@ -134,12 +141,12 @@ fn on_path(name: &OsStr, fixture: Option<PathBuf>) -> Result<PathBuf, Fault> {
             true => "No shell is involved: give the program and each argument as separate strings.",
             false => "Install it, or give its path. The PATH that is searched is playtestr's, not one in \"env\".",
         };
-        launch_fault("the program was not found on PATH", format!("The program is {}. {advice}", quote(&name)))
+        launch_error("the program was not found on PATH", format!("The program is {}. {advice}", quote(&name)))
     })
 }
 
 /// Explains why the system refused to start a program that exists.
-pub fn spawn_fault(launch: &Launch, error: &io::Error) -> Fault {
+pub fn spawn_error(launch: &Launch, error: &io::Error) -> RunError {
     let first_line = || {
         let mut start = [0; 256];
         let length = io::Read::read(&mut files::open_without_blocking(&launch.program).ok()?, &mut start).ok()?;
@@ -162,5 +169,5 @@ pub fn spawn_fault(launch: &Launch, error: &io::Error) -> Fault {
         }
         _ => error.to_string(),
     };
-    launch_fault(format!("cannot start the program: {cause}"), hint)
+    launch_error(format!("cannot start the program: {cause}"), hint)
 }

@@ -1,16 +1,20 @@
 //! One spec, from setup to a typed outcome. Prints nothing, and writes nothing outside its workspace.
+//!
+//! [`execute`] takes a [`Context`] and makes the spec's `Surroundings`. A [`Session`] runs the target, and a `Driver`
+//! takes the steps on it. The result is an [`Outcome`].
 
-mod assertions;
-mod baselines;
+mod clock;
+mod display;
 mod driver;
 mod hints;
-mod input;
 mod launch;
+mod outbox;
 mod outcome;
 mod session;
-mod settle;
-mod state;
+mod steps;
+mod stop;
 pub mod trace;
+pub mod waits;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -20,12 +24,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::paths;
 use crate::results::{Category, Failure, SpecResult, Status, milliseconds};
-use crate::spec::Spec;
+use crate::screen::Masks;
+use crate::spec::{Feature, Spec};
 use crate::workspace::{SetupError, Workspace};
+pub use clock::Moment;
 use driver::Driver;
 pub use launch::{masks, prepare};
-pub use outcome::{Explanation, Fault, Outcome, Warning};
+pub use outcome::{Explanation, Outcome, RunError, Warning};
 pub use session::Session;
+use trace::Trace;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum UpdateMode {
@@ -63,34 +70,27 @@ impl<'a> Context<'a> {
     }
 }
 
+/// What one run's steps may refer to.
+struct Surroundings<'a> {
+    spec: &'a Spec,
+    workspace: Option<&'a Workspace>,
+    secrets: BTreeMap<String, String>,
+    masks: Masks,
+}
+
 /// Runs a spec in a process that owns its process tree. `blank` is its result before anything has happened;
 /// `announce` hears of the workspace as soon as there is one.
 pub fn execute(context: &Context, blank: SpecResult, announce: impl FnOnce(&Path)) -> Outcome {
     let started = Instant::now();
-    let deadline = started + context.spec.run_timeout;
     let mut outcome = Outcome::new(blank);
     let mut workspace = None;
 
-    let ran = launch::secrets(context).and_then(|secrets| {
-        if let (Some(options), Some(record)) = (&context.spec.workspace, &mut outcome.result.workspace) {
-            record.attempted = true;
-            let created = create_workspace(options).inspect(|created| announce(created.root()));
-            let filled = created.and_then(|created| workspace.insert(created).fill(context.spec_dir, deadline));
-            filled.map_err(setup_fault).inspect_err(|fault| record.setup_failure = Some(fault.failure.clone()))?;
-            record.prepared = true;
-        }
-        let launch = prepare(context.spec, context.spec_dir, workspace.as_ref())?;
-        let masks = masks(&context.spec.masks, workspace.as_ref().filter(|_| context.spec.version >= 3), &secrets);
-        let traced = context.options.trace && secrets.is_empty();
-        let session = Session::start(&launch, context.spec, masks, deadline, traced)?;
-        Driver::new(context, session, workspace.as_ref(), &secrets, &mut outcome).run();
-        Ok(())
-    });
-    if let Err(fault) = ran {
-        outcome.fail(fault);
+    let deadline = started + context.spec.run_timeout;
+    if let Err(error) = set_up_and_drive(context, deadline, &mut workspace, &mut outcome, announce) {
+        outcome.fail(error);
     }
     if let Some(workspace) = workspace {
-        dispose(&workspace, context.options.keep_workspace, &mut outcome);
+        dispose(&workspace, context.options, &mut outcome);
     }
     if outcome.result.failure.is_none() {
         outcome.result.status = Status::Passed;
@@ -99,26 +99,50 @@ pub fn execute(context: &Context, blank: SpecResult, announce: impl FnOnce(&Path
     outcome
 }
 
+/// Leaves the workspace in `workspace` even if it fails, so that the caller can remove it.
+fn set_up_and_drive(
+    context: &Context,
+    deadline: Instant,
+    workspace: &mut Option<Workspace>,
+    outcome: &mut Outcome,
+    announce: impl FnOnce(&Path),
+) -> Result<(), RunError> {
+    let spec = context.spec;
+    let secrets = launch::secrets(context)?;
+    if let (Some(options), Some(record)) = (&spec.workspace, &mut outcome.result.workspace) {
+        record.attempted = true;
+        let filled = create_workspace(options).and_then(|created| {
+            announce(created.root());
+            workspace.insert(created).fill(context.spec_dir, deadline)
+        });
+        if let Err(error) = filled.map_err(RunError::from) {
+            record.setup_failure = Some(error.failure.clone());
+            return Err(error);
+        }
+        record.prepared = true;
+    }
+    let workspace = workspace.as_ref();
+    let launch = prepare(spec, context.spec_dir, workspace)?;
+    let masked_workspace = if spec.version.has(Feature::MaskedWorkspacePaths) { workspace } else { None };
+    let masks = masks(&spec.masks, masked_workspace, &secrets);
+    let trace = (context.options.trace && secrets.is_empty()).then(|| Trace::new(spec.size));
+    let session = Session::start(&launch, spec, deadline, trace)?;
+    Driver::new(session, context, &Surroundings { spec, workspace, secrets, masks }, outcome).run();
+    Ok(())
+}
+
 pub fn create_workspace(options: &crate::spec::WorkspaceSpec) -> Result<Workspace, SetupError> {
     let parent = std::env::temp_dir();
     Workspace::create(&parent, options)
         .map_err(|error| SetupError::Refused(format!("cannot create a workspace in {}: {error}", parent.display())))
 }
 
-pub fn setup_fault(error: SetupError) -> Fault {
-    match error {
-        SetupError::Refused(reason) => Fault::new(Category::WorkspaceSetupFailure, reason),
-        SetupError::RunTimeout => Fault::new(Category::RunTimeout, "run_timeout_ms ran out while copying the fixture"),
-        SetupError::Cancelled => Fault::cancelled(),
-    }
-}
-
-fn dispose(workspace: &Workspace, keep_on_failure: bool, outcome: &mut Outcome) {
+fn dispose(workspace: &Workspace, options: &Options, outcome: &mut Outcome) {
     let result = &mut outcome.result;
     let mut record = result.workspace.take().unwrap_or_default();
     let problem = if result.cleanup.attempted && !result.cleanup.confirmed_exited {
         Some("a process of the target may still be running in it".to_string())
-    } else if keep_on_failure && result.is_red() {
+    } else if options.keep_workspace && result.is_red() {
         None
     } else {
         record.cleanup_attempted = true;

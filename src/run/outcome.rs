@@ -1,9 +1,11 @@
-//! What a run hands back.
+//! What a run hands back: an [`Outcome`], which is the report's result with an [`Explanation`] for people. A
+//! [`RunError`] is why a run stops, and becomes part of both.
 
 use serde::{Deserialize, Serialize};
 
 use crate::results::{Category, Failure, SpecResult};
 use crate::snapshot::Update;
+use crate::workspace::SetupError;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Outcome {
@@ -32,15 +34,16 @@ pub struct Warning {
 }
 
 /// Why a run stops.
-#[derive(Debug)]
-pub struct Fault {
+#[derive(Debug, thiserror::Error)]
+#[error("{}", [std::slice::from_ref(&failure.message), hints].concat().join("\n"))]
+pub struct RunError {
     pub failure: Failure,
     pub hints: Vec<String>,
     pub diff: Option<String>,
     pub needs_update: bool,
 }
 
-impl Fault {
+impl RunError {
     pub fn new(category: Category, message: impl AsRef<str>) -> Self {
         Self { failure: Failure::new(category, message), hints: Vec::new(), diff: None, needs_update: false }
     }
@@ -49,9 +52,28 @@ impl Fault {
         Self::new(Category::Cancelled, "the run was cancelled")
     }
 
+    pub fn internal(what: &str, cause: impl std::fmt::Display) -> Self {
+        Self::new(Category::InternalError, format!("{what}: {cause}"))
+    }
+
+    pub fn with_diff(self, diff: String) -> Self {
+        Self { diff: Some(diff), ..self }
+    }
+
     pub fn with_hints(mut self, hints: impl IntoIterator<Item = String>) -> Self {
         self.hints.extend(hints);
         self
+    }
+}
+
+impl From<SetupError> for RunError {
+    fn from(error: SetupError) -> Self {
+        let category = match error {
+            SetupError::Refused(_) => Category::WorkspaceSetupFailure,
+            SetupError::RunTimeout => Category::RunTimeout,
+            SetupError::Cancelled => Category::Cancelled,
+        };
+        Self::new(category, error.to_string())
     }
 }
 
@@ -60,13 +82,13 @@ impl Outcome {
         Self { result, explanation: Explanation::default(), updates: Vec::new() }
     }
 
-    /// Only the first fault is the primary one, and only it is explained.
-    pub fn fail(&mut self, fault: Fault) {
+    /// Only the first error is the primary one, and only it is explained.
+    pub fn fail(&mut self, error: RunError) {
         if self.result.failure.is_none() {
-            self.result.fail(fault.failure);
-            self.explanation.hints = fault.hints;
-            self.explanation.diff = fault.diff;
-            self.explanation.needs_update = fault.needs_update;
+            self.result.fail(error.failure);
+            self.explanation.hints = error.hints;
+            self.explanation.diff = error.diff;
+            self.explanation.needs_update = error.needs_update;
         }
     }
 }

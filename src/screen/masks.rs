@@ -5,9 +5,10 @@ use std::collections::HashMap;
 
 use unicode_width::UnicodeWidthChar;
 
+use super::render::snapshot_text;
 use super::search::Stream;
 use super::{Position, Window, composed, find_pattern, secrets};
-use crate::spec::{Area, Mask, Pattern, Rows};
+use crate::spec::{Area, Detail, Mask, Pattern, Rows};
 use crate::terminal::{Frame, Row, Style};
 
 const FILL: &str = "░";
@@ -67,6 +68,11 @@ impl Masks {
                 None => text,
             }
         })
+    }
+
+    /// `area` as a baseline holds it.
+    pub fn text_of(&self, frame: &Frame, area: Area, detail: Detail) -> String {
+        snapshot_text(&self.view(frame, area), detail)
     }
 
     /// The rows of `area` with everything hidden that should be. Regions refer to the screen as it was drawn.

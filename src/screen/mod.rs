@@ -1,16 +1,21 @@
 //! Reading a frame as a spec asks: searching it, hiding parts of it, and writing it as text. No I/O.
+//!
+//! A [`Window`] is the part of one frame that a spec's `Area` names. [`find`] and [`holds`] search it as it was drawn;
+//! [`Masks`] hide what varies or is secret, for snapshots and evidence.
 
 mod masks;
 mod render;
 mod search;
 mod secrets;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
 use crate::spec::{Area, Matcher, Rows, index_of};
 use crate::terminal::Frame;
 pub use masks::Masks;
-pub use render::{composed, plain_text, snapshot_text};
+pub use render::{composed, plain_text};
 pub use search::{Position, find, find_pattern};
 
 /// An [`Area`] of one frame, as indexes into its rows and cells.

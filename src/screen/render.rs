@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use unicode_normalization::UnicodeNormalization;
 
+use crate::spec::Detail;
 use crate::terminal::{Row, Style};
 
 const STYLES_HEADING: &str = "--- styles ---";
@@ -25,10 +26,10 @@ pub fn plain_text<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
     text + "\n"
 }
 
-/// With `styles`, the text is followed by a line for each stretch of cells that is not plain.
-pub fn snapshot_text(rows: &[Row], styles: bool) -> String {
+/// With styles, the text is followed by a line for each stretch of cells that is not plain.
+pub fn snapshot_text(rows: &[Row], detail: Detail) -> String {
     let mut text = plain_text(rows.iter().map(Row::text));
-    if styles {
+    if detail == Detail::TextAndStyles {
         let _ = writeln!(text, "{STYLES_HEADING}");
         for (number, row) in (1..).zip(rows) {
             for (cols, style) in row.runs().into_iter().filter(|(_, style)| *style != Style::default()) {

@@ -4,7 +4,7 @@ use regex::Regex;
 
 use super::{Window, composed};
 use crate::spec::{Pattern, Search, StyleMatcher};
-use crate::terminal::{Frame, Style};
+use crate::terminal::{Attributes, Frame, Style};
 
 /// An index into a frame's rows, and a column from 0.
 pub type Position = (usize, usize);
@@ -126,15 +126,31 @@ enum Verdict {
     Enough,
 }
 
-fn has_style(wanted: &StyleMatcher, (text, style): (&str, Style), among_letters: bool) -> bool {
-    // A space between words shows only its background, so nothing else is asked of it.
-    let hides_the_rest = among_letters && text == " " && !style.has("inverse") && !style.has("underline");
-    let attribute_holds = |&(name, on): &(&str, bool)| {
-        style.has(name) == on || (hides_the_rest && !matches!(name, "inverse" | "underline"))
-    };
-    wanted.bg.is_none_or(|bg| bg == style.bg)
-        && wanted.fg.is_none_or(|fg| fg == style.fg || hides_the_rest)
-        && wanted.attributes.iter().all(attribute_holds)
+fn has_style(wanted: &StyleMatcher, style: Style) -> bool {
+    wanted.fg.is_none_or(|fg| fg == style.fg)
+        && wanted.bg.is_none_or(|bg| bg == style.bg)
+        && style.attributes.contains(wanted.with)
+        && !style.attributes.intersects(wanted.without)
+}
+
+/// A space between words is checked only for the styles that are visible on it.
+fn space_has_style(wanted: &StyleMatcher, style: Style) -> bool {
+    if style.attributes.intersects(Attributes::VISIBLE_ON_SPACE) {
+        return has_style(wanted, style);
+    }
+    wanted.bg.is_none_or(|bg| bg == style.bg) && !wanted.with.intersects(Attributes::VISIBLE_ON_SPACE)
+}
+
+fn cells_have_style(frame: &Frame, positions: &[Position], wanted: &StyleMatcher) -> bool {
+    if *wanted == StyleMatcher::default() {
+        return true;
+    }
+    let cells = || positions.iter().map(|&(row, col)| frame.rows[row].cell(col));
+    let has_letters = cells().any(|(text, _)| text != " ");
+    !positions.is_empty()
+        && cells().all(|(text, style)| {
+            if has_letters && text == " " { space_has_style(wanted, style) } else { has_style(wanted, style) }
+        })
 }
 
 fn collect(
@@ -163,11 +179,8 @@ fn collect(
 
 /// The cells of each match, up to `limit` matches. Matches do not overlap. `search.count` plays no part.
 pub fn find(frame: &Frame, search: &Search, limit: usize) -> Vec<Vec<Position>> {
-    collect(frame, &Window::new(frame, search.area), &search.pattern, limit, |positions| {
-        let cells = || positions.iter().map(|&(row, col)| frame.rows[row].cell(col));
-        let has_letters = cells().any(|(text, _)| text != " ");
-        search.style == StyleMatcher::default()
-            || (!positions.is_empty() && cells().all(|cell| has_style(&search.style, cell, has_letters)))
+    collect(frame, &Window::new(frame, search.area), &search.pattern, limit, |cells| {
+        cells_have_style(frame, cells, &search.style)
     })
 }
 

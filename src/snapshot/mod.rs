@@ -1,4 +1,6 @@
 //! Baselines: where they are, how they are compared, and how a spec's updates are written together.
+//!
+//! A run stages an [`Update`] for each changed baseline, and the runner passes them to [`commit`].
 
 use std::fs;
 use std::io;
@@ -7,8 +9,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::files::{self, Staged, paths};
+use crate::files::{self, Staged, WriteError, paths};
 use crate::screen::composed;
+use crate::spec::{Feature, Version};
 
 pub const DIRECTORY: &str = "snapshots";
 pub const MAX_BASELINE_BYTES: u64 = 2_000_000;
@@ -23,9 +26,9 @@ pub fn directory(spec_path: &Path) -> PathBuf {
 }
 
 /// The baseline that a spec of this version uses on this system.
-pub fn locate(directory: &Path, name: &str, spec_version: u8) -> PathBuf {
+pub fn locate(directory: &Path, name: &str, version: Version) -> PathBuf {
     let for_this_system = directory.join(crate::host::os()).join(name);
-    if spec_version >= 3 && fs::symlink_metadata(&for_this_system).is_ok() {
+    if version.has(Feature::BaselinesPerSystem) && fs::symlink_metadata(&for_this_system).is_ok() {
         for_this_system
     } else {
         directory.join(name)
@@ -60,29 +63,52 @@ pub struct Update {
     pub text: String,
 }
 
-/// Writes all of `updates` or none. The error names the file and the cause.
-pub fn commit(updates: &[Update]) -> Result<(), String> {
-    let failed = |path: &Path, error: io::Error| format!("cannot write {}: {error}", paths::display(path));
-    // The old contents are staged too, so that undoing needs no free space.
-    let stage = |update: &Update| {
-        let path = paths::resolve(&update.path);
-        let new = Staged::new(&path, update.text.as_bytes(), true)?;
-        let old = (updates.len() > 1 && path.exists()).then(|| files::read(&path, MAX_BASELINE_BYTES)).transpose()?;
-        Ok((new, old.map(|old| Staged::new(&path, &old, true)).transpose()?, path))
-    };
-    let staged = updates.iter().map(|update| stage(update).map_err(|error| failed(&update.path, error)));
-    let mut written: Vec<(Option<Staged>, PathBuf)> = Vec::new();
-    for ((new, old, path), update) in staged.collect::<Result<Vec<_>, _>>()?.into_iter().zip(updates) {
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}{}", not_put_back.iter().map(|error| format!("; to put the old one back, {error}")).collect::<String>())]
+pub struct CommitError {
+    cause: WriteError,
+    not_put_back: Vec<WriteError>,
+}
+
+/// A new baseline, and the old one, which is staged too so that undoing needs no free space.
+struct Replacement {
+    path: PathBuf,
+    new: Staged,
+    old: Option<Staged>,
+}
+
+fn stage(update: &Update, batch_size: usize) -> io::Result<Replacement> {
+    let path = paths::resolve(&update.path);
+    let new = Staged::new(&path, update.text.as_bytes())?.durable()?;
+    let mut old = None;
+    if batch_size > 1 && path.exists() {
+        old = Some(Staged::new(&path, &files::read(&path, MAX_BASELINE_BYTES)?)?.durable()?);
+    }
+    Ok(Replacement { path, new, old })
+}
+
+/// Writes all of `updates` or none.
+pub fn commit(updates: &[Update]) -> Result<(), CommitError> {
+    let mut replacements = Vec::new();
+    for update in updates {
+        let failed = |error| CommitError { cause: WriteError::new(&update.path, error), not_put_back: Vec::new() };
+        replacements.push(stage(update, updates.len()).map_err(failed)?);
+    }
+    let mut written = Vec::new();
+    for (Replacement { path, new, old }, update) in replacements.into_iter().zip(updates) {
         if let Err(error) = new.commit() {
-            let mut message = failed(&update.path, error);
-            for (old, path) in written {
-                if let Err(error) = old.map_or_else(|| fs::remove_file(&path), Staged::commit) {
-                    message += &format!("; {} could not be put back: {error}", path.display());
-                }
-            }
-            return Err(message);
+            let not_put_back = written.into_iter().filter_map(|(path, old)| put_back(path, old).err()).collect();
+            return Err(CommitError { cause: WriteError::new(&update.path, error), not_put_back });
         }
-        written.push((old, path));
+        written.push((path, old));
     }
     Ok(())
+}
+
+fn put_back(path: PathBuf, old: Option<Staged>) -> Result<(), WriteError> {
+    match old {
+        Some(old) => old.commit(),
+        None => fs::remove_file(&path),
+    }
+    .map_err(|error| WriteError::new(&path, error))
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Action, Area, Matcher, Pattern, Place, Rows, Search, StateCheck, Step, StyleMatcher};
+use super::{Action, Area, Exit, Matcher, Pattern, Place, Rows, Search, StateCheck, Step, StyleMatcher};
 use crate::terminal::{Key, KeyCode};
 use crate::text::{counted, quote, shorten};
 
@@ -36,7 +36,7 @@ impl Display for Action {
             Self::WaitForRedraw => f.write_str("wait_for_redraw"),
             Self::Snapshot(snapshot) => write!(f, "snapshot {}{}", quote(&snapshot.name), snapshot.area),
             Self::State(state) => {
-                write!(f, "state {} ", quote(if state.path.is_empty() { "." } else { &state.path }))?;
+                write!(f, "state {} ", quote(state.shown_path()))?;
                 match &state.check {
                     StateCheck::Text(text) => write!(f, "is {}", quote(text)),
                     StateCheck::Contains(text) => write!(f, "contains {}", quote(text)),
@@ -45,8 +45,8 @@ impl Display for Action {
                     StateCheck::Snapshot(name) => write!(f, "equals snapshot {}", quote(name)),
                 }
             }
-            Self::Exit { code, restored: false } => write!(f, "exit {code}"),
-            Self::Exit { code, restored: true } => write!(f, "exit {code} with the terminal restored"),
+            Self::Exit(Exit { code, restored: false }) => write!(f, "exit {code}"),
+            Self::Exit(Exit { code, restored: true }) => write!(f, "exit {code} with the terminal restored"),
         }
     }
 }
@@ -90,7 +90,8 @@ impl Display for StyleMatcher {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.fg.iter().try_for_each(|color| write!(f, " fg={color}"))?;
         self.bg.iter().try_for_each(|color| write!(f, " bg={color}"))?;
-        self.attributes.iter().try_for_each(|(name, on)| write!(f, " {}{name}", if *on { "" } else { "not " }))
+        self.with.names().try_for_each(|name| write!(f, " {name}"))?;
+        self.without.names().try_for_each(|name| write!(f, " not {name}"))
     }
 }
 

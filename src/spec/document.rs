@@ -3,32 +3,33 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use super::Version::{self, V1, V2, V3};
 use super::json::{Field, Node, Object, Parsed};
-use super::{LATEST_VERSION, Spec, WorkspaceSpec, matchers, steps, variables};
+use super::{Feature, Spec, WorkspaceSpec, matchers, steps, variables};
 use crate::host::SYSTEMS;
 use crate::terminal::{MAX_HEIGHT, MAX_WIDTH, Size};
 
 pub const FIELDS: &[Field] = &[
-    ("$schema", 1),
-    ("version", 1),
-    ("name", 1),
-    ("command", 1),
-    ("cwd", 1),
-    ("env", 1),
-    ("inherit_env", 1),
-    ("width", 1),
-    ("height", 1),
-    ("timeout_ms", 1),
-    ("run_timeout_ms", 1),
-    ("startup_timeout_ms", 1),
-    ("max_output_bytes", 1),
-    ("steps", 1),
-    ("workspace", 2),
-    ("settle_ms", 3),
-    ("os", 3),
-    ("masks", 3),
+    ("$schema", V1),
+    ("version", V1),
+    ("name", V1),
+    ("command", V1),
+    ("cwd", V1),
+    ("env", V1),
+    ("inherit_env", V1),
+    ("width", V1),
+    ("height", V1),
+    ("timeout_ms", V1),
+    ("run_timeout_ms", V1),
+    ("startup_timeout_ms", V1),
+    ("max_output_bytes", V1),
+    ("steps", V1),
+    ("workspace", V2),
+    ("settle_ms", V3),
+    ("os", V3),
+    ("masks", V3),
 ];
-pub const WORKSPACE_FIELDS: &[Field] = &[("fixture", 2), ("cwd", 2), ("home", 2), ("temp", 2)];
+pub const WORKSPACE_FIELDS: &[Field] = &[("fixture", V2), ("cwd", V2), ("home", V2), ("temp", V2)];
 pub const MAX_MASKS: usize = 100;
 
 pub struct Limit {
@@ -65,7 +66,7 @@ impl Limit {
 #[derive(Clone, Debug, Default)]
 pub struct Declared {
     /// Only a supported one.
-    pub version: Option<u8>,
+    pub version: Option<Version>,
     pub name: Option<String>,
     pub fixture: Option<String>,
     pub has_steps: bool,
@@ -91,14 +92,12 @@ impl Declared {
     }
 }
 
-fn version(root: Node) -> Parsed<u8> {
+fn version(root: Node) -> Parsed<Version> {
     root.entries()?;
-    let node =
-        root.peek("version").ok_or_else(|| root.must(format!("have a \"version\", from 1 to {LATEST_VERSION}")))?;
-    let version = node.integer(1..=LATEST_VERSION.into()).map_err(|_| {
-        node.error(format!("unsupported version; this playtestr reads the numbers 1 to {LATEST_VERSION}"))
-    })?;
-    Ok(version as u8)
+    let latest = Version::LATEST;
+    let node = root.peek("version").ok_or_else(|| root.must(format!("have a \"version\", from 1 to {latest}")))?;
+    let known = Version::ALL.into_iter().find(|version| node.signed() == Some(version.number().into()));
+    known.ok_or_else(|| node.error(format!("unsupported version; this playtestr reads the numbers 1 to {latest}")))
 }
 
 pub fn parse(source: &str) -> Parsed<Spec> {
@@ -108,10 +107,10 @@ pub fn parse(source: &str) -> Parsed<Spec> {
     top.optional("name", Node::string)?;
 
     let workspace = top.optional("workspace", workspace)?;
-    if root.version == 2 && workspace.is_none() {
+    if root.version.requires_workspace() && workspace.is_none() {
         return Err(root.error("version 2 needs a \"workspace\"; use version 1 or version 3 to run without one"));
     }
-    if let Some(cwd) = top.get("cwd").filter(|_| workspace.is_some()) {
+    if let (Some(cwd), Some(_)) = (top.get("cwd"), &workspace) {
         return Err(cwd.must("be left out when there is a workspace; use \"cwd\" inside \"workspace\""));
     }
     let size = Size { width: WIDTH.read(&top)? as u16, height: HEIGHT.read(&top)? as u16 };
@@ -155,7 +154,7 @@ fn systems(node: Node) -> Parsed<Vec<String>> {
 /// An argument or a variable's value.
 fn template(node: Node, workspace: &Option<WorkspaceSpec>) -> Parsed<String> {
     let text = node.os_string()?;
-    if node.version >= 3 && workspace.is_none() && variables::mentions_workspace(&text) {
+    if node.version.has(Feature::PathVariables) && workspace.is_none() && variables::mentions_workspace(&text) {
         return Err(node.error("${workspace} needs a \"workspace\"; add \"workspace\": {}"));
     }
     Ok(text)
@@ -219,7 +218,7 @@ fn fixture(node: Node) -> Parsed<String> {
 fn workspace(node: Node) -> Parsed<WorkspaceSpec> {
     let object = node.object(WORKSPACE_FIELDS)?;
     if object.get("fixture").is_none() {
-        node.needs_version(3, "a workspace without \"fixture\"")?;
+        node.needs_version(Feature::WorkspaceWithoutFixture.since(), "a workspace without \"fixture\"")?;
     }
     let temporary = |name| Ok(object.optional(name, |node| node.one_of(&["temporary"]))?.is_some());
     Ok(WorkspaceSpec {

@@ -6,10 +6,12 @@ use std::ops::RangeInclusive;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::Version;
 use super::spelling::suggestion;
 use crate::text::{quote, thousands};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{line}:{column}: {cause}")]
 pub struct SpecError {
     pub line: usize,
     pub column: usize,
@@ -28,7 +30,7 @@ impl SpecError {
 pub type Parsed<T> = Result<T, SpecError>;
 
 /// A field's name, and the first spec version that has it.
-pub type Field = (&'static str, u8);
+pub type Field = (&'static str, Version);
 
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
@@ -36,7 +38,7 @@ pub struct Node<'a> {
     raw: &'a str,
     /// What errors call this value.
     label: &'static str,
-    pub version: u8,
+    pub version: Version,
 }
 
 struct Entries<'a>(Vec<(&'a RawValue, &'a RawValue)>);
@@ -80,7 +82,7 @@ impl<'a> Node<'a> {
                 private_detail: None,
             }
         })?;
-        Ok(Self { source, raw: raw.get(), label: "a spec", version: 1 })
+        Ok(Self { source, raw: raw.get(), label: "a spec", version: Version::V1 })
     }
 
     pub fn offset(self) -> usize {
@@ -104,7 +106,7 @@ impl<'a> Node<'a> {
     }
 
     /// Refuses `form` in a spec older than `version`.
-    pub fn needs_version(self, version: u8, form: impl fmt::Display) -> Parsed<()> {
+    pub fn needs_version(self, version: Version, form: impl fmt::Display) -> Parsed<()> {
         if self.version >= version {
             return Ok(());
         }

@@ -2,24 +2,25 @@
 
 use regex::{Regex, RegexBuilder};
 
+use super::Version::{self, V3};
 use super::json::{Field, Node, Object, Parsed};
 use super::spelling::suggestion;
 use super::{Area, CursorMatcher, Mask, Matcher, Mouse, Pattern, Place, Rows, Search, StyleMatcher, index_of};
-use crate::terminal::{ATTRIBUTES, COLOR_NAMES, Color, HISTORY_ROWS, MouseAction, Size};
+use crate::terminal::{Attributes, COLOR_NAMES, Color, HISTORY_ROWS, MouseAction, Size};
 
 pub const MATCHER_FIELDS: &[Field] = &[
-    ("text", 3),
-    ("regex", 3),
-    ("region", 3),
-    ("style", 3),
-    ("scrollback", 3),
-    ("count", 3),
-    ("cursor", 3),
-    ("title", 3),
+    ("text", V3),
+    ("regex", V3),
+    ("region", V3),
+    ("style", V3),
+    ("scrollback", V3),
+    ("count", V3),
+    ("cursor", V3),
+    ("title", V3),
 ];
-pub const CURSOR_FIELDS: &[Field] = &[("row", 3), ("col", 3), ("visible", 3)];
-pub const MASK_FIELDS: &[Field] = &[("regex", 3), ("region", 3), ("replace", 3)];
-pub const PLACE_FIELDS: &[Field] = &[("text", 3), ("region", 3), ("row", 3), ("col", 3)];
+pub const CURSOR_FIELDS: &[Field] = &[("row", V3), ("col", V3), ("visible", V3)];
+pub const MASK_FIELDS: &[Field] = &[("regex", V3), ("region", V3), ("replace", V3)];
+pub const PLACE_FIELDS: &[Field] = &[("text", V3), ("region", V3), ("row", V3), ("col", V3)];
 pub const MAX_COUNT: u64 = 1_000_000;
 pub const MAX_REPLACEMENT_CHARS: usize = 100;
 const MAX_REGEX_PROGRAM_BYTES: usize = 2 << 20;
@@ -27,7 +28,7 @@ const MAX_REGEX_PROGRAM_BYTES: usize = 2 << 20;
 /// The value of a version 3 `expect`, on its own.
 pub fn parse_matcher(source: &str, size: Size) -> Parsed<Matcher> {
     let mut node = Node::root(source)?;
-    node.version = 3;
+    node.version = Version::LATEST;
     matcher(node, size)
 }
 
@@ -112,7 +113,7 @@ fn span(node: Node, length: usize) -> Parsed<(i32, i32)> {
 /// The `region` and `scrollback` fields of `object`.
 pub fn area(object: &Object, size: Size) -> Parsed<Area> {
     let scrollback = object.flag("scrollback")?;
-    let Some(region) = object.optional("region", |region| region.object(&[("rows", 3), ("cols", 3)]))? else {
+    let Some(region) = object.optional("region", |region| region.object(&[("rows", V3), ("cols", V3)]))? else {
         return Ok(Area { scrollback, ..Area::default() });
     };
     let height = usize::from(size.height) + if scrollback { HISTORY_ROWS } else { 0 };
@@ -125,16 +126,24 @@ pub fn area(object: &Object, size: Size) -> Parsed<Area> {
 }
 
 pub fn style_fields() -> Vec<Field> {
-    ["fg", "bg"].into_iter().chain(ATTRIBUTES.map(|(name, _)| name)).map(|name| (name, 3)).collect()
+    ["fg", "bg"].into_iter().chain(Attributes::all().names()).map(|name| (name, V3)).collect()
 }
 
 fn style(node: Node) -> Parsed<StyleMatcher> {
     let object = node.object(&style_fields())?.not_empty()?;
-    let mut attributes = Vec::new();
-    for (name, _) in ATTRIBUTES {
-        attributes.extend(object.optional(name, Node::boolean)?.map(|on| (name, on)));
+    let mut style = StyleMatcher {
+        fg: object.optional("fg", color)?,
+        bg: object.optional("bg", color)?,
+        ..StyleMatcher::default()
+    };
+    for (attribute, name) in Attributes::all().named() {
+        match object.optional(name, Node::boolean)? {
+            Some(true) => style.with |= attribute,
+            Some(false) => style.without |= attribute,
+            None => {}
+        }
     }
-    Ok(StyleMatcher { fg: object.optional("fg", color)?, bg: object.optional("bg", color)?, attributes })
+    Ok(style)
 }
 
 fn color(node: Node) -> Parsed<Color> {
@@ -163,7 +172,7 @@ pub fn mask(node: Node, size: Size) -> Parsed<Mask> {
 }
 
 pub fn mouse(node: Node, size: Size) -> Parsed<Mouse> {
-    let object = node.object(&[&[("action", 3), ("to", 3)], PLACE_FIELDS].concat())?;
+    let object = node.object(&[&[("action", V3), ("to", V3)], PLACE_FIELDS].concat())?;
     let name = object.required("action")?.one_of(&MouseAction::NAMED.map(|(name, _)| name))?;
     let action =
         MouseAction::NAMED.iter().find(|(known, _)| *known == name).map_or(MouseAction::Click, |named| named.1);

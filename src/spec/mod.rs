@@ -1,4 +1,7 @@
-//! JSON text into a validated [`Spec`]. All versions parse into this one model. No I/O.
+//! JSON text into a validated [`Spec`]. No I/O.
+//!
+//! Every [`Version`] parses into this one model. A spec has [`Step`]s, each with an [`Action`]. A [`Matcher`] says
+//! what an action looks for, and an [`Area`] says where. What cannot be read is a [`SpecError`] with its position.
 
 mod describe;
 mod document;
@@ -10,23 +13,24 @@ pub mod schema;
 mod spelling;
 mod steps;
 pub mod variables;
+mod version;
 
 use std::time::Duration;
 
 use regex::Regex;
 
-use crate::terminal::{Color, Key, MouseAction, Size};
+use crate::terminal::{Attributes, Color, History, Key, MouseAction, Size};
 pub use document::{Declared, OUTPUT, RUN_TIMEOUT, TIMEOUT, parse};
 pub use json::SpecError;
 pub use matchers::parse_matcher;
+pub use version::{Feature, Version};
 
 pub const MAX_SPEC_BYTES: u64 = 1_000_000;
-pub const LATEST_VERSION: u8 = 3;
 pub const SIGNALS: [&str; 11] = ["HUP", "INT", "QUIT", "KILL", "TERM", "USR1", "USR2", "STOP", "TSTP", "CONT", "WINCH"];
 
 #[derive(Debug)]
 pub struct Spec {
-    pub version: u8,
+    pub version: Version,
     pub command: Vec<String>,
     pub cwd: Option<String>,
     pub env: Vec<(String, String)>,
@@ -45,6 +49,17 @@ pub struct Spec {
 impl Spec {
     pub fn runs_here(&self) -> bool {
         self.systems.as_ref().is_none_or(|systems| systems.iter().any(|system| system == crate::host::os()))
+    }
+
+    /// How much history the steps need.
+    pub fn history(&self) -> History {
+        if self.steps.iter().any(|step| step.action.reads_history()) {
+            History::InFrames
+        } else if self.steps.iter().any(|step| matches!(step.action, Action::Resize(_))) {
+            History::Kept
+        } else {
+            History::Dropped
+        }
     }
 
     pub fn baseline_names(&self) -> impl Iterator<Item = &str> {
@@ -92,18 +107,22 @@ pub enum Action {
     WaitForRedraw,
     Snapshot(Snapshot),
     State(State),
-    Exit {
-        code: u32,
-        restored: bool,
-    },
+    Exit(Exit),
 }
 
+// These list every kind of step, so that a new one cannot be forgotten.
 impl Action {
     pub fn is_input(&self) -> bool {
-        matches!(
-            self,
-            Self::Text(_) | Self::Secret(_) | Self::Key(_) | Self::Paste(_) | Self::Signal(_) | Self::Mouse(_)
-        )
+        match self {
+            Self::Text(_) | Self::Secret(_) | Self::Key(_) | Self::Paste(_) | Self::Signal(_) | Self::Mouse(_) => true,
+            Self::Expect(_)
+            | Self::ExpectNot(_)
+            | Self::Resize(_)
+            | Self::WaitForRedraw
+            | Self::Snapshot(_)
+            | Self::State(_)
+            | Self::Exit(_) => false,
+        }
     }
 
     pub fn baseline_name(&self) -> Option<&str> {
@@ -111,19 +130,45 @@ impl Action {
             Self::Snapshot(Snapshot { name, .. }) | Self::State(State { check: StateCheck::Snapshot(name), .. }) => {
                 Some(name)
             }
-            _ => None,
+            Self::Text(_)
+            | Self::Secret(_)
+            | Self::Key(_)
+            | Self::Paste(_)
+            | Self::Signal(_)
+            | Self::Mouse(_)
+            | Self::Expect(_)
+            | Self::ExpectNot(_)
+            | Self::Resize(_)
+            | Self::WaitForRedraw
+            | Self::State(_)
+            | Self::Exit(_) => None,
         }
     }
 
     pub fn reads_history(&self) -> bool {
         match self {
-            Self::Expect(Matcher::Content(search)) | Self::ExpectNot(Matcher::Content(search)) => {
-                search.area.scrollback
+            Self::Expect(matcher) | Self::ExpectNot(matcher) => {
+                matches!(matcher, Matcher::Content(search) if search.area.scrollback)
             }
             Self::Snapshot(snapshot) => snapshot.area.scrollback,
-            _ => false,
+            Self::Text(_)
+            | Self::Secret(_)
+            | Self::Key(_)
+            | Self::Paste(_)
+            | Self::Signal(_)
+            | Self::Mouse(_)
+            | Self::Resize(_)
+            | Self::WaitForRedraw
+            | Self::State(_)
+            | Self::Exit(_) => false,
         }
     }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Exit {
+    pub code: u32,
+    pub restored: bool,
 }
 
 #[derive(Debug)]
@@ -131,6 +176,16 @@ pub enum Matcher {
     Content(Search),
     Cursor(CursorMatcher),
     Title(String),
+}
+
+impl Matcher {
+    /// The search and its wanted number of matches, if the matcher has a `count`.
+    pub fn counted(&self) -> Option<(&Search, usize)> {
+        match self {
+            Self::Content(search) => Some((search, search.count?)),
+            Self::Cursor(_) | Self::Title(_) => None,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -164,7 +219,8 @@ impl Pattern {
 pub struct StyleMatcher {
     pub fg: Option<Color>,
     pub bg: Option<Color>,
-    pub attributes: Vec<(&'static str, bool)>,
+    pub with: Attributes,
+    pub without: Attributes,
 }
 
 /// Rows and columns count from 1, or from the end when negative.
@@ -200,7 +256,14 @@ pub fn index_of(position: i32, length: usize) -> i64 {
 pub struct Snapshot {
     pub name: String,
     pub area: Area,
-    pub styles: bool,
+    pub detail: Detail,
+}
+
+/// What a snapshot keeps of each cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    Text,
+    TextAndStyles,
 }
 
 #[derive(Clone, Debug)]
@@ -229,6 +292,12 @@ pub struct State {
     /// Relative to the fixture copy; empty for the copy itself.
     pub path: String,
     pub check: StateCheck,
+}
+
+impl State {
+    pub fn shown_path(&self) -> &str {
+        if self.path.is_empty() { "." } else { &self.path }
+    }
 }
 
 #[derive(Debug)]

@@ -2,9 +2,10 @@
 
 use serde_json::{Map, Value, json};
 
+use super::Version::{self, V1, V3};
 use super::document::{self, Limit};
 use super::json::Field;
-use super::{SIGNALS, matchers, steps};
+use super::{Feature, SIGNALS, matchers, steps};
 use crate::terminal::{COLOR_NAMES, Key, MouseAction};
 
 const VARIABLE_NAME: &str = "^[A-Za-z_][A-Za-z0-9_]*$";
@@ -23,7 +24,7 @@ fn one_of(mut object: Value, names: &[&str]) -> Value {
 }
 
 struct Builder {
-    version: u8,
+    version: Version,
 }
 
 impl Builder {
@@ -71,26 +72,26 @@ impl Builder {
     }
 
     fn step_field(&self, name: &str) -> Value {
-        let or_object = |short: &str, object: Value| match self.version {
-            3.. => json!({"oneOf": [self.common(short), object]}),
-            _ => self.common(short),
+        let or_object = |short: &str, object: Value| match self.version.has(Feature::ObjectSteps) {
+            true => json!({"oneOf": [self.common(short), object]}),
+            false => self.common(short),
         };
         match name {
-            "text" => or_object("text", self.plain(&[("env", 3)], &["env"])),
+            "text" => or_object("text", self.plain(&[("env", V3)], &["env"])),
             "expect" | "expect_not" => or_object("text", reference("matcher")),
             "exit" => or_object("code", self.plain(steps::EXIT_FIELDS, &["code"])),
             "snapshot" => {
                 let field = |name: &str| self.common(if name == "name" { "snapshot" } else { name });
                 or_object("snapshot", self.object(steps::SNAPSHOT_FIELDS, &["name"], field))
             }
-            "key" if self.version < 3 => json!({"enum": Key::legacy_names()}),
+            "key" if !self.version.has(Feature::AllKeys) => json!({"enum": Key::legacy_names()}),
             "key" => json!({"anyOf": [
                 {"enum": Key::legacy_names()},
                 {"type": "string", "pattern": format!("^((Ctrl|Alt|Shift)\\+)*({}|.)$", Key::base_names().join("|"))},
             ]}),
-            "resize" => self.plain(&[("width", 1), ("height", 1)], &["width", "height"]),
+            "resize" => self.plain(&[("width", V1), ("height", V1)], &["width", "height"]),
             "mouse" => {
-                let fields = [&[("action", 3), ("to", 3)], matchers::PLACE_FIELDS].concat();
+                let fields = [&[("action", V3), ("to", V3)], matchers::PLACE_FIELDS].concat();
                 one_of(self.plain(&fields, &["action"]), &["text", "row"])
             }
             "state" => {
@@ -104,7 +105,7 @@ impl Builder {
 
     fn top_field(&self, name: &str) -> Value {
         match name {
-            "version" => json!({"const": self.version}),
+            "version" => json!({"const": self.version.number()}),
             "$schema" | "name" | "cwd" => json!({"type": "string"}),
             "command" => json!({
                 "type": "array", "minItems": 1, "prefixItems": [self.common("text")], "items": {"type": "string"},
@@ -123,27 +124,32 @@ impl Builder {
             "steps" => {
                 json!({"type": "array", "minItems": 1, "maxItems": steps::MAX_STEPS, "items": reference("step")})
             }
-            "workspace" => self.plain(document::WORKSPACE_FIELDS, if self.version == 2 { &["fixture"] } else { &[] }),
+            "workspace" => self
+                .plain(document::WORKSPACE_FIELDS, if self.version.requires_workspace() { &["fixture"] } else { &[] }),
             _ => self.common(name),
         }
     }
 }
 
-pub fn generate(version: u8) -> Value {
+pub fn generate(version: Version) -> Value {
     let builder = Builder { version };
-    let fields: Vec<_> = document::FIELDS.iter().copied().filter(|(name, _)| (*name, version) != ("cwd", 2)).collect();
-    let required = &["version", "command", "steps", "workspace"][..if version == 2 { 4 } else { 3 }];
-    let mut schema = builder.object(&fields, required, |name| builder.top_field(name));
+    let mut fields = document::FIELDS.to_vec();
+    let mut required = vec!["version", "command", "steps"];
+    if version.requires_workspace() {
+        fields.retain(|(name, _)| *name != "cwd");
+        required.push("workspace");
+    }
+    let mut schema = builder.object(&fields, &required, |name| builder.top_field(name));
 
     let actions: Vec<_> = steps::ACTIONS.iter().filter(|(_, since)| *since <= version).map(|(name, _)| *name).collect();
     let step = builder.object(&[steps::ACTIONS, steps::STEP_OPTIONS].concat(), &[], |name| builder.step_field(name));
     schema["$defs"] = json!({"step": one_of(step, &actions)});
-    if version >= 3 {
+    if version.has(Feature::ObjectSteps) {
         schema["not"] = json!({"required": ["cwd", "workspace"]});
         let definitions = &mut schema["$defs"];
         definitions["matcher"] =
             one_of(builder.plain(matchers::MATCHER_FIELDS, &[]), &["text", "regex", "cursor", "title"]);
-        definitions["region"] = builder.plain(&[("rows", 3), ("cols", 3)], &[]);
+        definitions["region"] = builder.plain(&[("rows", V3), ("cols", V3)], &[]);
         definitions["style"] = builder.plain(&matchers::style_fields(), &[]);
         definitions["cursor"] = builder.plain(matchers::CURSOR_FIELDS, &[]);
         definitions["mask"] = builder.plain(matchers::MASK_FIELDS, &[]);

@@ -1,5 +1,6 @@
 //! Guessing which name a spec's author meant.
 
+use super::{Feature, Version};
 use crate::terminal::Key;
 use crate::text::nearest;
 
@@ -36,33 +37,34 @@ pub fn suggestion<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>
 }
 
 /// For spellings such as `Down`, `ctrl-c` and `^C`.
-pub fn key_suggestion(given: &str, version: u8) -> Option<String> {
+pub fn key_suggestion(given: &str, version: Version) -> Option<String> {
     let given = given.strip_prefix('^').map_or(given.into(), |base| format!("Ctrl+{base}"));
     let mut words: Vec<_> = given.split(['+', '-']).collect();
     let base = words.pop()?;
     let modifiers = words.iter().map(|word| meant(word, ["Ctrl", "Alt", "Shift"])).collect::<Option<Vec<_>>>()?;
-    let names = if version >= 3 || !modifiers.is_empty() { Key::base_names() } else { Key::legacy_names() };
+    let names =
+        if version.has(Feature::AllKeys) || !modifiers.is_empty() { Key::base_names() } else { Key::legacy_names() };
     let base = match base.chars().count() {
         1 if modifiers.contains(&"Ctrl") => base.to_uppercase(),
         1 => base.into(),
         _ => meant(base, names.iter().map(String::as_str))?.into(),
     };
-    let name = [modifiers, vec![&base]].concat().join(if version >= 3 { "+" } else { "" });
+    let name = [modifiers, vec![&base]].concat().join(if version.has(Feature::AllKeys) { "+" } else { "" });
     Key::parse(&name).map(|_| question(&name))
 }
 
 #[test]
 fn other_spellings_of_a_key_lead_to_ours() {
     for (given, version, ours) in [
-        ("Down", 1, "ArrowDown"),
-        ("return", 3, "Enter"),
-        ("ctrl+c", 3, "Ctrl+C"),
-        ("C-x", 3, "Ctrl+X"),
-        ("^D", 1, "CtrlD"),
-        ("ctrlc", 1, "CtrlC"),
-        ("shift+left", 3, "Shift+ArrowLeft"),
+        ("Down", Version::V1, "ArrowDown"),
+        ("return", Version::V3, "Enter"),
+        ("ctrl+c", Version::V3, "Ctrl+C"),
+        ("C-x", Version::V3, "Ctrl+X"),
+        ("^D", Version::V1, "CtrlD"),
+        ("ctrlc", Version::V1, "CtrlC"),
+        ("shift+left", Version::V3, "Shift+ArrowLeft"),
     ] {
         assert_eq!(key_suggestion(given, version), Some(question(ours)));
     }
-    assert_eq!(key_suggestion("Ctrl+1", 3), None);
+    assert_eq!(key_suggestion("Ctrl+1", Version::V3), None);
 }

@@ -2,33 +2,34 @@
 
 use std::time::Duration;
 
+use super::Version::{V1, V3};
 use super::document::{HEIGHT, TIMEOUT, WIDTH, contained_path, variable_name};
 use super::json::{Field, Node, Parsed};
 use super::order::Order;
-use super::{Action, SIGNALS, Snapshot, State, StateCheck, Step, matchers, spelling};
+use super::{Action, Detail, Exit, Feature, SIGNALS, Snapshot, State, StateCheck, Step, matchers, spelling};
 use crate::terminal::{Key, Size};
 use crate::text::thousands;
 
 pub const MAX_STEPS: usize = 1_000;
 pub const ACTIONS: &[Field] = &[
-    ("text", 1),
-    ("key", 1),
-    ("expect", 1),
-    ("expect_not", 1),
-    ("resize", 1),
-    ("wait_for_redraw", 1),
-    ("snapshot", 1),
-    ("exit", 1),
-    ("paste", 3),
-    ("signal", 3),
-    ("mouse", 3),
-    ("state", 3),
+    ("text", V1),
+    ("key", V1),
+    ("expect", V1),
+    ("expect_not", V1),
+    ("resize", V1),
+    ("wait_for_redraw", V1),
+    ("snapshot", V1),
+    ("exit", V1),
+    ("paste", V3),
+    ("signal", V3),
+    ("mouse", V3),
+    ("state", V3),
 ];
-pub const STEP_OPTIONS: &[Field] = &[("name", 3), ("timeout_ms", 3)];
-pub const SNAPSHOT_FIELDS: &[Field] = &[("name", 3), ("region", 3), ("styles", 3), ("scrollback", 3)];
+pub const STEP_OPTIONS: &[Field] = &[("name", V3), ("timeout_ms", V3)];
+pub const SNAPSHOT_FIELDS: &[Field] = &[("name", V3), ("region", V3), ("styles", V3), ("scrollback", V3)];
 pub const STATE_FIELDS: &[Field] =
-    &[("path", 3), ("text", 3), ("contains", 3), ("regex", 3), ("absent", 3), ("snapshot", 3)];
-pub const EXIT_FIELDS: &[Field] = &[("code", 3), ("restored", 3)];
+    &[("path", V3), ("text", V3), ("contains", V3), ("regex", V3), ("absent", V3), ("snapshot", V3)];
+pub const EXIT_FIELDS: &[Field] = &[("code", V3), ("restored", V3)];
 
 pub struct Context<'a> {
     pub source: &'a str,
@@ -54,7 +55,7 @@ pub fn parse(node: Node, mut context: Context) -> Parsed<Vec<Step>> {
         let object = item.labelled("a step").object(&fields)?;
         let (kind, value) = object.exactly_one(&actions)?;
         let action = action(kind, value, &context)?;
-        order.admit(&action).map_err(|rule| item.error(rule))?;
+        order.admit(&action).map_err(|rule| item.error(rule.to_string()))?;
         if let Action::Resize(size) = action {
             context.size = size;
         }
@@ -67,10 +68,10 @@ pub fn parse(node: Node, mut context: Context) -> Parsed<Vec<Step>> {
 
 fn action(kind: &str, value: Node, context: &Context) -> Parsed<Action> {
     if value.is_object() && matches!(kind, "text" | "expect" | "expect_not" | "snapshot" | "exit") {
-        value.needs_version(3, format!("an object for \"{kind}\""))?;
+        value.needs_version(Feature::ObjectSteps.since(), format!("an object for \"{kind}\""))?;
     }
     Ok(match kind {
-        "text" if value.is_object() => Action::Secret(variable_name(value.object(&[("env", 3)])?.required("env")?)?),
+        "text" if value.is_object() => Action::Secret(variable_name(value.object(&[("env", V3)])?.required("env")?)?),
         "text" => Action::Text(value.text()?),
         "key" => Action::Key(key(value)?),
         "paste" => Action::Paste(value.text()?),
@@ -79,7 +80,7 @@ fn action(kind: &str, value: Node, context: &Context) -> Parsed<Action> {
         "expect" => Action::Expect(matchers::matcher(value, context.size)?),
         "expect_not" => Action::ExpectNot(matchers::matcher(value, context.size)?),
         "resize" => {
-            let size = value.object(&[("width", 1), ("height", 1)])?;
+            let size = value.object(&[("width", V1), ("height", V1)])?;
             let (width, height) = (WIDTH.check(size.required("width")?)?, HEIGHT.check(size.required("height")?)?);
             Action::Resize(Size { width: width as u16, height: height as u16 })
         }
@@ -89,11 +90,12 @@ fn action(kind: &str, value: Node, context: &Context) -> Parsed<Action> {
             return Err(value.error("\"state\" needs a \"workspace\"; add \"workspace\": {}"));
         }
         "state" => Action::State(state(value)?),
-        _ if value.is_object() => {
+        "exit" if value.is_object() => {
             let exit = value.object(EXIT_FIELDS)?;
-            Action::Exit { code: exit_code(exit.required("code")?)?, restored: exit.flag("restored")? }
+            Action::Exit(Exit { code: exit_code(exit.required("code")?)?, restored: exit.flag("restored")? })
         }
-        _ => Action::Exit { code: exit_code(value)?, restored: false },
+        "exit" => Action::Exit(Exit { code: exit_code(value)?, restored: false }),
+        _ => unreachable!("every name in ACTIONS has an arm"),
     })
 }
 
@@ -104,15 +106,16 @@ fn exit_code(node: Node) -> Parsed<u32> {
 fn key(node: Node) -> Parsed<Key> {
     let name = node.text()?;
     if let Some(key) = Key::parse(&name) {
-        if node.version < 3 && !Key::legacy_names().contains(&name) {
-            node.needs_version(3, "this key")?;
+        if !node.version.has(Feature::AllKeys) && !Key::legacy_names().contains(&name) {
+            node.needs_version(Feature::AllKeys.since(), "this key")?;
         }
         return Ok(key);
     }
-    let advice = spelling::key_suggestion(&name, node.version).unwrap_or_else(|| match node.version {
-        3.. => "; use a key name or one character, after any of Ctrl+, Alt+ and Shift+".into(),
-        _ => "; use a name such as Enter, Escape, ArrowUp or CtrlC".into(),
-    });
+    let advice =
+        spelling::key_suggestion(&name, node.version).unwrap_or_else(|| match node.version.has(Feature::AllKeys) {
+            true => "; use a key name or one character, after any of Ctrl+, Alt+ and Shift+".into(),
+            false => "; use a name such as Enter, Escape, ArrowUp or CtrlC".into(),
+        });
     Err(node.error(format!("not a key that a terminal can send{advice}")))
 }
 
@@ -124,13 +127,13 @@ pub fn baseline_name(node: Node) -> Parsed<String> {
 
 fn snapshot(node: Node, size: Size) -> Parsed<Snapshot> {
     if !node.is_object() {
-        return Ok(Snapshot { name: baseline_name(node)?, area: Default::default(), styles: false });
+        return Ok(Snapshot { name: baseline_name(node)?, area: Default::default(), detail: Detail::Text });
     }
     let object = node.object(SNAPSHOT_FIELDS)?;
     Ok(Snapshot {
         name: baseline_name(object.required("name")?)?,
         area: matchers::area(&object, size)?,
-        styles: object.flag("styles")?,
+        detail: if object.flag("styles")? { Detail::TextAndStyles } else { Detail::Text },
     })
 }
 

@@ -5,10 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::evidence::{EVIDENCE_SUFFIXES, adjacent_path};
-use super::{Outputs, Refusal, Selected};
+use super::{Outputs, Selected, SuiteError};
 use crate::files::{self, FileId, paths};
 use crate::run::UpdateMode;
-use crate::text::quote;
 
 /// Paths that are spoken for, each with words for what it is.
 #[derive(Default)]
@@ -48,25 +47,25 @@ impl Claims {
     }
 
     /// Refuses a destination that is a claimed path by any name, lies inside one, or holds one.
-    pub fn require_free(&self, path: &Path, role: &str) -> Result<(), Refusal> {
+    pub fn require_free(&self, path: &Path, role: &str) -> Result<(), SuiteError> {
         let place = paths::comparable(path);
         let same = self.by_path.get(&place).or_else(|| self.by_id.get(&existing_id(path)?));
         let clash = same
             .map(|what| ("is the same file as", what))
             .or_else(|| place.ancestors().find_map(|parent| Some(("is inside", self.by_path.get(parent)?))))
             .or_else(|| Some(("contains", self.holders.get(&place)?)));
-        clash.map_or(Ok(()), |(relation, what)| {
-            Err(Refusal(format!("collision: {role} {} {relation} {what}; choose another place", paths::display(path))))
-        })
+        let Some((relation, other)) = clash else { return Ok(()) };
+        let destination = format!("{role} {}", paths::display(path));
+        Err(SuiteError::Collision { destination, relation, other: other.clone() })
     }
 
-    fn take(&mut self, path: &Path, role: &str) -> Result<(), Refusal> {
+    fn take(&mut self, path: &Path, role: &str) -> Result<(), SuiteError> {
         self.require_free(path, role).map(|()| self.claim(path, role))
     }
 }
 
 /// `reports` are the files that flags name, each with its flag.
-pub fn destinations(specs: &[Selected], outputs: &Outputs, reports: &[(&str, &Path)]) -> Result<(), Refusal> {
+pub fn destinations(specs: &[Selected], outputs: &Outputs, reports: &[(&str, &Path)]) -> Result<(), SuiteError> {
     let mut claims = Claims::of_inputs(specs);
     for (flag, root) in [("--artifacts-dir", &outputs.artifacts_root), ("--update-to", &outputs.update_to)] {
         root.iter().try_for_each(|root| claims.require_free(root, flag))?;
@@ -84,10 +83,8 @@ pub fn destinations(specs: &[Selected], outputs: &Outputs, reports: &[(&str, &Pa
     }
     if let Some(root) = &outputs.update_to {
         for baseline in specs.iter().flat_map(Selected::baselines) {
-            let below = paths::below_working_directory(&baseline).ok_or_else(|| {
-                let baseline = paths::display(&baseline);
-                Refusal(format!("--update-to needs baselines below the working directory, and {baseline} is not"))
-            })?;
+            let below = paths::below_working_directory(&baseline)
+                .ok_or_else(|| SuiteError::BaselineOutside(paths::display(&baseline)))?;
             claims.take(&root.join(below), "the --update-to file")?;
         }
     }
@@ -103,23 +100,22 @@ pub fn destinations(specs: &[Selected], outputs: &Outputs, reports: &[(&str, &Pa
 }
 
 /// In `--report tests/*.json` the shell makes the first spec the report's name, and so takes it out of the selection.
-pub fn require_no_spec(path: &Path, flag: &str) -> Result<(), Refusal> {
+pub fn require_no_spec(path: &Path, flag: &str) -> Result<(), SuiteError> {
     if path.is_file() && Selected::load(path).declared.has_steps {
-        let path = paths::display(path);
-        return Err(Refusal(format!("collision: {flag} {path} would replace a spec; give {flag} a file of its own")));
+        return Err(SuiteError::WouldReplaceSpec { flag: flag.into(), path: paths::display(path) });
     }
     Ok(())
 }
 
-pub fn updates(specs: &[Selected], mode: &UpdateMode) -> Result<(), Refusal> {
+pub fn updates(specs: &[Selected], mode: &UpdateMode) -> Result<(), SuiteError> {
     if let UpdateMode::Only(name) = mode {
         let [only] = specs else {
-            return Err(Refusal(format!("--snapshot needs exactly one spec, and {} are selected", specs.len())));
+            return Err(SuiteError::NotOneSpec(specs.len()));
         };
         if only.spec.as_ref().is_ok_and(|spec| !spec.baseline_names().any(|known| known == name)) {
             let known = only.declared.baseline_names.join(", ");
-            let known = if known.is_empty() { "none" } else { &known };
-            return Err(Refusal(format!("{} has no snapshot named {}; it has: {known}", only.shown, quote(name))));
+            let known = if known.is_empty() { "none".into() } else { known };
+            return Err(SuiteError::UnknownSnapshot { spec: only.shown.clone(), name: name.clone(), known });
         }
     }
     if *mode != UpdateMode::Compare {
@@ -131,4 +127,19 @@ pub fn updates(specs: &[Selected], mode: &UpdateMode) -> Result<(), Refusal> {
         }
     }
     Ok(())
+}
+
+#[test]
+fn a_destination_may_not_be_hold_or_lie_inside_a_claimed_path() {
+    let mut claims = Claims::default();
+    claims.claim(Path::new("no-such/seed"), "the fixture");
+    for (destination, expected) in [
+        ("no-such/other/../seed", "is the same file as"),
+        ("no-such/seed/report.json", "is inside"),
+        ("no-such", "contains"),
+    ] {
+        let error = claims.require_free(Path::new(destination), "--report").unwrap_err();
+        assert!(matches!(error, SuiteError::Collision { relation, .. } if relation == expected), "{error}");
+    }
+    claims.require_free(Path::new("no-such/seed.json"), "--report").unwrap();
 }

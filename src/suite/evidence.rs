@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::Selected;
-use crate::files::{Staged, paths};
+use super::{Runs, Selected};
+use crate::files::{Staged, WriteError, paths};
 use crate::results::{Category, Failure, SpecResult, Status};
 use crate::run::{Explanation, Outcome};
 use crate::snapshot::{self, Update};
@@ -22,8 +22,7 @@ pub struct Finished {
     pub explanation: Explanation,
     pub trace_path: Option<PathBuf>,
     pub baselines_written: Vec<String>,
-    /// How many runs of a repeated spec ended, and how many of them failed.
-    pub runs: (usize, usize),
+    pub runs: Runs,
 }
 
 pub struct Outputs {
@@ -55,7 +54,7 @@ impl Outputs {
 
     /// Makes this invocation's own directory under the artifact root, if there is one and that is not done yet.
     pub fn open_run_directory(&mut self) -> io::Result<()> {
-        if let Some(root) = self.artifacts_root.as_ref().filter(|_| self.run_directory.is_none()) {
+        if let (Some(root), None) = (&self.artifacts_root, &self.run_directory) {
             let name = format!("{}-{:09}", chrono::Utc::now().format("%Y%m%dT%H%M%SZ"), fastrand::u32(..1_000_000_000));
             let created = fs::create_dir_all(root).and_then(|()| fs::create_dir(root.join(&name)));
             created.map_err(|error| {
@@ -66,7 +65,7 @@ impl Outputs {
         Ok(())
     }
 
-    pub fn finish(&mut self, selected: &Selected, outcome: Outcome, runs: (usize, usize)) -> Finished {
+    pub fn finish(&mut self, selected: &Selected, outcome: Outcome, runs: Runs) -> Finished {
         let Outcome { result, explanation, updates } = outcome;
         let mut finished = Finished { result, explanation, trace_path: None, baselines_written: Vec::new(), runs };
         self.write_baselines(updates, &mut finished);
@@ -85,9 +84,11 @@ impl Outputs {
         }
         match snapshot::commit(&updates) {
             Ok(()) => finished.baselines_written = updates.iter().map(|update| paths::display(&update.path)).collect(),
-            Err(message) => {
-                let failure = Failure::new(Category::SnapshotUpdateFailure, message);
-                finished.result.evidence.failures.extend(finished.result.is_red().then(|| failure.clone()));
+            Err(error) => {
+                let failure = Failure::new(Category::SnapshotUpdateFailure, error.to_string());
+                if finished.result.is_red() {
+                    finished.result.evidence.failures.push(failure.clone());
+                }
                 finished.result.fail(failure);
             }
         }
@@ -118,8 +119,8 @@ impl Outputs {
         self.open_run_directory()?;
         let stem = self.run_directory.as_ref().map_or(selected.path.clone(), |run| run.join(artifact_name(selected)));
         let path = adjacent_path(&stem, suffix);
-        let written = Staged::new(&path, contents.as_bytes(), false).and_then(Staged::commit);
-        written.map_err(|error| io::Error::other(format!("cannot write {}: {error}", paths::display(&path))))?;
+        let written = Staged::new(&path, contents.as_bytes()).and_then(Staged::commit);
+        written.map_err(|error| io::Error::other(WriteError::new(&path, error)))?;
         Ok(path)
     }
 }

@@ -1,4 +1,7 @@
 //! Many specs: selection, checks before launch, scheduling, and the files that results leave behind.
+//!
+//! [`select`] turns paths into [`Selected`] specs, or a [`SuiteError`]. The [`Scheduler`] runs a [`Plan`] on a pool of
+//! workers. [`Outputs`] writes each outcome's files, and an [`Observer`] hears of it as [`Finished`].
 
 pub mod checks;
 mod evidence;
@@ -6,13 +9,35 @@ mod pool;
 mod schedule;
 mod select;
 mod selected;
+mod tally;
 pub mod worker;
 
+use crate::text::{quote, thousands};
 pub use evidence::{EVIDENCE_SUFFIXES, Finished, Outputs};
 pub use schedule::{Observer, Plan, Scheduler};
 pub use select::{Shard, select, would_select};
 pub use selected::Selected;
+pub use tally::Runs;
 
-/// Why a suite is not started. It names the cause and the fix.
-#[derive(Debug)]
-pub struct Refusal(pub String);
+/// Why a suite is not started.
+#[derive(Debug, thiserror::Error)]
+pub enum SuiteError {
+    #[error("a path is empty; name a spec or a directory")]
+    EmptyPath,
+    #[error("cannot select {path}: {cause}")]
+    Unselectable { path: String, cause: String },
+    #[error("no specs were selected; directories are searched for names that end in .json")]
+    NothingSelected,
+    #[error("the selection passes the limit of {} {what}; select less at a time", thousands(limit))]
+    TooMany { limit: usize, what: &'static str },
+    #[error("collision: {destination} {relation} {other}; choose another place")]
+    Collision { destination: String, relation: &'static str, other: String },
+    #[error("collision: {flag} {path} would replace a spec; give {flag} a file of its own")]
+    WouldReplaceSpec { flag: String, path: String },
+    #[error("--update-to needs baselines below the working directory, and {0} is not")]
+    BaselineOutside(String),
+    #[error("--snapshot needs exactly one spec, and {0} are selected")]
+    NotOneSpec(usize),
+    #[error("{spec} has no snapshot named {}; it has: {known}", quote(name))]
+    UnknownSnapshot { spec: String, name: String, known: String },
+}

@@ -1,9 +1,10 @@
-//! The runner's side of its worker processes.
+//! The runner's side of its worker processes. The [`Pool`] starts each [`Worker`] and turns what it says into
+//! [`Event`]s.
 
 use std::io::{self, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::Sender;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::worker::{self, Job, Message};
 use crate::process::{self, Orphans};
@@ -34,29 +35,57 @@ impl Worker {
         self.child.stdin = None;
     }
 
-    pub fn kill(&mut self, reason: &str) {
-        self.broken.get_or_insert_with(|| reason.into());
+    fn kill(&mut self) {
+        self.broken.get_or_insert_with(|| "stopped answering".into());
         self.dismiss();
         let _ = self.child.kill();
     }
+
+    fn deadline(&self) -> Option<Instant> {
+        Some(self.assignment.as_ref()?.deadline)
+    }
 }
 
-/// A worker that has ended.
-pub struct Remains {
-    pub assignment: Option<Assignment>,
+/// A worker that ended in the middle of a run.
+pub struct EndedWorker {
+    pub assignment: Assignment,
     pub reason: String,
     pub processes_are_gone: bool,
 }
 
 pub struct Pool {
-    pub workers: Vec<Worker>,
+    workers: Vec<Worker>,
+    /// By when the workers must have ended, once all are dismissed.
+    closing_deadline: Option<Instant>,
     events: Sender<Event>,
     orphans: Orphans,
 }
 
 impl Pool {
     pub fn new(events: Sender<Event>) -> Self {
-        Self { workers: Vec::new(), events, orphans: Orphans::adopt() }
+        Self { workers: Vec::new(), closing_deadline: None, events, orphans: Orphans::adopt() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.workers.is_empty()
+    }
+
+    pub fn dismiss_all(&mut self, allowance: Duration) {
+        self.closing_deadline.get_or_insert_with(|| Instant::now() + allowance);
+        self.workers.iter_mut().for_each(Worker::dismiss);
+    }
+
+    pub fn time_to_next_deadline(&self) -> Duration {
+        let next = self.closing_deadline.or_else(|| self.workers.iter().filter_map(Worker::deadline).min());
+        next.map_or(Duration::ZERO, |deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
+    pub fn kill_overdue(&mut self) {
+        for worker in &mut self.workers {
+            if self.closing_deadline.or(worker.deadline()).is_some_and(|deadline| deadline <= Instant::now()) {
+                worker.kill();
+            }
+        }
     }
 
     pub fn busy(&self) -> usize {
@@ -74,7 +103,9 @@ impl Pool {
         let worker = &mut self.workers[index];
         worker.assignment = Some(assignment);
         // If this fails the worker is ending, and its `Gone` event settles the assignment.
-        worker.child.stdin.iter_mut().for_each(|pipe| _ = worker::send(pipe, job));
+        if let Some(pipe) = &mut worker.child.stdin {
+            let _ = worker::send(pipe, job);
+        }
         Ok(())
     }
 
@@ -99,16 +130,16 @@ impl Pool {
         Ok(self.workers.len() - 1)
     }
 
-    /// Reaps a worker whose pipe has closed, and kills what it left running.
-    pub fn bury(&mut self, id: u32) -> Option<Remains> {
+    /// Reaps a worker whose pipe has closed, and kills what it left running. `None` if it had no run.
+    pub fn reap(&mut self, id: u32) -> Option<EndedWorker> {
         let mut worker = self.workers.remove(self.workers.iter().position(|worker| worker.child.id() == id)?);
         let ended = worker.child.kill().and_then(|()| worker.child.wait());
         let ended = ended.map_or_else(|error| error.to_string(), |status| status.to_string());
         let living: Vec<_> = self.workers.iter().map(|worker| worker.child.id()).collect();
-        Some(Remains {
-            processes_are_gone: worker.assignment.is_none() || self.orphans.kill(&living),
+        Some(EndedWorker {
+            assignment: worker.assignment?,
+            processes_are_gone: self.orphans.kill(&living),
             reason: worker.broken.unwrap_or_else(|| format!("ended unexpectedly ({ended})")),
-            assignment: worker.assignment,
         })
     }
 }

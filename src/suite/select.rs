@@ -7,9 +7,8 @@ use std::str::FromStr;
 
 use walkdir::WalkDir;
 
-use super::{Refusal, Selected};
+use super::{Selected, SuiteError};
 use crate::files::{self, paths};
-use crate::text::thousands;
 
 const MAX_VISITED_ENTRIES: usize = 10_000;
 const MAX_SPECS: usize = 1_000;
@@ -27,23 +26,23 @@ struct Candidate {
     named_explicitly: bool,
 }
 
-fn too_many(limit: usize, what: &str) -> Refusal {
-    Refusal(format!("the selection passes the limit of {} {what}; select less at a time", thousands(limit)))
+fn too_many(limit: usize, what: &'static str) -> SuiteError {
+    SuiteError::TooMany { limit, what }
 }
 
-fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Refusal {
-    Refusal(format!("cannot select {}: {cause}", paths::display(path)))
+fn unreadable(path: &Path, cause: impl ToString) -> SuiteError {
+    SuiteError::Unselectable { path: paths::display(path), cause: cause.to_string() }
 }
 
 /// Directory search does not enter the `excluded` directories.
-pub fn select(roots: &[PathBuf], excluded: &[&Path]) -> Result<Selection, Refusal> {
+pub fn select(roots: &[PathBuf], excluded: &[&Path]) -> Result<Selection, SuiteError> {
     let excluded: Vec<_> = excluded.iter().map(|directory| paths::comparable(directory)).collect();
     let mut candidates = Vec::new();
     let mut searched = HashSet::new();
     let mut visited = 0;
     for root in roots {
         if root.as_os_str().is_empty() {
-            return Err(Refusal("a path is empty; name a spec or a directory".into()));
+            return Err(SuiteError::EmptyPath);
         }
         let root = paths::tidy(root);
         let metadata = fs::symlink_metadata(&root).map_err(|error| unreadable(&root, error))?;
@@ -61,7 +60,7 @@ pub fn select(roots: &[PathBuf], excluded: &[&Path]) -> Result<Selection, Refusa
     }
     let selection = load(candidates)?;
     if selection.specs.is_empty() {
-        return Err(Refusal("no specs were selected; directories are searched for names that end in .json".into()));
+        return Err(SuiteError::NothingSelected);
     }
     Ok(selection)
 }
@@ -76,7 +75,7 @@ pub fn would_select(roots: &[PathBuf], excluded: &[&Path], file: &Path) -> bool 
         && roots.iter().any(|root| file.strip_prefix(paths::comparable(root)).is_ok_and(is_reached))
 }
 
-fn search(root: &Path, excluded: &[PathBuf], visited: &mut usize) -> Result<Vec<PathBuf>, Refusal> {
+fn search(root: &Path, excluded: &[PathBuf], visited: &mut usize) -> Result<Vec<PathBuf>, SuiteError> {
     let mut found = Vec::new();
     let mut walk = WalkDir::new(root).min_depth(1).into_iter();
     while let Some(entry) = walk.next() {
@@ -101,7 +100,7 @@ fn search(root: &Path, excluded: &[PathBuf], visited: &mut usize) -> Result<Vec<
     Ok(found)
 }
 
-fn load(candidates: Vec<Candidate>) -> Result<Selection, Refusal> {
+fn load(candidates: Vec<Candidate>) -> Result<Selection, SuiteError> {
     let mut seen = HashSet::new();
     let mut loaded = Vec::new();
     let explicit: HashSet<_> = candidates.iter().filter(|c| c.named_explicitly).map(|c| c.path.clone()).collect();
@@ -153,14 +152,26 @@ impl Shard {
     }
 }
 
-impl FromStr for Shard {
-    type Err = &'static str;
+#[derive(Debug, thiserror::Error)]
+#[error("use I/N with I from 1 to N, such as 2/4")]
+pub struct ShardError;
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let shard =
-            || text.split_once('/').and_then(|(i, n)| Some(Self { index: i.parse().ok()?, count: n.parse().ok()? }));
-        shard()
-            .filter(|shard| (1..=shard.count).contains(&shard.index))
-            .ok_or("use I/N with I from 1 to N, such as 2/4")
+impl FromStr for Shard {
+    type Err = ShardError;
+
+    fn from_str(text: &str) -> Result<Self, ShardError> {
+        let (index, count) = text.split_once('/').ok_or(ShardError)?;
+        match (index.parse(), count.parse()) {
+            (Ok(index), Ok(count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
+            _ => Err(ShardError),
+        }
     }
+}
+
+#[test]
+fn a_shard_takes_every_nth_spec() {
+    let specs = (1..=5).map(|n| Selected::from_source(Path::new(&n.to_string()), String::new())).collect();
+    let taken = "2/3".parse::<Shard>().unwrap().take(specs);
+    assert_eq!(taken.iter().map(|selected| selected.shown.as_str()).collect::<Vec<_>>(), ["2", "5"]);
+    assert!(["0/3", "4/3", "1", "a/b"].iter().all(|text| text.parse::<Shard>().is_err()));
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::files::{self, paths};
 use crate::results::{ActionKind, Category, SpecResult, Status, StepResult, StepStatus, WorkspaceResult};
-use crate::run::Fault;
-use crate::spec::{self, Action, Declared, MAX_SPEC_BYTES, Spec, SpecError};
+use crate::run::RunError;
+use crate::spec::{self, Action, Declared, Feature, MAX_SPEC_BYTES, Spec, SpecError, Version};
 use crate::terminal::Size;
 use crate::{snapshot, text};
 
@@ -39,6 +39,11 @@ impl Selected {
         Self { path: paths::tidy(path), shown: paths::display(path), source, declared, spec }
     }
 
+    /// The first version, if the file declares none that is supported.
+    pub fn version(&self) -> Version {
+        self.declared.version.unwrap_or(Version::V1)
+    }
+
     pub fn directory(&self) -> &Path {
         paths::parent(&self.path)
     }
@@ -49,22 +54,24 @@ impl Selected {
 
     /// The baselines in use on this system. An invalid spec's count too: they must not be overwritten.
     pub fn baselines(&self) -> Vec<PathBuf> {
-        let (directory, version) = (snapshot::directory(&self.path), self.declared.version.unwrap_or(1));
+        let (directory, version) = (snapshot::directory(&self.path), self.version());
         self.declared.baseline_names.iter().map(|name| snapshot::locate(&directory, name, version)).collect()
     }
 
     /// Every place where a baseline of this spec may be, on any system.
     pub fn baseline_places(&self) -> Vec<PathBuf> {
         let shared = snapshot::directory(&self.path);
-        let systems = crate::host::SYSTEMS.iter().filter(|_| self.declared.version >= Some(3));
-        let directories: Vec<_> = systems.map(|system| shared.join(system)).chain([shared.clone()]).collect();
+        let mut directories = vec![shared.clone()];
+        if self.version().has(Feature::BaselinesPerSystem) {
+            directories.extend(crate::host::SYSTEMS.map(|system| shared.join(system)));
+        }
         let places = |name| directories.iter().map(move |directory| directory.join(name));
         self.declared.baseline_names.iter().flat_map(places).collect()
     }
 
-    pub fn invalid_fault(&self, error: &SpecError) -> Fault {
-        let message = format!("{}:{}:{}: {}", self.shown, error.line, error.column, error.cause);
-        Fault::new(Category::InvalidSpec, message).with_hints(error.private_detail.clone())
+    pub fn invalid_error(&self, error: &SpecError) -> RunError {
+        let message = format!("{}:{error}", self.shown);
+        RunError::new(Category::InvalidSpec, message).with_hints(error.private_detail.clone())
     }
 
     /// The result before anything has happened.
@@ -81,7 +88,7 @@ impl Selected {
         };
         let workspace = spec.and_then(|spec| spec.workspace.as_ref());
         SpecResult {
-            spec_version: self.declared.version.map(i64::from),
+            spec_version: self.declared.version.map(|version| version.number().into()),
             name: text::shorten(&self.declared.name.clone().unwrap_or_else(file_name), MAX_NAME_BYTES),
             spec_path: self.shown.clone(),
             status: Status::NotRun,

@@ -53,7 +53,7 @@ pub fn serve() {
         while receive(&mut io::stdin().lock()).is_some_and(|job| sender.send(job).is_ok()) {}
         process::cancel();
     };
-    if let Err(error) = process::own_process_tree(false).and_then(|()| std::thread::Builder::new().spawn(listen)) {
+    if let Err(error) = process::own_process_tree().and_then(|()| std::thread::Builder::new().spawn(listen)) {
         return tell(Message::Broken(format!("could not be set up: {error}")));
     }
     std::panic::set_hook(Box::new(move |panic| {

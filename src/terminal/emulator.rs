@@ -195,7 +195,13 @@ impl Emulator {
         let style = Style {
             fg: screen.fgcolor().into(),
             bg: screen.bgcolor().into(),
-            attributes: [screen.bold(), screen.dim(), screen.italic(), screen.underline(), screen.inverse()],
+            attributes: super::grid::attributes([
+                screen.bold(),
+                screen.dim(),
+                screen.italic(),
+                screen.underline(),
+                screen.inverse(),
+            ]),
         };
         SavedCursor { position: self.position(), style, charsets: self.charsets, origin: self.origin }
     }

@@ -101,6 +101,12 @@ impl Frame {
         &self.rows[self.history_len()..]
     }
 
+    /// Whether the visible rows have the same characters and wraps, whatever their styles.
+    pub fn has_same_text(&self, other: &Self) -> bool {
+        let is_same = |(ours, theirs): (&Row, &Row)| ours.text() == theirs.text() && ours.wrapped == theirs.wrapped;
+        self.size == other.size && self.screen().iter().zip(other.screen()).all(is_same)
+    }
+
     pub fn is_blank(&self) -> bool {
         self.screen().iter().all(|row| row.text().is_empty())
     }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::num::NonZeroU16;
 use std::rc::Rc;
 
-use super::{Cursor, Frame, History, Row, Size, Style, jump_scroll};
+use super::{Attributes, Cursor, Frame, History, Row, Size, Style, UpdateId, jump_scroll};
 
 /// `vt100` drops U+FFFD, gives a soft hyphen no cell and can panic on variation selector 16, so it stores stand-ins.
 const STAND_INS: [(char, char); 3] = [('\u{fffd}', '\u{fdd0}'), ('\u{ad}', '\u{fdd2}'), ('\u{fe0f}', '\u{fe0d}')];
@@ -124,8 +124,8 @@ impl Grid {
         self.update = Update::None;
     }
 
-    pub fn open_update(&self) -> Option<u64> {
-        (!matches!(self.update, Update::None)).then_some(self.updates_opened)
+    pub fn open_update(&self) -> Option<UpdateId> {
+        (!matches!(self.update, Update::None)).then_some(UpdateId(self.updates_opened))
     }
 
     pub fn set_title(&mut self, title: String) {
@@ -160,6 +160,11 @@ impl Grid {
     }
 }
 
+/// Takes `vt100`'s answers in the order in which [`Attributes`] declares them.
+pub fn attributes(answers: [bool; 5]) -> Attributes {
+    Attributes::all().iter().zip(answers).filter(|(_, is_set)| *is_set).map(|(attribute, _)| attribute).collect()
+}
+
 fn read_row(screen: &vt100::Screen, index: u16, width: u16) -> Row {
     let mut row = Row::default();
     row.wrapped = screen.row_wrapped(index);
@@ -176,7 +181,7 @@ fn read_row(screen: &vt100::Screen, index: u16, width: u16) -> Row {
         let style = Style {
             fg: cell.fgcolor().into(),
             bg: cell.bgcolor().into(),
-            attributes: [cell.bold(), cell.dim(), cell.italic(), cell.underline(), cell.inverse()],
+            attributes: attributes([cell.bold(), cell.dim(), cell.italic(), cell.underline(), cell.inverse()]),
         };
         match cell.contents() {
             // Erasing keeps only the background, whatever else `vt100` copied into the cell.

@@ -1,5 +1,7 @@
 //! Bytes in; a screen, replies and input encodings out. No I/O and no clock.
 
+#[cfg(test)]
+mod cases;
 mod emulator;
 mod frame;
 mod grid;
@@ -19,8 +21,8 @@ use serde::{Deserialize, Serialize};
 use emulator::Emulator;
 pub use frame::{Cursor, Frame, Row};
 pub use keys::{Key, KeyCode, Modifiers};
-pub use mouse::{MouseAction, MouseMode};
-pub use style::{ATTRIBUTES, COLOR_NAMES, Color, Style};
+pub use mouse::{MouseAction, MouseError, MouseMode};
+pub use style::{Attributes, COLOR_NAMES, Color, Style};
 
 pub const MAX_WIDTH: u16 = 500;
 pub const MAX_HEIGHT: u16 = 200;
@@ -77,6 +79,10 @@ pub struct Modes {
     pub mouse: MouseMode,
 }
 
+/// Tells one synchronized update from the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct UpdateId(pub u64);
+
 pub struct Terminal {
     parser: vte::Parser,
     emulator: Emulator,
@@ -126,8 +132,7 @@ impl Terminal {
         self.emulator.grid.last_alternate.clone()
     }
 
-    /// A number that identifies the synchronized update in progress.
-    pub fn open_update(&self) -> Option<u64> {
+    pub fn open_update(&self) -> Option<UpdateId> {
         self.emulator.grid.open_update()
     }
 

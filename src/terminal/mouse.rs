@@ -30,6 +30,16 @@ impl MouseAction {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum MouseError {
+    #[error("the target has not turned mouse reporting on")]
+    Off,
+    #[error("the target's mouse mode reports only button presses")]
+    PressesOnly,
+    #[error("the target's mouse protocol cannot reach past column 223")]
+    OutOfReach,
+}
+
 /// The private modes in force, by number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct MouseMode {
@@ -51,16 +61,16 @@ impl MouseMode {
         encoding.or(TRACKING_MODES.contains(&mode).then_some(self.tracking == Some(mode)))
     }
 
-    /// Takes cells as (row, column) from 0; `to` is where a drag ends. The error says why it cannot be sent.
-    pub fn encode(&self, action: MouseAction, at: (usize, usize), to: (usize, usize)) -> Result<Vec<u8>, &'static str> {
-        let tracking = self.tracking.ok_or("the target has not turned mouse reporting on")?;
+    /// Takes cells as (row, column) from 0; `to` is where a drag ends.
+    pub fn encode(&self, action: MouseAction, at: (usize, usize), to: (usize, usize)) -> Result<Vec<u8>, MouseError> {
+        let tracking = self.tracking.ok_or(MouseError::Off)?;
         let click = |button| [(button, at, true), (button, at, false)];
         let events = match action {
             MouseAction::Click => click(0).to_vec(),
             MouseAction::DoubleClick => click(0).repeat(2),
             MouseAction::RightClick => click(2).to_vec(),
             MouseAction::Drag | MouseAction::ScrollUp | MouseAction::ScrollDown if tracking == 9 => {
-                return Err("the target's mouse mode reports only button presses");
+                return Err(MouseError::PressesOnly);
             }
             MouseAction::Drag if tracking == 1000 => vec![(0, at, true), (0, to, false)],
             MouseAction::Drag => vec![(0, at, true), (MOTION, to, true), (0, to, false)],
@@ -79,11 +89,9 @@ impl MouseMode {
             } else {
                 bytes.extend(b"\x1b[M");
                 for value in [legacy_button + 32, x + 32, y + 32] {
-                    match char::from_u32(value).filter(|_| utf8) {
-                        Some(character) => bytes.extend(character.to_string().bytes()),
-                        None => bytes.push(
-                            value.try_into().map_err(|_| "the target's mouse protocol cannot reach past column 223")?,
-                        ),
+                    match char::from_u32(value) {
+                        Some(character) if utf8 => bytes.extend(character.to_string().bytes()),
+                        _ => bytes.push(value.try_into().map_err(|_| MouseError::OutOfReach)?),
                     }
                 }
             }

@@ -21,8 +21,37 @@ pub const COLOR_NAMES: [&str; 16] = [
     "bright_white",
 ];
 
-/// Each attribute's name in specs and baselines, with its SGR code.
-pub const ATTRIBUTES: [(&str, u8); 5] = [("bold", 1), ("dim", 2), ("italic", 3), ("underline", 4), ("inverse", 7)];
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Attributes: u8 {
+        const BOLD = 1;
+        const DIM = 1 << 1;
+        const ITALIC = 1 << 2;
+        const UNDERLINE = 1 << 3;
+        const INVERSE = 1 << 4;
+    }
+}
+
+/// Each attribute's name in specs and baselines, and its SGR code.
+const ATTRIBUTES: [(Attributes, &str, u8); 5] = [
+    (Attributes::BOLD, "bold", 1),
+    (Attributes::DIM, "dim", 2),
+    (Attributes::ITALIC, "italic", 3),
+    (Attributes::UNDERLINE, "underline", 4),
+    (Attributes::INVERSE, "inverse", 7),
+];
+
+impl Attributes {
+    pub const VISIBLE_ON_SPACE: Self = Self::UNDERLINE.union(Self::INVERSE);
+
+    pub fn named(self) -> impl Iterator<Item = (Self, &'static str)> {
+        ATTRIBUTES.into_iter().filter(move |entry| self.contains(entry.0)).map(|(attribute, name, _)| (attribute, name))
+    }
+
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        self.named().map(|(_, name)| name)
+    }
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Color {
@@ -79,29 +108,23 @@ impl From<vt100::Color> for Color {
 pub struct Style {
     pub fg: Color,
     pub bg: Color,
-    /// In the order of [`ATTRIBUTES`].
-    pub attributes: [bool; ATTRIBUTES.len()],
+    pub attributes: Attributes,
 }
 
 impl Style {
-    pub fn has(&self, attribute: &str) -> bool {
-        self.attribute_names().any(|name| name == attribute)
-    }
-
-    pub fn attribute_names(&self) -> impl Iterator<Item = &'static str> {
-        ATTRIBUTES.iter().zip(self.attributes).filter(|(_, on)| *on).map(|((name, _), _)| *name)
-    }
-
     /// The part of this style that shows on a space, so that invisible differences fail no test.
     pub fn on_space(self) -> Self {
-        let [_, _, _, underline, inverse] = self.attributes;
-        if underline || inverse { self } else { Self { bg: self.bg, ..Self::default() } }
+        if self.attributes.intersects(Attributes::VISIBLE_ON_SPACE) {
+            self
+        } else {
+            Self { bg: self.bg, ..Self::default() }
+        }
     }
 
     /// The sequence that sets exactly this style.
     pub fn sgr(&self) -> String {
         let mut out = String::from("\x1b[0");
-        for ((_, code), _) in ATTRIBUTES.iter().zip(self.attributes).filter(|(_, on)| *on) {
+        for (_, _, code) in ATTRIBUTES.iter().filter(|entry| self.attributes.contains(entry.0)) {
             let _ = write!(out, ";{code}");
         }
         self.fg.write_sgr(&mut out, 38);
@@ -115,7 +138,7 @@ impl fmt::Display for Style {
         let colors = [("fg", self.fg), ("bg", self.bg)].into_iter().filter(|(_, color)| *color != Color::Default);
         let words: Vec<_> = colors
             .map(|(layer, color)| format!("{layer}={color}"))
-            .chain(self.attribute_names().map(String::from))
+            .chain(self.attributes.names().map(String::from))
             .collect();
         f.write_str(&if words.is_empty() { "plain".into() } else { words.join(" ") })
     }

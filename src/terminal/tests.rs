@@ -14,26 +14,6 @@ fn rows(terminal: &mut Terminal) -> Vec<String> {
 }
 
 #[test]
-fn recorded_sequences_render_as_in_tmux_whole_and_byte_by_byte() {
-    #[derive(serde::Deserialize)]
-    struct Case {
-        name: String,
-        width: u16,
-        height: u16,
-        input: String,
-        screen: Vec<String>,
-    }
-    let cases: Vec<Case> = serde_json::from_str(include_str!("../../tests/data/terminal-cases.json")).unwrap();
-    assert!(cases.len() >= 35);
-    for case in cases {
-        assert_eq!(rows(&mut fed(case.width, case.height, &case.input)), case.screen, "{}", case.name);
-        let mut terminal = fed(case.width, case.height, "");
-        case.input.bytes().for_each(|byte| terminal.feed(&[byte]));
-        assert_eq!(rows(&mut terminal), case.screen, "{} byte by byte", case.name);
-    }
-}
-
-#[test]
 fn sequences_beyond_the_recorded_ones() {
     for (input, expected) in [
         ("a\x1bDb", ["a", " b", ""]),

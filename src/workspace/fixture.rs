@@ -17,11 +17,14 @@ const MAX_FILE_MIB: u64 = 8;
 const MAX_DEPTH: usize = 32;
 const COPY_CEILING: Duration = Duration::from_secs(30);
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, thiserror::Error)]
 pub enum SetupError {
     /// Names the entry and the rule.
+    #[error("{0}")]
     Refused(String),
+    #[error("run_timeout_ms ran out while copying the fixture")]
     RunTimeout,
+    #[error("the run was cancelled")]
     Cancelled,
 }
 

@@ -1,4 +1,6 @@
 //! A fresh directory for one spec. This is the only part of the product that removes directories.
+//!
+//! A [`Workspace`] is created, filled from a fixture, and removed. A [`SetupError`] says why it could not be filled.
 
 mod fixture;
 #[cfg_attr(unix, path = "unix.rs")]

@@ -69,19 +69,23 @@ fn removal_stops_when_its_time_is_up() {
 #[cfg(unix)]
 #[test]
 fn a_link_swapped_in_at_any_point_of_the_removal_is_not_followed() {
+    let mut swaps = 0;
     for swap_at in 0..16 {
         let project = project();
         let workspace = filled(project.path());
         let mut calls = 0;
         let _ = platform::remove(workspace.root(), &workspace.identity, &mut || {
             if calls == swap_at && fs::rename(workspace.fixture_copy(), workspace.root().join("away")).is_ok() {
-                std::os::unix::fs::symlink(project.path().join("seed"), workspace.fixture_copy())?;
+                std::os::unix::fs::symlink(project.path().join("seed"), workspace.fixture_copy()).unwrap();
+                swaps += 1;
             }
             calls += 1;
             Ok(())
         });
         assert!(project.path().join("seed/sub/a.txt").exists(), "swapped at entry {swap_at}");
     }
+    // In any order of removal, the copy is still there at its own entry and at the two below it.
+    assert!(swaps >= 3, "only {swaps} swaps happened");
 }
 
 #[test]

@@ -7,7 +7,10 @@ use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 use serde_json::{Value, json};
 
-const BINARY: &str = env!("CARGO_BIN_EXE_playtestr");
+/// `PLAYTESTR_BINARY` names another build to measure, such as an earlier release.
+fn binary() -> String {
+    std::env::var("PLAYTESTR_BINARY").unwrap_or_else(|_| env!("CARGO_BIN_EXE_playtestr").into())
+}
 
 pub fn this_program() -> String {
     std::env::current_exe().unwrap().display().to_string()
@@ -31,7 +34,7 @@ pub fn medians<const N: usize>(rounds: usize, contenders: [&dyn Fn(); N]) -> [f6
 
 /// In a process of its own, since the system keeps one peak for all children.
 pub fn print_usage_of(arguments: impl Iterator<Item = String>) -> std::io::Result<()> {
-    assert!(Command::new(BINARY).args(arguments).stdout(Stdio::null()).status()?.success());
+    assert!(Command::new(binary()).args(arguments).stdout(Stdio::null()).status()?.success());
     let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
     let peak_bytes = usage.max_rss() * if cfg!(target_os = "macos") { 1 } else { 1_024 };
     println!(
@@ -69,7 +72,7 @@ impl Project {
     }
 
     pub fn playtestr(&self, code: i32, arguments: &str) {
-        self.exits(code, BINARY, arguments);
+        self.exits(code, &binary(), arguments);
     }
 
     pub fn test(&self) {

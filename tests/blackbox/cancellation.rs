@@ -57,12 +57,17 @@ fn a_killed_runner_leaves_no_process_and_no_workspace() {
 #[test]
 fn cancelling_during_the_copy_removes_the_workspace() {
     let project = Project::new();
-    (0..1_000).for_each(|n| _ = project.write(&format!("seed/{n}"), [0; 30_000]));
+    (0..1_000).for_each(|n| _ = project.write(&format!("seed/{n}/file"), [0; 30_000]));
     project
         .spec("a.json", with(spec(2, sh("sleep 99"), json!([{"exit": 0}])), json!({"workspace": {"fixture": "seed"}})));
-    let runner = project.command("test --report r.json a.json").stdout(Stdio::piped()).spawn().unwrap();
-    eventually("the copy has begun", || !project.names_in(&project.temp).is_empty());
-    signal(runner, Signal::INT).exits(130);
-    assert_eq!(project.report("r.json")["results"][0]["workspace"]["cleaned"], true);
-    assert!(project.names_in(&project.temp).is_empty());
+    // Nothing can hold the copy up, so a signal may come after its end. Such a run shows nothing, and is made again.
+    eventually("a signal arrives during the copy", || {
+        let runner = project.command("test --report r.json a.json").stdout(Stdio::piped()).spawn().unwrap();
+        let has_begun = |workspace: &String| project.temp.join(workspace).join("fixture/0").exists();
+        eventually("the copy has begun", || project.names_in(&project.temp).iter().any(has_begun));
+        signal(runner, Signal::INT).exits(130);
+        let workspace = &project.report("r.json")["results"][0]["workspace"];
+        assert!(workspace["cleaned"] == true && project.names_in(&project.temp).is_empty());
+        workspace["prepared"] == false && workspace["setup_failure"]["category"] == "cancelled"
+    });
 }

@@ -37,13 +37,26 @@ fn a_failure_explains_itself() {
 fn text_matches_across_wraps_and_compositions_but_not_across_lines() {
     let matching = |printed: &str, expected: &str| {
         let spec = spec(1, target(&[&format!("print:{printed}")]), json!([{"expect": expected}]));
-        Project::new().test(with(spec, json!({"width": 5}))).code == Some(0)
+        Project::new().test(with(spec, json!({"width": 5})))
     };
-    assert!(matching("abcdefgh", "cdefg") && matching("abcdefgh", "e\nf") && matching("abcd efg", "d e"));
-    assert!(matching("日本語です", "本語で") && matching("cafe\u{301}", "café") && matching("café", "cafe\u{301}"));
-    assert!(matching("a\nb", "a\nb") && matching("a\nb", "a  \nb") && matching("a", "a    "));
-    assert!(!matching("abcde\nfgh", "ef") && !matching("a\nb", "a b") && !matching("a\nb", "a    b"));
-    assert!(!matching("a", "a     ") && !matching("cafe\u{301}", "cafe"));
+    for (printed, expected) in [
+        ("abcdefgh", "cdefg"),
+        ("abcdefgh", "e\nf"),
+        ("abcd efg", "d e"),
+        ("日本語です", "本語で"),
+        ("cafe\u{301}", "café"),
+        ("café", "cafe\u{301}"),
+        ("a\nb", "a\nb"),
+        ("a\nb", "a  \nb"),
+        ("a", "a    "),
+    ] {
+        matching(printed, expected).passes();
+    }
+    for (printed, expected) in
+        [("abcde\nfgh", "ef"), ("a\nb", "a b"), ("a\nb", "a    b"), ("a", "a     "), ("cafe\u{301}", "cafe")]
+    {
+        matching(printed, expected).fails_at(1, "unexpected_exit").says("the expected text was not on the screen");
+    }
 }
 
 #[test]

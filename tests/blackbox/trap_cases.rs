@@ -29,10 +29,7 @@ impl Trap {
         let text = repeats.replace_all(include_str!("../data/traps.json"), |count: &regex::Captures| {
             "x".repeat(count[1].parse().unwrap())
         });
-        // These rely on Linux: its `setsid` program and the size of its line buffer.
-        let runs_here =
-            |trap: &Self| cfg!(target_os = "linux") || !matches!(trap.name.as_str(), "daemon" | "overlong-line");
-        serde_json::from_str::<Vec<Self>>(&text).unwrap().into_iter().filter(runs_here).collect()
+        serde_json::from_str(&text).unwrap()
     }
 
     pub fn spec(&self) -> Value {

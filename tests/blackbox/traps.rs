@@ -3,26 +3,51 @@ use serde_json::json;
 use crate::support::*;
 use crate::trap_cases::Trap;
 
-#[test]
-fn every_trap_gives_its_right_result() {
-    for trap in Trap::all() {
-        println!("{}", trap.name);
-        let project = Project::new();
-        trap.baselines.iter().for_each(|(name, text)| _ = project.write(&format!("snapshots/{name}"), text));
-        let run = project.test(trap.spec());
-        let run = match trap.step {
-            Some(step) => run.fails_at(step, &trap.result),
-            None => run.passes(),
-        };
-        assert_eq!(run.result["cleanup"]["confirmed_exited"], true);
-        assert!(!project.has("deleted"), "cleanup answered a prompt");
-        assert!(!project.has("pid") || !is_alive(&project, "pid"), "a process was left");
-        match trap.name.as_str() {
-            "overlong-line" => _ = run.says("kept only 4,095 bytes").says("got 4095"),
-            "slow-line" => _ = project.test_file("--update").passes().never_says("updated"),
-            _ => {}
-        }
+fn gives_its_right_result(name: &str) {
+    let trap = Trap::all().into_iter().find(|trap| trap.name == name).unwrap();
+    let project = Project::new();
+    trap.baselines.iter().for_each(|(name, text)| _ = project.write(&format!("snapshots/{name}"), text));
+    let run = project.test(trap.spec());
+    let run = match trap.step {
+        Some(step) => run.fails_at(step, &trap.result),
+        None => run.passes(),
+    };
+    assert_eq!(run.result["cleanup"]["confirmed_exited"], true);
+    assert!(!project.has("deleted"), "cleanup answered a prompt");
+    assert!(!project.has("pid") || !is_alive(&project, "pid"), "a process was left");
+    match name {
+        "overlong_line" => _ = run.says("kept only 4,095 bytes").says("got 4095"),
+        "slow_line" => _ = project.test_file("--update").passes().never_says("updated"),
+        _ => {}
     }
+}
+
+macro_rules! traps {
+    ($($(#[$attribute:meta])* $name:ident)*) => {
+        $(
+            #[test]
+            $(#[$attribute])*
+            fn $name() {
+                gives_its_right_result(stringify!($name));
+            }
+        )*
+
+        #[test]
+        fn every_trap_has_a_test() {
+            assert_eq!(Trap::all().iter().map(|trap| &trap.name).collect::<Vec<_>>(), [$(stringify!($name)),*]);
+        }
+    };
+}
+
+traps! {
+    output_before_exit visible_rows_only split_character prompt_with_space space_is_not_a_digit prompt_then_raw_mode
+    stale_snapshot cursor_query application_cursor_keys escape_then_key half_drawn_frame update_left_open late_line
+    slow_line large_input_echoed large_input_unread
+    #[cfg_attr(not(target_os = "linux"), ignore = "needs the line buffer of Linux")]
+    overlong_line background_job
+    #[cfg_attr(not(target_os = "linux"), ignore = "needs the setsid program")]
+    daemon interrupt segfault waiting_prompt waiting_prompt_ignoring_signals resize_through_wide_character
+    endless_output controlling_terminal
 }
 
 #[test]

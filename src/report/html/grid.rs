@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use crate::terminal::{Color, Frame, Row, Style};
+use crate::terminal::{Attributes, Color, Frame, Row, Style};
 use crate::text::escape_line;
 
 const PALETTE: [u32; 16] = [
@@ -24,7 +24,7 @@ fn css_color(color: Color) -> Option<String> {
 
 fn css(style: Style, cells: usize) -> String {
     let (mut fg, mut bg) = (css_color(style.fg), css_color(style.bg));
-    if style.has("inverse") {
+    if style.attributes.contains(Attributes::INVERSE) {
         (fg, bg) = (bg.or(Some("var(--screen)".into())), fg.or(Some("var(--ink)".into())));
     }
     let colors =
@@ -36,7 +36,7 @@ fn row(row: &Row) -> Markup {
     html! {
         div {
             @for (cols, style) in row.runs() {
-                @let classes = style.attribute_names().collect::<Vec<_>>().join(" ");
+                @let classes = style.attributes.names().collect::<Vec<_>>().join(" ");
                 span class=[(!classes.is_empty()).then_some(classes)] style=(css(style, cols.len())) {
                     @for col in cols {
                         @let text = row.cell(col).0;

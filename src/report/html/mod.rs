@@ -45,7 +45,6 @@ pub fn render(suite: &Suite) -> String {
         ("skipped", "skipped", summary.skipped.unwrap_or(0)),
         ("not_run", "not run", summary.not_run),
     ];
-    let is_green = summary.failed + summary.cancelled + summary.not_run == 0;
     let total_ms = report.results.iter().fold(0, |sum, result| result.duration_ms.saturating_add(sum));
     let mut budget = Budget { bytes: MAX_EVIDENCE_BYTES, replay_until: Instant::now() + MAX_REPLAY_TIME };
     let page = html! {
@@ -62,7 +61,7 @@ pub fn render(suite: &Suite) -> String {
             body {
                 header {
                     p.brand { span aria-hidden="true" { "❯ " } "playtestr" }
-                    h1 class=(if is_green { "passed" } else { "failed" }) { (suite.headline()) }
+                    h1 class=(if summary.is_green() { "passed" } else { "failed" }) { (suite.headline()) }
                     div.bar aria-hidden="true" {
                         @for (class, _, count) in counts.iter().filter(|count| count.2 > 0) {
                             span class=(class) style={ "flex-grow:" (count) } {}
@@ -148,10 +147,10 @@ fn failure(index: usize, case: Case, budget: &mut Budget) -> Markup {
 /// The distinct screens of the trace, and which of them each step ends on.
 fn replay(case: Case, budget: &mut Budget) -> (Vec<Markup>, Vec<usize>) {
     let (mut frames, mut frame_of_step) = (Vec::new(), Vec::new());
-    let affordable = budget.bytes > MAX_BYTES_PER_TRACE && Instant::now() < budget.replay_until;
-    let Some(cast) =
-        case.details.trace.as_ref().filter(|_| affordable).and_then(|file| file.read(MAX_TRACE_BYTES).ok())
-    else {
+    if budget.bytes <= MAX_BYTES_PER_TRACE || Instant::now() >= budget.replay_until {
+        return Default::default();
+    }
+    let Some(Ok(cast)) = case.details.trace.as_ref().map(|file| file.read(MAX_TRACE_BYTES)) else {
         return Default::default();
     };
     let (mut previous, mut bytes) = (None, 0);

@@ -1,4 +1,7 @@
 //! The only way to stdout and stderr. Whatever passes through here stays text, in a terminal and in a CI log.
+//!
+//! [`Lines`] collects styled text and escapes it, and [`Stdout`] prints that. [`error`], [`warning`] and [`note`] go
+//! to stderr.
 
 use std::io::{self, Write};
 
@@ -29,12 +32,11 @@ pub fn defuse(line: &str) -> String {
 pub struct Lines(String);
 
 impl Lines {
-    pub fn add(&mut self, parts: &[(Style, &str)]) -> &mut Self {
+    pub fn add(&mut self, parts: &[(Style, &str)]) {
         for (style, text) in parts {
             self.0 += &format!("{style}{}{style:#}", escape_line(text));
         }
         self.0.push('\n');
-        self
     }
 }
 
@@ -74,7 +76,9 @@ impl Stdout {
     }
 
     pub fn line(&mut self, text: &str) {
-        self.print(Lines::default().add(&[(PLAIN, text)]));
+        let mut lines = Lines::default();
+        lines.add(&[(PLAIN, text)]);
+        self.print(&lines);
     }
 
     /// Shows screens unchanged in GitHub's log, by turning its commands off around them.

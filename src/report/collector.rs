@@ -1,0 +1,44 @@
+//! The one owner of a run's results.
+
+use super::{Case, Details, Suite};
+use crate::results::{ReportVersion, SpecResult};
+use crate::suite::{Finished, Observer, Selected};
+
+/// A report that is written while the run goes on.
+pub trait LiveReport {
+    /// `done` specs have been reported so far.
+    fn started(&mut self, selected: &Selected, done: usize);
+    fn finished(&mut self, case: Case);
+}
+
+/// Keeps each result as it arrives, and shows it to a live report.
+pub struct Collector<'a> {
+    live: &'a mut dyn LiveReport,
+    version: ReportVersion,
+    results: Vec<SpecResult>,
+    details: Vec<Details>,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(live: &'a mut dyn LiveReport) -> Self {
+        Self { live, version: ReportVersion::FIRST, results: Vec::new(), details: Vec::new() }
+    }
+
+    pub fn into_suite(self) -> Suite {
+        Suite::new(self.version, self.results, self.details)
+    }
+}
+
+impl Observer for Collector<'_> {
+    fn started(&mut self, selected: &Selected) {
+        self.live.started(selected, self.results.len());
+    }
+
+    fn finished(&mut self, selected: &Selected, finished: Finished) {
+        let (result, details) = Details::of_run(selected, finished);
+        self.live.finished(Case { result: &result, details: &details });
+        self.version = self.version.max(selected.version().report_version());
+        self.results.push(result);
+        self.details.push(details);
+    }
+}

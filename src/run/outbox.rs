@@ -1,0 +1,51 @@
+//! Bytes on their way to the target. An [`Outbox`] holds what the terminal has not taken yet.
+
+use std::collections::VecDeque;
+
+use crate::process::{MAX_LINE_BYTES, Target};
+use crate::text::thousands;
+
+/// Answers beyond this are dropped: the target is asking without listening.
+const MAX_UNREAD_REPLY_BYTES: usize = 2 << 20;
+
+#[derive(Default)]
+pub struct Outbox {
+    waiting: VecDeque<u8>,
+    line_bytes: usize,
+    has_overflowed_a_line: bool,
+}
+
+impl Outbox {
+    pub fn waiting_bytes(&self) -> usize {
+        self.waiting.len()
+    }
+
+    pub fn add_input(&mut self, input: &[u8], target: &Target) {
+        for byte in input {
+            self.line_bytes = if matches!(byte, b'\r' | b'\n') { 0 } else { self.line_bytes + 1 };
+            if self.line_bytes == MAX_LINE_BYTES + 1 {
+                self.has_overflowed_a_line |= target.line_discipline().is_some_and(|modes| modes.line_mode);
+            }
+        }
+        self.waiting.extend(input);
+    }
+
+    pub fn add_replies(&mut self, replies: Vec<u8>) {
+        if self.waiting.len() < MAX_UNREAD_REPLY_BYTES {
+            self.waiting.extend(replies);
+        }
+    }
+
+    pub fn write_to(&mut self, target: &mut Target) {
+        if !self.waiting.is_empty() {
+            let written = target.write(self.waiting.make_contiguous());
+            self.waiting.drain(..written);
+        }
+    }
+
+    /// Says so if typed text was lost in the terminal's line buffer.
+    pub fn lost_input(&self) -> Option<String> {
+        let limit = thousands(MAX_LINE_BYTES);
+        self.has_overflowed_a_line.then(|| format!("in line mode the kernel kept only {limit} bytes of a typed line"))
+    }
+}

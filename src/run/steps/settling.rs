@@ -1,0 +1,123 @@
+//! Waiting for part of the screen to stop changing, and naming the rows that would not.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::Attempt;
+use crate::results::Category;
+use crate::run::RunError;
+use crate::run::clock::Moment;
+use crate::run::waits::{Reading, Settle, Settled};
+use crate::screen::{self, Window};
+use crate::spec::{Area, Detail, Rows, Search};
+use crate::terminal::Frame;
+
+const MAX_ROWS_NAMED: usize = 12;
+/// A row that changed within this many windows of the last change is one that keeps changing.
+const RECENT_WINDOWS: u32 = 4;
+
+/// What must stop changing.
+pub struct Subject<'a> {
+    pub area: Area,
+    pub detail: Detail,
+    /// The number of its matches must stand still too, since a mask may hide them.
+    pub counted: Option<&'a Search>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct View {
+    pub text: Rc<str>,
+    pub match_count: usize,
+}
+
+pub struct SettledView {
+    pub view: View,
+    pub is_wanted: bool,
+}
+
+impl Attempt<'_> {
+    /// Gives the first settled view that is wanted, or else the last settled one.
+    pub(super) fn settle_screen(
+        &mut self,
+        subject: &Subject,
+        is_wanted: impl Fn(&View) -> bool,
+    ) -> Result<SettledView, RunError> {
+        let masks = &self.surroundings.masks;
+        let read = |frame: &Frame| View {
+            text: masks.text_of(frame, subject.area, subject.detail).into(),
+            match_count: subject.counted.map_or(0, |search| screen::find(frame, search, usize::MAX).len()),
+        };
+        let display = self.session.display();
+        // The display knows when the visible text last changed. Anything else may have changed with any output.
+        let is_visible_text = subject.detail == Detail::Text
+            && subject.counted.is_none()
+            && !subject.area.scrollback
+            && subject.area.rows != Rows::Cursor;
+        let changed_at = if is_visible_text { display.changed_at() } else { display.active_at() };
+        let window = self.settle_window();
+        let mut settle = Settle::new(window, changed_at, self.deadline.at);
+        let mut changes = RowChanges::default();
+        let mut frame = display.frame().clone();
+        let mut view = read(&frame);
+
+        let settled = self.session.wait(|session, now| {
+            if *session.frame() != frame {
+                frame = session.frame().clone();
+                let latest = read(&frame);
+                changes.note(&view.text, &latest.text, now);
+                view = latest;
+            }
+            settle.observe(Reading {
+                now,
+                value: view.clone(),
+                is_wanted: is_wanted(&view),
+                open_update: session.display().terminal().open_update(),
+                is_final: session.has_ended(),
+            })
+        })?;
+        match settled {
+            Settled::Wanted(view) => Ok(SettledView { view, is_wanted: true }),
+            Settled::Unwanted(view) => Ok(SettledView { view, is_wanted: false }),
+            Settled::Never => {
+                let first_row = Window::new(&frame, subject.area).rows.start.saturating_sub(frame.history_len());
+                let rows: Vec<_> = changes.recent(window * RECENT_WINDOWS).map(|row| first_row + row + 1).collect();
+                Err(never_settled(&rows))
+            }
+        }
+    }
+}
+
+/// When each row last changed.
+#[derive(Default)]
+struct RowChanges(Vec<Option<Moment>>);
+
+impl RowChanges {
+    fn note(&mut self, old: &str, new: &str, now: Moment) {
+        let old: Vec<_> = old.lines().collect();
+        let new: Vec<_> = new.lines().collect();
+        self.0.resize(self.0.len().max(old.len()).max(new.len()), None);
+        for (row, changed_at) in self.0.iter_mut().enumerate() {
+            if old.get(row).unwrap_or(&"") != new.get(row).unwrap_or(&"") {
+                *changed_at = Some(now);
+            }
+        }
+    }
+
+    /// The rows, from 0, that changed within `span` of the last change.
+    fn recent(&self, span: Duration) -> impl Iterator<Item = usize> {
+        let last = self.0.iter().flatten().max().copied().unwrap_or_default();
+        (0..self.0.len()).filter(move |&row| self.0[row].is_some_and(|changed_at| changed_at + span >= last))
+    }
+}
+
+fn never_settled(rows: &[usize]) -> RunError {
+    let named: Vec<_> = rows.iter().take(MAX_ROWS_NAMED).map(usize::to_string).collect();
+    let cause = match rows.len() {
+        0 => "a synchronized update stayed open".into(),
+        1 => format!("row {} kept changing", named[0]),
+        2..=MAX_ROWS_NAMED => format!("rows {} kept changing", named.join(", ")),
+        _ => format!("rows {} and more kept changing", named.join(", ")),
+    };
+    RunError::new(Category::AssertionTimeout, format!("the screen never settled: {cause}"))
+        .with_hints(["Hide what changes with \"masks\" or choose a \"region\" (spec version 3).".into()])
+}

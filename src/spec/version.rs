@@ -1,0 +1,77 @@
+//! What each spec [`Version`] allows and how it behaves. Other code asks for a [`Feature`] by name, and fields carry
+//! their first version in the tables that list them.
+
+use std::fmt;
+
+use crate::results::ReportVersion;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Version {
+    V1 = 1,
+    V2,
+    V3,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Feature {
+    /// A relative program path leads from the spec, and not from the working directory.
+    ProgramPathFromSpec,
+    WorkspaceWithoutFixture,
+    /// Objects as the values of `text`, `expect`, `expect_not`, `snapshot` and `exit`.
+    ObjectSteps,
+    /// Function keys, single characters, and modifiers joined with `+`.
+    AllKeys,
+    /// `${spec_dir}` and `${workspace}` in the command and the environment.
+    PathVariables,
+    /// `LANG` and `TZ` are set, and do not come from the host.
+    FixedLocale,
+    MaskedWorkspacePaths,
+    BaselinesPerSystem,
+}
+
+impl Feature {
+    pub fn since(self) -> Version {
+        match self {
+            Self::ProgramPathFromSpec => Version::V2,
+            Self::WorkspaceWithoutFixture
+            | Self::ObjectSteps
+            | Self::AllKeys
+            | Self::PathVariables
+            | Self::FixedLocale
+            | Self::MaskedWorkspacePaths
+            | Self::BaselinesPerSystem => Version::V3,
+        }
+    }
+}
+
+impl Version {
+    pub const ALL: [Self; 3] = [Self::V1, Self::V2, Self::V3];
+    pub const LATEST: Self = Self::V3;
+
+    pub fn number(self) -> u8 {
+        self as u8
+    }
+
+    pub fn has(self, feature: Feature) -> bool {
+        self >= feature.since()
+    }
+
+    pub fn requires_workspace(self) -> bool {
+        self == Self::V2
+    }
+
+    /// The oldest report version that can describe a run of such a spec.
+    pub fn report_version(self) -> ReportVersion {
+        match self {
+            Self::V1 => ReportVersion(1),
+            Self::V2 => ReportVersion(2),
+            Self::V3 => ReportVersion(3),
+        }
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.number().fmt(f)
+    }
+}
