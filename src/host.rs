@@ -21,6 +21,12 @@ pub fn arch() -> &'static str {
     }
 }
 
+/// An empty `TMPDIR` counts as unset.
+pub fn temp_directory() -> std::path::PathBuf {
+    let directory = std::env::temp_dir();
+    if directory.as_os_str().is_empty() { "/tmp".into() } else { directory }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum ReleaseNameError {
     #[error("use OWNER/NAME")]

@@ -5,9 +5,15 @@
 
 use std::io::{self, Write};
 
+use anstream::AutoStream;
+use anstream::stream::{AsLockedWrite, RawStream};
 use anstyle::{AnsiColor, Style};
 
-use crate::text::{escape_block, escape_line};
+use crate::process;
+use crate::text::{escape_block, escape_line, prefix};
+
+/// A pipe that reports room has at least this much.
+const PIPE_ROOM_BYTES: usize = if cfg!(target_os = "linux") { 4_096 } else { 512 };
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -48,15 +54,12 @@ pub struct Stdout {
 impl Stdout {
     /// For text that the caller has made safe. After a failed write, later ones are dropped.
     pub fn raw(&mut self, text: &str) {
-        if self.failure.is_none() {
-            let mut stdout = anstream::stdout().lock();
-            // Stripping colour writes piece by piece, so that is done first.
-            let stripped = (stdout.current_choice() == anstream::ColorChoice::Never)
-                .then(|| anstream::adapter::strip_str(text).to_string());
-            if let Err(failure) =
-                stdout.write_all(stripped.as_deref().unwrap_or(text).as_bytes()).and_then(|()| stdout.flush())
-            {
-                self.failure = Some(failure.kind());
+        if self.failure.is_some() {
+            return;
+        }
+        if let Err(failure) = write_to(anstream::stdout(), io::stdout(), text) {
+            self.failure = Some(failure.kind());
+            if self.has_failed() {
                 warning(&format!("cannot write to stdout: {failure}"));
             }
         }
@@ -93,11 +96,33 @@ impl Stdout {
     }
 }
 
+/// Once the run is cancelled, a pipe that nobody reads counts as closed, so that the reports still get written.
+fn write_to<S: RawStream + AsLockedWrite>(
+    mut stream: AutoStream<S>,
+    raw: impl process::Writable,
+    text: &str,
+) -> io::Result<()> {
+    // Stripping colour writes piece by piece, so that is done first.
+    let text = match stream.current_choice() {
+        anstream::ColorChoice::Never => anstream::adapter::strip_str(text).to_string(),
+        _ => text.to_string(),
+    };
+    let mut rest = text.as_str();
+    while !rest.is_empty() {
+        let piece = prefix(rest, PIPE_ROOM_BYTES);
+        process::wait_for_room(&raw)?;
+        stream.write_all(piece.as_bytes())?;
+        stream.flush()?;
+        rest = &rest[piece.len()..];
+    }
+    Ok(())
+}
+
 fn to_stderr(style: Style, label: &str, message: &str) {
     let message = escape_block(message).replace('\n', "\n  ");
     let message =
         if in_github_actions() { message.lines().map(defuse).collect::<Vec<_>>().join("\n") } else { message };
-    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {message}");
+    let _ = write_to(anstream::stderr(), io::stderr(), &format!("{style}{label}:{style:#} {message}\n"));
 }
 
 pub fn error(message: &str) {

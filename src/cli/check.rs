@@ -7,7 +7,7 @@ use super::{CliError, Exit};
 use crate::files::paths;
 use crate::output::{Lines, PLAIN, RED, Stdout, YELLOW};
 use crate::snapshot;
-use crate::spec::Spec;
+use crate::spec::{Spec, Step};
 use crate::suite::Selected;
 
 /// How many entries of one directory are looked at.
@@ -15,7 +15,7 @@ const MAX_ENTRIES: usize = 100_000;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Fail when a baseline is unreferenced
+    /// Fail when there is a warning
     #[arg(long)]
     deny_warnings: bool,
     /// Spec files, and directories to search for *.json
@@ -36,23 +36,26 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         }
     }
     let directories: BTreeSet<_> = specs.iter().map(Selected::directory).collect();
-    let unreferenced: Vec<_> = directories.into_iter().flat_map(unreferenced_baselines).collect();
+    let mut warnings: Vec<_> = specs.iter().flat_map(doubts).collect();
+    for path in directories.into_iter().flat_map(unreferenced_baselines) {
+        warnings.push(format!("unreferenced baseline {}", paths::display(&path)));
+    }
 
     let mut lines = Lines::default();
     errors.iter().for_each(|error| lines.add(&[(RED.bold(), "error: "), (PLAIN, error)]));
-    for path in &unreferenced {
-        lines.add(&[(YELLOW.bold(), "warning: "), (PLAIN, &format!("unreferenced baseline {}", paths::display(path)))]);
-    }
-    lines.add(&[(
-        PLAIN,
-        &format!("Check: specs={} errors={} warnings={}", specs.len(), errors.len(), unreferenced.len()),
-    )]);
+    warnings.iter().for_each(|warning| lines.add(&[(YELLOW.bold(), "warning: "), (PLAIN, warning)]));
+    lines.add(&[(PLAIN, &format!("Check: specs={} errors={} warnings={}", specs.len(), errors.len(), warnings.len()))]);
     stdout.print(&lines);
-    Ok(if errors.is_empty() && (unreferenced.is_empty() || !args.deny_warnings) {
-        Exit::Success
-    } else {
-        Exit::Failure
-    })
+    let has_denied_warnings = args.deny_warnings && !warnings.is_empty();
+    Ok(if errors.is_empty() && !has_denied_warnings { Exit::Success } else { Exit::Failure })
+}
+
+fn doubts(selected: &Selected) -> Vec<String> {
+    let Ok(spec) = &selected.spec else { return Vec::new() };
+    let describe = |(number, step): (usize, &Step)| {
+        Some(format!("{}:{}: {}", selected.shown, step.line, step.doubt?.about_step(number, &step.action)))
+    };
+    (1..).zip(&spec.steps).filter_map(describe).collect()
 }
 
 fn missing_files(selected: &Selected, spec: &Spec) -> Vec<String> {

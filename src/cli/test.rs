@@ -11,7 +11,7 @@ use crate::output::{self, Lines, PLAIN, Stdout};
 use crate::report::console::Console;
 use crate::report::{Collector, Format, github};
 use crate::run::{Options, UpdateMode};
-use crate::suite::{self, Outputs, Plan, Scheduler, Selected, Shard, checks};
+use crate::suite::{self, Outputs, Plan, Scheduler, Selected, Shard, SuiteError, checks};
 use crate::text::shell_word;
 
 #[derive(clap::Args)]
@@ -154,8 +154,11 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
 
 pub fn select(paths: &[PathBuf], excluded: &[&Path]) -> Result<Vec<Selected>, CliError> {
     let selection = suite::select(paths, excluded)?;
-    for path in selection.fixture_data {
-        output::note(&format!("{path} is data in a fixture, not a spec; leaving it out"));
+    for (path, reason) in selection.left_out {
+        output::note(&format!("{path} {reason}; leaving it out"));
+    }
+    if selection.specs.is_empty() {
+        return Err(SuiteError::NothingSelected.into());
     }
     Ok(selection.specs)
 }

@@ -34,12 +34,19 @@ pub fn read_opened(file: File, limit: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Text without its byte-order mark, with LF line ends.
+/// Text without its byte-order mark, with LF for each CRLF. Any other carriage return stays.
+pub fn decode_exactly(bytes: Vec<u8>) -> io::Result<String> {
+    let not_text = |_| io::Error::new(io::ErrorKind::InvalidData, "it is not UTF-8 text; save it as UTF-8");
+    Ok(String::from_utf8(bytes).map_err(not_text)?.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+pub fn without_final_returns(text: &str) -> String {
+    text.split('\n').map(|line| line.trim_end_matches('\r')).collect::<Vec<_>>().join("\n")
+}
+
+/// Text without its byte-order mark, with LF line ends, however often they have been converted.
 pub fn decode(bytes: Vec<u8>) -> io::Result<String> {
-    let text = String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text; save it as UTF-8"))?;
-    let lines: Vec<_> =
-        text.trim_start_matches('\u{feff}').split('\n').map(|line| line.trim_end_matches('\r')).collect();
-    Ok(lines.join("\n"))
+    Ok(without_final_returns(&decode_exactly(bytes)?))
 }
 
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {

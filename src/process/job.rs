@@ -2,11 +2,12 @@
 
 use std::io;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle, RawHandle};
+use std::time::Duration;
 
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, IsProcessInJob, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
-    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicProcessIdList, JobObjectExtendedLimitInformation,
-    QueryInformationJobObject, SetInformationJobObject,
+    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicAccountingInformation,
+    JobObjectBasicProcessIdList, JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject,
 };
 use windows_sys::Win32::System::Threading::{
     OpenProcess, PROCESS_QUERY_INFORMATION, PROCESS_TERMINATE, TerminateProcess,
@@ -62,6 +63,24 @@ impl Job {
             QueryInformationJobObject(self.0.as_raw_handle(), class, (&raw mut list).cast(), size, std::ptr::null_mut())
         };
         list.ids.iter().take(list.listed as usize).map(|&id| id as u32).collect()
+    }
+
+    /// The CPU time of all members so far, ended ones included, and how many there have been.
+    pub fn totals(&self) -> (Duration, u32) {
+        let mut totals = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
+        let (class, size) = (JobObjectBasicAccountingInformation, size_of_val(&totals) as u32);
+        // SAFETY: `totals` is the structure that this class names, and `size` is its size.
+        unsafe {
+            QueryInformationJobObject(
+                self.0.as_raw_handle(),
+                class,
+                (&raw mut totals).cast(),
+                size,
+                std::ptr::null_mut(),
+            )
+        };
+        let hundreds_of_nanoseconds = (totals.TotalUserTime + totals.TotalKernelTime).unsigned_abs();
+        (Duration::from_nanos(hundreds_of_nanoseconds * 100), totals.TotalProcesses)
     }
 
     /// Does nothing if the id has passed to a process outside the job.

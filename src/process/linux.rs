@@ -1,6 +1,7 @@
 //! Linux: the owner is a child subreaper, so every descendant stays below it, daemons included.
 //! Emulators such as older `qemu-user` refuse that; the tree is then the target's descendants and its session.
 
+use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::fd::BorrowedFd;
@@ -10,7 +11,10 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, getpid};
 
-use super::Interest;
+use super::{Interest, Usage};
+
+/// The unit of the times in `stat`, on every architecture that playtestr is built for.
+const TICK: Duration = Duration::from_millis(10);
 
 pub const DESCRIPTORS: &str = "/proc/self/fd";
 pub const MAX_LINE_BYTES: usize = 4_095;
@@ -54,22 +58,70 @@ struct Stat {
     parent: i32,
     session: i32,
     threads: usize,
+    cpu_ticks: u32,
+    /// These two are sums over the children that the process has waited for.
+    children_cpu_ticks: u32,
+    children_page_faults: u64,
+}
+
+fn read_small<'a>(path: &str, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
+    let length = File::open(path).ok()?.read(buffer).ok()?;
+    Some(&buffer[..length])
 }
 
 fn stat(process: Pid, thread: Pid) -> Option<Stat> {
     let mut buffer = [0; 512];
-    let length = File::open(format!("/proc/{process}/task/{thread}/stat")).ok()?.read(&mut buffer).ok()?;
+    let line = read_small(&format!("/proc/{process}/task/{thread}/stat"), &mut buffer)?;
     // The fields follow the program's name, which may hold any byte.
-    let after_name = buffer[..length].rsplit(|&byte| byte == b')').next()?;
-    let mut fields = std::str::from_utf8(after_name).ok()?.split_ascii_whitespace();
-    let state = fields.next()?;
+    let after_name = line.rsplit(|&byte| byte == b')').next()?;
+    let fields: Vec<_> = std::str::from_utf8(after_name).ok()?.split_ascii_whitespace().take(18).collect();
+    let [
+        state,
+        parent,
+        _,
+        session,
+        _,
+        _,
+        _,
+        _,
+        children_faults,
+        _,
+        _,
+        user,
+        system,
+        children_user,
+        children_system,
+        _,
+        _,
+        threads,
+    ] = fields[..]
+    else {
+        return None;
+    };
+    let sum = |first: &str, second: &str| Some(first.parse::<u32>().ok()?.saturating_add(second.parse().ok()?));
     Some(Stat {
         running: matches!(state, "R" | "D"),
         zombie: state == "Z",
-        parent: fields.next()?.parse().ok()?,
-        session: fields.nth(1)?.parse().ok()?,
-        threads: fields.nth(13)?.parse().ok()?,
+        parent: parent.parse().ok()?,
+        session: session.parse().ok()?,
+        threads: threads.parse().ok()?,
+        cpu_ticks: sum(user, system)?,
+        children_cpu_ticks: sum(children_user, children_system)?,
+        children_page_faults: children_faults.parse().ok()?,
     })
+}
+
+struct Scheduled {
+    cpu: Duration,
+    queued: Duration,
+}
+
+/// `None` also where the kernel keeps no such figures.
+fn scheduled(thread_directory: &str) -> Option<Scheduled> {
+    let mut buffer = [0; 64];
+    let line = std::str::from_utf8(read_small(&format!("{thread_directory}/schedstat"), &mut buffer)?).ok()?;
+    let mut times = line.split(' ').map(|nanoseconds| nanoseconds.parse().map(Duration::from_nanos));
+    Some(Scheduled { cpu: times.next()?.ok()?, queued: times.next()?.ok()? })
 }
 
 fn children(process: Pid, thread: Pid) -> Vec<Pid> {
@@ -95,26 +147,37 @@ pub struct Tree {
     session: Option<Pid>,
 }
 
-/// Every process below this one, parents first, and how many threads they have. `None` once `stop` accepts a thread.
-fn walk(stop: impl Fn(Option<&Stat>) -> bool) -> Option<(Vec<Pid>, usize)> {
-    let mut members = own_children()?;
-    let (mut next, mut thread_count) = (0, 0);
-    while let Some(&process) = members.get(next) {
-        next += 1;
-        let main = stat(process, process);
-        if stop(main.as_ref()) {
-            return None;
-        }
-        let alone = main.is_some_and(|main| main.threads == 1);
-        for thread in if alone { vec![process] } else { numbered_entries(&format!("/proc/{process}/task")) } {
-            if thread != process && stop(stat(process, thread).as_ref()) {
-                return None;
-            }
-            thread_count += 1;
-            members.extend(children(process, thread));
-        }
+struct Thread {
+    process: Pid,
+    id: Pid,
+    /// `None` if it has just ended.
+    stat: Option<Stat>,
+}
+
+impl Thread {
+    /// One that has just ended has woken its parent.
+    fn is_runnable(&self) -> bool {
+        self.stat.as_ref().is_none_or(|stat| stat.running)
     }
-    Some((members, thread_count))
+}
+
+/// The threads of `roots` and of all below them, parents first. Each process is read only when it is reached.
+fn threads_below(roots: Vec<Pid>) -> impl Iterator<Item = Thread> {
+    let mut unvisited: VecDeque<_> = roots.into_iter().map(|root| (root, root)).collect();
+    std::iter::from_fn(move || {
+        let (process, id) = unvisited.pop_front()?;
+        let stat = stat(process, id);
+        if id == process && stat.as_ref().is_some_and(|stat| stat.threads > 1) {
+            let others = numbered_entries(&format!("/proc/{process}/task")).into_iter().filter(|other| *other != id);
+            unvisited.extend(others.map(|other| (process, other)));
+        }
+        unvisited.extend(children(process, id).into_iter().map(|child| (child, child)));
+        Some(Thread { process, id, stat })
+    })
+}
+
+fn all_threads() -> impl Iterator<Item = Thread> {
+    threads_below(own_children().unwrap_or_default())
 }
 
 impl Tree {
@@ -138,12 +201,39 @@ impl Tree {
     }
 
     pub fn members(&mut self) -> Vec<Pid> {
-        [walk(|_| false).map(|(members, _)| members).unwrap_or_default(), self.session_members()].concat()
+        let descendants = all_threads().filter(|thread| thread.id == thread.process).map(|thread| thread.process);
+        descendants.chain(self.session_members()).collect()
     }
 
     pub fn is_busy(&self) -> Option<bool> {
-        let idle = || walk(|stat| stat.is_none_or(|stat| stat.running));
+        let idle_threads =
+            || all_threads().map(|thread| (!thread.is_runnable()).then_some(thread.id)).collect::<Option<Vec<_>>>();
         // Work can pass between threads during one look, so several must be seen idle twice.
-        Some(idle().is_none_or(|first| first.1 > 1 && idle() != Some(first)))
+        Some(idle_threads().is_none_or(|first| first.len() > 1 && idle_threads() != Some(first)))
+    }
+
+    pub fn usage(&self) -> Usage {
+        let queued = scheduled("/proc/thread-self").map(|own| own.queued);
+        let mut usage = Usage { cores: super::cores(), queued, ..Usage::default() };
+        for thread in all_threads() {
+            usage.runnable += u32::from(thread.is_runnable());
+            usage.population.threads.push(thread.id.as_raw_pid().unsigned_abs());
+            let Some(stat) = thread.stat else { continue };
+            match scheduled(&format!("/proc/{}/task/{}", thread.process, thread.id)) {
+                Some(scheduled) => {
+                    usage.cpu += scheduled.cpu;
+                    usage.queued = usage.queued.map(|others| others + scheduled.queued);
+                }
+                None => {
+                    usage.cpu += TICK * stat.cpu_ticks;
+                    usage.queued = None;
+                }
+            }
+            if thread.id == thread.process {
+                usage.cpu += TICK * stat.children_cpu_ticks;
+                usage.population.ended_children += stat.children_page_faults;
+            }
+        }
+        usage
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
-use super::Interest;
+use super::{Interest, Usage};
 
 pub const DESCRIPTORS: &str = "/dev/fd";
 pub const MAX_LINE_BYTES: usize = 1_023;
@@ -78,6 +78,38 @@ fn living_processes() -> Vec<Process> {
     pids.into_iter().take(count.max(0) as usize).filter(|&pid| pid > 0).filter_map(describe).collect()
 }
 
+/// How many of a process's threads want a CPU, and its CPU time.
+fn activity(pid: i32) -> Option<(u32, Duration)> {
+    #[repr(C)]
+    struct Timebase {
+        numerator: u32,
+        denominator: u32,
+    }
+    // SAFETY: this is the function's declaration in <mach/mach_time.h>, which `libc` has deprecated.
+    unsafe extern "C" {
+        fn mach_timebase_info(timebase: *mut Timebase) -> i32;
+    }
+    let size = size_of::<libc::proc_taskinfo>() as i32;
+    let mut timebase = Timebase { numerator: 1, denominator: 1 };
+    // SAFETY: `info` is plain data of exactly `size` bytes, and `timebase` is a local of the declared layout.
+    let (info, filled) = unsafe {
+        mach_timebase_info(&mut timebase);
+        let mut info: libc::proc_taskinfo = std::mem::zeroed();
+        let filled = libc::proc_pidinfo(pid, libc::PROC_PIDTASKINFO, 0, (&raw mut info).cast(), size);
+        (info, filled)
+    };
+    let cpu =
+        Duration::from_nanos(info.pti_total_user + info.pti_total_system) * timebase.numerator / timebase.denominator;
+    (filled == size).then_some((info.pti_numrunning.unsigned_abs(), cpu))
+}
+
+fn children(pid: i32) -> Vec<i32> {
+    let mut pids = [0i32; 1_024];
+    // SAFETY: the call writes at most the given number of bytes, which is the size of `pids`.
+    unsafe { libc::proc_listchildpids(pid, pids.as_mut_ptr().cast(), size_of_val(&pids) as i32) };
+    pids.into_iter().take_while(|&child| child > 0).collect()
+}
+
 pub struct Tree {
     /// Forgotten once the session is empty, since its id can then be used again.
     session: Option<i32>,
@@ -125,5 +157,23 @@ impl Tree {
 
     pub fn is_busy(&self) -> Option<bool> {
         None
+    }
+
+    /// macOS reports neither a thread's wait for a CPU nor, here, the CPU time of children that have ended.
+    pub fn usage(&self) -> Usage {
+        let mut usage = Usage { cores: super::cores(), ..Usage::default() };
+        let mut unvisited: Vec<_> = self.members.iter().map(|member| member.pid).collect();
+        unvisited.extend(children(rustix::process::getpid().as_raw_pid()));
+        while let Some(pid) = unvisited.pop() {
+            if usage.population.threads.contains(&pid.unsigned_abs()) {
+                continue;
+            }
+            usage.population.threads.push(pid.unsigned_abs());
+            unvisited.extend(children(pid));
+            let (runnable, cpu) = activity(pid).unwrap_or_default();
+            usage.runnable += runnable;
+            usage.cpu += cpu;
+        }
+        usage
     }
 }

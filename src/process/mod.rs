@@ -23,11 +23,12 @@ mod unix_spawn;
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::terminal::Size;
-pub use owner::{Orphans, cancel_when_parent_ends, detach, own_process_tree, run_attached};
+pub use owner::{Orphans, Writable, cancel_when_parent_ends, detach, own_process_tree, run_attached, wait_for_room};
 pub use target::{MAX_LINE_BYTES, Target, cleanup_mechanism};
 
 /// How long killed processes get to disappear.
@@ -53,6 +54,32 @@ pub struct LineDiscipline {
 impl LineDiscipline {
     /// How a new PTY starts out.
     pub const COOKED: Self = Self { echo: true, line_mode: true };
+}
+
+/// What a process tree is doing, and how much CPU time it has had.
+#[derive(Clone, Debug, Default)]
+pub struct Usage {
+    /// How many threads want a CPU, or wait for the disk.
+    pub runnable: u32,
+    pub cores: u32,
+    pub cpu: Duration,
+    /// How long the living threads, and the one that watches them, have waited for a CPU. Only Linux reports it.
+    pub queued: Option<Duration>,
+    pub population: Population,
+}
+
+/// Differs between two looks if a thread has started or ended in between.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Population {
+    pub threads: Vec<u32>,
+    /// Any figure that rises whenever a child ends.
+    pub ended_children: u64,
+}
+
+fn cores() -> u32 {
+    static CORES: LazyLock<u32> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32));
+    *CORES
 }
 
 /// What ends a wait on the terminal.

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use nix::sys::termios::{SetArg, tcgetattr, tcsetattr};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitOptions};
 
 use super::{KILL_CONFIRMATION, os};
@@ -33,6 +34,21 @@ pub(super) fn wake_receiver() -> Option<BorrowedFd<'static>> {
 pub(super) fn clear_wake() {
     if let Some((receiver, _)) = WAKE.get() {
         let _ = (&*receiver).read(&mut [0; 256]);
+    }
+}
+
+pub use std::os::fd::AsFd as Writable;
+
+/// Waits until a write to `stream` would not block. After cancellation, a reader that has stalled counts as gone.
+pub fn wait_for_room(stream: &impl Writable) -> io::Result<()> {
+    let patience = Timespec { tv_sec: 0, tv_nsec: 250_000_000 };
+    loop {
+        let was_cancelled = super::is_cancelled();
+        match poll(&mut [PollFd::new(stream, PollFlags::OUT)], Some(&patience)) {
+            Ok(0) if was_cancelled => return Err(io::ErrorKind::BrokenPipe.into()),
+            Ok(0) | Err(rustix::io::Errno::INTR) => {}
+            _ => return Ok(()),
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions};
 
 pub use super::os::{MAX_LINE_BYTES, cleanup_mechanism};
-use super::{Interest, Launch, LineDiscipline, os, owner};
+use super::{Interest, Launch, LineDiscipline, Usage, os, owner};
 use crate::terminal::Size;
 
 pub struct Target {
@@ -19,6 +19,8 @@ pub struct Target {
     tree: os::Tree,
     exit_code: Option<u32>,
     has_children: bool,
+    /// The terminal takes no more output, so that reading it comes to an end.
+    is_output_stopped: bool,
     drained: bool,
     /// The system took the terminal away, as macOS does when the session ends.
     revoked: bool,
@@ -51,6 +53,7 @@ impl Target {
             tree,
             exit_code: None,
             has_children: true,
+            is_output_stopped: false,
             drained: false,
             revoked: false,
             slave,
@@ -62,7 +65,7 @@ impl Target {
     /// Returns on output, what `interest` adds, the end of a process, cancellation or the timeout.
     pub fn wait(&mut self, timeout: Duration, interest: Interest) {
         let master = (!self.revoked).then(|| self.master.as_fd());
-        let finishing = self.exit_code.is_some() && !self.drained;
+        let finishing = self.is_output_stopped && !self.drained;
         let timeout = if finishing { Duration::ZERO } else { timeout };
         if os::wait_for(owner::wake_receiver(), master, interest, timeout) {
             owner::clear_wake();
@@ -77,8 +80,7 @@ impl Target {
                 Ok(Some((pid, status))) if pid == self.leader && self.exit_code.is_none() => {
                     let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
                     self.exit_code = code.map(i32::unsigned_abs);
-                    // A daemon may keep the terminal open and keep writing, so no end of file is coming.
-                    let _ = termios::tcflow(&self.slave, FlowArg::TCOOFF);
+                    self.close_output();
                 }
                 Ok(Some(_)) | Err(Errno::INTR) => {}
                 Ok(None) => return,
@@ -97,7 +99,7 @@ impl Target {
             Err(Errno::AGAIN) => {}
             _ => self.revoked = true,
         }
-        self.drained = self.exit_code.is_some();
+        self.drained = self.is_output_stopped;
         0
     }
 
@@ -110,7 +112,27 @@ impl Target {
         self.exit_code
     }
 
-    /// The target has ended and all of its output has been read.
+    /// A daemon may keep the terminal open and keep writing, so no end of file is coming.
+    pub fn close_output(&mut self) {
+        if !std::mem::replace(&mut self.is_output_stopped, true) {
+            let _ = termios::tcflow(&self.slave, FlowArg::TCOOFF);
+        }
+    }
+
+    /// Lets the descendants of a target that has exited write again.
+    pub fn resume_output(&mut self) {
+        self.is_output_stopped = false;
+        self.drained = false;
+        let _ = termios::tcflow(&self.slave, FlowArg::TCOON);
+    }
+
+    pub fn usage(&self) -> Usage {
+        // Input on its way through the kernel would leave a target that has work to do looking asleep.
+        os::deliver_input(self.slave.as_fd());
+        self.tree.usage()
+    }
+
+    /// All that was written before the exit, or before [`Self::close_output`], has been read.
     pub fn is_drained(&self) -> bool {
         self.drained
     }

@@ -27,6 +27,13 @@ pub(super) fn wait_for_wake(timeout: Duration) {
     *waited.unwrap_or_else(PoisonError::into_inner).0 = false;
 }
 
+pub use std::os::windows::io::AsHandle as Writable;
+
+/// Windows cannot tell whether a write to a pipe would block.
+pub fn wait_for_room(_stream: &impl Writable) -> io::Result<()> {
+    Ok(())
+}
+
 /// Ignoring Ctrl+C is inherited, and would reach every target.
 pub fn prepare_signals() {
     // SAFETY: a null handler only changes whether Ctrl+C is ignored.

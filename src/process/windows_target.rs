@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use portable_pty::{CommandBuilder, MasterPty};
 
 use super::job::Job;
-use super::{Interest, Launch, LineDiscipline, owner};
+use super::{Interest, Launch, LineDiscipline, Population, Usage, owner};
 use crate::terminal::Size;
 
 /// Never reported, as a console's line mode cannot be seen from outside.
@@ -111,14 +111,15 @@ impl Target {
         }
         if self.exit_code.is_none() && self.ended_with.get().is_some() {
             self.exit_code = self.ended_with.get().copied();
-            self.heard_at = Instant::now();
-            self.close_console();
+            self.drained = true;
         }
     }
 
     /// Closing flushes the last frame and ends the output. It blocks until that has been read.
-    fn close_console(&mut self) {
+    pub fn close_output(&mut self) {
         if let Some(pty) = self.pty.take() {
+            self.heard_at = Instant::now();
+            self.drained = false;
             let _ = in_background(move || drop(pty));
         }
     }
@@ -135,7 +136,7 @@ impl Target {
             }
             Err(error) => {
                 let finished = error == TryRecvError::Disconnected || self.heard_at.elapsed() >= SILENCE_AFTER_EXIT;
-                self.drained = self.exit_code.is_some() && finished;
+                self.drained |= self.pty.is_none() && finished;
                 0
             }
         }
@@ -151,7 +152,17 @@ impl Target {
         self.exit_code
     }
 
-    /// The target has ended and all of its output has been read.
+    /// A console cannot hold output back, so its descendants have never been stopped.
+    pub fn resume_output(&mut self) {}
+
+    /// A job does not say which threads want a CPU, so only the runner's own lateness shows a busy machine.
+    pub fn usage(&self) -> Usage {
+        let (cpu, started) = self.job.totals();
+        let population = Population { threads: self.processes(), ended_children: started.into() };
+        Usage { runnable: 0, cores: super::cores(), cpu, queued: None, population }
+    }
+
+    /// The target has exited, or after [`Self::close_output`], all output has been read.
     pub fn is_drained(&self) -> bool {
         self.drained
     }
@@ -196,6 +207,6 @@ impl Target {
 impl Drop for Target {
     fn drop(&mut self) {
         self.kill_processes();
-        self.close_console();
+        self.close_output();
     }
 }

@@ -3,7 +3,7 @@
 use crossterm::event::{self, Event, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEventKind};
 
 use super::Input;
-use crate::terminal::{Key, KeyCode, Modes, Modifiers, MouseAction, Size};
+use crate::terminal::{Key, KeyCode, Modifiers, MouseAction, Size, TerminalKind};
 
 #[derive(Default)]
 pub struct Keyboard {
@@ -17,7 +17,7 @@ impl Keyboard {
             Event::Paste(text) if !text.is_empty() => {
                 Some(Input::Paste(text.replace("\r\n", "\n").replace('\r', "\n")))
             }
-            Event::Resize(width, height) => Some(Input::Resize(Size::clamped(width, height))),
+            Event::Resize(width, height) => Some(Input::Resize(Size::clamped(width, height, TerminalKind::Modern))),
             Event::Mouse(mouse) => {
                 let to = (mouse.row.into(), mouse.column.into());
                 let (action, at) = match mouse.kind {
@@ -44,13 +44,15 @@ impl Keyboard {
 fn translate_key(event: KeyEvent) -> Option<Input> {
     use event::KeyCode as Theirs;
     let held = |modifier| event.modifiers.contains(modifier);
-    let mut modifiers =
-        Modifiers { ctrl: held(KeyModifiers::CONTROL), alt: held(KeyModifiers::ALT), shift: held(KeyModifiers::SHIFT) };
+    let mut modifiers = Modifiers::empty();
+    modifiers.set(Modifiers::CTRL, held(KeyModifiers::CONTROL));
+    modifiers.set(Modifiers::ALT, held(KeyModifiers::ALT));
+    modifiers.set(Modifiers::SHIFT, held(KeyModifiers::SHIFT));
     let code = match event.code {
         Theirs::Enter => KeyCode::Enter,
         Theirs::Tab => KeyCode::Tab,
         Theirs::BackTab => {
-            modifiers.shift = true;
+            modifiers |= Modifiers::SHIFT;
             KeyCode::Tab
         }
         Theirs::Esc => KeyCode::Escape,
@@ -67,18 +69,23 @@ fn translate_key(event: KeyEvent) -> Option<Input> {
         Theirs::Insert => KeyCode::Insert,
         Theirs::F(number @ 1..=12) => KeyCode::Function(number),
         // `crossterm` names these four bytes after the digits that also send them.
-        Theirs::Char(digit @ '4'..='7') if modifiers.ctrl => KeyCode::Character(char::from(digit as u8 - b'4' + b'\\')),
+        Theirs::Char(digit @ '4'..='7') if modifiers == Modifiers::CTRL => {
+            KeyCode::Character(char::from(digit as u8 - b'4' + b'\\'))
+        }
         Theirs::Char(character) => {
-            modifiers.shift = false;
+            // Without Ctrl, the character itself says whether Shift was held.
+            if !modifiers.contains(Modifiers::CTRL) || !character.is_alphabetic() {
+                modifiers -= Modifiers::SHIFT;
+            }
             // Windows reports AltGr as Ctrl and Alt, with the character that it made.
-            let is_alt_gr = cfg!(windows) && modifiers.ctrl && modifiers.alt && !character.is_ascii_alphabetic();
-            if is_alt_gr || !(modifiers.ctrl || modifiers.alt) {
+            let is_alt_gr =
+                cfg!(windows) && modifiers == Modifiers::CTRL | Modifiers::ALT && !character.is_ascii_alphabetic();
+            if is_alt_gr || modifiers.is_empty() {
                 return Some(Input::Text(character.into()));
             }
             KeyCode::Character(character)
         }
         _ => return None,
     };
-    let key = Key { code, modifiers };
-    key.encode(Modes::default()).map(|_| Input::Key(key))
+    Some(Input::Key(Key { code, modifiers }))
 }

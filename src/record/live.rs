@@ -17,7 +17,7 @@ use crate::results::Category;
 use crate::run::waits::Next;
 use crate::run::{Moment, RunError, Session};
 use crate::spec::Spec;
-use crate::terminal::{Frame, Key, KeyCode, Modes, Modifiers, Size, encode_paste};
+use crate::terminal::{Frame, Key, KeyCode, Modes, Modifiers, Size, TerminalKind, encode_paste};
 use crate::workspace::Workspace;
 
 const KEYBOARD_LOOK: Duration = Duration::from_millis(5);
@@ -29,12 +29,11 @@ const NOTICE_TIME: Duration = Duration::from_millis(1_200);
 const MAX_EVENTS: usize = 20_000;
 const MAX_RECORDING_TIME: Duration = Duration::from_secs(24 * 3_600);
 const PASSWORD_PROMPT: LineDiscipline = LineDiscipline { echo: false, line_mode: true };
-const ERASE_LINE: Key =
-    Key { code: KeyCode::Character('u'), modifiers: Modifiers { ctrl: true, alt: false, shift: false } };
+const ERASE_LINE: Key = Key { code: KeyCode::Character('u'), modifiers: Modifiers::CTRL };
 
 pub fn terminal_size() -> Size {
     let size = terminal::size().ok().filter(|&(width, height)| width > 0 && height > 0);
-    size.map_or(Size::DEFAULT, |(width, height)| Size::clamped(width, height))
+    size.map_or(Size::DEFAULT, |(width, height)| Size::clamped(width, height, TerminalKind::Modern))
 }
 
 pub fn leave_screen() {
@@ -244,11 +243,11 @@ fn deliver(input: &Input, rest: Duration, session: &mut Session, transcript: &mu
         if now >= rested_at { Next::Done(()) } else { Next::WakeAt(rested_at) }
     })?;
     let (modes, size) = (session.modes(), session.frame().size);
-    let is_on_screen = |&(row, col): &(usize, usize)| row < size.height.into() && col < size.width.into();
+    let is_on_screen = |&(row, col): &(usize, usize)| row < usize::from(size.height) && col < usize::from(size.width);
     let bytes = match input {
         _ if session.exit_code().is_some() => None,
         Input::Text(text) => Some(text.clone().into_bytes()),
-        Input::Key(key) => key.encode(modes),
+        Input::Key(key) => Some(key.encode(modes)),
         Input::Paste(text) => Some(encode_paste(text, modes)),
         Input::Mouse { at, to, .. } if !is_on_screen(at) || !is_on_screen(to) => None,
         Input::Mouse { action, at, to } => modes.mouse.encode(*action, *at, *to).ok(),

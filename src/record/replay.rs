@@ -79,7 +79,7 @@ impl Replayer<'_, '_> {
     /// Runs the draft in a fresh workspace, again after each refuted `expect`. An update starts from no baselines.
     fn run(&mut self, update: UpdateMode) -> Result<Outcome, DraftError> {
         loop {
-            let scratch = tempfile::tempdir()?;
+            let scratch = tempfile::tempdir_in(crate::host::temp_directory())?;
             if update == UpdateMode::Compare {
                 for (name, text) in self.draft.baselines()? {
                     std::fs::write(scratch.path().join(name), text)?;

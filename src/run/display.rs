@@ -1,6 +1,7 @@
 //! What the target has drawn. A [`Display`] joins the terminal, its latest frame and the trace, and knows when they
 //! changed.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::clock::Moment;
@@ -8,16 +9,30 @@ use super::trace::Trace;
 use super::waits::OpenUpdate;
 use crate::terminal::{Frame, Size, Terminal};
 
+/// How much of the latest output is kept, for hints.
+const RECENT_OUTPUT_BYTES: usize = 64 << 10;
+
 /// How things stood when the latest input or resize began.
 #[derive(Clone)]
 pub struct LastInput {
     pub at: Moment,
     pub frame: Rc<Frame>,
+    /// What a resize made of `frame`, before the target could draw.
+    pub resized_frame: Option<Rc<Frame>>,
     pub output_bytes: u64,
+    /// The input, if it submitted a line that the terminal echoes by itself.
+    pub echoed: Option<Vec<u8>>,
+}
+
+impl LastInput {
+    fn new(at: Moment, frame: &Rc<Frame>, output_bytes: u64) -> Self {
+        Self { at, frame: frame.clone(), resized_frame: None, output_bytes, echoed: None }
+    }
 }
 
 pub struct Display {
     last_input: LastInput,
+    recent_output: VecDeque<u8>,
     output_bytes: u64,
     terminal: Terminal,
     trace: Option<Trace>,
@@ -32,7 +47,8 @@ impl Display {
     pub fn new(mut terminal: Terminal, trace: Option<Trace>) -> Self {
         let frame = terminal.frame();
         Self {
-            last_input: LastInput { at: Moment::START, frame: frame.clone(), output_bytes: 0 },
+            last_input: LastInput::new(Moment::START, &frame, 0),
+            recent_output: VecDeque::new(),
             output_bytes: 0,
             frame,
             terminal,
@@ -79,15 +95,27 @@ impl Display {
     }
 
     pub fn note_input(&mut self, now: Moment) {
-        self.last_input = LastInput { at: now, frame: self.frame.clone(), output_bytes: self.output_bytes };
+        self.last_input = LastInput::new(now, &self.frame, self.output_bytes);
         self.changed_at = now;
         self.active_at = now;
     }
 
+    pub fn note_submitted(&mut self, echoed: Option<&[u8]>) {
+        self.last_input.echoed = echoed.map(Vec::from);
+    }
+
+    /// The text among the latest output, whether or not it is still on the screen.
+    pub fn recently_written(&self) -> String {
+        let output = Vec::from(self.recent_output.clone());
+        anstream::adapter::strip_str(&String::from_utf8_lossy(&output)).to_string()
+    }
+
     /// Gives the terminal's answers to queries. The frame follows at the next [`Self::refresh`].
-    pub fn feed(&mut self, output: &[u8]) -> Vec<u8> {
+    pub fn feed(&mut self, output: &[u8], keep_going: impl Fn() -> bool) -> Vec<u8> {
         self.output_bytes += output.len() as u64;
-        self.terminal.feed(output);
+        self.recent_output.extend(output);
+        self.recent_output.drain(..self.recent_output.len().saturating_sub(RECENT_OUTPUT_BYTES));
+        self.terminal.feed_while(output, keep_going);
         self.is_frame_stale = true;
         if let Some(trace) = &mut self.trace {
             trace.output(output);
@@ -95,13 +123,13 @@ impl Display {
         self.terminal.take_replies()
     }
 
-    pub fn resize(&mut self, size: Size, now: Moment) {
+    pub fn resize(&mut self, size: Size) {
         self.terminal.resize(size);
         self.frame = self.terminal.frame();
         if let Some(trace) = &mut self.trace {
             trace.resize(size);
         }
-        self.note_input(now);
+        self.last_input.resized_frame = Some(self.frame.clone());
     }
 
     /// When a synchronized update that is open now will be shown unfinished.
@@ -113,7 +141,7 @@ impl Display {
         if self.terminal.open_update().is_none() {
             return;
         }
-        self.terminal.close_update();
+        self.terminal.abandon_update();
         self.is_frame_stale = true;
         if let Some(trace) = &mut self.trace {
             trace.output(b"\x1b[?2026l");

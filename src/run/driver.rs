@@ -3,12 +3,12 @@
 use std::time::Instant;
 
 use super::clock::Moment;
+use super::proof::Proof;
 use super::steps::{Attempt, Baselines, exit_error};
 use super::waits::{Deadline, Waited};
 use super::{Context, Options, Outcome, RunError, Session, Surroundings, UpdateMode, Warning, hints};
 use crate::results::{Category, Failure, StepStatus, milliseconds};
-use crate::screen;
-use crate::spec::{Action, Area, Detail, Step};
+use crate::spec::{Action, Area, Detail, Doubt, Feature, Step};
 use crate::text::thousands;
 
 pub struct Driver<'a> {
@@ -19,8 +19,9 @@ pub struct Driver<'a> {
     outcome: &'a mut Outcome,
     /// The step being taken, or the last one that was.
     step: &'a Step,
-    /// Every step since the latest input has been an `expect` that held before it.
-    has_seen_no_effect: bool,
+    proof: Proof<'a>,
+    /// Doubts that are no warning in this spec's version, but may explain a failure.
+    hints_for_failure: Vec<String>,
     /// The end of the latest step that is no snapshot. What snapshots wait after it counts towards the last watch.
     watched_since: Moment,
 }
@@ -39,7 +40,8 @@ impl<'a> Driver<'a> {
             baselines: Baselines::new(context.baseline_dir.clone(), context.options.update.clone()),
             outcome,
             step: &surroundings.spec.steps[0],
-            has_seen_no_effect: false,
+            proof: Proof::new(&surroundings.spec.steps),
+            hints_for_failure: Vec::new(),
             watched_since: Moment::START,
         }
     }
@@ -105,11 +107,24 @@ impl<'a> Driver<'a> {
             error.failure.message += &format!("; {lost}");
         }
         if category == Category::RunTimeout {
-            let limit = thousands(self.surroundings.spec.run_timeout.as_millis());
-            error.hints.push(format!("All steps together may take {limit} ms. Raise \"run_timeout_ms\" for more."));
+            self.explain_run_timeout(&mut error);
         }
+        error.hints.append(&mut self.hints_for_failure);
         error.hints.extend(hints::about_target(&self.session, category));
         self.outcome.fail(error);
+    }
+
+    fn explain_run_timeout(&self, error: &mut RunError) {
+        let limit = self.surroundings.spec.run_timeout;
+        let limit_ms = thousands(limit.as_millis());
+        error.hints.push(format!("All steps together may take {limit_ms} ms. Raise \"run_timeout_ms\" for more."));
+        let starved = self.session.starved_for();
+        if starved > limit / 3 {
+            let starved_ms = thousands(starved.as_millis());
+            error.failure.message +=
+                &format!("; the machine was busy, and the target waited {starved_ms} ms for a CPU");
+            error.hints.push("Fewer --jobs would leave each target more CPU time.".into());
+        }
     }
 
     fn await_first_drawing(&mut self) -> Result<(), RunError> {
@@ -128,8 +143,10 @@ impl<'a> Driver<'a> {
     fn take_and_record(&mut self, index: usize) -> Result<(), RunError> {
         let step = self.step;
         let started = Instant::now();
-        let taken = self.warn_if_stale(index).and_then(|()| {
-            Attempt::new(&mut self.session, self.surroundings, &mut self.baselines, step.timeout).take(&step.action)
+        let attempt = Attempt::new(&mut self.session, self.surroundings, &mut self.baselines, step.timeout);
+        let taken = attempt.take(&step.action).and_then(|own_doubt| {
+            let seen_doubt = self.proof.doubt_about(index, &step.action, self.session.display());
+            step.doubt.or(own_doubt).or(seen_doubt).map_or(Ok(()), |doubt| self.warn(index, doubt))
         });
         self.session.mark(format_args!("{}. {step}", index + 1));
         if !matches!(step.action, Action::Snapshot(_)) {
@@ -145,26 +162,17 @@ impl<'a> Driver<'a> {
         taken
     }
 
-    /// Once one `expect` has seen the input's effect, those after it do prove something. So does a settled count.
-    fn warn_if_stale(&mut self, index: usize) -> Result<(), RunError> {
-        let before_input = &self.session.display().last_input().frame;
-        let is_stale = match &self.step.action {
-            Action::Expect(matcher) if self.has_seen_no_effect => {
-                matcher.counted().is_none() && screen::holds(matcher, before_input)
-            }
-            _ => false,
-        };
-        self.has_seen_no_effect = is_stale || self.step.action.is_input();
-        if !is_stale {
+    fn warn(&mut self, index: usize, doubt: Doubt) -> Result<(), RunError> {
+        let text = doubt.about_step(index + 1, &self.step.action);
+        if matches!(doubt, Doubt::ChordSentAs { .. }) && !self.surroundings.spec.version.has(Feature::AllChords) {
+            self.hints_for_failure.push(format!("At {text}"));
             return Ok(());
         }
-        let problem = "was already true before the input that precedes it, so it proves nothing";
-        let advice = "Expect something that only appears afterwards.";
         if self.options.deny_warnings {
-            let error = RunError::new(Category::InvalidSpec, format!("this expect {problem} (--deny-warnings)"));
-            return Err(error.with_hints([advice.into()]));
+            let error =
+                RunError::new(Category::InvalidSpec, format!("this step {} (--deny-warnings)", doubt.problem()));
+            return Err(error.with_hints([doubt.advice()]));
         }
-        let text = format!("step {}: {} {problem}. {advice}", index + 1, self.step.action);
         self.outcome.explanation.warnings.push(Warning { line: self.step.line, text });
         Ok(())
     }

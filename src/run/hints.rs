@@ -2,13 +2,15 @@
 
 use super::Session;
 use crate::results::Category;
-use crate::screen::{self, Masks};
-use crate::spec::{Area, Detail, Matcher, Pattern, Search, StyleMatcher};
+use crate::screen::{self, Masks, Position};
+use crate::spec::{Area, Detail, Matcher, Pattern, Search};
+use crate::terminal::Frame;
 use crate::text::{counted, quote};
 
 const MAX_COMPARED_CHARS: usize = 80;
 const MIN_SIMILARITY: f64 = 0.7;
 const MAX_COUNTED: usize = 10_000;
+const MAX_LISTED_MATCHES: usize = 6;
 
 pub fn about_target(session: &Session, category: Category) -> Vec<String> {
     let mut hints = Vec::new();
@@ -16,7 +18,12 @@ pub fn about_target(session: &Session, category: Category) -> Vec<String> {
         hints.extend(session.display().terminal().unanswered_query().map(|query| {
             format!("The target may be waiting on a terminal query that playtestr does not answer: {query}.")
         }));
-        hints.extend((session.output_bytes() == 0).then(|| "The target has written nothing at all.".into()));
+        let slow_start = "If it is only slow to start, give it time for that with \"startup_timeout_ms\".";
+        if session.output_bytes() == 0 {
+            hints.push(format!("The target has written nothing at all. {slow_start}"));
+        } else if session.display().recently_written().trim().is_empty() && session.frame().is_blank() {
+            hints.push(format!("The target has drawn nothing yet. {slow_start}"));
+        }
     }
     let crash = match session.exit_code() {
         _ if cfg!(windows) => None,
@@ -50,31 +57,45 @@ pub fn about_matcher(matcher: &Matcher, session: &Session, masks: &Masks) -> Opt
     if search.count.is_some() {
         return Some(format!("It is there {}.", counted(screen::find(frame, search, MAX_COUNTED).len(), "time")));
     }
-    let first_cell = |area| {
-        let plain = Search { pattern: search.pattern.clone(), area, style: StyleMatcher::default(), count: None };
-        screen::find(frame, &plain, 1).first()?.first().copied()
-    };
-    if let Some((row, col)) = first_cell(search.area) {
-        return Some(format!("The text is there, and starts with the style: {}.", frame.rows[row].cell(col).1));
+    let in_any_style =
+        |area| screen::find(frame, &Search { area, ..Search::new(search.pattern.clone()) }, MAX_LISTED_MATCHES);
+    let styled: Vec<_> =
+        in_any_style(search.area).iter().filter_map(|cells| describe_match(frame, cells, masks)).collect();
+    if !styled.is_empty() {
+        return Some(format!("The text is there, in another style: {}.", styled.join("; ")));
     }
-    if let Some((row, col)) = first_cell(Area::default()) {
-        return Some(format!(
-            "It is outside the region, at row {}, column {}.",
-            row - frame.history_len() + 1,
-            col + 1
-        ));
+    if let Some(&cell) = in_any_style(Area::default()).iter().flatten().next() {
+        return Some(format!("It is outside the region, at {}.", place(frame, cell)));
     }
-    let wanted = match &search.pattern {
-        Pattern::Text(wanted) => wanted,
-        Pattern::Regex(regex) => {
-            let ends_in_blank = regex.as_str().trim_end_matches('$').ends_with(' ');
-            return ends_in_blank.then(|| "A regex sees no blanks at the end of a line.".into());
-        }
-    };
+    if matches!(&search.pattern, Pattern::Regex(regex) if regex.as_str().trim_end_matches('$').ends_with(' ')) {
+        return Some("A regex sees no blanks at the end of a line.".into());
+    }
+    if search.pattern.is_in(&session.display().recently_written()) {
+        return Some(
+            "The target drew this text, and then erased it or scrolled it away. Expect something that stays.".into(),
+        );
+    }
+    let Pattern::Text(wanted) = &search.pattern else { return None };
     near_match(
         wanted,
         &masks.secrets_only().text_of(&session.display().evidence_frame(), Area::default(), Detail::Text),
     )
+}
+
+fn place(frame: &Frame, (row, col): Position) -> String {
+    match row.checked_sub(frame.history_len()) {
+        Some(row) => format!("row {}, column {}", row + 1, col + 1),
+        None => format!("row {} of the history, column {}", row + 1, col + 1),
+    }
+}
+
+/// `row 2, column 5 is fg=red, then plain`.
+fn describe_match(frame: &Frame, cells: &[Position], masks: &Masks) -> Option<String> {
+    let letters = cells.iter().map(|&(row, col)| frame.rows[row].cell(col)).filter(|(text, _)| *text != " ");
+    let mut styles: Vec<_> = letters.map(|(_, style)| frame.describe(style, |address| masks.redact(address))).collect();
+    styles.dedup();
+    styles.truncate(3);
+    Some(format!("{} is {}", place(frame, *cells.first()?), styles.join(", then ")))
 }
 
 fn near_match(wanted: &str, screen: &str) -> Option<String> {

@@ -59,7 +59,7 @@ pub fn masks(own: &[Mask], workspace: Option<&Workspace>, secrets: &BTreeMap<Str
             replacement: Some(label.into()),
         })
     });
-    Masks::new(path_masks.chain(own.iter().cloned()).collect(), secrets.values().map(String::as_str))
+    Masks::new(own.to_vec(), secrets.values().map(String::as_str)).with_automatic(path_masks.collect())
 }
 
 pub fn prepare(spec: &Spec, spec_dir: &Path, workspace: Option<&Workspace>) -> Result<Launch, RunError> {
@@ -108,7 +108,11 @@ pub fn prepare(spec: &Spec, spec_dir: &Path, workspace: Option<&Workspace>) -> R
         from_host.extend(LOCALE_FROM_HOST);
     }
     for name in from_host.into_iter().chain(spec.inherit_env.iter().map(String::as_str)) {
-        env::var_os(name).into_iter().for_each(|value| set(name, value));
+        match env::var_os(name) {
+            Some(value) if name == "TMPDIR" && value.is_empty() => {}
+            Some(value) => set(name, value),
+            None => {}
+        }
     }
     spec.env.iter().for_each(|(name, value)| set(name, expand(value)));
     workspace.into_iter().flat_map(Workspace::variables).for_each(|(name, value)| set(name, value));

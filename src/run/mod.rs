@@ -10,6 +10,7 @@ mod hints;
 mod launch;
 mod outbox;
 mod outcome;
+mod proof;
 mod session;
 mod steps;
 mod stop;
@@ -125,14 +126,14 @@ fn set_up_and_drive(
     let launch = prepare(spec, context.spec_dir, workspace)?;
     let masked_workspace = if spec.version.has(Feature::MaskedWorkspacePaths) { workspace } else { None };
     let masks = masks(&spec.masks, masked_workspace, &secrets);
-    let trace = (context.options.trace && secrets.is_empty()).then(|| Trace::new(spec.size));
+    let trace = (context.options.trace && secrets.is_empty()).then(|| Trace::new(Default::default(), spec.size));
     let session = Session::start(&launch, spec, deadline, trace)?;
     Driver::new(session, context, &Surroundings { spec, workspace, secrets, masks }, outcome).run();
     Ok(())
 }
 
 pub fn create_workspace(options: &crate::spec::WorkspaceSpec) -> Result<Workspace, SetupError> {
-    let parent = std::env::temp_dir();
+    let parent = crate::host::temp_directory();
     Workspace::create(&parent, options)
         .map_err(|error| SetupError::Refused(format!("cannot create a workspace in {}: {error}", parent.display())))
 }

@@ -8,7 +8,7 @@ use super::clock::{Clock, Moment};
 use super::display::Display;
 use super::outbox::Outbox;
 use super::trace::Trace;
-use super::waits::{Condition, Deadline, Next, Pacing, Reader, Waited};
+use super::waits::{Condition, Deadline, Linger, Next, Pacing, Reader, Waited};
 use super::{RunError, launch, stop};
 use crate::process::{self, Interest, Launch, LineDiscipline, Target};
 use crate::results::{Category, Cleanup};
@@ -19,6 +19,19 @@ use crate::text::thousands;
 const READ_BYTES: usize = 4_096;
 /// How long output is read without a look at the screen, the clock or the process.
 const READ_SLICE: Duration = Duration::from_millis(10);
+/// More than a terminal buffers. Having read this much, a slice has all that was written before it began.
+const BUFFERED_BYTES: u64 = 32 << 10;
+/// For output that is slow to draw.
+const LONGEST_READ_SLICE: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Running,
+    /// The target has exited, and its descendants may still write.
+    Lingering(Linger),
+    ReadingLastOutput,
+    Ended,
+}
 
 pub struct Session {
     target: Target,
@@ -28,6 +41,10 @@ pub struct Session {
     clock: Clock,
     /// Everything that the target wrote before this moment has reached the display.
     seen_until: Moment,
+    stage: Stage,
+    /// What the target and its descendants had written when it exited, if it has left any.
+    own_output_bytes: Option<u64>,
+    settle_window: Duration,
     max_output_bytes: u64,
     run_deadline: Instant,
 }
@@ -39,11 +56,14 @@ impl Session {
         }
         Ok(Self {
             target: Target::spawn(launch).map_err(|error| launch::spawn_error(launch, &error))?,
-            display: Display::new(Terminal::new(launch.size, spec.history()), trace),
+            display: Display::new(Terminal::new(Default::default(), launch.size, spec.history()), trace),
             outbox: Outbox::default(),
             pacing: Pacing::default(),
             clock: Clock::new(Instant::now()),
             seen_until: Moment::START,
+            stage: Stage::Running,
+            own_output_bytes: None,
+            settle_window: spec.settle,
             max_output_bytes: spec.max_output_bytes,
             run_deadline,
         })
@@ -92,7 +112,19 @@ impl Session {
 
     /// The target has exited and all of its output is on the screen.
     pub fn has_ended(&self) -> bool {
-        self.target.is_drained()
+        matches!(self.stage, Stage::Ended)
+    }
+
+    /// Stops waiting for descendants of a target that has exited. What they have written is still read.
+    pub fn stop_lingering(&mut self) {
+        if matches!(self.stage, Stage::Lingering(_)) {
+            self.target.close_output();
+            self.stage = Stage::ReadingLastOutput;
+        }
+    }
+
+    pub fn starved_for(&self) -> Duration {
+        self.clock.starved_for()
     }
 
     pub fn has_processes(&mut self) -> bool {
@@ -126,41 +158,91 @@ impl Session {
 
     /// Sleeps until the first event, `until` or the end of `longest_pause`, and takes in whatever has happened.
     fn take_events(&mut self, until: Moment, longest_pause: Duration) -> Result<(), RunError> {
-        let until = self.display.update_shown_at().map_or(until, |shown_at| shown_at.min(until));
-        let left_of_run = self.run_deadline.saturating_duration_since(Instant::now());
+        let until = [self.display.update_shown_at(), self.linger_end()].into_iter().flatten().fold(until, Moment::min);
         if !process::is_cancelled() {
             let interest = if self.outbox.waiting_bytes() > 0 { Interest::OutputOrRoom } else { Interest::Output };
-            self.target.wait(until.since(self.now()).min(longest_pause).min(left_of_run), interest);
+            let sleep = self.clock.longest_sleep(Instant::now(), until);
+            self.target.wait(sleep.min(longest_pause).min(self.left_of_run()), interest);
         }
-        self.seen_until = self.now();
+        let wall = Instant::now();
+        if self.clock.needs_look(wall, until) {
+            self.clock.look(wall, self.target.usage());
+        }
+        self.seen_until = self.clock.read(wall);
         self.read_output();
+        self.display.refresh(self.now());
+        self.follow_ending();
         if self.has_ended() {
             self.display.show_open_update();
+            self.display.refresh(self.now());
         }
-        self.display.refresh(self.now());
         if self.pacing.has_unread_escape() && !self.has_unread_input() {
             self.pacing.note_escape_read(self.now());
         }
         self.check_limits()
     }
 
+    fn left_of_run(&self) -> Duration {
+        self.run_deadline.saturating_duration_since(Instant::now())
+    }
+
     fn read_output(&mut self) {
         let started = Instant::now();
+        let bytes_before = self.output_bytes();
         let mut buffer = [0; READ_BYTES];
-        while self.output_bytes() <= self.max_output_bytes && started.elapsed() < READ_SLICE {
+        while !self.has_passed_output_limit() {
             self.outbox.write_to(&mut self.target);
             let count = self.target.read(&mut buffer);
             if count == 0 {
-                break;
+                return;
             }
-            self.outbox.add_replies(self.display.feed(&buffer[..count]));
+            self.clock.expect_activity();
+            let run_deadline = self.run_deadline;
+            let keep_going = || Instant::now() < run_deadline && !process::is_cancelled();
+            self.outbox.add_replies(self.display.feed(&buffer[..count], keep_going));
+            let has_caught_up = self.output_bytes() - bytes_before >= BUFFERED_BYTES;
+            if started.elapsed() >= if has_caught_up { READ_SLICE } else { LONGEST_READ_SLICE } {
+                return;
+            }
         }
+    }
+
+    fn linger_end(&self) -> Option<Moment> {
+        match self.stage {
+            Stage::Lingering(linger) => Some(linger.ends_at(self.display.active_at())),
+            Stage::Running | Stage::ReadingLastOutput | Stage::Ended => None,
+        }
+    }
+
+    fn follow_ending(&mut self) {
+        if matches!(self.stage, Stage::Running) && self.target.is_drained() {
+            self.stage = Stage::Lingering(Linger::new(self.now(), self.settle_window, self.left_of_run()));
+            if self.target.has_processes() {
+                self.own_output_bytes = Some(self.output_bytes());
+                self.target.resume_output();
+            }
+        }
+        if let Some(linger_end) = self.linger_end() {
+            let is_over = self.seen_until >= linger_end;
+            let is_flooding = self.output_bytes() > self.max_output_bytes;
+            if is_over || is_flooding || !self.target.has_processes() {
+                self.stop_lingering();
+            }
+        }
+        if matches!(self.stage, Stage::ReadingLastOutput) && self.target.is_drained() {
+            self.stage = Stage::Ended;
+        }
+    }
+
+    /// What descendants write after the exit is cut off at the limit, and fails nothing.
+    fn has_passed_output_limit(&self) -> bool {
+        self.own_output_bytes.unwrap_or(self.output_bytes()) > self.max_output_bytes
     }
 
     fn check_limits(&self) -> Result<(), RunError> {
         if process::is_cancelled() {
             Err(RunError::cancelled())
-        } else if self.output_bytes() > self.max_output_bytes {
+        } else if self.has_passed_output_limit() {
             let limit = thousands(self.max_output_bytes);
             Err(RunError::new(Category::OutputLimit, format!("the target wrote more than max_output_bytes ({limit})")))
         } else if Instant::now() >= self.run_deadline {
@@ -187,12 +269,12 @@ impl Session {
 
     /// Waits until the target is ready for input, or has had its chance to be.
     pub fn pace(&mut self, deadline: Deadline) -> Result<(), RunError> {
-        self.wait(|session, _| {
+        self.wait(|session, now| {
             if session.exit_code().is_some() {
                 return Next::Done(());
             }
             let mut pacing = session.pacing;
-            let next = pacing.observe(session.now(), deadline.at, || session.reader());
+            let next = pacing.observe(now, deadline.at, || session.reader());
             session.pacing = pacing;
             next
         })?;
@@ -207,8 +289,17 @@ impl Session {
         Err(RunError::new(Category::UnexpectedExit, message))
     }
 
-    pub fn send(&mut self, input: &[u8], deadline: Deadline) -> Result<(), RunError> {
+    fn note_input(&mut self) {
+        self.clock.expect_activity();
         self.display.note_input(self.now());
+    }
+
+    pub fn send(&mut self, input: &[u8], deadline: Deadline) -> Result<(), RunError> {
+        self.note_input();
+        if input.contains(&b'\r') || input.contains(&b'\n') {
+            let is_echoed = self.line_discipline().is_some_and(|discipline| discipline.echo);
+            self.display.note_submitted(is_echoed.then_some(input));
+        }
         self.outbox.add_input(input, &self.target);
         self.outbox.write_to(&mut self.target);
         if self.wait_until(deadline, |session| session.outbox.waiting_bytes() == 0)? != Waited::Held {
@@ -224,17 +315,18 @@ impl Session {
     }
 
     pub fn signal(&mut self, name: &str) -> Result<(), RunError> {
-        self.display.note_input(self.now());
+        self.note_input();
         self.target.signal(name).map_err(|error| RunError::internal("cannot send the signal", error))
     }
 
     pub fn resize(&mut self, size: Size) -> Result<(), RunError> {
         self.target.resize(size).map_err(|error| RunError::internal("cannot resize the terminal", error))?;
-        self.display.resize(size, self.now());
+        self.note_input();
+        self.display.resize(size);
         Ok(())
     }
 
     pub fn stop(mut self) -> Cleanup {
-        stop::stop(&mut self.target)
+        stop::stop(&mut self.target, &mut self.clock)
     }
 }

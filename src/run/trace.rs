@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use crate::terminal::{Frame, History, Size, Terminal, decode_stream};
+use crate::terminal::{Frame, History, Profile, Size, Terminal, decode_stream};
 
 /// Past this, output is no longer recorded and each marker gets a repaint of the screen instead.
 const MAX_OUTPUT_BYTES: usize = 4 << 20;
@@ -25,9 +25,12 @@ pub struct Trace {
 }
 
 impl Trace {
-    pub fn new(size: Size) -> Self {
-        let header =
+    pub fn new(profile: Profile, size: Size) -> Self {
+        let mut header =
             json!({"version": 2, "width": size.width, "height": size.height, "env": {"TERM": "xterm-256color"}});
+        if profile != Profile::default() {
+            header["playtestr"] = json!(profile);
+        }
         let cast = format!("{header}\n");
         Self { cast, started: Instant::now(), partial_character: Vec::new(), is_cut: false, last_marker: None }
     }
@@ -78,12 +81,15 @@ pub fn replay(cast: &str, deadline: Instant, mut visit: impl FnMut(Rc<Frame>) ->
     struct Header {
         width: u16,
         height: u16,
+        #[serde(default)]
+        playtestr: Profile,
     }
     let mut lines = cast.lines();
     let header: Header = serde_json::from_str(lines.next()?).ok()?;
     let has_resize = cast.contains(", \"r\", ");
     let history = if has_resize { History::Kept } else { History::Dropped };
-    let mut terminal = Terminal::new(Size::clamped(header.width, header.height), history);
+    let profile = header.playtestr;
+    let mut terminal = Terminal::new(profile, Size::clamped(header.width, header.height, profile.kind), history);
     for line in lines {
         let (_, code, data): (f64, String, String) = serde_json::from_str(line).ok()?;
         match code.as_str() {
@@ -95,7 +101,7 @@ pub fn replay(cast: &str, deadline: Instant, mut visit: impl FnMut(Rc<Frame>) ->
             }
             "r" => {
                 let (width, height) = data.split_once('x')?;
-                terminal.resize(Size::clamped(width.parse().ok()?, height.parse().ok()?));
+                terminal.resize(Size::clamped(width.parse().ok()?, height.parse().ok()?, profile.kind));
             }
             "m" if !visit(terminal.frame()) => return None,
             _ => {}

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 
 use unicode_width::UnicodeWidthChar;
 
+use super::placeholders::{MaskedText, ranges_of};
 use super::render::snapshot_text;
-use super::search::Stream;
-use super::{Position, Window, composed, find_pattern, secrets};
+use super::search::{Stream, find_pattern};
+use super::{Position, Window, composed, secrets};
 use crate::spec::{Area, Detail, Mask, Pattern, Rows};
 use crate::terminal::{Frame, Row, Style};
 
@@ -23,56 +24,93 @@ enum Cover<'a> {
 
 #[derive(Clone, Default)]
 pub struct Masks {
-    masks: Vec<Mask>,
+    /// For values that playtestr itself made up, such as the workspace's path.
+    automatic: Vec<Mask>,
+    own: Vec<Mask>,
     /// Longest first. A secret with tabs or several lines is drawn in pieces, so each piece is one.
     secrets: Vec<String>,
 }
 
 impl Masks {
-    pub fn new<'a>(masks: Vec<Mask>, secrets: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn new<'a>(own: Vec<Mask>, secrets: impl IntoIterator<Item = &'a str>) -> Self {
         let pieces = secrets.into_iter().flat_map(|secret| secret.split(char::is_control)).map(str::trim);
         let mut secrets: Vec<String> = pieces.filter(|piece| !piece.is_empty()).map(String::from).collect();
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        Self { masks, secrets }
+        Self { automatic: Vec::new(), own, secrets }
+    }
+
+    pub fn with_automatic(self, automatic: Vec<Mask>) -> Self {
+        Self { automatic, ..self }
     }
 
     /// For evidence of what was really on the screen.
     pub fn secrets_only(&self) -> Self {
-        Self { masks: Vec::new(), secrets: self.secrets.clone() }
+        Self { secrets: self.secrets.clone(), ..Self::default() }
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Mask> {
+        self.automatic.iter().chain(&self.own)
     }
 
     pub fn redact(&self, text: &str) -> String {
-        let text = self.secrets.iter().fold(text.to_string(), |text, secret| text.replace(secret, REDACTED));
-        self.secrets.iter().fold(text, |text, secret| {
-            let mut text: Vec<char> = text.chars().collect();
-            for piece in secrets::pieces(&text, secret).into_iter().rev() {
-                text.splice(piece, REDACTED.chars());
-            }
-            text.into_iter().collect()
-        })
+        self.without_secrets(text).text
+    }
+
+    fn without_secrets(&self, text: &str) -> MaskedText {
+        let mut masked = MaskedText::new(text, REDACTED);
+        for secret in &self.secrets {
+            masked.replace(ranges_of(&masked.text, secret), |_| REDACTED.into());
+        }
+        for secret in &self.secrets {
+            let (mut offsets, characters): (Vec<usize>, Vec<char>) = masked.text.char_indices().unzip();
+            offsets.push(masked.text.len());
+            let pieces = secrets::pieces(&characters, secret);
+            masked.replace(pieces.iter().map(|piece| offsets[piece.start]..offsets[piece.end]).collect(), |_| {
+                REDACTED.into()
+            });
+        }
+        masked
     }
 
     /// Applies the masks that name no region to text that is not on a screen.
     pub fn apply_to_text(&self, text: &str) -> String {
-        let everywhere = self.masks.iter().filter(|mask| mask.area.rows == Rows::All && mask.area.cols.is_none());
-        everywhere.fold(self.redact(text), |text, mask| {
-            let cover = |hidden: &str| match &mask.replacement {
-                Some(replacement) if !hidden.is_empty() => replacement.clone(),
-                _ => FILL.repeat(hidden.chars().count()),
-            };
-            match &mask.pattern {
-                Some(Pattern::Text(hidden)) => text.replace(hidden, &cover(hidden)),
+        let mut masked = self.without_secrets(text);
+        for mask in self.all().filter(|mask| mask.area.rows == Rows::All && mask.area.cols.is_none()) {
+            let matches = match &mask.pattern {
+                Some(Pattern::Text(hidden)) => ranges_of(&masked.text, hidden),
                 Some(Pattern::Regex(regex)) => {
-                    regex.replace_all(&text, |found: &regex::Captures| cover(&found[0])).into_owned()
+                    regex.compiled().find_iter(&masked.text).map(|found| found.range()).collect()
                 }
-                None => text,
-            }
-        })
+                None => continue,
+            };
+            masked.replace(matches, |hidden| {
+                mask.replacement.clone().unwrap_or_else(|| FILL.repeat(hidden.chars().count()))
+            });
+        }
+        masked.text
+    }
+
+    /// Whether the spec's own masks leave none, or almost none, of the text that `render` gives.
+    pub fn leave_too_little(&self, render: impl Fn(&Self) -> String) -> bool {
+        if self.own.is_empty() {
+            return false;
+        }
+        let filling = self.own.iter().map(|mask| Mask { replacement: None, ..mask.clone() });
+        let left = render(&Self { own: filling.collect(), ..self.clone() });
+        let count_letters = |text: &str| text.chars().filter(|character| character.is_alphanumeric()).count();
+        let all_letters = count_letters(&render(&Self { own: Vec::new(), ..self.clone() }));
+        let letters_left = count_letters(&left);
+        let mut words = left.split(|character: char| !character.is_alphanumeric() && !FILL.contains(character));
+        let has_whole_word = words.any(|word| !word.contains(FILL) && word.chars().count() > 1);
+        let are_scraps = letters_left < 4 && !has_whole_word;
+        let is_a_sliver = letters_left < 8 && letters_left * 20 < all_letters;
+        letters_left < all_letters && (are_scraps || is_a_sliver)
     }
 
     /// `area` as a baseline holds it.
     pub fn text_of(&self, frame: &Frame, area: Area, detail: Detail) -> String {
-        snapshot_text(&self.view(frame, area), detail)
+        let describe = |style| frame.describe(style, |address| self.apply_to_text(address));
+        snapshot_text(&self.view(frame, area), detail, describe)
     }
 
     /// The rows of `area` with everything hidden that should be. Regions refer to the screen as it was drawn.
@@ -85,7 +123,7 @@ impl Masks {
         let mut rows = Vec::new();
         let mut line = Line::default();
         // A replacement that is limited to some rows pulls nothing up from below them.
-        let limited = self.masks.iter().filter(|mask| mask.replacement.is_some() && mask.area.rows != Rows::All);
+        let limited = self.all().filter(|mask| mask.replacement.is_some() && mask.area.rows != Rows::All);
         let line_ends: Vec<_> = limited.map(|mask| Window::new(frame, mask.area).rows.end).collect();
         for index in window.rows.clone() {
             let used = window.used_cols(frame, index).end;
@@ -110,13 +148,18 @@ impl Masks {
             cells.into_iter().for_each(|cell| _ = covers.entry(cell).or_insert(cover));
         };
         // A whole region hides everything in it, even a replacement.
-        for mask in self.masks.iter().filter(|mask| mask.pattern.is_none()) {
+        for mask in self.all().filter(|mask| mask.pattern.is_none()) {
             let Window { rows, cols, .. } = Window::new(frame, mask.area);
             claim(rows.flat_map(|row| cols.clone().map(move |col| (row, col))).collect(), None);
         }
         self.find_secrets(frame).into_iter().for_each(|cells| claim(cells, Some(REDACTED)));
-        for (mask, pattern) in self.masks.iter().filter_map(|mask| Some((mask, mask.pattern.as_ref()?))) {
-            let matches = find_pattern(frame, &Window::new(frame, mask.area), pattern);
+        let mut searched: Option<(Window, Stream)> = None;
+        for (mask, pattern) in self.all().filter_map(|mask| Some((mask, mask.pattern.as_ref()?))) {
+            // Most masks share the whole screen, which is then read only once.
+            let window = Window::new(frame, mask.area);
+            searched.take_if(|(known, _)| *known != window);
+            let (_, stream) = searched.get_or_insert_with(|| (window.clone(), Stream::new(frame, &window)));
+            let matches = find_pattern(stream, pattern);
             matches.into_iter().for_each(|cells| claim(cells, mask.replacement.as_deref()));
         }
         covers
@@ -128,8 +171,9 @@ impl Masks {
             return Vec::new();
         }
         let window = Window::new(frame, Area { scrollback: true, ..Area::default() });
-        let (text, cells) = Stream::new(frame, &window).characters();
-        let whole = self.secrets.iter().flat_map(|secret| find_pattern(frame, &window, &Pattern::Text(secret.clone())));
+        let stream = Stream::new(frame, &window);
+        let (text, cells) = stream.characters();
+        let whole = self.secrets.iter().flat_map(|secret| find_pattern(&stream, &Pattern::Text(secret.clone())));
         let pieces = self.secrets.iter().flat_map(|secret| secrets::pieces(&text, &composed(secret)));
         let drawn = |piece: std::ops::Range<usize>| piece.filter(|&at| text[at] != '\n').map(|at| cells[at]).collect();
         whole.chain(pieces.map(drawn)).collect()

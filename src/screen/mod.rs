@@ -4,6 +4,7 @@
 //! [`Masks`] hide what varies or is secret, for snapshots and evidence.
 
 mod masks;
+mod placeholders;
 mod render;
 mod search;
 mod secrets;
@@ -16,10 +17,10 @@ use crate::spec::{Area, Matcher, Rows, index_of};
 use crate::terminal::Frame;
 pub use masks::Masks;
 pub use render::{composed, plain_text};
-pub use search::{Position, find, find_pattern};
+pub use search::{Position, find};
 
 /// An [`Area`] of one frame, as indexes into its rows and cells.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Window {
     pub rows: Range<usize>,
     pub cols: Range<usize>,

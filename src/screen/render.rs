@@ -27,13 +27,13 @@ pub fn plain_text<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 /// With styles, the text is followed by a line for each stretch of cells that is not plain.
-pub fn snapshot_text(rows: &[Row], detail: Detail) -> String {
+pub fn snapshot_text(rows: &[Row], detail: Detail, describe: impl Fn(Style) -> String) -> String {
     let mut text = plain_text(rows.iter().map(Row::text));
     if detail == Detail::TextAndStyles {
         let _ = writeln!(text, "{STYLES_HEADING}");
         for (number, row) in (1..).zip(rows) {
             for (cols, style) in row.runs().into_iter().filter(|(_, style)| *style != Style::default()) {
-                let shown = row.text_in(cols.clone());
+                let (shown, style) = (row.text_in(cols.clone()), describe(style));
                 let _ = writeln!(text, "{number}:{}-{} {style} \"{}\"", cols.start + 1, cols.end, shown.trim());
             }
         }

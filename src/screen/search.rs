@@ -1,5 +1,7 @@
 //! Finding text and patterns in a frame.
 
+use std::cell::OnceCell;
+
 use regex::Regex;
 
 use super::{Window, composed};
@@ -20,13 +22,15 @@ enum Unit {
 
 /// A window in reading order. Each unit has the cell that it came from.
 pub(super) struct Stream {
+    /// The text that patterns see, and the cell at each of its characters' byte offsets. Made when first needed.
+    for_regex: OnceCell<(String, Vec<(usize, Position)>)>,
     units: Vec<Unit>,
     positions: Vec<Position>,
 }
 
 impl Stream {
     pub(super) fn new(frame: &Frame, window: &Window) -> Self {
-        let mut stream = Self { units: Vec::new(), positions: Vec::new() };
+        let mut stream = Self { for_regex: OnceCell::new(), units: Vec::new(), positions: Vec::new() };
         let mut push = |unit, position| {
             stream.units.push(unit);
             stream.positions.push(position);
@@ -101,15 +105,14 @@ impl Stream {
 
     /// Patterns see unwrapped lines without their trailing blanks.
     fn find_regex(&self, regex: &Regex, found: &mut dyn FnMut(Vec<Position>) -> Verdict) {
-        let (characters, cells) = self.characters();
-        let text: String = characters.into_iter().collect();
-        let cell_at_byte: Vec<_> = text
-            .char_indices()
-            .zip(cells)
-            .filter(|((_, character), _)| *character != '\n')
-            .map(|((at, _), cell)| (at, cell))
-            .collect();
-        for matched in regex.find_iter(&text) {
+        let (text, cell_at_byte) = self.for_regex.get_or_init(|| {
+            let (characters, cells) = self.characters();
+            let text: String = characters.into_iter().collect();
+            let drawn = text.char_indices().zip(cells).filter(|((_, character), _)| *character != '\n');
+            let cell_at_byte = drawn.map(|((at, _), cell)| (at, cell)).collect();
+            (text, cell_at_byte)
+        });
+        for matched in regex.find_iter(text) {
             let [first, end] =
                 [matched.start(), matched.end()].map(|byte| cell_at_byte.partition_point(|(at, _)| *at < byte));
             if found(cell_at_byte[first..end].iter().map(|(_, position)| *position).collect()) == Verdict::Enough {
@@ -154,8 +157,7 @@ fn cells_have_style(frame: &Frame, positions: &[Position], wanted: &StyleMatcher
 }
 
 fn collect(
-    frame: &Frame,
-    window: &Window,
+    stream: &Stream,
     pattern: &Pattern,
     limit: usize,
     accept: impl Fn(&[Position]) -> bool,
@@ -168,23 +170,22 @@ fn collect(
         matches.push(cells);
         if matches.len() < limit { Verdict::Taken } else { Verdict::Enough }
     };
-    let stream = Stream::new(frame, window);
     match pattern {
-        _ if window.rows.is_empty() => {}
+        _ if stream.units.is_empty() => {}
         Pattern::Text(text) => stream.find_text(text, &mut found),
-        Pattern::Regex(regex) => stream.find_regex(regex, &mut found),
+        Pattern::Regex(regex) => stream.find_regex(regex.compiled(), &mut found),
     }
     matches
 }
 
 /// The cells of each match, up to `limit` matches. Matches do not overlap. `search.count` plays no part.
 pub fn find(frame: &Frame, search: &Search, limit: usize) -> Vec<Vec<Position>> {
-    collect(frame, &Window::new(frame, search.area), &search.pattern, limit, |cells| {
+    collect(&Stream::new(frame, &Window::new(frame, search.area)), &search.pattern, limit, |cells| {
         cells_have_style(frame, cells, &search.style)
     })
 }
 
 /// Every match that covers at least one cell.
-pub fn find_pattern(frame: &Frame, window: &Window, pattern: &Pattern) -> Vec<Vec<Position>> {
-    collect(frame, window, pattern, usize::MAX, |cells| !cells.is_empty())
+pub(super) fn find_pattern(stream: &Stream, pattern: &Pattern) -> Vec<Vec<Position>> {
+    collect(stream, pattern, usize::MAX, |cells| !cells.is_empty())
 }

@@ -9,7 +9,7 @@ use crate::terminal::{History, Size, Terminal};
 const SIZE: Size = Size { width: 10, height: 3 };
 
 fn drawn(output: &str) -> Rc<Frame> {
-    let mut terminal = Terminal::new(SIZE, History::InFrames);
+    let mut terminal = Terminal::new(crate::terminal::TerminalKind::Modern.into(), SIZE, History::InFrames);
     terminal.feed(output.replace('\n', "\r\n").as_bytes());
     terminal.frame()
 }

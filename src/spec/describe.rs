@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{Action, Area, Exit, Matcher, Pattern, Place, Rows, Search, StateCheck, Step, StyleMatcher};
-use crate::terminal::{Key, KeyCode};
+use crate::terminal::{Key, KeyCode, Modifiers};
 use crate::text::{counted, quote, shorten};
 
 impl Display for Step {
@@ -21,7 +21,9 @@ impl Display for Action {
             Self::Text(text) => write!(f, "text ({})", counted(text.chars().count(), "character")),
             Self::Secret(name) => write!(f, "text from ${name}"),
             Self::Paste(text) => write!(f, "paste ({})", counted(text.chars().count(), "character")),
-            Self::Key(Key { code: KeyCode::Character('!'..), modifiers }) if !modifiers.ctrl && !modifiers.alt => {
+            Self::Key(Key { code: KeyCode::Character('!'..), modifiers })
+                if (*modifiers - Modifiers::SHIFT).is_empty() =>
+            {
                 f.write_str("key (1 character)")
             }
             Self::Key(key) => write!(f, "key {key}"),

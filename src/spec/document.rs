@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Version::{self, V1, V2, V3};
 use super::json::{Field, Node, Object, Parsed};
-use super::{Feature, Spec, WorkspaceSpec, matchers, steps, variables};
+use super::{Feature, Spec, WorkspaceSpec, doubts, matchers, steps, variables};
 use crate::host::SYSTEMS;
 use crate::terminal::{MAX_HEIGHT, MAX_WIDTH, Size};
 
@@ -97,7 +97,10 @@ fn version(root: Node) -> Parsed<Version> {
     let latest = Version::LATEST;
     let node = root.peek("version").ok_or_else(|| root.must(format!("have a \"version\", from 1 to {latest}")))?;
     let known = Version::ALL.into_iter().find(|version| node.signed() == Some(version.number().into()));
-    known.ok_or_else(|| node.error(format!("unsupported version; this playtestr reads the numbers 1 to {latest}")))
+    known.ok_or_else(|| match Version::ALL.into_iter().find(|version| node.spells_number(version.number())) {
+        Some(meant) => node.must(format!("be a plain whole number; write {meant}")),
+        None => node.error(format!("unsupported version; this playtestr reads the numbers 1 to {latest}")),
+    })
 }
 
 pub fn parse(source: &str) -> Parsed<Spec> {
@@ -128,7 +131,7 @@ pub fn parse(source: &str) -> Parsed<Spec> {
     })?;
     let inherited = |names: Node| names.items()?.into_iter().map(|name| own_variable(name, &workspace)).collect();
 
-    Ok(Spec {
+    let mut spec = Spec {
         version: root.version,
         command: command(top.required("command")?, &workspace)?,
         cwd: top.optional("cwd", Node::os_string)?.filter(|cwd| !cwd.is_empty()),
@@ -143,7 +146,10 @@ pub fn parse(source: &str) -> Parsed<Spec> {
         masks: masks.unwrap_or_default(),
         workspace,
         steps,
-    })
+    };
+    let doubts = doubts::find(&spec);
+    spec.steps.iter_mut().zip(doubts).for_each(|(step, doubt)| step.doubt = doubt);
+    Ok(spec)
 }
 
 fn systems(node: Node) -> Parsed<Vec<String>> {

@@ -155,6 +155,11 @@ impl<'a> Node<'a> {
         self.raw.parse().ok()
     }
 
+    /// Also in quotes, after a `v` or with a fraction of zero.
+    pub fn spells_number(self, number: u8) -> bool {
+        self.raw.trim_matches(['"', 'v', ' ']).parse() == Ok(f64::from(number))
+    }
+
     pub fn integer(self, range: RangeInclusive<u64>) -> Parsed<u64> {
         self.raw.parse().ok().filter(|value| range.contains(value)).ok_or_else(|| {
             self.must(format!("be a whole number from {} to {}", thousands(range.start()), thousands(range.end())))

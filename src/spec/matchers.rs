@@ -1,6 +1,6 @@
 //! The parts of a spec that point at something on the screen: matchers, regions, styles, masks and mouse places.
 
-use regex::{Regex, RegexBuilder};
+use super::Expression;
 
 use super::Version::{self, V3};
 use super::json::{Field, Node, Object, Parsed};
@@ -23,7 +23,6 @@ pub const MASK_FIELDS: &[Field] = &[("regex", V3), ("region", V3), ("replace", V
 pub const PLACE_FIELDS: &[Field] = &[("text", V3), ("region", V3), ("row", V3), ("col", V3)];
 pub const MAX_COUNT: u64 = 1_000_000;
 pub const MAX_REPLACEMENT_CHARS: usize = 100;
-const MAX_REGEX_PROGRAM_BYTES: usize = 2 << 20;
 
 /// The value of a version 3 `expect`, on its own.
 pub fn parse_matcher(source: &str, size: Size) -> Parsed<Matcher> {
@@ -67,23 +66,20 @@ fn cursor(node: Node, size: Size) -> Parsed<Matcher> {
     }))
 }
 
-fn regex(node: Node) -> Parsed<Regex> {
+fn regex(node: Node) -> Parsed<Expression> {
     // Screens are searched in composed form.
     let pattern: String = unicode_normalization::UnicodeNormalization::nfc(node.text()?.as_str()).collect();
     if pattern.contains('\u{8}') {
         return Err(node.must(r"not hold a backspace, which is what \b means in JSON; write \\b for a word boundary"));
     }
-    RegexBuilder::new(&pattern).multi_line(true).size_limit(MAX_REGEX_PROGRAM_BYTES).build().map_err(|error| {
-        // Only the last line of the library's message is free of the pattern, which is expected text.
-        let message = error.to_string();
-        let cause = message.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        node.must(format!("be a valid regular expression: {cause}"))
-    })
+    Expression::new(&pattern).map_err(|cause| node.must(format!("be a valid regular expression: {cause}")))
 }
 
-pub fn assertion_regex(node: Node) -> Parsed<Regex> {
+pub fn assertion_regex(node: Node) -> Parsed<Expression> {
     let regex = regex(node)?;
-    let matches_anything = regex.is_match("") && regex.find("\0").is_some_and(|found| found.is_empty());
+    let matches_anything = regex
+        .for_blank_text()
+        .is_some_and(|regex| regex.is_match("") && regex.find("\0").is_some_and(|found| found.is_empty()));
     if matches_anything {
         Err(node.must("not match the empty text everywhere, or it proves nothing"))
     } else {
@@ -126,7 +122,11 @@ pub fn area(object: &Object, size: Size) -> Parsed<Area> {
 }
 
 pub fn style_fields() -> Vec<Field> {
-    ["fg", "bg"].into_iter().chain(Attributes::all().names()).map(|name| (name, V3)).collect()
+    ["fg", "bg"]
+        .into_iter()
+        .chain((Attributes::all() - Attributes::MODERN_ONLY).names())
+        .map(|name| (name, V3))
+        .collect()
 }
 
 fn style(node: Node) -> Parsed<StyleMatcher> {

@@ -5,6 +5,8 @@
 
 mod describe;
 mod document;
+mod doubts;
+mod expression;
 mod json;
 mod matchers;
 mod order;
@@ -17,7 +19,8 @@ mod version;
 
 use std::time::Duration;
 
-use regex::Regex;
+pub use doubts::Doubt;
+pub use expression::Expression;
 
 use crate::terminal::{Attributes, Color, History, Key, MouseAction, Size};
 pub use document::{Declared, OUTPUT, RUN_TIMEOUT, TIMEOUT, parse};
@@ -90,6 +93,8 @@ pub struct Step {
     pub name: Option<String>,
     pub timeout: Duration,
     pub line: usize,
+    /// Why its pass would prove nothing, where that shows without running it.
+    pub doubt: Option<Doubt>,
 }
 
 #[derive(Debug)]
@@ -179,6 +184,15 @@ pub enum Matcher {
 }
 
 impl Matcher {
+    /// Whether both look for the same thing, wherever and in whatever style.
+    pub fn has_same_subject(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Content(ours), Self::Content(theirs)) => ours.pattern == theirs.pattern,
+            (Self::Cursor(ours), Self::Cursor(theirs)) => ours == theirs,
+            (Self::Title(ours), Self::Title(theirs)) => ours == theirs,
+            _ => false,
+        }
+    }
     /// The search and its wanted number of matches, if the matcher has a `count`.
     pub fn counted(&self) -> Option<(&Search, usize)> {
         match self {
@@ -197,18 +211,28 @@ pub struct Search {
 }
 
 impl Search {
+    pub fn new(pattern: Pattern) -> Self {
+        Self { pattern, area: Area::default(), style: StyleMatcher::default(), count: None }
+    }
+
     pub fn text(text: &str) -> Self {
-        Self { pattern: Pattern::Text(text.into()), area: Area::default(), style: StyleMatcher::default(), count: None }
+        Self::new(Pattern::Text(text.into()))
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Pattern {
     Text(String),
-    Regex(Regex),
+    Regex(Expression),
 }
 
 impl Pattern {
+    pub fn is_in(&self, text: &str) -> bool {
+        match self {
+            Self::Text(wanted) => text.contains(wanted),
+            Self::Regex(regex) => regex.compiled().is_match(text),
+        }
+    }
     /// True of text with a tab, a carriage return or an escape sequence: a screen shows only their effects.
     pub fn can_never_show(&self) -> bool {
         matches!(self, Self::Text(text) if text.contains(|character: char| character.is_control() && character != '\n'))
@@ -224,7 +248,7 @@ pub struct StyleMatcher {
 }
 
 /// Rows and columns count from 1, or from the end when negative.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct CursorMatcher {
     pub row: Option<i32>,
     pub col: Option<i32>,
@@ -245,6 +269,15 @@ pub enum Rows {
     All,
     Cursor,
     Between(i32, i32),
+}
+
+impl Rows {
+    pub fn span(self) -> Option<(i32, i32)> {
+        match self {
+            Self::Between(first, last) => Some((first, last)),
+            Self::All | Self::Cursor => None,
+        }
+    }
 }
 
 /// A row or column as a spec counts it, as an index from 0. It may lie outside `0..length`.
@@ -304,7 +337,7 @@ impl State {
 pub enum StateCheck {
     Text(String),
     Contains(String),
-    Regex(Regex),
+    Regex(Expression),
     Absent,
     Snapshot(String),
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Action, Matcher, Pattern};
+use super::{Action, Matcher, Step};
 
 const MAX_BASELINES: usize = 100;
 
@@ -22,32 +22,22 @@ pub enum OrderError {
 
 #[derive(Default)]
 pub struct Order {
-    expected: Vec<(&'static str, String)>,
-    /// How many of `expected` have been followed by input or a resize.
-    expected_before_input: usize,
+    /// How many steps came before the latest input or resize.
+    steps_before_input: usize,
     asserted_since_input: bool,
     just_resized: bool,
     baselines: HashSet<String>,
 }
 
-/// What an `expect_not` must share with an earlier `expect`.
-fn subject(matcher: &Matcher) -> (&'static str, String) {
-    match matcher {
-        Matcher::Content(search) => match &search.pattern {
-            Pattern::Text(text) => ("text", text.clone()),
-            Pattern::Regex(regex) => ("regex", regex.as_str().into()),
-        },
-        Matcher::Cursor(cursor) => ("cursor", format!("{cursor:?}")),
-        Matcher::Title(title) => ("title", title.clone()),
-    }
+fn was_expected(matcher: &Matcher, steps: &[Step]) -> bool {
+    steps.iter().any(|step| matches!(&step.action, Action::Expect(expected) if expected.has_same_subject(matcher)))
 }
 
 impl Order {
-    pub fn admit(&mut self, action: &Action) -> Result<(), OrderError> {
+    pub fn admit(&mut self, action: &Action, earlier: &[Step]) -> Result<(), OrderError> {
         let just_resized = std::mem::replace(&mut self.just_resized, matches!(action, Action::Resize(_)));
         match action {
-            Action::Expect(matcher) => self.expected.push(subject(matcher)),
-            Action::ExpectNot(matcher) if !self.expected[..self.expected_before_input].contains(&subject(matcher)) => {
+            Action::ExpectNot(matcher) if !was_expected(matcher, &earlier[..self.steps_before_input]) => {
                 return Err(OrderError::NeverExpected);
             }
             Action::WaitForRedraw if !just_resized => return Err(OrderError::NoResize),
@@ -56,7 +46,7 @@ impl Order {
             _ => {}
         }
         if action.is_input() || self.just_resized {
-            self.expected_before_input = self.expected.len();
+            self.steps_before_input = earlier.len();
             self.asserted_since_input = false;
         }
         self.asserted_since_input |= matches!(action, Action::Expect(_) | Action::ExpectNot(_) | Action::Exit(_));

@@ -18,8 +18,12 @@ const SYNONYMS: &[(&[&str], &str)] = &[
     (&["macos"], "darwin"),
     (&["type", "send", "input"], "text"),
     (&["press"], "key"),
-    (&["sleep", "wait", "wait_for", "delay"], "expect"),
+    (&["wait_for"], "expect"),
+    (PAUSES, "expect"),
 ];
+const PAUSES: &[&str] = &["sleep", "sleep_ms", "wait", "wait_ms", "delay", "delay_ms", "pause"];
+const WHY_NO_PAUSE: &str = " There is no step that pauses, because a fixed pause is too short on a busy machine and \
+                            wasted on a quick one. Wait for what it was for, as in {\"expect\": \"Ready\"}";
 
 fn meant<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let candidates: Vec<_> = candidates.into_iter().collect();
@@ -33,7 +37,11 @@ fn question(name: &str) -> String {
 
 /// The end of an error message, or nothing.
 pub fn suggestion<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    meant(given, candidates).map(question).unwrap_or_default()
+    match meant(given, candidates) {
+        Some("expect") if PAUSES.contains(&given) => question("expect") + WHY_NO_PAUSE,
+        Some(name) => question(name),
+        None => String::new(),
+    }
 }
 
 /// For spellings such as `Down`, `ctrl-c` and `^C`.
@@ -50,7 +58,7 @@ pub fn key_suggestion(given: &str, version: Version) -> Option<String> {
         _ => meant(base, names.iter().map(String::as_str))?.into(),
     };
     let name = [modifiers, vec![&base]].concat().join(if version.has(Feature::AllKeys) { "+" } else { "" });
-    Key::parse(&name).map(|_| question(&name))
+    version.can_send(Key::parse(&name)?).then(|| question(&name))
 }
 
 #[test]

@@ -55,13 +55,13 @@ pub fn parse(node: Node, mut context: Context) -> Parsed<Vec<Step>> {
         let object = item.labelled("a step").object(&fields)?;
         let (kind, value) = object.exactly_one(&actions)?;
         let action = action(kind, value, &context)?;
-        order.admit(&action).map_err(|rule| item.error(rule.to_string()))?;
+        order.admit(&action, &steps).map_err(|rule| item.error(rule.to_string()))?;
         if let Action::Resize(size) = action {
             context.size = size;
         }
         let timeout = object.optional("timeout_ms", |node| TIMEOUT.check(node))?;
         let timeout = timeout.map_or(context.timeout, Duration::from_millis);
-        steps.push(Step { action, name: object.optional("name", Node::text)?, timeout, line });
+        steps.push(Step { action, name: object.optional("name", Node::text)?, timeout, line, doubt: None });
     }
     Ok(steps)
 }
@@ -105,7 +105,7 @@ fn exit_code(node: Node) -> Parsed<u32> {
 
 fn key(node: Node) -> Parsed<Key> {
     let name = node.text()?;
-    if let Some(key) = Key::parse(&name) {
+    if let Some(key) = Key::parse(&name).filter(|key| node.version.can_send(*key)) {
         if !node.version.has(Feature::AllKeys) && !Key::legacy_names().contains(&name) {
             node.needs_version(Feature::AllKeys.since(), "this key")?;
         }

@@ -4,12 +4,14 @@
 use std::fmt;
 
 use crate::results::ReportVersion;
+use crate::terminal::Key;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Version {
     V1 = 1,
     V2,
     V3,
+    V4,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +29,26 @@ pub enum Feature {
     FixedLocale,
     MaskedWorkspacePaths,
     BaselinesPerSystem,
+    /// The default terminal is `modern`, and either one has modifyOtherKeys.
+    ModernTerminal,
+    /// Chords such as `Ctrl+1` are allowed, and one that is sent as a plainer key is a warning.
+    AllChords,
+    /// `text` is typed one character at a time.
+    PacedTyping,
+    FullRestoreCheck,
+    /// Any 32-bit code, as Windows has them.
+    WideExitCodes,
+    /// A carriage return that ends no line shows in a file's baseline.
+    ExactFileBaselines,
+    /// A step that is seen to prove nothing makes the spec invalid.
+    DoubtsAreErrors,
+    /// Comments, trailing commas, `extends`, and files without steps.
+    Sharing,
+    /// `${…}` in every string, and an unknown one is an error.
+    Variables,
+    /// A list as the value of `key`.
+    KeyLists,
+    StateAfterInput,
 }
 
 impl Feature {
@@ -40,6 +62,17 @@ impl Feature {
             | Self::FixedLocale
             | Self::MaskedWorkspacePaths
             | Self::BaselinesPerSystem => Version::V3,
+            Self::ModernTerminal
+            | Self::AllChords
+            | Self::PacedTyping
+            | Self::FullRestoreCheck
+            | Self::WideExitCodes
+            | Self::ExactFileBaselines
+            | Self::DoubtsAreErrors
+            | Self::Sharing
+            | Self::Variables
+            | Self::KeyLists
+            | Self::StateAfterInput => Version::V4,
         }
     }
 }
@@ -56,6 +89,10 @@ impl Version {
         self >= feature.since()
     }
 
+    pub fn can_send(self, key: Key) -> bool {
+        key.has_classic_encoding() || self.has(Feature::AllChords)
+    }
+
     pub fn requires_workspace(self) -> bool {
         self == Self::V2
     }
@@ -66,6 +103,7 @@ impl Version {
             Self::V1 => ReportVersion(1),
             Self::V2 => ReportVersion(2),
             Self::V3 => ReportVersion(3),
+            Self::V4 => ReportVersion(4),
         }
     }
 }

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::evidence::{EVIDENCE_SUFFIXES, adjacent_path};
 use super::{Outputs, Selected, SuiteError};
 use crate::files::{self, FileId, paths};
 use crate::run::UpdateMode;
+use crate::spec::MAX_SPEC_BYTES;
 
 /// Paths that are spoken for, each with words for what it is.
 #[derive(Default)]
@@ -101,10 +103,21 @@ pub fn destinations(specs: &[Selected], outputs: &Outputs, reports: &[(&str, &Pa
 
 /// In `--report tests/*.json` the shell makes the first spec the report's name, and so takes it out of the selection.
 pub fn require_no_spec(path: &Path, flag: &str) -> Result<(), SuiteError> {
-    if path.is_file() && Selected::load(path).declared.has_steps {
+    if path.is_file() && may_be_spec(path) {
         return Err(SuiteError::WouldReplaceSpec { flag: flag.into(), path: paths::display(path) });
     }
     Ok(())
+}
+
+/// A spec that cannot be read, for a stray comma or its encoding, is still someone's work.
+fn may_be_spec(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let _ = files::open_without_blocking(path).and_then(|file| file.take(MAX_SPEC_BYTES).read_to_end(&mut start));
+    let ascii: String = start.into_iter().filter(u8::is_ascii_graphic).map(char::from).collect();
+    let is_report = ascii.starts_with(['<', '#']) || ascii.contains("\"report_version\":");
+    let has_field = |name: &str| ascii.replace(['"', '\''], "").contains(&format!("{name}:"));
+    Selected::load(path).declared.has_steps
+        || (!is_report && ["steps", "command", "extends", "version"].into_iter().any(has_field))
 }
 
 pub fn updates(specs: &[Selected], mode: &UpdateMode) -> Result<(), SuiteError> {

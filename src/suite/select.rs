@@ -17,8 +17,18 @@ const SKIPPED_DIRECTORIES: [&str; 5] = [".git", ".cache", ".playtestr", "artifac
 
 pub struct Selection {
     pub specs: Vec<Selected>,
-    /// JSON files that were left out because they are data in a fixture.
-    pub fixture_data: Vec<String>,
+    /// Files that a search came upon, and that someone may have expected to run.
+    pub left_out: Vec<(String, LeftOut)>,
+}
+
+#[derive(Clone, Copy, thiserror::Error, Debug)]
+pub enum LeftOut {
+    #[error("is data in a fixture, not a spec")]
+    FixtureData,
+    #[error("is a baseline, not a spec")]
+    Baseline,
+    #[error("does not end in lowercase .json")]
+    UppercaseExtension,
 }
 
 struct Candidate {
@@ -40,6 +50,7 @@ pub fn select(roots: &[PathBuf], excluded: &[&Path]) -> Result<Selection, SuiteE
     let mut candidates = Vec::new();
     let mut searched = HashSet::new();
     let mut visited = 0;
+    let mut misnamed = Vec::new();
     for root in roots {
         if root.as_os_str().is_empty() {
             return Err(SuiteError::EmptyPath);
@@ -54,14 +65,15 @@ pub fn select(roots: &[PathBuf], excluded: &[&Path]) -> Result<Selection, SuiteE
         } else if !metadata.is_dir() {
             return Err(unreadable(&root, "it is not a regular file or a directory"));
         } else if searched.insert(paths::comparable(&root)) {
-            let found = search(&root, &excluded, &mut visited)?;
+            let (found, others): (Vec<_>, Vec<_>) = search(&root, &excluded, &mut visited)?
+                .into_iter()
+                .partition(|path| paths::display(path).ends_with(".json"));
+            misnamed.extend(others.iter().map(|path| (paths::display(path), LeftOut::UppercaseExtension)));
             candidates.extend(found.into_iter().map(|path| Candidate { path, named_explicitly: false }));
         }
     }
-    let selection = load(candidates)?;
-    if selection.specs.is_empty() {
-        return Err(SuiteError::NothingSelected);
-    }
+    let mut selection = load(candidates)?;
+    selection.left_out.append(&mut misnamed);
     Ok(selection)
 }
 
@@ -87,7 +99,7 @@ fn search(root: &Path, excluded: &[PathBuf], visited: &mut usize) -> Result<Vec<
             return Err(too_many(MAX_VISITED_ENTRIES, "visited entries"));
         }
         let name = entry.file_name().to_string_lossy();
-        if entry.file_type().is_file() && name.ends_with(".json") {
+        if entry.file_type().is_file() && name.to_ascii_lowercase().ends_with(".json") {
             found.push(paths::tidy(entry.path()));
         } else if entry.file_type().is_dir()
             && (SKIPPED_DIRECTORIES.contains(&paths::host_case(&name).as_str())
@@ -125,10 +137,18 @@ fn load(candidates: Vec<Candidate>) -> Result<Selection, SuiteError> {
     let fixtures: HashSet<_> = loaded.iter().filter_map(|(selected, _)| selected.fixture()).collect();
     let fixtures: HashSet<_> = fixtures.iter().map(|fixture| paths::comparable(fixture)).collect();
     let in_fixture = |path: &Path| paths::comparable(path).ancestors().skip(1).any(|parent| fixtures.contains(parent));
-    let mut selection = Selection { specs: Vec::new(), fixture_data: Vec::new() };
+    let is_json = |name: &String| name.ends_with(".json");
+    let with_json_baselines =
+        loaded.iter().filter(|(selected, _)| selected.declared.baseline_names.iter().any(is_json));
+    let baselines = with_json_baselines.flat_map(|(selected, _)| selected.baseline_places());
+    let baselines: HashSet<_> = baselines.map(|path| paths::comparable(&path)).collect();
+    let mut selection = Selection { specs: Vec::new(), left_out: Vec::new() };
     for (selected, may_be_data) in loaded {
-        if may_be_data && in_fixture(&selected.path) {
-            selection.fixture_data.push(selected.shown);
+        let is_baseline = !baselines.is_empty() && baselines.contains(&paths::comparable(&selected.path));
+        if is_baseline && !explicit.contains(&selected.path) {
+            selection.left_out.push((selected.shown, LeftOut::Baseline));
+        } else if may_be_data && in_fixture(&selected.path) {
+            selection.left_out.push((selected.shown, LeftOut::FixtureData));
         } else if selected.path.to_str().is_none() {
             return Err(unreadable(&selected.path, "its path is not UTF-8, so no report could name it; rename it"));
         } else {

@@ -1,6 +1,6 @@
 //! Byte sequences, each with the screen that tmux shows for it.
 
-use super::{History, Size, Terminal};
+use super::{History, Size, Terminal, TerminalKind};
 
 #[derive(serde::Deserialize)]
 struct Case {
@@ -15,10 +15,11 @@ fn cases() -> Vec<Case> {
     serde_json::from_str(include_str!("../../tests/data/terminal-cases.json")).unwrap()
 }
 
-fn renders_whole_and_byte_by_byte(name: &str) {
+fn renders_whole_and_byte_by_byte(name: &str, kind: TerminalKind) {
     let case = cases().into_iter().find(|case| case.name == name).unwrap();
     for piece_bytes in [case.input.len(), 1] {
-        let mut terminal = Terminal::new(Size { width: case.width, height: case.height }, History::InFrames);
+        let mut terminal =
+            Terminal::new(kind.into(), Size { width: case.width, height: case.height }, History::InFrames);
         case.input.as_bytes().chunks(piece_bytes).for_each(|piece| terminal.feed(piece));
         let frame = terminal.frame();
         assert_eq!(frame.screen().iter().map(|row| row.text()).collect::<Vec<_>>(), case.screen);
@@ -28,9 +29,16 @@ fn renders_whole_and_byte_by_byte(name: &str) {
 macro_rules! cases {
     ($($name:ident)*) => {
         $(
-            #[test]
-            fn $name() {
-                renders_whole_and_byte_by_byte(stringify!($name));
+            mod $name {
+                #[test]
+                fn xterm() {
+                    super::renders_whole_and_byte_by_byte(stringify!($name), super::TerminalKind::Xterm);
+                }
+
+                #[test]
+                fn modern() {
+                    super::renders_whole_and_byte_by_byte(stringify!($name), super::TerminalKind::Modern);
+                }
             }
         )*
 

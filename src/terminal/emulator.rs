@@ -1,11 +1,13 @@
-//! The terminal state that `vt100` lacks or gets wrong, and the operations that depend on it.
+//! The [`Emulator`]: all of a terminal's state apart from its cells, and the operations that depend on it. It is the
+//! same for both terminals.
 
-use std::fmt::Write;
+use std::rc::Rc;
 
-use unicode_width::UnicodeWidthChar;
-
-use super::grid::{Grid, WRAP_PADDING};
-use super::{History, Modes, Size, Style};
+use super::cells::{self, Cells, Margins, Operation, Printing};
+use super::lines::Lines;
+use super::links::Links;
+use super::modes::KittyStack;
+use super::{Cursor, CursorShape, Frame, HISTORY_ROWS, History, Modes, Profile, Size, Style, UpdateId};
 
 /// DEC Special Graphics, for the bytes `_` to `~`.
 const LINE_DRAWING: [char; 32] = [
@@ -20,32 +22,74 @@ pub struct Charsets {
     pub active: usize,
 }
 
+impl Charsets {
+    pub fn draws_lines(self) -> bool {
+        self.line_drawing[self.active]
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct SavedCursor {
     position: (u16, u16),
-    style: Style,
+    pen: Style,
     charsets: Charsets,
     origin: bool,
 }
 
-pub struct Emulator {
-    pub grid: Grid,
+/// What a switch between the main and the alternate screen does with the cursor.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Switch {
+    KeepingCursor,
+    SavingCursor,
+}
+
+/// A synchronized update.
+pub enum Update {
+    Closed,
+    /// `before` is what is shown meanwhile. It is not taken if the update is known to close in the same output.
+    Open {
+        id: UpdateId,
+        before: Option<Rc<Frame>>,
+    },
+    /// The target has not closed it, but it is shown.
+    Abandoned,
+}
+
+/// Its fields are shared by the files of `terminal` that implement it, and go no further.
+pub(super) struct Emulator {
+    cells: Box<dyn Cells>,
+    /// Printable ASCII that `cells` has not had yet.
+    plain_text: String,
+    pub profile: Profile,
+    pub size: Size,
     pub modes: Modes,
+    pub pen: Style,
     pub charsets: Charsets,
-    pub insert: bool,
-    pub autowrap: bool,
+    pub printing: Printing,
     pub origin: bool,
-    /// First and last row of the scrolling region, from 0.
-    pub margins: (u16, u16),
+    pub allows_column_mode: bool,
+    pub margins: Margins,
     pub tab_stops: Vec<bool>,
+    pub cursor_shape: CursorShape,
     pub saved: SavedCursor,
     saved_for_alternate: Option<SavedCursor>,
-    pub last_printed: Option<char>,
+    last_printed: Option<char>,
+    pub title: String,
     pub title_stack: Vec<String>,
+    pub clipboard: Rc<str>,
+    pub links: Links,
+    /// For the main and the alternate screen.
+    kitty_stacks: [KittyStack; 2],
+    pub lines: Option<Lines>,
+    pub update: Update,
+    updates_opened: u64,
+    /// The output being parsed is followed by the end of a synchronized update.
+    pub will_close_update: bool,
+    pub last_alternate: Option<Rc<Frame>>,
+    /// The main screen behind the alternate one. Kept only when lines are followed.
+    pub hidden_main: Option<Rc<Frame>>,
     pub replies: Vec<u8>,
     pub unanswered: Option<&'static str>,
-    /// The parser has left or never entered a control string since this was cleared.
-    pub dispatched: bool,
 }
 
 fn default_tab_stops(width: u16) -> Vec<bool> {
@@ -53,219 +97,318 @@ fn default_tab_stops(width: u16) -> Vec<bool> {
 }
 
 impl Emulator {
-    pub fn new(size: Size, history: History) -> Self {
+    pub fn new(profile: Profile, size: Size, history: History) -> Self {
         Self {
-            grid: Grid::new(size, history),
+            cells: cells::new(profile.kind, size, history),
+            plain_text: String::new(),
+            profile,
+            size,
             modes: Modes::default(),
+            pen: Style::default(),
             charsets: Charsets::default(),
-            insert: false,
-            autowrap: true,
+            printing: Printing::USUAL,
             origin: false,
-            margins: (0, size.height - 1),
+            allows_column_mode: false,
+            margins: Margins::of(size),
             tab_stops: default_tab_stops(size.width),
+            cursor_shape: CursorShape::Block,
             saved: SavedCursor::default(),
             saved_for_alternate: None,
             last_printed: None,
+            title: String::new(),
             title_stack: Vec::new(),
+            clipboard: "".into(),
+            links: Links::default(),
+            kitty_stacks: Default::default(),
+            lines: None,
+            update: Update::Closed,
+            updates_opened: 0,
+            will_close_update: false,
+            last_alternate: None,
+            hidden_main: None,
             replies: Vec::new(),
             unanswered: None,
-            dispatched: false,
         }
     }
 
-    pub fn resize(&mut self, size: Size) {
-        let before = self.grid.size;
-        if size == before {
-            return;
+    /// The cells, with all text so far in them.
+    #[inline]
+    pub fn cells(&mut self) -> &mut dyn Cells {
+        if !self.plain_text.is_empty() {
+            self.print_plain_text();
         }
-        if size.width != before.width {
-            self.tab_stops = default_tab_stops(size.width);
+        &mut *self.cells
+    }
+
+    fn print_plain_text(&mut self) {
+        if let Some(lines) = &mut self.lines {
+            let (row, col) = self.cells.cursor();
+            let wraps = (usize::from(col) + self.plain_text.len() - 1) / usize::from(self.size.width);
+            if row <= self.margins.bottom {
+                (usize::from(self.margins.bottom - row)..wraps).for_each(|_| lines.scroll_up(self.margins, 1));
+            }
         }
-        self.grid.resize(size);
-        self.margins = (0, size.height - 1);
+        self.cells.print_plain(&self.plain_text);
+        self.plain_text.clear();
     }
 
     #[inline]
     pub fn print_character(&mut self, mut character: char) {
-        if self.charsets.line_drawing[self.charsets.active] && ('_'..='~').contains(&character) {
+        if self.charsets.draws_lines() && ('_'..='~').contains(&character) {
             character = LINE_DRAWING[character as usize - '_' as usize];
         }
         self.last_printed = Some(character);
-        if character < '\x7f' && self.autowrap && !self.insert {
-            self.grid.queue.push(character);
+        if character.is_ascii() && self.printing == Printing::USUAL {
+            self.plain_text.push(character);
         } else {
             self.print_with_care(character);
         }
     }
 
     fn print_with_care(&mut self, character: char) {
-        let cells = if character == '\u{ad}' { Some(1) } else { character.width() };
-        let Some(cells) = cells.map(|cells| cells.min(2) as u16) else { return };
-        let width = self.grid.size.width;
-        if cells == 0 || (cells == 1 && self.autowrap && !self.insert) || cells > width {
-            return self.grid.put(character);
+        let printing = self.printing;
+        if self.lines.is_none() {
+            return self.cells().print(character, printing);
         }
-        let (row, col) = self.grid.cursor();
-        let fits = col + cells <= width;
-        if !fits && !self.autowrap {
-            if cells == 2 {
-                return;
-            }
-            self.grid.csi(width, 'G');
-        } else if !fits && col < width {
-            let last = self.grid.screen().cell(row, col);
-            if last.is_some_and(|cell| !cell.has_contents() && !cell.is_wide_continuation()) {
-                self.grid.queue.push_str(WRAP_PADDING);
-            }
-        } else if fits && self.insert {
-            self.grid.csi(cells, '@');
+        let (row, col) = self.cells().cursor();
+        self.cells.print(character, printing);
+        let has_scrolled = printing.autowrap && row == self.margins.bottom && self.cells.cursor().1 < col;
+        if has_scrolled && let Some(lines) = &mut self.lines {
+            lines.scroll_up(self.margins, 1);
         }
-        self.grid.put(character);
-        if !self.autowrap && col + cells >= width {
-            // No wrap is pending: the cursor stays on the last column.
-            self.grid.csi(width, 'G');
+    }
+
+    #[inline]
+    pub fn apply(&mut self, operation: Operation) {
+        if self.lines.is_some() {
+            self.follow_lines(operation);
+        }
+        self.cells().apply(operation);
+    }
+
+    fn follow_lines(&mut self, operation: Operation) {
+        let (row, _) = self.cells().cursor();
+        let margins = self.margins;
+        let from_cursor = Margins { top: row, ..margins };
+        let Some(lines) = &mut self.lines else { return };
+        match operation {
+            Operation::LineFeed if row == margins.bottom => lines.scroll_up(margins, 1),
+            Operation::ReverseLineFeed if row == margins.top => lines.scroll_down(margins, 1),
+            Operation::ScrollUp(count) => lines.scroll_up(margins, count),
+            Operation::ScrollDown(count) => lines.scroll_down(margins, count),
+            Operation::InsertLines(count) if margins.contains(row) => lines.scroll_down(from_cursor, count),
+            Operation::DeleteLines(count) if margins.contains(row) => _ = lines.remove_top(from_cursor, count),
+            Operation::EnterAlternateScreen => lines.enter_alternate_screen(),
+            Operation::LeaveAlternateScreen | Operation::Reset => lines.leave_alternate_screen(),
+            _ => {}
+        }
+    }
+
+    pub fn resize(&mut self, size: Size) {
+        if size == self.size {
+            return;
+        }
+        if size.width != self.size.width {
+            self.tab_stops = default_tab_stops(size.width);
+        }
+        self.cells().resize(size);
+        self.size = size;
+        self.margins = Margins::of(size);
+        if let Some(lines) = &mut self.lines {
+            lines.renumber(size.height, HISTORY_ROWS);
+        }
+    }
+
+    pub fn set_pen(&mut self, pen: Style) {
+        if pen != self.pen {
+            self.pen = pen;
+            self.apply(Operation::SetPen(pen));
         }
     }
 
     /// The cursor, with a pending wrap counted as the last column.
     pub fn position(&mut self) -> (u16, u16) {
-        let (row, col) = self.grid.cursor();
-        (row, col.min(self.grid.size.width - 1))
+        let (row, col) = self.cells().cursor();
+        (row, col.min(self.size.width - 1))
     }
 
     /// A row as the target counts it, from 1, as a row of the screen.
     pub fn screen_row(&self, row: u16) -> u16 {
-        if self.origin { (row - 1).saturating_add(self.margins.0).min(self.margins.1) } else { row - 1 }
+        if self.origin { (row - 1).saturating_add(self.margins.top).min(self.margins.bottom) } else { row - 1 }
     }
 
     pub fn home(&mut self) {
-        self.grid.move_to(self.screen_row(1), 0);
+        self.apply(Operation::MoveTo(self.screen_row(1), 0));
     }
 
     /// Moves up or down, stopping at the margin that lies in the way.
     pub fn move_vertically(&mut self, rows: i32) {
         let (row, col) = self.position();
-        let top = if row >= self.margins.0 { self.margins.0 } else { 0 };
-        let bottom = if row <= self.margins.1 { self.margins.1 } else { self.grid.size.height - 1 };
-        self.grid.move_to((i32::from(row) + rows).clamp(top.into(), bottom.into()) as u16, col);
-    }
-
-    pub fn reverse_index(&mut self) {
-        // `vt100` scrolls the region when the cursor is on the top row of the screen but above the region.
-        if self.grid.cursor().0 > 0 || self.margins.0 == 0 {
-            self.grid.queue.push_str("\x1bM");
-        }
+        let top = if row >= self.margins.top { self.margins.top } else { 0 };
+        let bottom = if row <= self.margins.bottom { self.margins.bottom } else { self.size.height - 1 };
+        self.apply(Operation::MoveTo((i32::from(row) + rows).clamp(top.into(), bottom.into()) as u16, col));
     }
 
     pub fn tab_forward(&mut self, count: u16) {
-        let col = self.grid.cursor().1;
-        let last = self.grid.size.width - 1;
+        let col = self.cells().cursor().1;
+        let last = self.size.width - 1;
         if col < last {
             let stop = (col + 1..last).filter(|&col| self.tab_stops[usize::from(col)]).nth(usize::from(count) - 1);
-            self.grid.csi(stop.unwrap_or(last) + 1, 'G');
+            self.apply(Operation::MoveToColumn(stop.unwrap_or(last)));
         }
     }
 
     pub fn tab_backward(&mut self, count: u16) {
         let col = self.position().1;
         let stop = (0..col).rev().filter(|&col| self.tab_stops[usize::from(col)]).nth(usize::from(count) - 1);
-        self.grid.csi(stop.unwrap_or(0) + 1, 'G');
+        self.apply(Operation::MoveToColumn(stop.unwrap_or(0)));
     }
 
-    pub fn set_tab_stop(&mut self, on: bool) {
+    pub fn tab_stop_at_cursor(&mut self) -> &mut bool {
         let col = self.position().1;
-        self.tab_stops[usize::from(col)] = on;
+        &mut self.tab_stops[usize::from(col)]
     }
 
     pub fn repeat(&mut self, count: u16) {
-        let room = self.grid.size.width - self.grid.cursor().1;
+        let room = self.size.width - self.cells().cursor().1;
         if let Some(character) = self.last_printed {
             (0..count.min(room)).for_each(|_| self.print_character(character));
         }
     }
 
-    /// Takes rows from 0. Leaves the cursor wherever `vt100` puts it.
-    pub fn set_margins(&mut self, top: u16, bottom: u16) {
-        self.margins = (top, bottom);
-        let _ = write!(self.grid.queue, "\x1b[{};{}r", top + 1, bottom + 1);
+    /// Leaves the cursor anywhere.
+    pub fn set_margins(&mut self, margins: Margins) {
+        self.apply(Operation::SetMargins(margins));
+        self.margins = margins;
     }
 
     pub fn cursor_state(&mut self) -> SavedCursor {
-        let screen = self.grid.screen();
-        let style = Style {
-            fg: screen.fgcolor().into(),
-            bg: screen.bgcolor().into(),
-            attributes: super::grid::attributes([
-                screen.bold(),
-                screen.dim(),
-                screen.italic(),
-                screen.underline(),
-                screen.inverse(),
-            ]),
-        };
-        SavedCursor { position: self.position(), style, charsets: self.charsets, origin: self.origin }
+        SavedCursor { position: self.position(), pen: self.pen, charsets: self.charsets, origin: self.origin }
     }
 
     pub fn restore_cursor(&mut self, saved: SavedCursor) {
         self.charsets = saved.charsets;
         self.origin = saved.origin;
-        self.grid.queue.push_str(&saved.style.sgr());
-        self.grid.move_to(saved.position.0, saved.position.1);
+        self.set_pen(Style { link: self.pen.link, ..saved.pen });
+        self.apply(Operation::MoveTo(saved.position.0, saved.position.1));
     }
 
-    /// `vt100` gives each screen its own cursor and margins; a real terminal has one of each.
-    pub fn switch_screen(&mut self, alternate: bool, save_cursor: bool) {
-        if alternate == self.modes.alternate_screen {
+    pub fn change_kitty_flags(&mut self, change: impl FnOnce(&mut KittyStack)) {
+        let stack = &mut self.kitty_stacks[usize::from(self.modes.alternate_screen)];
+        change(stack);
+        self.modes.kitty = stack.current;
+    }
+
+    pub fn enter_alternate_screen(&mut self, switch: Switch) {
+        if self.modes.alternate_screen {
             return;
         }
         let cursor = self.cursor_state();
-        if alternate {
-            self.saved_for_alternate = save_cursor.then_some(cursor);
-            self.grid.last_alternate = None;
-            self.grid.queue.push_str("\x1b[?1049h");
-        } else {
-            self.grid.last_alternate = Some(self.grid.visible_frame());
-            self.grid.queue.push_str("\x1b[?47l");
+        self.saved_for_alternate = (switch == Switch::SavingCursor).then_some(cursor);
+        self.last_alternate = None;
+        if self.lines.is_some() {
+            self.hidden_main = Some(self.capture().into());
         }
-        self.modes.alternate_screen = alternate;
-        // The main screen's own cursor has followed any resize, which the saved position has not.
-        let main_position = self.position();
-        self.set_margins(self.margins.0, self.margins.1);
-        match self.saved_for_alternate.filter(|_| !alternate && save_cursor) {
-            Some(saved) => self.restore_cursor(SavedCursor { position: main_position, ..saved }),
-            None => self.grid.move_to(cursor.position.0, cursor.position.1),
+        self.apply(Operation::EnterAlternateScreen);
+        self.modes.alternate_screen = true;
+        self.finish_switch(cursor);
+    }
+
+    pub fn leave_alternate_screen(&mut self, switch: Switch) {
+        if !self.modes.alternate_screen {
+            return;
         }
+        let mut cursor = self.cursor_state();
+        self.last_alternate = Some(self.visible_frame());
+        self.hidden_main = None;
+        self.apply(Operation::LeaveAlternateScreen);
+        self.modes.alternate_screen = false;
+        if let (Switch::SavingCursor, Some(saved)) = (switch, self.saved_for_alternate) {
+            // The main screen's own cursor has followed any resize, which the saved position has not.
+            cursor = SavedCursor { position: self.position(), ..saved };
+        }
+        self.finish_switch(cursor);
+    }
+
+    /// The cells give each screen its own cursor and margins, and a terminal has one of each.
+    fn finish_switch(&mut self, cursor: SavedCursor) {
+        self.set_margins(self.margins);
+        self.restore_cursor(cursor);
+        self.change_kitty_flags(|_| {});
     }
 
     pub fn alignment_pattern(&mut self) {
-        let size = self.grid.size;
-        self.set_margins(0, size.height - 1);
-        for row in 0..size.height {
-            self.grid.move_to(row, 0);
-            self.grid.queue.extend(std::iter::repeat_n('E', size.width.into()));
+        self.set_margins(Margins::of(self.size));
+        let line = "E".repeat(self.size.width.into());
+        for row in 0..self.size.height {
+            self.apply(Operation::MoveTo(row, 0));
+            self.cells.print_plain(&line);
         }
-        self.grid.move_to(0, 0);
-        self.grid.flush();
+        self.apply(Operation::MoveTo(0, 0));
+        self.cells.catch_up();
     }
 
     pub fn soft_reset(&mut self) {
         let (row, col) = self.position();
-        self.set_margins(0, self.grid.size.height - 1);
-        self.grid.move_to(row, col);
-        self.grid.queue.push_str("\x1b[m\x1b[?25h");
-        (self.insert, self.origin, self.autowrap) = (false, false, true);
-        (self.modes.application_cursor, self.modes.cursor_hidden) = (false, false);
+        self.set_margins(Margins::of(self.size));
+        self.apply(Operation::MoveTo(row, col));
+        self.set_pen(Style::default());
+        self.printing = Printing::USUAL;
+        self.origin = false;
+        self.modes.application_cursor = false;
+        self.modes.cursor_hidden = false;
+        self.modes.modify_other_keys = 0;
+        self.cursor_shape = CursorShape::Block;
         self.charsets = Charsets::default();
         self.saved = SavedCursor::default();
     }
 
     pub fn full_reset(&mut self) {
-        self.grid.end_update();
-        self.grid.queue.push_str("\x1bc");
+        self.update = Update::Closed;
+        self.apply(Operation::Reset);
         self.soft_reset();
         self.modes = Modes::default();
-        self.tab_stops = default_tab_stops(self.grid.size.width);
+        self.kitty_stacks = Default::default();
+        self.allows_column_mode = false;
+        self.tab_stops = default_tab_stops(self.size.width);
         self.saved_for_alternate = None;
+        self.hidden_main = None;
         self.last_printed = None;
+    }
+
+    pub fn begin_update(&mut self) {
+        if !matches!(self.update, Update::Open { .. }) {
+            self.updates_opened += 1;
+            let before = (!self.will_close_update).then(|| self.capture().into());
+            self.update = Update::Open { id: UpdateId(self.updates_opened), before };
+        }
+    }
+
+    pub fn visible_frame(&mut self) -> Rc<Frame> {
+        match &self.update {
+            Update::Open { before: Some(before), .. } => before.clone(),
+            _ => self.capture().into(),
+        }
+    }
+
+    fn capture(&mut self) -> Frame {
+        let rows = self.cells().rows();
+        let (row, col) = self.position();
+        let linked_rows = if self.links.is_empty() { &[] } else { rows.as_slice() };
+        let links = linked_rows.iter().flat_map(|row| row.cells()).filter_map(|(_, style)| style.link);
+        Frame {
+            size: self.size,
+            cursor: Cursor {
+                row: row.into(),
+                col: col.into(),
+                visible: !self.modes.cursor_hidden,
+                shape: self.cursor_shape,
+            },
+            title: self.title.clone(),
+            clipboard: self.clipboard.clone(),
+            links: links.filter_map(|id| Some((id, self.links.address(id)?.clone()))).collect(),
+            line_ids: self.lines.as_ref().map_or_else(Vec::new, |lines| lines.ids(rows.len())),
+            rows,
+        }
     }
 }

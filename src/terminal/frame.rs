@@ -1,9 +1,13 @@
 //! A picture of the screen at one moment.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::Range;
+use std::rc::Rc;
 
-use super::{Size, Style};
+use super::{Attributes, LineId, LinkId, Size, Style};
+use crate::text::escape_line;
 
 /// One cell per column. The right half of a wide character has no text; cells past the end are blank.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -11,12 +15,32 @@ pub struct Row {
     text: String,
     /// Where each cell's text ends, and its style.
     cells: Vec<(u32, Style)>,
+    /// The text of concealed cells, by column. Everything but [`Frame::revealed`] sees those cells as blank.
+    concealed: Vec<(usize, Box<str>)>,
     /// The line goes on in the next row.
     pub wrapped: bool,
 }
 
 impl Row {
     pub fn push(&mut self, text: &str, style: Style) {
+        if style.attributes.contains(Attributes::CONCEAL) {
+            self.concealed.push((self.len(), text.into()));
+            self.push_visible(" ", style);
+        } else {
+            self.push_visible(text, style);
+        }
+    }
+
+    fn revealed(&self) -> Self {
+        let mut row = Self { wrapped: self.wrapped, ..Self::default() };
+        let mut concealed = self.concealed.iter().peekable();
+        for (col, (text, style)) in self.cells().enumerate() {
+            row.push_visible(concealed.next_if(|(at, _)| *at == col).map_or(text, |(_, hidden)| hidden), style);
+        }
+        row
+    }
+
+    fn push_visible(&mut self, text: &str, style: Style) {
         self.text.push_str(text);
         self.cells.push((self.text.len() as u32, style));
     }
@@ -64,14 +88,21 @@ impl Row {
         }
         runs
     }
+}
 
-    /// The sequences that draw this row at `index` of a terminal.
-    pub fn paint(&self, index: usize, out: &mut String) {
-        let _ = write!(out, "\x1b[{};1H\x1b[0m\x1b[2K", index + 1);
-        for (cols, style) in self.runs() {
-            out.push_str(&style.sgr());
-            out.push_str(&self.text_in(cols));
-        }
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CursorShape {
+    #[default]
+    Block,
+    Underline,
+    Bar,
+}
+
+impl CursorShape {
+    pub const NAMED: [(&str, Self); 3] = [("block", Self::Block), ("underline", Self::Underline), ("bar", Self::Bar)];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMED[self as usize].0
     }
 }
 
@@ -81,6 +112,7 @@ pub struct Cursor {
     pub row: usize,
     pub col: usize,
     pub visible: bool,
+    pub shape: CursorShape,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -90,6 +122,11 @@ pub struct Frame {
     pub rows: Vec<Row>,
     pub cursor: Cursor,
     pub title: String,
+    /// The latest text that the target copied.
+    pub clipboard: Rc<str>,
+    pub links: BTreeMap<LinkId, Rc<str>>,
+    /// One for each row, if the terminal follows lines.
+    pub line_ids: Vec<LineId>,
 }
 
 impl Frame {
@@ -99,6 +136,38 @@ impl Frame {
 
     pub fn screen(&self) -> &[Row] {
         &self.rows[self.history_len()..]
+    }
+
+    /// With the text of its concealed cells.
+    pub fn revealed(&self) -> Cow<'_, Self> {
+        if self.rows.iter().all(|row| row.concealed.is_empty()) {
+            return Cow::Borrowed(self);
+        }
+        Cow::Owned(Self { rows: self.rows.iter().map(Row::revealed).collect(), ..self.clone() })
+    }
+
+    pub fn address(&self, style: Style) -> Option<&str> {
+        Some(self.links.get(&style.link?)?)
+    }
+
+    /// `fg=red bold link=https://example.com`. `show_address` may hide parts of a link's address.
+    pub fn describe(&self, style: Style, show_address: impl Fn(&str) -> String) -> String {
+        let Some(address) = self.address(style) else { return style.to_string() };
+        let link = format!("link={}", escape_line(&show_address(address)));
+        if (Style { link: None, ..style }) == Style::default() { link } else { format!("{style} {link}") }
+    }
+
+    fn paint_row(&self, index: usize, out: &mut String) {
+        let row = &self.screen()[index];
+        let _ = write!(out, "\x1b[{};1H\x1b[0m\x1b[2K", index + 1);
+        for (cols, style) in row.runs() {
+            style.write_sgr(out);
+            let text = row.text_in(cols);
+            match self.address(style) {
+                Some(address) => _ = write!(out, "\x1b]8;;{}\x1b\\{text}\x1b]8;;\x1b\\", escape_line(address)),
+                None => out.push_str(&text),
+            }
+        }
     }
 
     /// Whether the visible rows have the same characters and wraps, whatever their styles.
@@ -117,8 +186,15 @@ impl Frame {
         let mut out = String::from("\x1b[?25l");
         for (index, row) in self.screen().iter().enumerate() {
             if shown.is_none_or(|shown| shown.screen()[index] != *row) {
-                row.paint(index, &mut out);
+                self.paint_row(index, &mut out);
             }
+        }
+        if shown.is_none_or(|shown| shown.cursor.shape != self.cursor.shape) {
+            out.push_str(match self.cursor.shape {
+                CursorShape::Block => "\x1b[0 q",
+                CursorShape::Underline => "\x1b[4 q",
+                CursorShape::Bar => "\x1b[6 q",
+            });
         }
         let show_cursor = if self.cursor.visible { "\x1b[?25h" } else { "" };
         let _ = write!(out, "\x1b[0m\x1b[{};{}H{show_cursor}", self.cursor.row + 1, self.cursor.col + 1);

@@ -1,15 +1,26 @@
 //! Bytes in; a screen, replies and input encodings out. No I/O and no clock.
+//!
+//! A [`Terminal`] parses output into an `Emulator`, which keeps the [`Modes`] and answers queries. Its `Cells` are
+//! all that differs by [`TerminalKind`]. The rest of the product sees only [`Frame`]s, made of [`Row`]s of text and
+//! [`Style`]s. A [`Key`] is encoded by the modes.
 
 #[cfg(test)]
 mod cases;
+mod cells;
 mod emulator;
 mod frame;
-mod grid;
-mod jump_scroll;
 mod keys;
+mod lines;
+mod links;
+mod modes;
 mod mouse;
+#[cfg(test)]
+mod properties;
 mod queries;
+mod restored;
 mod sequences;
+mod sgr;
+mod stream;
 mod style;
 #[cfg(test)]
 mod tests;
@@ -18,17 +29,24 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use emulator::Emulator;
-pub use frame::{Cursor, Frame, Row};
-pub use keys::{Key, KeyCode, Modifiers};
+use emulator::{Emulator, Update};
+pub use frame::{Cursor, CursorShape, Frame, Row};
+pub use keys::{Key, KeyCode, KittyFlags, Modifiers, encode_paste, encode_typed};
+pub use lines::LineId;
+pub use links::LinkId;
+pub use modes::Modes;
 pub use mouse::{MouseAction, MouseError, MouseMode};
+pub use restored::Scrutiny;
+use stream::OpenString;
+pub use stream::decode_stream;
 pub use style::{Attributes, COLOR_NAMES, Color, Style};
 
 pub const MAX_WIDTH: u16 = 500;
 pub const MAX_HEIGHT: u16 = 200;
 pub const HISTORY_ROWS: usize = 1_000;
-/// `vte` buffers an OSC string without limit once any crate turns on its `std` feature.
-const MAX_CONTROL_STRING: usize = 256 * 1024;
+/// Three bytes can redraw every cell, so a piece of output is limited to this many bytes times cells.
+const PIECE_WORK: usize = 10_000_000;
+const END_OF_UPDATE: &str = "\x1b[?2026l";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -41,8 +59,8 @@ pub struct Size {
 impl Size {
     pub const DEFAULT: Self = Self { width: 80, height: 24 };
 
-    pub fn clamped(width: u16, height: u16) -> Self {
-        Self { width: width.clamp(1, MAX_WIDTH), height: height.clamp(1, MAX_HEIGHT) }
+    pub fn clamped(width: u16, height: u16, kind: TerminalKind) -> Self {
+        Self { width: width.clamp(kind.least_width(), MAX_WIDTH), height: height.clamp(1, MAX_HEIGHT) }
     }
 }
 
@@ -52,11 +70,50 @@ impl std::fmt::Display for Size {
     }
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TerminalKind {
+    #[default]
+    Xterm,
+    Modern,
+}
+
+impl TerminalKind {
+    pub fn least_width(self) -> u16 {
+        match self {
+            Self::Xterm => 1,
+            Self::Modern => 2,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Background {
+    #[default]
+    Dark,
+    Light,
+}
+
+/// What a terminal can do and says of itself. The default is that of spec versions 1 to 3.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Profile {
+    pub kind: TerminalKind,
+    pub background: Background,
+    pub has_modify_other_keys: bool,
+}
+
+impl From<TerminalKind> for Profile {
+    fn from(kind: TerminalKind) -> Self {
+        Self { kind, background: Background::Dark, has_modify_other_keys: true }
+    }
+}
+
 /// What happens to rows that scroll off the top. Keeping them slows scrolling down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum History {
     Dropped,
-    /// They come back when the screen grows taller.
+    /// They come back when the screen grows.
     Kept,
     /// Every frame carries them too.
     InFrames,
@@ -68,17 +125,6 @@ impl History {
     }
 }
 
-/// The modes that decide how input is encoded, and whether a program tidied up after itself.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Modes {
-    pub application_cursor: bool,
-    pub alternate_screen: bool,
-    pub cursor_hidden: bool,
-    pub bracketed_paste: bool,
-    pub newline: bool,
-    pub mouse: MouseMode,
-}
-
 /// Tells one synchronized update from the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct UpdateId(pub u64);
@@ -88,33 +134,52 @@ pub struct Terminal {
     emulator: Emulator,
     /// The start of a character whose other bytes are still to come. `vte` can lose text when it holds these itself.
     partial_character: Vec<u8>,
-    bytes_in_control_string: usize,
+    open_string: OpenString,
 }
 
 impl Terminal {
-    pub fn new(size: Size, history: History) -> Self {
+    /// `size` is at least as wide as the profile's terminal needs.
+    pub fn new(profile: Profile, size: Size, history: History) -> Self {
         Self {
             parser: vte::Parser::new(),
-            emulator: Emulator::new(size, history),
+            emulator: Emulator::new(profile, size, history),
             partial_character: Vec::new(),
-            bytes_in_control_string: 0,
+            open_string: OpenString::default(),
         }
     }
 
-    pub fn feed(&mut self, bytes: &[u8]) {
-        let mut pending = std::mem::take(&mut self.partial_character);
-        self.emulator.dispatched = false;
-        self.parser.advance(&mut self.emulator, decode_stream(&mut pending, bytes).as_bytes());
-        self.partial_character = pending;
-        let grid = &mut self.emulator.grid;
-        grid.flush_or_postpone(self.emulator.margins == (0, grid.size.height - 1));
+    /// Makes frames say which line each row holds, at some cost in speed.
+    pub fn follow_lines(&mut self) {
+        self.emulator.lines = Some(lines::Lines::new(self.emulator.size.height));
+    }
 
-        self.bytes_in_control_string =
-            if self.emulator.dispatched { 0 } else { self.bytes_in_control_string + bytes.len() };
-        if self.bytes_in_control_string > MAX_CONTROL_STRING {
-            self.bytes_in_control_string = 0;
+    pub fn feed(&mut self, bytes: &[u8]) {
+        self.feed_while(bytes, || true);
+    }
+
+    /// Drops the rest of `bytes` once `keep_going` says no. It is asked between pieces that are quick to draw.
+    pub fn feed_while(&mut self, bytes: &[u8], keep_going: impl Fn() -> bool) {
+        let text = decode_stream(&mut self.partial_character, bytes);
+        let (closed, rest) = text.split_at(text.rfind(END_OF_UPDATE).map_or(0, |at| at + END_OF_UPDATE.len()));
+        let Size { width, height } = self.emulator.size;
+        let piece_bytes = PIECE_WORK / (usize::from(width) * usize::from(height));
+        for (mut part, will_close_update) in [(closed, true), (rest, false)] {
+            self.emulator.will_close_update = will_close_update;
+            while !part.is_empty() {
+                let piece = crate::text::prefix(part, piece_bytes);
+                self.parser.advance(&mut self.emulator, piece.as_bytes());
+                self.emulator.cells().catch_up();
+                part = &part[piece.len()..];
+                if !part.is_empty() && !keep_going() {
+                    return;
+                }
+            }
+        }
+        if self.open_string.is_too_long_after(&text) {
             self.parser = vte::Parser::new();
             self.parser.advance(&mut self.emulator, b"\x1b]ignored;");
+            // It may have been a clipboard write, which an earlier one must not pass for.
+            self.emulator.clipboard = "".into();
         }
     }
 
@@ -124,24 +189,37 @@ impl Terminal {
 
     /// What a person would see: during a synchronized update, the screen from before it.
     pub fn frame(&mut self) -> Rc<Frame> {
-        self.emulator.grid.visible_frame()
+        self.emulator.visible_frame()
     }
 
-    /// The alternate screen as the target left it, until something is drawn on the main one.
+    /// The alternate screen as the target left it.
     pub fn last_alternate_frame(&self) -> Option<Rc<Frame>> {
-        self.emulator.grid.last_alternate.clone()
+        self.emulator.last_alternate.clone()
+    }
+
+    /// The main screen while the alternate one is shown, if lines are followed.
+    pub fn hidden_main_frame(&self) -> Option<Rc<Frame>> {
+        self.emulator.hidden_main.clone()
     }
 
     pub fn open_update(&self) -> Option<UpdateId> {
-        self.emulator.grid.open_update()
+        match self.emulator.update {
+            Update::Open { id, .. } => Some(id),
+            Update::Closed | Update::Abandoned => None,
+        }
     }
 
-    pub fn close_update(&mut self) {
-        self.emulator.grid.end_update();
+    /// Shows the open update as far as it has come.
+    pub fn abandon_update(&mut self) {
+        self.emulator.update = Update::Abandoned;
     }
 
     pub fn modes(&self) -> Modes {
         self.emulator.modes
+    }
+
+    pub fn left_on(&self, scrutiny: Scrutiny) -> Vec<&'static str> {
+        self.emulator.left_on(scrutiny)
     }
 
     /// Answers to queries, to be written to the target.
@@ -153,30 +231,4 @@ impl Terminal {
     pub fn unanswered_query(&self) -> Option<&'static str> {
         self.emulator.unanswered
     }
-}
-
-/// Decodes the next piece of a UTF-8 stream. An unfinished character at its end waits in `pending`.
-/// Bytes that are not UTF-8 are dropped, as tmux drops them.
-pub fn decode_stream<'a>(pending: &mut Vec<u8>, bytes: &'a [u8]) -> std::borrow::Cow<'a, str> {
-    if pending.is_empty()
-        && let Ok(text) = std::str::from_utf8(bytes)
-    {
-        return text.into();
-    }
-    pending.extend_from_slice(bytes);
-    let unfinished = |tail: &[u8]| std::str::from_utf8(tail).is_err_and(|error| error.error_len().is_none());
-    let tail = pending.utf8_chunks().last().map(|chunk| chunk.invalid()).filter(|tail| unfinished(tail));
-    let rest = pending.split_off(pending.len() - tail.map_or(0, <[u8]>::len));
-    std::mem::replace(pending, rest).utf8_chunks().map(|chunk| chunk.valid()).collect::<String>().into()
-}
-
-/// Pasted text as a terminal sends it: line ends become CR, and the text cannot close its own bracket.
-pub fn encode_paste(text: &str, modes: Modes) -> Vec<u8> {
-    let text = text.replace("\r\n", "\r").replace('\n', "\r");
-    if modes.bracketed_paste {
-        format!("\x1b[200~{}\x1b[201~", text.replace("\x1b[201~", "\u{241b}[201~"))
-    } else {
-        text
-    }
-    .into_bytes()
 }

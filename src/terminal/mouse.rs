@@ -1,7 +1,10 @@
 //! Mouse modes, and events in the protocol that the target chose.
 
 const TRACKING_MODES: [u16; 4] = [9, 1000, 1002, 1003];
-const ENCODING_MODES: [u16; 3] = [1005, 1006, 1015];
+const UTF8: u16 = 1005;
+const SGR: u16 = 1006;
+const URXVT: u16 = 1015;
+const ENCODING_MODES: [u16; 3] = [UTF8, SGR, URXVT];
 const RELEASE: u32 = 3;
 const MOTION: u32 = 32;
 
@@ -44,21 +47,31 @@ pub enum MouseError {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct MouseMode {
     pub tracking: Option<u16>,
-    encodings: [bool; ENCODING_MODES.len()],
+    /// Of several that are turned on, the last one counts.
+    encoding: Option<u16>,
 }
 
 impl MouseMode {
-    pub fn set(&mut self, mode: u16, on: bool) {
+    pub fn turn_on(&mut self, mode: u16) {
         if TRACKING_MODES.contains(&mode) {
-            self.tracking = on.then_some(mode);
-        } else if let Some(index) = ENCODING_MODES.iter().position(|&known| known == mode) {
-            self.encodings[index] = on;
+            self.tracking = Some(mode);
+        } else if ENCODING_MODES.contains(&mode) {
+            self.encoding = Some(mode);
         }
     }
 
+    pub fn turn_off(&mut self, mode: u16) {
+        if TRACKING_MODES.contains(&mode) {
+            self.tracking = None;
+        } else if self.encoding == Some(mode) {
+            self.encoding = None;
+        }
+    }
+
+    /// `None` if it is no mouse mode.
     pub fn is_set(&self, mode: u16) -> Option<bool> {
-        let encoding = ENCODING_MODES.iter().position(|&known| known == mode).map(|index| self.encodings[index]);
-        encoding.or(TRACKING_MODES.contains(&mode).then_some(self.tracking == Some(mode)))
+        let is_known = TRACKING_MODES.contains(&mode) || ENCODING_MODES.contains(&mode);
+        is_known.then_some([self.tracking, self.encoding].contains(&Some(mode)))
     }
 
     /// Takes cells as (row, column) from 0; `to` is where a drag ends.
@@ -77,20 +90,19 @@ impl MouseMode {
             MouseAction::ScrollUp => vec![(64, at, true)],
             MouseAction::ScrollDown => vec![(65, at, true)],
         };
-        let [utf8, sgr, urxvt] = self.encodings;
         let mut bytes = Vec::new();
         for (button, (row, col), pressed) in events.into_iter().filter(|event| event.2 || tracking != 9) {
             let (x, y) = (col as u32 + 1, row as u32 + 1);
             let legacy_button = if pressed { button } else { RELEASE };
-            if sgr {
+            if self.encoding == Some(SGR) {
                 bytes.extend(format!("\x1b[<{button};{x};{y}{}", if pressed { 'M' } else { 'm' }).bytes());
-            } else if urxvt {
+            } else if self.encoding == Some(URXVT) {
                 bytes.extend(format!("\x1b[{};{x};{y}M", legacy_button + 32).bytes());
             } else {
                 bytes.extend(b"\x1b[M");
                 for value in [legacy_button + 32, x + 32, y + 32] {
                     match char::from_u32(value) {
-                        Some(character) if utf8 => bytes.extend(character.to_string().bytes()),
+                        Some(character) if self.encoding == Some(UTF8) => bytes.extend(character.to_string().bytes()),
                         _ => bytes.push(value.try_into().map_err(|_| MouseError::OutOfReach)?),
                     }
                 }

@@ -2,8 +2,9 @@
 
 use vte::Params;
 
-use super::emulator::Emulator;
+use super::emulator::{Emulator, Update};
 use super::sequences::parameter;
+use super::{Background, TerminalKind};
 
 impl Emulator {
     fn reply(&mut self, answer: &str) {
@@ -12,7 +13,7 @@ impl Emulator {
 
     pub(super) fn answer_csi(&mut self, params: &Params, intermediates: &[u8], action: char) {
         let first = parameter(params, 0);
-        let size = self.grid.size;
+        let size = self.size;
         match (intermediates, action, first) {
             (b"", 'c', 0) => self.reply("\x1b[?62;22c"),
             (b">", 'c', 0) => self.reply("\x1b[>1;10;0c"),
@@ -26,10 +27,17 @@ impl Emulator {
             }
             (b"", 't', 18) => self.reply(&format!("\x1b[8;{};{}t", size.height, size.width)),
             (b"$", 'p', mode) => {
-                let state = [(4, self.insert), (20, self.modes.newline)].into_iter().find(|known| known.0 == mode);
+                let state =
+                    [(4, self.printing.insert), (20, self.modes.newline)].into_iter().find(|known| known.0 == mode);
                 self.reply(&format!("\x1b[{mode};{}$y", mode_report(state.map(|known| known.1))));
             }
             (b"?$", 'p', mode) => self.reply(&format!("\x1b[?{mode};{}$y", mode_report(self.private_mode(mode)))),
+            (b"?", 'm', 4) if self.profile.has_modify_other_keys => {
+                self.reply(&format!("\x1b[>4;{}m", self.modes.modify_other_keys));
+            }
+            (b"?", 'u', _) if self.profile.kind == TerminalKind::Modern => {
+                self.reply(&format!("\x1b[?{}u", self.modes.kitty.bits()));
+            }
             (b"?", 'u', _) => self.unanswered = Some("the kitty keyboard protocol (CSI ? u)"),
             (b"", 't', 11 | 13..=16 | 19..=21) => self.unanswered = Some("the window's state or pixel size (CSI t)"),
             (b"=", 'c', _) => self.unanswered = Some("the terminal's unit id (DA3)"),
@@ -43,21 +51,25 @@ impl Emulator {
         Some(match mode {
             1 => self.modes.application_cursor,
             6 => self.origin,
-            7 => self.autowrap,
+            7 => self.printing.autowrap,
             25 => !self.modes.cursor_hidden,
             47 | 1047 | 1049 => self.modes.alternate_screen,
             2004 => self.modes.bracketed_paste,
-            2026 => self.grid.open_update().is_some(),
+            2026 => matches!(self.update, Update::Open { .. }),
+            2027 if self.profile.kind == TerminalKind::Modern => true,
             _ => return self.modes.mouse.is_set(mode),
         })
     }
 
-    pub(super) fn answer_osc(&mut self, params: &[&[u8]], bell_terminated: bool) {
-        let end = if bell_terminated { "\x07" } else { "\x1b\\" };
+    pub(super) fn answer_osc(&mut self, params: &[&[u8]], end: &str) {
+        let (ink, paper) = match self.profile.background {
+            Background::Dark => ("ffff/ffff/ffff", "0000/0000/0000"),
+            Background::Light => ("0000/0000/0000", "ffff/ffff/ffff"),
+        };
         match params {
-            [b"10", b"?"] => self.reply(&format!("\x1b]10;rgb:ffff/ffff/ffff{end}")),
-            [b"11", b"?"] => self.reply(&format!("\x1b]11;rgb:0000/0000/0000{end}")),
-            [b"12", b"?"] => self.reply(&format!("\x1b]12;rgb:ffff/ffff/ffff{end}")),
+            [b"10", b"?"] => self.reply(&format!("\x1b]10;rgb:{ink}{end}")),
+            [b"11", b"?"] => self.reply(&format!("\x1b]11;rgb:{paper}{end}")),
+            [b"12", b"?"] => self.reply(&format!("\x1b]12;rgb:{ink}{end}")),
             [b"52", .., b"?"] => self.unanswered = Some("the clipboard (OSC 52)"),
             [.., b"?"] => self.unanswered = Some("a palette colour or another OSC value"),
             _ => {}

@@ -1,8 +1,11 @@
-//! Which control sequence does what. Anything not named here never reaches `vt100`.
+//! Which control sequence does what. Anything not named here is ignored.
 
+use base64::Engine;
 use vte::{Params, Perform};
 
-use super::emulator::Emulator;
+use super::cells::{Extent, Margins, Operation};
+use super::emulator::{Emulator, Switch, Update};
+use super::{CursorShape, KittyFlags, Style, TerminalKind, sgr};
 
 const MAX_TITLE_CHARS: usize = 256;
 const MAX_SAVED_TITLES: usize = 10;
@@ -12,10 +15,13 @@ pub fn parameter(params: &Params, index: usize) -> u16 {
     params.iter().nth(index).map_or(0, |values| values[0])
 }
 
+fn extent(parameter: u16) -> Option<Extent> {
+    [Extent::ToEnd, Extent::FromStart, Extent::Whole].get(usize::from(parameter)).copied()
+}
+
 impl Perform for Emulator {
     #[inline]
     fn print(&mut self, character: char) {
-        self.dispatched = true;
         self.unanswered = None;
         if character != '\x7f' {
             self.print_character(character);
@@ -23,11 +29,12 @@ impl Perform for Emulator {
     }
 
     fn execute(&mut self, byte: u8) {
-        self.dispatched = true;
         match byte {
-            b'\x08' | b'\r' => self.grid.queue.push(byte.into()),
+            b'\x08' => self.apply(Operation::Backward(1)),
+            b'\r' => self.apply(Operation::CarriageReturn),
             b'\t' => self.tab_forward(1),
-            b'\n' | b'\x0b' | b'\x0c' => self.grid.queue.push_str(if self.modes.newline { "\r\n" } else { "\n" }),
+            b'\n' | b'\x0b' | b'\x0c' if self.modes.newline => self.next_line(),
+            b'\n' | b'\x0b' | b'\x0c' => self.apply(Operation::LineFeed),
             b'\x0e' => self.charsets.active = 1,
             b'\x0f' => self.charsets.active = 0,
             _ => {}
@@ -35,14 +42,13 @@ impl Perform for Emulator {
     }
 
     fn esc_dispatch(&mut self, intermediates: &[u8], _ignore: bool, byte: u8) {
-        self.dispatched = true;
         match (intermediates, byte) {
             (b"", b'7') => self.saved = self.cursor_state(),
             (b"", b'8') => self.restore_cursor(self.saved),
-            (b"", b'D') => self.grid.queue.push('\n'),
-            (b"", b'E') => self.grid.queue.push_str("\r\n"),
-            (b"", b'H') => self.set_tab_stop(true),
-            (b"", b'M') => self.reverse_index(),
+            (b"", b'D') => self.apply(Operation::LineFeed),
+            (b"", b'E') => self.next_line(),
+            (b"", b'H') => *self.tab_stop_at_cursor() = true,
+            (b"", b'M') => self.apply(Operation::ReverseLineFeed),
             (b"", b'c') => self.full_reset(),
             (b"#", b'8') => self.alignment_pattern(),
             (b"(", _) => self.charsets.line_drawing[0] = byte == b'0',
@@ -52,149 +58,162 @@ impl Perform for Emulator {
     }
 
     fn csi_dispatch(&mut self, params: &Params, intermediates: &[u8], ignore: bool, action: char) {
-        self.dispatched = true;
         if ignore {
             return;
         }
         let first = parameter(params, 0);
         let count = first.max(1);
         match (intermediates, action) {
-            (b"", 'm') => self.select_style(params),
-            (b"", '@' | 'C' | 'D' | 'G' | 'L' | 'M' | 'P' | 'S' | 'T' | 'X') => self.grid.csi(count, action),
-            (b"" | b"?", 'J' | 'K') => self.grid.csi(first, action),
+            (b"", 'm') => self.set_pen(sgr::apply(self.pen, params, self.profile.kind)),
+            (b"", 'H' | 'f') => self.apply(Operation::MoveTo(self.screen_row(count), parameter(params, 1).max(1) - 1)),
+            (b"", '@') => self.apply(Operation::InsertCells(count)),
             (b"", 'A') => self.move_vertically(-i32::from(count)),
             (b"", 'B' | 'e') => self.move_vertically(count.into()),
+            (b"", 'C' | 'a') => self.apply(Operation::Forward(count)),
+            (b"", 'D') => self.apply(Operation::Backward(count)),
             (b"", 'E' | 'F') => {
                 self.move_vertically(if action == 'E' { count.into() } else { -i32::from(count) });
-                self.grid.queue.push('\r');
+                self.apply(Operation::CarriageReturn);
             }
-            (b"", 'H' | 'f') => self.grid.move_to(self.screen_row(count), parameter(params, 1).max(1) - 1),
+            (b"", 'G' | '`') => self.apply(Operation::MoveToColumn(count - 1)),
             (b"", 'I') => self.tab_forward(count),
+            (b"" | b"?", 'J') if first == 3 => self.apply(Operation::EraseHistory),
+            (b"" | b"?", 'J' | 'K') => match extent(first) {
+                Some(extent) if action == 'J' => self.apply(Operation::EraseScreen(extent)),
+                Some(extent) => self.apply(Operation::EraseLine(extent)),
+                None => {}
+            },
+            (b"", 'L') => self.apply(Operation::InsertLines(count)),
+            (b"", 'M') => self.apply(Operation::DeleteLines(count)),
+            (b"", 'P') => self.apply(Operation::DeleteCells(count)),
+            (b"", 'S') => self.apply(Operation::ScrollUp(count)),
+            (b"", 'T') => self.apply(Operation::ScrollDown(count)),
+            (b"", 'X') => self.apply(Operation::EraseCells(count)),
             (b"", 'Z') => self.tab_backward(count),
-            (b"", '`') => self.grid.csi(count, 'G'),
-            (b"", 'a') => self.grid.csi(count, 'C'),
             (b"", 'b') => self.repeat(count),
-            (b"", 'd') => self.grid.csi(self.screen_row(count) + 1, 'd'),
-            (b"", 'g') if first == 0 => self.set_tab_stop(false),
+            (b"", 'd') => self.apply(Operation::MoveToRow(self.screen_row(count))),
+            (b"", 'g') if first == 0 => *self.tab_stop_at_cursor() = false,
             (b"", 'g') if first == 3 => self.tab_stops.fill(false),
             (b"", 'h' | 'l') => params.iter().for_each(|mode| self.set_mode(mode[0], action == 'h')),
             (b"?", 'h' | 'l') => params.iter().for_each(|mode| self.set_private_mode(mode[0], action == 'h')),
-            (b"", 'r') => {
-                let height = self.grid.size.height;
-                let bottom = Some(parameter(params, 1)).filter(|&row| row > 0).map_or(height, |row| row.min(height));
-                if count < bottom {
-                    self.set_margins(count - 1, bottom - 1);
-                    self.home();
-                }
-            }
+            (b"", 'r') => self.set_scrolling_region(count, parameter(params, 1)),
             (b"", 's') => self.saved = self.cursor_state(),
             (b"", 'u') => self.restore_cursor(self.saved),
             (b"", 't') if first == 22 && self.title_stack.len() < MAX_SAVED_TITLES => {
-                self.title_stack.push(self.grid.title.clone());
+                self.title_stack.push(self.title.clone());
             }
             (b"", 't') if first == 23 => {
                 if let Some(title) = self.title_stack.pop() {
-                    self.grid.set_title(title);
+                    self.title = title;
                 }
             }
+            (b" ", 'q') => self.set_cursor_shape(first),
             (b"!", 'p') => self.soft_reset(),
+            (b">", 'm' | 'n') if self.profile.has_modify_other_keys && matches!(first, 0 | 4) => {
+                let is_set = first == 4 && action == 'm';
+                self.modes.modify_other_keys = if is_set { parameter(params, 1).min(2) as u8 } else { 0 };
+            }
+            (b">" | b"<" | b"=", 'u') if self.profile.kind == TerminalKind::Modern => {
+                self.set_kitty_flags(intermediates[0], params);
+            }
             _ => self.answer_csi(params, intermediates, action),
         }
     }
 
     fn osc_dispatch(&mut self, params: &[&[u8]], bell_terminated: bool) {
-        self.dispatched = true;
+        let text = |parts: &[&[u8]]| String::from_utf8_lossy(&parts.join(&b';')).into_owned();
         match params {
-            [b"0" | b"2", title @ ..] => {
-                let title = String::from_utf8_lossy(&title.join(&b';')).chars().take(MAX_TITLE_CHARS).collect();
-                self.grid.set_title(title);
+            [b"0" | b"2", title @ ..] => self.title = text(title).chars().take(MAX_TITLE_CHARS).collect(),
+            [b"8", _, address @ ..] => {
+                let link = self.links.id_for(&text(address));
+                self.set_pen(Style { link, ..self.pen });
             }
-            _ => self.answer_osc(params, bell_terminated),
+            [b"52", _, encoded] if *encoded != b"?" => {
+                // Anything that is not base64 clears the clipboard.
+                let unpadded = text(&[encoded]).replace(['=', '\r', '\n'], "");
+                let copied = base64::engine::general_purpose::STANDARD_NO_PAD.decode(unpadded).unwrap_or_default();
+                self.clipboard = String::from_utf8_lossy(&copied).into();
+            }
+            _ => self.answer_osc(params, if bell_terminated { "\x07" } else { "\x1b\\" }),
         }
     }
 
     fn hook(&mut self, _params: &Params, intermediates: &[u8], _ignore: bool, action: char) {
         self.answer_dcs(intermediates, action);
     }
-
-    fn put(&mut self, _byte: u8) {
-        self.dispatched = true;
-    }
 }
 
 impl Emulator {
-    fn set_mode(&mut self, mode: u16, on: bool) {
-        match mode {
-            4 => self.insert = on,
-            20 => self.modes.newline = on,
+    fn next_line(&mut self) {
+        self.apply(Operation::CarriageReturn);
+        self.apply(Operation::LineFeed);
+    }
+
+    /// Takes rows from 1, where a bottom of 0 is the last.
+    fn set_scrolling_region(&mut self, top: u16, bottom: u16) {
+        let bottom = if bottom == 0 { self.size.height } else { bottom.min(self.size.height) };
+        if top < bottom {
+            self.set_margins(Margins { top: top - 1, bottom: bottom - 1 });
+            self.home();
+        }
+    }
+
+    fn set_cursor_shape(&mut self, style: u16) {
+        match style {
+            0..=2 => self.cursor_shape = CursorShape::Block,
+            3 | 4 => self.cursor_shape = CursorShape::Underline,
+            5 | 6 => self.cursor_shape = CursorShape::Bar,
             _ => {}
         }
     }
 
-    fn set_private_mode(&mut self, mode: u16, on: bool) {
+    fn set_kitty_flags(&mut self, prefix: u8, params: &Params) {
+        let first = parameter(params, 0);
+        let flags = KittyFlags::from_bits_truncate(first as u8);
+        self.change_kitty_flags(|stack| match (prefix, parameter(params, 1)) {
+            (b'>', _) => stack.push(flags),
+            (b'<', _) => stack.pop(first.max(1)),
+            (_, 0 | 1) => stack.current = flags,
+            (_, 2) => stack.current |= flags,
+            (_, 3) => stack.current -= flags,
+            _ => {}
+        });
+    }
+
+    fn set_mode(&mut self, mode: u16, is_set: bool) {
         match mode {
-            1 => self.modes.application_cursor = on,
-            3 => {
-                self.grid.csi(2, 'J');
-                self.home();
-            }
-            6 => {
-                self.origin = on;
-                self.home();
-            }
-            7 => self.autowrap = on,
-            25 => {
-                self.modes.cursor_hidden = !on;
-                self.grid.queue.push_str(if on { "\x1b[?25h" } else { "\x1b[?25l" });
-            }
-            47 | 1047 | 1049 => self.switch_screen(on, mode == 1049),
-            1048 if on => self.saved = self.cursor_state(),
-            1048 => self.restore_cursor(self.saved),
-            2004 => self.modes.bracketed_paste = on,
-            2026 if on => self.grid.begin_update(),
-            2026 => self.grid.end_update(),
-            _ => self.modes.mouse.set(mode, on),
+            4 => self.printing.insert = is_set,
+            20 => self.modes.newline = is_set,
+            _ => {}
         }
     }
 
-    /// Rewrites SGR in the one spelling that `vt100` reads. It would take an underline colour's values for attributes.
-    fn select_style(&mut self, params: &Params) {
-        let queue = &mut self.grid.queue;
-        let start = queue.len();
-        queue.push_str("\x1b[");
-        let mut emit = |values: &[u16]| {
-            for &value in values.iter().filter(|_| values.iter().all(|&value| value < 256)) {
-                let digits = [value / 100, value / 10 % 10, value % 10].map(|digit| char::from(b'0' + digit as u8));
-                queue.extend(&digits[usize::from(value < 100) + usize::from(value < 10)..]);
-                queue.push(';');
+    fn set_private_mode(&mut self, mode: u16, is_set: bool) {
+        match (mode, is_set) {
+            (1, _) => self.modes.application_cursor = is_set,
+            (3, _) if self.allows_column_mode => {
+                self.apply(Operation::EraseScreen(Extent::Whole));
+                self.home();
             }
-        };
-        let mut rest = params.iter();
-        while let Some(values) = rest.next() {
-            let mut next = || rest.next().map_or(0, |values| values[0]);
-            let mut color = |values: &[u16]| {
-                if values[0] != 58 {
-                    emit(values);
-                }
-            };
-            match *values {
-                [layer @ (38 | 48 | 58)] => match next() {
-                    5 => color(&[layer, 5, next()]),
-                    2 => color(&[layer, 2, next(), next(), next()]),
-                    _ => {}
-                },
-                [layer @ (38 | 48), 5, index] => color(&[layer, 5, index]),
-                [layer @ (38 | 48), 2, .., red, green, blue] => color(&[layer, 2, red, green, blue]),
-                [4, 0] => emit(&[24]),
-                [4, _] | [21] => emit(&[4]),
-                [_] => emit(values),
-                _ => {}
+            (6, _) => {
+                self.origin = is_set;
+                self.home();
             }
-        }
-        if queue.pop() == Some(';') {
-            queue.push('m');
-        } else {
-            queue.truncate(start);
+            (7, _) => self.printing.autowrap = is_set,
+            (25, _) => self.modes.cursor_hidden = !is_set,
+            (40, _) => self.allows_column_mode = is_set,
+            (47 | 1047, true) => self.enter_alternate_screen(Switch::KeepingCursor),
+            (47 | 1047, false) => self.leave_alternate_screen(Switch::KeepingCursor),
+            (1004, _) => self.modes.focus_reporting = is_set,
+            (1048, true) => self.saved = self.cursor_state(),
+            (1048, false) => self.restore_cursor(self.saved),
+            (1049, true) => self.enter_alternate_screen(Switch::SavingCursor),
+            (1049, false) => self.leave_alternate_screen(Switch::SavingCursor),
+            (2004, _) => self.modes.bracketed_paste = is_set,
+            (2026, true) => self.begin_update(),
+            (2026, false) => self.update = Update::Closed,
+            (_, true) => self.modes.mouse.turn_on(mode),
+            (_, false) => self.modes.mouse.turn_off(mode),
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Colours and attributes of a cell.
 
-use std::fmt::{self, Write};
+use std::fmt;
+
+use super::LinkId;
 
 pub const COLOR_NAMES: [&str; 16] = [
     "black",
@@ -29,20 +31,34 @@ bitflags::bitflags! {
         const ITALIC = 1 << 2;
         const UNDERLINE = 1 << 3;
         const INVERSE = 1 << 4;
+        const CONCEAL = 1 << 5;
+        const STRIKETHROUGH = 1 << 6;
+        /// No cell keeps it, but a program can leave it on.
+        const BLINK = 1 << 7;
     }
 }
 
 /// Each attribute's name in specs and baselines, and its SGR code.
-const ATTRIBUTES: [(Attributes, &str, u8); 5] = [
+const ATTRIBUTES: [(Attributes, &str, u16); 7] = [
     (Attributes::BOLD, "bold", 1),
     (Attributes::DIM, "dim", 2),
     (Attributes::ITALIC, "italic", 3),
     (Attributes::UNDERLINE, "underline", 4),
     (Attributes::INVERSE, "inverse", 7),
+    (Attributes::CONCEAL, "conceal", 8),
+    (Attributes::STRIKETHROUGH, "strikethrough", 9),
 ];
 
 impl Attributes {
-    pub const VISIBLE_ON_SPACE: Self = Self::UNDERLINE.union(Self::INVERSE);
+    pub const VISIBLE_ON_SPACE: Self = Self::UNDERLINE.union(Self::INVERSE).union(Self::STRIKETHROUGH);
+    pub const MODERN_ONLY: Self = Self::CONCEAL.union(Self::STRIKETHROUGH);
+
+    pub(super) fn set_by(sgr_code: u16) -> Self {
+        match sgr_code {
+            5 | 6 => Self::BLINK,
+            _ => ATTRIBUTES.iter().find(|entry| entry.2 == sgr_code).map_or(Self::empty(), |entry| entry.0),
+        }
+    }
 
     pub fn named(self) -> impl Iterator<Item = (Self, &'static str)> {
         ATTRIBUTES.into_iter().filter(move |entry| self.contains(entry.0)).map(|(attribute, name, _)| (attribute, name))
@@ -72,12 +88,18 @@ impl Color {
         named.or((name == "default").then_some(Self::Default))
     }
 
-    fn write_sgr(self, out: &mut String, layer: u8) {
-        let _ = match self {
-            Self::Default => Ok(()),
-            Self::Indexed(index) => write!(out, ";{layer};5;{index}"),
-            Self::Rgb(red, green, blue) => write!(out, ";{layer};2;{red};{green};{blue}"),
+    /// `base` is 30 for the foreground and 40 for the background.
+    fn write_sgr(self, out: &mut String, base: u16) {
+        let values: &[u16] = match self {
+            Self::Default => &[],
+            Self::Indexed(index @ 0..8) => &[base + u16::from(index)],
+            Self::Indexed(index) => &[base + 8, 5, index.into()],
+            Self::Rgb(red, green, blue) => &[base + 8, 2, red.into(), green.into(), blue.into()],
         };
+        for &value in values {
+            out.push(';');
+            push_number(out, value);
+        }
     }
 }
 
@@ -94,14 +116,12 @@ impl fmt::Display for Color {
     }
 }
 
-impl From<vt100::Color> for Color {
-    fn from(color: vt100::Color) -> Self {
-        match color {
-            vt100::Color::Default => Self::Default,
-            vt100::Color::Idx(index) => Self::Indexed(index),
-            vt100::Color::Rgb(red, green, blue) => Self::Rgb(red, green, blue),
-        }
+/// Several times quicker than `write!`, which shows in floods of output.
+pub(super) fn push_number(out: &mut String, number: u16) {
+    if number >= 10 {
+        push_number(out, number / 10);
     }
+    out.push(char::from(b'0' + (number % 10) as u8));
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -109,6 +129,8 @@ pub struct Style {
     pub fg: Color,
     pub bg: Color,
     pub attributes: Attributes,
+    /// The frame has its address.
+    pub link: Option<LinkId>,
 }
 
 impl Style {
@@ -117,19 +139,20 @@ impl Style {
         if self.attributes.intersects(Attributes::VISIBLE_ON_SPACE) {
             self
         } else {
-            Self { bg: self.bg, ..Self::default() }
+            Self { bg: self.bg, link: self.link, ..Self::default() }
         }
     }
 
-    /// The sequence that sets exactly this style.
-    pub fn sgr(&self) -> String {
-        let mut out = String::from("\x1b[0");
+    /// Adds the sequence that sets exactly these colours and attributes.
+    pub fn write_sgr(&self, out: &mut String) {
+        out.push_str("\x1b[0");
         for (_, _, code) in ATTRIBUTES.iter().filter(|entry| self.attributes.contains(entry.0)) {
-            let _ = write!(out, ";{code}");
+            out.push(';');
+            push_number(out, *code);
         }
-        self.fg.write_sgr(&mut out, 38);
-        self.bg.write_sgr(&mut out, 48);
-        out + "m"
+        self.fg.write_sgr(out, 30);
+        self.bg.write_sgr(out, 40);
+        out.push('m');
     }
 }
 

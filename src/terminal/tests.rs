@@ -1,10 +1,18 @@
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
-
 use super::*;
 
+const BOTH: [TerminalKind; 2] = [TerminalKind::Xterm, TerminalKind::Modern];
+
+/// The terminal of spec versions 1 to 3.
 fn fed(width: u16, height: u16, input: &str) -> Terminal {
-    let mut terminal = Terminal::new(Size { width, height }, History::InFrames);
+    fed_as(Profile::default(), width, height, input)
+}
+
+fn modern(width: u16, height: u16, input: &str) -> Terminal {
+    fed_as(TerminalKind::Modern.into(), width, height, input)
+}
+
+fn fed_as(profile: Profile, width: u16, height: u16, input: &str) -> Terminal {
+    let mut terminal = Terminal::new(profile, Size { width, height }, History::InFrames);
     terminal.feed(input.as_bytes());
     terminal
 }
@@ -64,7 +72,7 @@ fn queries_are_answered() {
 fn a_synchronized_update_shows_the_frame_from_before_it() {
     let mut terminal = fed(10, 1, "\x1b[?2026hone\x1b[?2026l\x1b[?2026h\rtwo");
     assert_eq!(rows(&mut terminal), ["one"]);
-    terminal.close_update();
+    terminal.abandon_update();
     assert_eq!(rows(&mut terminal), ["two"]);
 }
 
@@ -102,34 +110,10 @@ fn a_flood_keeps_a_style_from_its_start_and_the_rows_outside_the_margins() {
 #[test]
 fn an_endless_control_string_stays_hidden() {
     let mut terminal = fed(10, 1, "\x1b]0;");
-    (0..200).for_each(|_| terminal.feed(&[b'x'; 4096]));
-    assert!(terminal.bytes_in_control_string <= MAX_CONTROL_STRING);
+    (0..600).for_each(|_| terminal.feed(&[b'x'; 4096]));
+    assert!(matches!(terminal.open_string, OpenString::Osc { bytes } if bytes <= 1 << 20));
     terminal.feed(b"\x07ok");
     assert_eq!(rows(&mut terminal), ["ok"]);
-}
-
-#[test]
-fn keys_are_encoded_as_xterm_does() {
-    let application = Modes { application_cursor: true, ..Modes::default() };
-    assert_eq!(Key::parse("Home").unwrap().encode(application).unwrap(), b"\x1bOH");
-    for (name, bytes) in [
-        ("ArrowUp", "\x1b[A"),
-        ("CtrlSpace", "\0"),
-        ("CtrlZ", "\x1a"),
-        ("Ctrl+ArrowLeft", "\x1b[1;5D"),
-        ("Shift+Tab", "\x1b[Z"),
-        ("F1", "\x1bOP"),
-        ("Shift+F5", "\x1b[15;2~"),
-        ("F12", "\x1b[24~"),
-        ("Alt+Ctrl+x", "\x1b\x18"),
-        ("Alt++", "\x1b+"),
-        ("Shift+é", "É"),
-    ] {
-        assert_eq!(Key::parse(name).unwrap().encode(Modes::default()).unwrap(), bytes.as_bytes(), "{name}");
-    }
-    for name in ["", "F13", "Ctrl+1", "Shift+1", "Ctrl+Ctrl+a", "Meta+a", "Ctrl+", "enter"] {
-        assert_eq!(Key::parse(name), None, "{name}");
-    }
 }
 
 #[test]
@@ -143,70 +127,130 @@ fn mouse_events_follow_the_protocol() {
     assert!(encode("\x1b[?1006h", MouseAction::Click, 0).is_err());
 }
 
-fn piece() -> impl Strategy<Value = Vec<u8>> {
-    let text = |pattern: &str| proptest::string::string_regex(pattern).unwrap().prop_map(String::into_bytes);
-    prop_oneof![
-        text("[a-z ]{1,12}"),
-        text("[é語❤\u{fe0f}\u{301}\u{200d}🇳\u{fffd}\u{fdd1}]{1,4}"),
-        text("[\x08\t\n\r\x0e\x0f\x18\x1b]"),
-        text("\x1b([78DEHMc]|#8|[()][0B])"),
-        text("\x1b\\[([0-9]|1[0-9]|65535)?(;[0-9])?[@A-MPSTXZ`abdefghlmnrsu]"),
-        text("\x1b\\[\\?(6|7|47|1047|1048|1049|2026)[hl]"),
-        text("\x1b[\\]P_](2;)?[a-zé]{0,4}(\x07|\x1b\\\\)?"),
-        prop::collection::vec(any::<u8>(), 1..5),
-    ]
+#[test]
+fn the_last_mouse_encoding_wins() {
+    let click = |modes| fed(1, 1, modes).modes().mouse.encode(MouseAction::ScrollUp, (0, 0), (0, 0)).unwrap();
+    assert_eq!(click("\x1b[?1000;1006;1015h"), b"\x1b[96;1;1M");
+    assert_eq!(click("\x1b[?1000;1015;1006h\x1b[?1015l"), b"\x1b[<64;1;1M");
 }
 
-/// Mostly log lines, with now and then something that must not be skipped.
-fn log_piece() -> impl Strategy<Value = Vec<u8>> {
-    let pattern =
-        "([a-zé\u{301} ]{0,14}(\x1b\\[(0|1|7|22|3[0-2]|4[0-2]|1;0)m|\x1b\\[[0-3][KG]|\x08)?){1,2}(\r\n|\r\n|\n|\r)";
-    prop_oneof![12 => proptest::string::string_regex(pattern).unwrap().prop_map(String::into_bytes), 1 => piece()]
+#[test]
+fn column_mode_clears_the_screen_only_when_it_is_allowed() {
+    for kind in BOTH {
+        assert_eq!(rows(&mut fed_as(kind.into(), 10, 1, "kept\x1b[?3;4l")), ["kept"]);
+        assert_eq!(rows(&mut fed_as(kind.into(), 10, 1, "gone\x1b[?40h\x1b[?3l")), [""]);
+    }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 2_000,
-        rng_seed: RngSeed::Fixed(2026),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn the_screen_does_not_depend_on_how_bytes_are_split(
-        phases in prop::collection::vec((1..12u16, 1..6u16, prop::collection::vec(piece(), 0..25)), 1..4),
-        splits in prop::collection::vec(1..7usize, 1..8),
-    ) {
-        let (mut whole, mut split) = (fed(1, 1, ""), fed(1, 1, ""));
-        for (width, height, pieces) in phases {
-            let bytes = pieces.concat();
-            whole.resize(Size { width, height });
-            split.resize(Size { width, height });
-            whole.feed(&bytes);
-            let (mut rest, mut lengths) = (bytes.as_slice(), splits.iter().cycle());
-            while !rest.is_empty() {
-                let (chunk, tail) = rest.split_at(rest.len().min(*lengths.next().unwrap()));
-                split.feed(chunk);
-                rest = tail;
-            }
-            prop_assert_eq!(whole.frame(), split.frame());
-            prop_assert_eq!(whole.take_replies(), split.take_replies());
+#[test]
+fn new_cells_take_the_background_colour() {
+    for (sequence, expected) in [
+        ("\x1b[2;1H\x1b[L", "... ### ..."),
+        ("\x1b[2;1H\x1b[M", "... ... ###"),
+        ("\x1b[2;2H\x1b[@", "... .#. ..."),
+        ("\x1b[2;2H\x1b[9P", "... .## ..."),
+        ("\x1b[2S", "... ### ###"),
+        ("\x1b[T", "### ... ..."),
+        ("\x1b[H\x1bM", "### ... ..."),
+        ("\n", "... ... ###"),
+        ("\x1b[1;2r\n\n", "... ### ..."),
+        ("\x1b[H\n", "... ... ..."),
+    ] {
+        for kind in BOTH {
+            let frame = fed_as(kind.into(), 3, 3, &format!("abc\r\ndef\r\nghi\x1b[44m{sequence}")).frame();
+            let sign = |row: &Row, col| if row.cell(col).1.bg == Color::Indexed(4) { '#' } else { '.' };
+            let signs: Vec<String> =
+                frame.screen().iter().map(|row| (0..3).map(|col| sign(row, col)).collect()).collect();
+            assert_eq!(signs.join(" "), expected, "{sequence:?} on {kind:?}");
         }
     }
+}
 
-    #[test]
-    fn skipping_lines_that_scroll_away_changes_no_frame(
-        (width, height) in (1..12u16, 1..5u16),
-        bursts in prop::collection::vec(prop::collection::vec(log_piece(), 0..40), 1..4),
-    ) {
-        let [mut skipping, mut watched] = [(); 2].map(|()| Terminal::new(Size { width, height }, History::Dropped));
-        for burst in bursts {
-            for piece in burst {
-                skipping.feed(&piece);
-                watched.feed(&piece);
-                watched.frame();
-            }
-            prop_assert_eq!(skipping.frame(), watched.frame());
+#[test]
+fn text_follows_any_amount_of_binary_output() {
+    let mut terminal = fed(10, 1, "");
+    (0..400).for_each(|_| terminal.feed(&[0xff; 4096]));
+    terminal.feed(b"ERROR");
+    assert_eq!(rows(&mut terminal), ["ERROR"]);
+}
+
+#[test]
+fn feeding_can_be_stopped_between_costly_pieces() {
+    let mut terminal = fed(500, 200, "");
+    terminal.feed_while(format!("{}late", "\x1b[2J".repeat(1_000)).as_bytes(), || false);
+    assert!(terminal.frame().is_blank());
+}
+
+#[test]
+fn a_cluster_takes_two_cells_however_it_arrives() {
+    for cluster in
+        ["👩\u{200d}💻", "❤\u{fe0f}", "👍🏽", "🇳🇴", "1\u{fe0f}\u{20e3}", "🏳\u{fe0f}\u{200d}🌈", "👨\u{200d}👩\u{200d}👧"]
+    {
+        let mut terminal = modern(6, 2, "");
+        format!("{cluster}{cluster}ab\x1b[6Gc").bytes().for_each(|byte| terminal.feed(&[byte]));
+        let frame = terminal.frame();
+        assert_eq!(
+            frame.rows[0].cells().map(|(text, _)| text).collect::<Vec<_>>(),
+            [cluster, "", cluster, "", "a", "c"]
+        );
+        assert_eq!(rows(&mut modern(3, 2, &format!("ab{cluster}c"))), ["ab", &format!("{cluster}c")]);
+        assert_eq!(rows(&mut modern(3, 1, &format!("{cluster}\x1b[2Gx"))), [" x"]);
+    }
+}
+
+#[test]
+fn a_change_of_width_rewraps_the_main_screen_only() {
+    let mut terminal = modern(10, 4, "0123456789ab\r\n$ ");
+    terminal.resize(Size { width: 20, height: 4 });
+    assert_eq!(rows(&mut terminal), ["0123456789ab", "$", "", ""]);
+    terminal.feed(b"\x1b[?1049h\x1b[Halternate");
+    terminal.resize(Size { width: 5, height: 4 });
+    assert_eq!(rows(&mut terminal), ["alter", "", "", ""]);
+    terminal.feed(b"\x1b[?1049lx");
+    let frame = terminal.frame();
+    assert_eq!(frame.rows.iter().map(Row::text).collect::<Vec<_>>()[..4], ["01234", "56789", "ab", "$ x"]);
+}
+
+#[test]
+fn each_screen_has_its_own_bounded_stack_of_kitty_flags() {
+    let mut terminal = modern(
+        10,
+        1,
+        "\x1b[>1u\x1b[?u\x1b[?1049h\x1b[?u\x1b[>8u\x1b[=3;2u\x1b[=1;3u\x1b[?u\x1b[?1049l\x1b[?u\x1b[<u\x1b[?u",
+    );
+    assert_eq!(terminal.take_replies(), b"\x1b[?1u\x1b[?0u\x1b[?10u\x1b[?1u\x1b[?0u");
+    terminal.feed(format!("{}\x1b[<9999u\x1b[?u\x1b[?2027$p", "\x1b[>1u".repeat(5_000)).as_bytes());
+    assert_eq!(terminal.take_replies(), b"\x1b[?0u\x1b[?2027;1$y");
+}
+
+#[test]
+fn the_terminal_of_older_specs_ignores_both_key_protocols() {
+    let mut terminal = fed(10, 1, "\x1b[>1u\x1b[>4;2m\x1b[?u\x1b[?4m");
+    assert_eq!((terminal.modes(), terminal.take_replies()), (Modes::default(), vec![]));
+    let mut terminal = fed_as(TerminalKind::Xterm.into(), 10, 1, "\x1b[>1u\x1b[>4;2m\x1b[?u\x1b[?4m");
+    assert_eq!(terminal.take_replies(), b"\x1b[>4;2m");
+}
+
+#[test]
+fn marks_and_links_have_bounds() {
+    let frame = modern(10, 1, &format!("e{}", "\u{301}".repeat(10_000))).frame();
+    assert_eq!(frame.rows[0].cell(0).0.chars().count(), 16);
+    let links: String = (0..3_000).map(|n| format!("\x1b]8;;{n:01000}\x07x")).collect();
+    let frame = modern(100, 30, &links).frame();
+    assert!(frame.links.len() < 2_000 && frame.address(frame.rows[29].cell(99).1).unwrap().ends_with("2999"));
+}
+
+#[test]
+fn a_line_keeps_its_id_as_it_scrolls() {
+    for kind in BOTH {
+        for scrolling in ["\r\n", "0123456789", "語語語語語", "\x1b[S", "\x1b[H\x1b[M"] {
+            let mut terminal = fed_as(kind.into(), 10, 3, "");
+            terminal.follow_lines();
+            terminal.feed(b"a\r\nb\r\nc");
+            let before = terminal.frame();
+            terminal.feed(scrolling.as_bytes());
+            let after = terminal.frame();
+            assert_eq!(after.line_ids[after.history_len()..][..2], before.line_ids[1..], "{scrolling:?} on {kind:?}");
         }
     }
 }

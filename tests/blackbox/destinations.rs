@@ -175,13 +175,15 @@ fn a_full_disk_loses_nothing() {
 
 #[cfg(unix)]
 #[test]
-fn a_closed_stdout_is_named_and_the_report_is_still_written() {
+fn the_report_is_written_though_stdout_is_closed_or_full() {
     let project = Project::new();
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let mut command = project.spec("a.json", failing("x")).command("test --report out/r.json a.json");
-    Run::from(command.stdout(writer).output().unwrap()).exits(1).says("cannot write to stdout").never_says("panicked");
+    Run::from(command.stdout(writer).output().unwrap()).exits(1).never_says("warning").never_says("panicked");
     assert_eq!(statuses(&project.report("out/r.json")), ["failed"]);
+    #[cfg(target_os = "linux")]
+    project.spec("b.json", passing()).shell("\"$0\" test b.json >/dev/full").exits(1).says("cannot write to stdout");
 }
 
 #[cfg(unix)]

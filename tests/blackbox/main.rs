@@ -4,7 +4,15 @@
 mod cancellation;
 mod commands;
 mod destinations;
+#[cfg(unix)]
+mod doubts;
 mod formats;
+#[cfg(unix)]
+mod hints;
+#[cfg(target_os = "linux")]
+mod load;
+#[cfg(target_os = "linux")]
+mod load_cases;
 #[cfg(unix)]
 mod processes;
 #[cfg(unix)]
@@ -22,6 +30,8 @@ mod support;
 mod trap_cases;
 #[cfg(unix)]
 mod traps;
+#[cfg(unix)]
+mod verdicts;
 mod version3;
 #[cfg(unix)]
 mod workspace_safety;

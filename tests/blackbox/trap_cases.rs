@@ -17,10 +17,6 @@ pub struct Trap {
     /// `passed`, or the failure's category.
     pub result: String,
     pub step: Option<u64>,
-    /// The result is only right if the target is not starved of CPU.
-    #[serde(default)]
-    #[allow(dead_code, reason = "only the soak reads it")]
-    pub needs_short_sleep: bool,
 }
 
 impl Trap {

@@ -1,5 +1,12 @@
-//! `cargo test --release --test soak -- [--runs N] [--signals N] [--seed N]`: looks for flakes and leaks on Linux.
+//! `cargo test --release --test soak -- [--runs N] [--load-runs N] [--signals N] [--seed N]`: looks for flakes and leaks on Linux.
 
+#[cfg(target_os = "linux")]
+mod crowd;
+#[cfg(target_os = "linux")]
+mod load;
+#[cfg(target_os = "linux")]
+#[path = "../blackbox/load_cases.rs"]
+mod load_cases;
 #[cfg(target_os = "linux")]
 mod scratch;
 #[cfg(target_os = "linux")]
@@ -15,6 +22,9 @@ struct Options {
     /// Runs of the trap and real-program specs, under CPU load
     #[arg(long, default_value_t = 20_000)]
     runs: usize,
+    /// Runs of each load case, alone and again beside busy loops
+    #[arg(long, default_value_t = 0)]
+    load_runs: usize,
     /// Runs that are signalled at a random moment
     #[arg(long, default_value_t = 500)]
     signals: usize,
@@ -23,14 +33,14 @@ struct Options {
 }
 
 fn main() {
-    let Options { runs, signals, seed } = clap::Parser::parse();
+    let Options { runs, load_runs, signals, seed } = clap::Parser::parse();
     println!("soak: {runs} runs, {signals} signals, seed {seed}");
     #[cfg(target_os = "linux")]
     {
         // Whatever playtestr leaves running then becomes a child of this process.
         rustix::process::set_child_subreaper(Some(rustix::process::getpid())).unwrap();
         fastrand::seed(seed);
-        let faults = verdicts::soak(runs) + signals::soak(signals);
+        let faults = load::soak(load_runs) + verdicts::soak(runs) + signals::soak(signals);
         println!("soak: {} passed, {faults} failed", (runs + signals).saturating_sub(faults));
         assert_eq!(faults, 0);
     }

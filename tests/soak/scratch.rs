@@ -27,7 +27,8 @@ impl Scratch {
     }
 
     pub fn playtestr(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_playtestr"));
+        let mut command =
+            Command::new(std::env::var("PLAYTESTR_BINARY").unwrap_or(env!("CARGO_BIN_EXE_playtestr").into()));
         command.args(arguments.split(' ')).current_dir(&self.0).env("TMPDIR", self.path("temp"));
         command.env("LC_ALL", "C.UTF-8").env_remove("GITHUB_ACTIONS").stdout(Stdio::null());
         command

@@ -1,15 +1,14 @@
-//! Specs with known results, run with `--jobs 8` while busy loops compete for the CPU.
+//! Specs with known results, run at 32 jobs a core while busy loops compete for the CPU.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::crowd::{beside_busy_loops, jobs};
 use crate::scratch::Scratch;
 use crate::trap_cases::Trap;
 
-const BUSY_LOOPS: usize = 4;
 const BATCH: usize = 500;
 const PROGRAMS: [&str; 5] = ["vim", "less", "nano", "dialog", "fzf"];
 
@@ -48,7 +47,7 @@ fn cases() -> Vec<Case> {
         "version": 1, "command": ["sh", "-c", "read x; ls /proc/$PPID/fd | wc -l >>descriptors"],
         "steps": [{"key": "Enter"}, {"exit": 0}],
     });
-    let traps = Trap::all().into_iter().filter(|trap| !trap.needs_short_sleep).map(of_trap);
+    let traps = Trap::all().into_iter().map(of_trap);
     traps
         .chain(PROGRAMS.map(of_program))
         .chain([passing("descriptors", vec![("spec.json".into(), counting.to_string())])])
@@ -58,23 +57,13 @@ fn cases() -> Vec<Case> {
 /// Gives the number of faults.
 pub fn soak(runs: usize) -> usize {
     let cases = cases();
-    let is_running = AtomicBool::new(true);
-    std::thread::scope(|scope| {
-        (0..BUSY_LOOPS).for_each(|_| {
-            _ = scope.spawn(|| {
-                while is_running.load(Ordering::Relaxed) {
-                    std::hint::black_box(())
-                }
-            })
-        });
+    beside_busy_loops(|| {
         let batches = (0..runs).step_by(BATCH).map(|done| {
             let faults = batch(&cases, BATCH.min(runs - done));
             println!("{} runs done, {faults} faults in the last batch", runs.min(done + BATCH));
             faults
         });
-        let faults = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| batches.sum()));
-        is_running.store(false, Ordering::Relaxed);
-        faults.unwrap()
+        batches.sum()
     })
 }
 
@@ -87,7 +76,7 @@ fn batch(cases: &[Case], count: usize) -> usize {
     for (number, case) in chosen.iter().enumerate() {
         case.files.iter().for_each(|(path, text)| scratch.write(format!("t/{number:04}/{path}"), text));
     }
-    scratch.playtestr("test --jobs 8 --report report.json t").status().unwrap();
+    scratch.playtestr(&format!("test --jobs {} --report report.json t", jobs())).status().unwrap();
     let report: Value = serde_json::from_str(&scratch.read("report.json")).unwrap();
     let mut faults: Vec<String> = scratch.leaks(Duration::ZERO).map(String::from).into_iter().collect();
     for (number, case) in chosen.iter().enumerate() {

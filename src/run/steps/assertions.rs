@@ -1,13 +1,17 @@
 //! The steps that wait for something on the screen, or for the target's end.
 
+use std::time::Duration;
+
 use super::settling::Subject;
 use super::{Attempt, exit_error};
 use crate::process::LineDiscipline;
 use crate::results::Category;
-use crate::run::waits::{Condition, Lasting, Waited};
+use crate::run::waits::{Condition, Lasting, Next, Waited};
 use crate::run::{RunError, Session, hints};
 use crate::screen;
 use crate::spec::{Area, Detail, Exit, Matcher, Search};
+
+const LAST_OUTPUT_LOOK: Duration = Duration::from_millis(10);
 
 impl Attempt<'_> {
     pub(super) fn expect(&mut self, matcher: &Matcher) -> Result<(), RunError> {
@@ -54,7 +58,14 @@ impl Attempt<'_> {
     }
 
     pub(super) fn exit(&mut self, exit: Exit) -> Result<(), RunError> {
-        let waited = self.session.wait_until(self.deadline, Session::has_ended)?;
+        let mut waited = self.session.wait_until(self.deadline, Session::has_ended)?;
+        if waited == Waited::TimedOut && self.session.exit_code().is_some() {
+            // The target has exited in time, and only its descendants have not.
+            waited = self.session.wait(|session, now| {
+                session.stop_lingering();
+                if session.has_ended() { Next::Done(Waited::Held) } else { Next::WakeAt(now + LAST_OUTPUT_LOOK) }
+            })?;
+        }
         self.require(waited, "the target was still running")?;
         if self.session.exit_code() != Some(exit.code) {
             return Err(exit_error(self.session, &format!("instead of {}", exit.code)));

@@ -1,5 +1,6 @@
 //! Comparing with a [`Baseline`], and staging new ones in [`Baselines`].
 
+use std::io;
 use std::path::PathBuf;
 
 use super::Attempt;
@@ -9,7 +10,7 @@ use crate::results::Category;
 use crate::run::{RunError, UpdateMode};
 use crate::screen::plain_text;
 use crate::snapshot::{self, MAX_BASELINE_BYTES, MAX_STAGED_BYTES, Update};
-use crate::spec::Snapshot;
+use crate::spec::{Detail, Doubt, Snapshot};
 use crate::text::thousands;
 
 pub struct Baseline<'a> {
@@ -17,12 +18,20 @@ pub struct Baseline<'a> {
     path: PathBuf,
     /// `None` if the file does not exist.
     text: Option<String>,
+    /// A secret may share a word with the program's own text. That is then hidden on the screen, so also here.
+    redacted: String,
 }
 
 impl Baseline<'_> {
     /// Anything settled will do where there is nothing to compare with.
-    pub fn accepts(&self, actual: &str) -> bool {
-        self.text.as_ref().is_none_or(|text| snapshot::equal(text, actual))
+    pub fn accepts(&self, actual: &str, compared: Compared) -> bool {
+        let Some(text) = &self.text else { return true };
+        [text, &self.redacted].into_iter().any(|expected| match compared {
+            // Editors add and drop final newlines and trailing spaces; no screen differs by those.
+            Compared::Screen => snapshot::equal(&plain_text(expected.lines()), actual),
+            Compared::Listing => snapshot::equal(expected.trim_end_matches('\n'), actual.trim_end_matches('\n')),
+            Compared::File => snapshot::equal(expected, actual),
+        })
     }
 }
 
@@ -31,6 +40,7 @@ impl Baseline<'_> {
 pub enum Compared {
     Screen,
     File,
+    Listing,
 }
 
 /// A spec's baselines: where they lie, and the new ones that wait for the spec to pass.
@@ -49,6 +59,14 @@ impl Baselines {
         self.staged
     }
 
+    fn may_replace(&self, name: &str) -> bool {
+        match &self.mode {
+            UpdateMode::All | UpdateMode::Propose => true,
+            UpdateMode::Only(only) => only == name,
+            UpdateMode::Compare => false,
+        }
+    }
+
     fn stage(&mut self, update: Update) -> Result<(), RunError> {
         let staged_bytes: usize = self.staged.iter().map(|update| update.text.len()).sum();
         let broken_limit = if update.text.len() as u64 > MAX_BASELINE_BYTES {
@@ -65,36 +83,45 @@ impl Baselines {
 
 impl Attempt<'_> {
     pub(super) fn snapshot(&mut self, step: &Snapshot) -> Result<(), RunError> {
-        let mut baseline = self.read_baseline(&step.name)?;
-        // Editors add and drop final newlines and trailing spaces; no screen differs by those.
-        baseline.text = baseline.text.map(|text| plain_text(text.lines()));
+        let baseline = self.read_baseline(&step.name)?;
         let subject = Subject { area: step.area, detail: step.detail, counted: None };
-        let settled = self.settle_screen(&subject, |view| baseline.accepts(&view.text))?;
+        let settled = self.settle_screen(&subject, |view| baseline.accepts(&view.text, Compared::Screen))?;
+        let frame = self.session.frame();
+        if self.surroundings.masks.leave_too_little(|masks| masks.text_of(frame, step.area, Detail::Text)) {
+            self.doubt = Some(Doubt::MaskedAway);
+        }
         self.judge(baseline, &settled.view.text, Compared::Screen)
     }
 
     pub(super) fn read_baseline<'n>(&self, name: &'n str) -> Result<Baseline<'n>, RunError> {
         let path = snapshot::locate(&self.baselines.directory, name, self.surroundings.spec.version);
-        match snapshot::read(&path) {
-            Ok(text) => Ok(Baseline { name, path, text }),
+        let text = match snapshot::read(&path) {
+            Ok(text) => text,
+            Err(error) if error.kind() == io::ErrorKind::InvalidData && self.baselines.may_replace(name) => None,
             Err(error) => {
                 let message = format!("cannot read the baseline {}: {error}", paths::display(&path));
-                Err(RunError::new(Category::ArtifactFailure, message))
+                return Err(RunError::new(Category::ArtifactFailure, message));
             }
-        }
+        };
+        let redacted = self.surroundings.masks.redact(text.as_deref().unwrap_or_default());
+        Ok(Baseline { name, path, text, redacted })
     }
 
     /// Passes, stages `actual` or fails, as the update mode says.
     pub(super) fn judge(&mut self, baseline: Baseline, actual: &str, compared: Compared) -> Result<(), RunError> {
         let shown = paths::display(&baseline.path);
         let mut error = match &baseline.text {
-            Some(_) if baseline.accepts(actual) => return Ok(()),
-            Some(expected) => {
-                let (category, subject) = match compared {
-                    Compared::Screen => (Category::SnapshotMismatch, "the screen"),
-                    Compared::File => (Category::StateAssertionFailure, "the file"),
+            Some(_) if baseline.accepts(actual, compared) => return Ok(()),
+            Some(_) => {
+                let (category, subject, expected) = match compared {
+                    Compared::Screen => {
+                        (Category::SnapshotMismatch, "the screen", plain_text(baseline.redacted.lines()))
+                    }
+                    Compared::File | Compared::Listing => {
+                        (Category::StateAssertionFailure, "the file", baseline.redacted)
+                    }
                 };
-                let diff = snapshot::diff(baseline.name, &self.surroundings.masks.redact(expected), actual);
+                let diff = snapshot::diff(baseline.name, &expected, actual);
                 RunError::new(category, format!("{subject} differs from {shown}")).with_diff(diff)
             }
             None => {
@@ -103,16 +130,13 @@ impl Attempt<'_> {
             }
         };
         error.needs_update = true;
-        let verdict = match &self.baselines.mode {
-            UpdateMode::All => Ok(()),
-            UpdateMode::Only(name) if name == baseline.name => Ok(()),
-            UpdateMode::Propose => Err(error),
-            UpdateMode::Only(_) | UpdateMode::Compare => return Err(error),
-        };
+        if !self.baselines.may_replace(baseline.name) {
+            return Err(error);
+        }
         self.baselines.stage(Update { path: baseline.path, text: actual.into() })?;
         // Each changed baseline has waited out its deadline, and many of them must not use up the run's.
         let waited = self.deadline.length.saturating_sub(self.deadline.at.since(self.session.now()));
         self.session.extend_run(waited);
-        verdict
+        if self.baselines.mode == UpdateMode::Propose { Err(error) } else { Ok(()) }
     }
 }

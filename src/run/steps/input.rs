@@ -7,7 +7,7 @@ use super::Attempt;
 use crate::run::waits::Next;
 use crate::run::{RunError, Session};
 use crate::screen;
-use crate::spec::{Mouse, Place, index_of};
+use crate::spec::{Doubt, Mouse, Place, index_of};
 use crate::terminal::{Frame, Key, Modes, MouseError, Size, encode_paste};
 
 const REDRAW_TIME: Duration = Duration::from_secs(1);
@@ -34,7 +34,9 @@ impl Attempt<'_> {
     }
 
     pub(super) fn press(&mut self, key: Key) -> Result<(), RunError> {
-        self.send(|modes| key.encode(modes).unwrap_or_default())
+        self.send(|modes| key.encode(modes))?;
+        self.doubt = key.sent_as(self.session.modes()).map(|plain| Doubt::ChordSentAs { chord: key, plain });
+        Ok(())
     }
 
     pub(super) fn paste(&mut self, text: &str) -> Result<(), RunError> {

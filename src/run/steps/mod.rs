@@ -12,7 +12,7 @@ use std::time::Duration;
 use super::waits::{Deadline, Waited};
 use super::{RunError, Session, Surroundings};
 use crate::results::Category;
-use crate::spec::Action;
+use crate::spec::{Action, Doubt};
 pub use baselines::Baselines;
 
 pub struct Attempt<'a> {
@@ -20,6 +20,8 @@ pub struct Attempt<'a> {
     surroundings: &'a Surroundings<'a>,
     baselines: &'a mut Baselines,
     deadline: Deadline,
+    /// Why a pass of this step would prove nothing, as far as only the step can see it.
+    doubt: Option<Doubt>,
 }
 
 impl<'a> Attempt<'a> {
@@ -29,10 +31,10 @@ impl<'a> Attempt<'a> {
         baselines: &'a mut Baselines,
         timeout: Duration,
     ) -> Self {
-        Self { deadline: session.deadline_in(timeout), session, surroundings, baselines }
+        Self { deadline: session.deadline_in(timeout), session, surroundings, baselines, doubt: None }
     }
 
-    pub fn take(mut self, action: &Action) -> Result<(), RunError> {
+    pub fn take(mut self, action: &Action) -> Result<Option<Doubt>, RunError> {
         match action {
             Action::Text(text) => self.type_text(text),
             Action::Secret(name) => self.type_text(&self.surroundings.secrets[name]),
@@ -47,7 +49,8 @@ impl<'a> Attempt<'a> {
             Action::Snapshot(snapshot) => self.snapshot(snapshot),
             Action::State(state) => self.state(state),
             Action::Exit(exit) => self.exit(*exit),
-        }
+        }?;
+        Ok(self.doubt)
     }
 
     fn settle_window(&self) -> Duration {

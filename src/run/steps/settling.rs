@@ -81,7 +81,7 @@ impl Attempt<'_> {
             Settled::Never => {
                 let first_row = Window::new(&frame, subject.area).rows.start.saturating_sub(frame.history_len());
                 let rows: Vec<_> = changes.recent(window * RECENT_WINDOWS).map(|row| first_row + row + 1).collect();
-                Err(never_settled(&rows))
+                Err(never_settled(&rows, subject))
             }
         }
     }
@@ -110,7 +110,7 @@ impl RowChanges {
     }
 }
 
-fn never_settled(rows: &[usize]) -> RunError {
+fn never_settled(rows: &[usize], subject: &Subject) -> RunError {
     let named: Vec<_> = rows.iter().take(MAX_ROWS_NAMED).map(usize::to_string).collect();
     let cause = match rows.len() {
         0 => "a synchronized update stayed open".into(),
@@ -118,6 +118,9 @@ fn never_settled(rows: &[usize]) -> RunError {
         2..=MAX_ROWS_NAMED => format!("rows {} kept changing", named.join(", ")),
         _ => format!("rows {} and more kept changing", named.join(", ")),
     };
-    RunError::new(Category::AssertionTimeout, format!("the screen never settled: {cause}"))
-        .with_hints(["Hide what changes with \"masks\" or choose a \"region\" (spec version 3).".into()])
+    let hint = match subject.counted {
+        Some(_) => "A count waits for the whole screen, whatever its region. Hide what changes with \"masks\".",
+        None => "Hide what changes with \"masks\", or choose a \"region\" (spec version 3 or later).",
+    };
+    RunError::new(Category::AssertionTimeout, format!("the screen never settled: {cause}")).with_hints([hint.into()])
 }

@@ -13,7 +13,7 @@ use crate::run::RunError;
 use crate::run::waits::{Reading, Settle, Settled};
 use crate::screen::{Masks, composed};
 use crate::snapshot::{self, MAX_BASELINE_BYTES};
-use crate::spec::{State, StateCheck};
+use crate::spec::{Doubt, State, StateCheck};
 use crate::text::{escape_line, quote, thousands};
 use crate::workspace::FIXTURE;
 
@@ -34,7 +34,7 @@ fn look(root: &Path, relative: &Path) -> Found {
         if opened.metadata()?.is_dir() {
             return listing(&root.join(relative)).map(Found::Directory);
         }
-        files::decode(files::read_opened(opened, MAX_BASELINE_BYTES)?).map(Found::File)
+        files::decode_exactly(files::read_opened(opened, MAX_BASELINE_BYTES)?).map(Found::File)
     };
     read().unwrap_or_else(|error: io::Error| match error.kind() {
         io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Found::Nothing,
@@ -68,7 +68,7 @@ fn listing(directory: &Path) -> io::Result<String> {
 impl Found {
     fn masked(&self, masks: &Masks) -> Self {
         match self {
-            Self::File(text) => Self::File(masks.apply_to_text(text)),
+            Self::File(text) => Self::File(masks.apply_to_text(&files::without_final_returns(text))),
             Self::Directory(listing) => Self::Directory(masks.apply_to_text(listing)),
             other => other.clone(),
         }
@@ -79,9 +79,10 @@ impl Found {
             (StateCheck::Absent, Self::Nothing) => true,
             (StateCheck::Text(wanted), Self::File(text)) => snapshot::equal(wanted, text),
             (StateCheck::Contains(wanted), Self::File(text)) => composed(text).contains(&*composed(wanted)),
-            (StateCheck::Regex(regex), Self::File(text)) => regex.is_match(&composed(text)),
-            (StateCheck::Snapshot(_), Self::File(text) | Self::Directory(text)) => {
-                baseline.is_some_and(|baseline| baseline.accepts(text))
+            (StateCheck::Regex(regex), Self::File(text)) => regex.compiled().is_match(&composed(text)),
+            (StateCheck::Snapshot(_), Self::File(text)) => baseline.is_some_and(|it| it.accepts(text, Compared::File)),
+            (StateCheck::Snapshot(_), Self::Directory(text)) => {
+                baseline.is_some_and(|it| it.accepts(text, Compared::Listing))
             }
             _ => false,
         }
@@ -100,7 +101,8 @@ impl Attempt<'_> {
             Settled::Never => return Err(state_error(state, "kept changing")),
         };
         match (&*found, baseline) {
-            (Found::File(text) | Found::Directory(text), Some(baseline)) => self.judge(baseline, text, Compared::File),
+            (Found::File(text), Some(baseline)) => self.judge(baseline, text, Compared::File),
+            (Found::Directory(text), Some(baseline)) => self.judge(baseline, text, Compared::Listing),
             _ if is_wanted => Ok(()),
             _ => Err(explain(state, &found, &self.surroundings.masks)),
         }
@@ -120,9 +122,8 @@ impl Attempt<'_> {
         let mut settle = Settle::new(window, self.session.now(), self.deadline.at);
         let mut on_disk = Found::Nothing;
         let mut compared = Rc::new(Found::Nothing);
-        self.session.wait(|session, _| {
-            // Both come before the look, so that nothing can change after it unseen.
-            let now = session.now();
+        let settled = self.session.wait(|session, now| {
+            // Asked before the look, so that nothing can change after it unseen.
             let is_final = session.has_ended() && !session.has_processes();
             let latest = look(workspace.root(), &relative);
             if latest != on_disk {
@@ -132,7 +133,13 @@ impl Attempt<'_> {
             let is_wanted = compared.passes(&state.check, baseline);
             let reading = Reading { now, value: compared.clone(), is_wanted, open_update: None, is_final };
             settle.observe(reading).within(LOOK_EVERY)
-        })
+        })?;
+        if let (Found::File(text) | Found::Directory(text), Some(_)) = (&on_disk, baseline)
+            && masks.leave_too_little(|masks| masks.apply_to_text(text))
+        {
+            self.doubt = Some(Doubt::MaskedAway);
+        }
+        Ok(settled)
     }
 }
 
@@ -151,7 +158,7 @@ fn explain(state: &State, found: &Found, masks: &Masks) -> RunError {
     let expected = match &state.check {
         StateCheck::Text(text) => text.clone(),
         StateCheck::Contains(text) => format!("{}\n", text.trim_end_matches('\n')),
-        StateCheck::Regex(regex) => format!("{regex}\n"),
+        StateCheck::Regex(regex) => format!("{}\n", regex.as_str()),
         StateCheck::Absent | StateCheck::Snapshot(_) => String::new(),
     };
     let error = state_error(state, problem);

@@ -2,11 +2,12 @@
 //!
 //! Each is given the time and what was observed, and answers with a [`Next`]: its result, or when to ask again.
 //! [`Deadline`] waits for a condition, [`Lasting`] for one that stays true, [`Settle`] for a value that stops
-//! changing, [`Pacing`] for a target that is ready for input, and [`OpenUpdate`] for a frame that is never finished.
-//! `Session::wait` is the one loop that feeds them.
+//! changing, [`Pacing`] for a target that is ready for input, [`OpenUpdate`] for a frame that is never finished, and
+//! [`Linger`] for descendants that outlive the target. `Session::wait` is the one loop that feeds them.
 
 mod deadline;
 mod lasting;
+mod linger;
 mod open_update;
 mod pacing;
 mod settle;
@@ -16,6 +17,7 @@ use std::time::Duration;
 use super::clock::Moment;
 pub use deadline::{Condition, Deadline, Waited};
 pub use lasting::Lasting;
+pub use linger::Linger;
 pub use open_update::OpenUpdate;
 pub use pacing::{Pacing, Reader};
 pub use settle::{Reading, Settle, Settled};

@@ -1,0 +1,141 @@
+//! Steps that could pass without proving anything. A [`Doubt`] says why, and what to write instead. [`find`] knows
+//! those that show without running the spec.
+
+use super::{Action, Area, Matcher, Pattern, Rows, Search, Spec, StateCheck, StyleMatcher, index_of};
+use crate::terminal::{Key, Size};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    AlreadyTrue,
+    AbsentBeforeAnythingSeen,
+    NeverThere,
+    CutOffByResize,
+    OnlyEcho,
+    FitsBlankScreen,
+    LiteralPath,
+    MaskedAway,
+    ChordSentAs { chord: Key, plain: Key },
+}
+
+impl Doubt {
+    /// Follows the step's description. Safe for a report.
+    pub fn problem(self) -> String {
+        let cause = match self {
+            Self::AlreadyTrue => "was already true before the input that precedes it",
+            Self::AbsentBeforeAnythingSeen => "can pass before the target has drawn anything",
+            Self::NeverThere => "looks for something that was never there, in that region and style",
+            Self::CutOffByResize => "passes because the resize cut the text off, whatever the target does",
+            Self::OnlyEcho => "is met by the terminal's own echo of the submitted line",
+            Self::FitsBlankScreen => "also fits a blank screen",
+            Self::LiteralPath => "has a path that is taken literally, with no variable, ~ or wildcard",
+            Self::MaskedAway => "has masks that leave none of the target's text, or almost none",
+            Self::ChordSentAs { .. } => return "is a chord that the target cannot tell from a plainer key".into(),
+        };
+        format!("{cause}, so it proves nothing")
+    }
+
+    pub fn advice(self) -> String {
+        match self {
+            Self::AlreadyTrue => "Expect something that only appears afterwards.",
+            Self::AbsentBeforeAnythingSeen => "Put it after an \"expect\" of the last thing drawn, or after \"exit\".",
+            Self::NeverThere => "Give the earlier \"expect\" the same region and style.",
+            Self::CutOffByResize => "Expect what the target draws at the new size instead.",
+            Self::OnlyEcho => "Expect the target's answer, in words that were not typed.",
+            Self::FitsBlankScreen => "Make it need something that the target draws.",
+            Self::LiteralPath => "Name one file, by its path from the top of the workspace.",
+            Self::MaskedAway => "Narrow the masks to what varies.",
+            Self::ChordSentAs { chord, plain } => {
+                return format!(
+                    "{chord} was sent as plain {plain}. Telling them apart takes a version 4 spec, and a target that \
+                     turns on the kitty keyboard protocol or modifyOtherKeys."
+                );
+            }
+        }
+        .into()
+    }
+
+    pub fn about_step(self, number: usize, action: &Action) -> String {
+        format!("step {number}: {action} {}. {}", self.problem(), self.advice())
+    }
+}
+
+/// One entry for each step.
+pub fn find(spec: &Spec) -> Vec<Option<Doubt>> {
+    let mut has_seen_anything = spec.startup_timeout.is_some();
+    let mut size = spec.size;
+    let mut doubts = Vec::new();
+    for step in &spec.steps {
+        let doubt = match &step.action {
+            Action::Expect(Matcher::Content(search)) if search.count == Some(0) => {
+                (!has_seen_anything).then_some(Doubt::AbsentBeforeAnythingSeen)
+            }
+            Action::Expect(Matcher::Content(search)) if fits_blank_screen(search) => Some(Doubt::FitsBlankScreen),
+            Action::State(state)
+                if matches!(state.check, StateCheck::Absent) && looks_expandable(state.shown_path()) =>
+            {
+                Some(Doubt::LiteralPath)
+            }
+            Action::Snapshot(snapshot) if is_masked_whole(&snapshot.area, spec, size) => Some(Doubt::MaskedAway),
+            _ => None,
+        };
+        match &step.action {
+            Action::Expect(_) | Action::Exit(_) | Action::Mouse(_) => has_seen_anything |= doubt.is_none(),
+            Action::Resize(new) => size = *new,
+            _ => {}
+        }
+        doubts.push(doubt);
+    }
+    doubts
+}
+
+/// A pattern that only a blank screen fits does say something, such as that a line was cleared.
+fn fits_blank_screen(search: &Search) -> bool {
+    if search.count.is_some() || search.style != StyleMatcher::default() {
+        return false;
+    }
+    match &search.pattern {
+        Pattern::Text(text) => search.area == Area::default() && text.trim_matches([' ', '\n']).is_empty(),
+        Pattern::Regex(expression) => {
+            let is_one_row = match search.area.rows {
+                Rows::Cursor => true,
+                Rows::Between(first, last) => first == last,
+                Rows::All => false,
+            };
+            let screens = if is_one_row { ["", "\x01"] } else { ["\n\n\n", "\x01\n\n\n"] };
+            expression.for_blank_text().is_some_and(|regex| screens.iter().all(|screen| regex.is_match(screen)))
+        }
+    }
+}
+
+fn looks_expandable(path: &str) -> bool {
+    let names_a_variable = |part: &str| {
+        part.strip_prefix('$')
+            .is_some_and(|name| name.chars().all(|letter| letter.is_ascii_uppercase() || letter == '_'))
+    };
+    path.contains("${") || path.contains('*') || path.starts_with("~/") || path.split('/').any(names_a_variable)
+}
+
+fn is_masked_whole(area: &Area, spec: &Spec, size: Size) -> bool {
+    let indexes = |span: Option<(i32, i32)>, length: u16| {
+        let (first, last) = span.unwrap_or((1, -1));
+        (index_of(first, length.into()), index_of(last, length.into()))
+    };
+    let covers = |outer, inner, length| {
+        let (outer, inner) = (indexes(outer, length), indexes(inner, length));
+        outer.0 <= inner.0 && inner.1 <= outer.1
+    };
+    spec.masks.iter().any(|mask| {
+        let hides_any_text = match &mask.pattern {
+            None => true,
+            Some(Pattern::Regex(regex)) => matches!(regex.as_str().trim_matches(['^', '$', '+', '*']), "." | r"\S"),
+            Some(Pattern::Text(_)) => false,
+        };
+        let covers_rows = match (mask.area.rows, area.rows) {
+            (Rows::All, _) | (Rows::Cursor, Rows::Cursor) => true,
+            (Rows::Cursor, _) => false,
+            _ if area.scrollback => false,
+            (outer, inner) => covers(outer.span(), inner.span(), size.height),
+        };
+        hides_any_text && covers_rows && covers(mask.area.cols, area.cols, size.width)
+    })
+}

@@ -1,0 +1,117 @@
+//! Keys by the kitty keyboard protocol, on a US layout.
+
+use super::{Key, KeyCode, Modes, Modifiers, xterm};
+
+const UNSHIFTED_SIGNS: &str = "`1234567890-=[]\\;',./";
+const SHIFTED_SIGNS: &str = "~!@#$%^&*()_+{}|:\"<>?";
+const RELEASE: u8 = 3;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct KittyFlags: u8 {
+        const DISAMBIGUATE = 1;
+        const EVENT_TYPES = 2;
+        const ALTERNATE_KEYS = 4;
+        const ALL_KEYS = 8;
+        const ASSOCIATED_TEXT = 16;
+    }
+}
+
+/// A key as the protocol sees it: the one on the keyboard, and what Shift makes of it.
+struct Report {
+    number: u32,
+    shifted: Option<char>,
+    modifiers: Modifiers,
+    text: Option<char>,
+    last: char,
+}
+
+fn single(mut characters: impl Iterator<Item = char>) -> Option<char> {
+    characters.next().filter(|_| characters.next().is_none())
+}
+
+fn translate(character: char, from: &str, to: &str) -> Option<char> {
+    to.chars().nth(from.find(character)?)
+}
+
+impl Report {
+    fn of(key: Key) -> Self {
+        let plain = |number: u32, last| Self { number, shifted: None, modifiers: key.modifiers, text: None, last };
+        match (key.code, xterm::function_sequence(key.code)) {
+            // With a final R, it could be taken for the answer to a cursor query.
+            (KeyCode::Function(3), _) => plain(13, '~'),
+            (_, Some((number, last))) => plain(number.into(), last),
+            (KeyCode::Character(character), _) => Self::of_character(character, key.modifiers),
+            (code, None) => plain(xterm::own_character(code).into(), 'u'),
+        }
+    }
+
+    fn of_character(character: char, mut modifiers: Modifiers) -> Self {
+        let unshifted_sign = translate(character, SHIFTED_SIGNS, UNSHIFTED_SIGNS);
+        let base = unshifted_sign.or(single(character.to_lowercase())).unwrap_or(character);
+        // Ctrl+A is how the chord without Shift is written.
+        if unshifted_sign.is_some() || (base != character && !modifiers.contains(Modifiers::CTRL)) {
+            modifiers |= Modifiers::SHIFT;
+        }
+        let mut shifted = None;
+        if modifiers.contains(Modifiers::SHIFT) {
+            shifted = translate(base, UNSHIFTED_SIGNS, SHIFTED_SIGNS).or(single(base.to_uppercase()));
+        }
+        let gives_text = !modifiers.intersects(Modifiers::CTRL | Modifiers::ALT);
+        let text = gives_text.then_some(shifted.unwrap_or(character));
+        Self { number: base.into(), shifted: shifted.filter(|shifted| *shifted != base), modifiers, text, last: 'u' }
+    }
+
+    fn number_field(&self, flags: KittyFlags) -> String {
+        match self.shifted {
+            Some(shifted) if flags.contains(KittyFlags::ALTERNATE_KEYS) => {
+                format!("{}:{}", self.number, u32::from(shifted))
+            }
+            _ => self.number.to_string(),
+        }
+    }
+
+    fn press(&self, flags: KittyFlags) -> String {
+        let (number, last) = (self.number_field(flags), self.last);
+        let modifiers = if self.modifiers.is_empty() { String::new() } else { self.modifiers.code().to_string() };
+        match self.text {
+            Some(text) if flags.contains(KittyFlags::ASSOCIATED_TEXT) => {
+                format!("\x1b[{number};{modifiers};{}{last}", u32::from(text))
+            }
+            _ if !modifiers.is_empty() => format!("\x1b[{number};{modifiers}{last}"),
+            _ if self.number == 1 => format!("\x1b[{last}"),
+            _ => format!("\x1b[{number}{last}"),
+        }
+    }
+
+    fn release(&self, flags: KittyFlags) -> String {
+        format!("\x1b[{};{}:{RELEASE}{}", self.number_field(flags), self.modifiers.code(), self.last)
+    }
+}
+
+/// The press, and the release if the target has asked for event types.
+pub fn encode(key: Key, modes: Modes) -> String {
+    let flags = modes.kitty;
+    let report = Report::of(key);
+    let classic = || xterm::encode(key, Modes { modify_other_keys: 0, ..modes });
+    let reports_all_keys = flags.contains(KittyFlags::ALL_KEYS);
+    // These stay as they are, so that `reset` can still be typed after a crash.
+    let is_shell_key =
+        matches!(key.code, KeyCode::Enter | KeyCode::Tab | KeyCode::Backspace) && key.modifiers.is_empty();
+    if is_shell_key && !reports_all_keys {
+        return classic();
+    }
+    let keeps_classic_press = match key.code {
+        _ if reports_all_keys => false,
+        _ if report.text.is_some() => true,
+        _ if flags.contains(KittyFlags::DISAMBIGUATE) => false,
+        KeyCode::Character(_) => key.sent_as(Modes::default()).is_none(),
+        KeyCode::Escape if key.modifiers.is_empty() => true,
+        _ => !flags.contains(KittyFlags::EVENT_TYPES),
+    };
+    let mut bytes = if keeps_classic_press { classic() } else { report.press(flags) };
+    if flags.contains(KittyFlags::EVENT_TYPES) {
+        bytes += &report.release(flags);
+    }
+    bytes
+}

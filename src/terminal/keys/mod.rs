@@ -1,0 +1,193 @@
+//! The names of [`Key`]s, and the bytes for them. `xterm` has the classic encoding and modifyOtherKeys, and `kitty`
+//! has that terminal's protocol. What the target has turned on decides which is used.
+
+mod kitty;
+#[cfg(test)]
+mod tests;
+mod xterm;
+
+use std::fmt;
+
+pub use kitty::KittyFlags;
+
+use super::Modes;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyCode {
+    Enter,
+    Tab,
+    Escape,
+    Backspace,
+    ArrowUp,
+    ArrowDown,
+    ArrowLeft,
+    ArrowRight,
+    Home,
+    End,
+    PageUp,
+    PageDown,
+    Delete,
+    Insert,
+    Function(u8),
+    Character(char),
+}
+
+/// The first this many of [`NAMED`] exist in spec versions 1 and 2.
+const LEGACY_NAMED_KEYS: usize = 12;
+const NAMED: [(&str, KeyCode); 15] = [
+    ("Enter", KeyCode::Enter),
+    ("Tab", KeyCode::Tab),
+    ("Escape", KeyCode::Escape),
+    ("Backspace", KeyCode::Backspace),
+    ("ArrowUp", KeyCode::ArrowUp),
+    ("ArrowDown", KeyCode::ArrowDown),
+    ("ArrowLeft", KeyCode::ArrowLeft),
+    ("ArrowRight", KeyCode::ArrowRight),
+    ("Home", KeyCode::Home),
+    ("End", KeyCode::End),
+    ("PageUp", KeyCode::PageUp),
+    ("PageDown", KeyCode::PageDown),
+    ("Delete", KeyCode::Delete),
+    ("Insert", KeyCode::Insert),
+    ("Space", KeyCode::Character(' ')),
+];
+
+bitflags::bitflags! {
+    /// With the values that both protocols use.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Modifiers: u8 {
+        const SHIFT = 1;
+        const ALT = 2;
+        const CTRL = 4;
+    }
+}
+
+const MODIFIER_NAMES: [(&str, Modifiers); 3] =
+    [("Ctrl", Modifiers::CTRL), ("Alt", Modifiers::ALT), ("Shift", Modifiers::SHIFT)];
+
+impl Modifiers {
+    /// As a parameter of a sequence.
+    fn code(self) -> u8 {
+        1 + self.bits()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Key {
+    pub code: KeyCode,
+    pub modifiers: Modifiers,
+}
+
+impl Key {
+    pub fn plain(code: KeyCode) -> Self {
+        Self { code, modifiers: Modifiers::default() }
+    }
+
+    /// Every key name of spec versions 1 and 2.
+    pub fn legacy_names() -> Vec<String> {
+        let named = NAMED[..LEGACY_NAMED_KEYS].iter().map(|(name, _)| name.to_string());
+        named.chain(["CtrlSpace".into()]).chain(('A'..='Z').map(|letter| format!("Ctrl{letter}"))).collect()
+    }
+
+    /// The names that may follow a modifier, apart from single characters.
+    pub fn base_names() -> Vec<String> {
+        NAMED.iter().map(|(name, _)| name.to_string()).chain((1..=12).map(|number| format!("F{number}"))).collect()
+    }
+
+    /// `None` also for Shift with a digit or a sign, since what that gives depends on the keyboard's layout.
+    pub fn parse(name: &str) -> Option<Self> {
+        let mut modifiers = Modifiers::default();
+        let mut rest = name;
+        if let Some(base) = name.strip_prefix("Ctrl")
+            && (base == "Space" || matches!(base.as_bytes(), [b'A'..=b'Z']))
+        {
+            modifiers = Modifiers::CTRL;
+            rest = base;
+        }
+        while let Some((prefix, base)) = rest.split_once('+').filter(|(prefix, _)| !prefix.is_empty()) {
+            let (_, held) =
+                MODIFIER_NAMES.into_iter().find(|(name, held)| *name == prefix && !modifiers.contains(*held))?;
+            modifiers |= held;
+            rest = base;
+        }
+        let named = NAMED.iter().find(|(name, _)| *name == rest).map(|(_, code)| *code);
+        let function = || (1..=12).find(|number| format!("F{number}") == rest).map(KeyCode::Function);
+        let character = || rest.parse().ok().filter(|c: &char| !c.is_control()).map(KeyCode::Character);
+        let key = Self { code: named.or_else(function).or_else(character)?, modifiers };
+        let is_sign =
+            matches!(key.code, KeyCode::Character(character) if character != ' ' && !character.is_alphabetic());
+        let depends_on_layout = is_sign && key.holds(Modifiers::SHIFT) && !key.holds(Modifiers::CTRL);
+        (!depends_on_layout).then_some(key)
+    }
+
+    pub fn holds(self, modifiers: Modifiers) -> bool {
+        self.modifiers.intersects(modifiers)
+    }
+
+    /// False for a chord such as `Ctrl+1`, which only the newer protocols can send.
+    pub fn has_classic_encoding(self) -> bool {
+        match self.code {
+            KeyCode::Character(character) if self.holds(Modifiers::CTRL) => xterm::control_byte(character).is_some(),
+            _ => true,
+        }
+    }
+
+    pub fn encode(self, modes: Modes) -> Vec<u8> {
+        if modes.kitty.is_empty() { xterm::encode(self, modes) } else { kitty::encode(self, modes) }.into_bytes()
+    }
+
+    /// The key with fewer modifiers that the target gets instead, if its modes cannot tell the two apart.
+    pub fn sent_as(self, modes: Modes) -> Option<Self> {
+        // Shift with a letter is that capital, and nothing is lost.
+        if matches!(self.code, KeyCode::Character(letter) if letter.is_alphabetic()) && !self.holds(Modifiers::CTRL) {
+            return None;
+        }
+        let mut plain = self;
+        for modifier in self.modifiers {
+            let without = Self { modifiers: plain.modifiers - modifier, ..self };
+            if without.encode(modes) == self.encode(modes) {
+                plain = without;
+            }
+        }
+        (plain != self).then_some(plain)
+    }
+}
+
+/// One grapheme cluster of typed text, as the keys that give it.
+pub fn encode_typed(cluster: &str, modes: Modes) -> Vec<u8> {
+    let encode = |character: char| match character {
+        '\r' | '\n' => Key::plain(KeyCode::Enter).encode(modes),
+        '\t' => Key::plain(KeyCode::Tab).encode(modes),
+        '\x1b' => Key::plain(KeyCode::Escape).encode(modes),
+        '\x7f' => Key::plain(KeyCode::Backspace).encode(modes),
+        _ if character.is_control() => character.to_string().into_bytes(),
+        _ => Key::plain(KeyCode::Character(character)).encode(modes),
+    };
+    cluster.replace("\r\n", "\n").chars().flat_map(encode).collect()
+}
+
+/// Pasted text as a terminal sends it: line ends become CR, and the text cannot close its own bracket.
+pub fn encode_paste(text: &str, modes: Modes) -> Vec<u8> {
+    let text = text.replace("\r\n", "\r").replace('\n', "\r");
+    if !modes.bracketed_paste {
+        return text.into_bytes();
+    }
+    format!("\x1b[200~{}\x1b[201~", text.replace("\x1b[201~", "\u{241b}[201~")).into_bytes()
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (name, _) in MODIFIER_NAMES.into_iter().filter(|(_, modifier)| self.holds(*modifier)) {
+            write!(f, "{name}+")?;
+        }
+        match (NAMED.iter().find(|(_, code)| *code == self.code), self.code) {
+            (Some((name, _)), _) => f.write_str(name),
+            (_, KeyCode::Function(number)) => write!(f, "F{number}"),
+            (_, KeyCode::Character(character)) if self.holds(Modifiers::CTRL) => {
+                write!(f, "{}", character.to_ascii_uppercase())
+            }
+            (_, KeyCode::Character(character)) => write!(f, "{character}"),
+            (None, code) => write!(f, "{code:?}"),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Keys as xterm sends them, with and without modifyOtherKeys.
+
+use super::{Key, KeyCode, Modes, Modifiers};
+
+/// The number and the final character of a key that is sent as a control sequence. Both protocols share them.
+pub fn function_sequence(code: KeyCode) -> Option<(u8, char)> {
+    Some(match code {
+        KeyCode::ArrowUp => (1, 'A'),
+        KeyCode::ArrowDown => (1, 'B'),
+        KeyCode::ArrowRight => (1, 'C'),
+        KeyCode::ArrowLeft => (1, 'D'),
+        KeyCode::Home => (1, 'H'),
+        KeyCode::End => (1, 'F'),
+        KeyCode::Insert => (2, '~'),
+        KeyCode::Delete => (3, '~'),
+        KeyCode::PageUp => (5, '~'),
+        KeyCode::PageDown => (6, '~'),
+        KeyCode::Function(number @ 1..=4) => (1, char::from(b'O' + number)),
+        KeyCode::Function(number) => (*[15, 17, 18, 19, 20, 21, 23, 24].get(usize::from(number).checked_sub(5)?)?, '~'),
+        KeyCode::Enter | KeyCode::Tab | KeyCode::Escape | KeyCode::Backspace | KeyCode::Character(_) => return None,
+    })
+}
+
+/// The character that a key gives with no modifier. Empty for one that is sent as a control sequence.
+pub fn own_character(code: KeyCode) -> char {
+    match code {
+        KeyCode::Enter => '\r',
+        KeyCode::Tab => '\t',
+        KeyCode::Escape => '\x1b',
+        KeyCode::Backspace => '\x7f',
+        KeyCode::Character(character) => character,
+        _ => '\0',
+    }
+}
+
+pub fn control_byte(character: char) -> Option<u8> {
+    match character {
+        ' ' | '2' => Some(0),
+        '@'..='_' | 'a'..='z' => Some(character as u8 & 0x1f),
+        '3'..='7' => Some(character as u8 - b'3' + 0x1b),
+        '/' => Some(0x1f),
+        '8' | '?' => Some(0x7f),
+        _ => None,
+    }
+}
+
+pub fn encode(key: Key, modes: Modes) -> String {
+    let modifiers = key.modifiers.code();
+    if let Some((number, last)) = function_sequence(key.code) {
+        let is_function_key = matches!(key.code, KeyCode::Function(_));
+        return match last {
+            _ if !key.modifiers.is_empty() => format!("\x1b[{number};{modifiers}{last}"),
+            '~' => format!("\x1b[{number}~"),
+            _ if modes.application_cursor || is_function_key => format!("\x1bO{last}"),
+            _ => format!("\x1b[{last}"),
+        };
+    }
+    if is_modified_other_key(key, modes.modify_other_keys) {
+        let character = own_character(key.code);
+        let character = if key.holds(Modifiers::SHIFT) {
+            character.to_ascii_uppercase()
+        } else if key.holds(Modifiers::CTRL) {
+            character.to_ascii_lowercase()
+        } else {
+            character
+        };
+        return format!("\x1b[27;{modifiers};{}~", u32::from(character));
+    }
+    let text = classic_text(key, modes);
+    if key.holds(Modifiers::ALT) { format!("\x1b{text}") } else { text }
+}
+
+/// Level 1 changes only the chords that have no well-known encoding, and level 2 all but capital letters.
+fn is_modified_other_key(key: Key, level: u8) -> bool {
+    match (level, key.code) {
+        (1, KeyCode::Enter) => key.holds(Modifiers::CTRL | Modifiers::SHIFT),
+        (1, KeyCode::Tab) => key.holds(Modifiers::CTRL),
+        (1, _) => !key.has_classic_encoding(),
+        (2, KeyCode::Character(character)) if character != ' ' => key.holds(Modifiers::CTRL | Modifiers::ALT),
+        (2, _) => !key.modifiers.is_empty(),
+        _ => false,
+    }
+}
+
+fn classic_text(key: Key, modes: Modes) -> String {
+    match key.code {
+        KeyCode::Enter if modes.newline => "\r\n".into(),
+        KeyCode::Tab if key.holds(Modifiers::SHIFT) => "\x1b[Z".into(),
+        KeyCode::Backspace if key.holds(Modifiers::CTRL) => "\x08".into(),
+        KeyCode::Character(character) if key.holds(Modifiers::CTRL) => {
+            control_byte(character).map_or(character, char::from).into()
+        }
+        KeyCode::Character(character) if key.holds(Modifiers::SHIFT) => character.to_uppercase().to_string(),
+        code => own_character(code).into(),
+    }
+}

@@ -1,0 +1,55 @@
+//! Reading a style from the parameters of SGR, in all of its spellings.
+
+use vte::{Params, ParamsIter};
+
+use super::{Attributes, Color, Style, TerminalKind};
+
+pub fn apply(mut pen: Style, params: &Params, kind: TerminalKind) -> Style {
+    let mut rest = params.iter();
+    while let Some(values) = rest.next() {
+        match *values {
+            [0] => pen = Style { link: pen.link, ..Style::default() },
+            [layer @ (38 | 48 | 58), ref with_colons @ ..] => match (layer, extended_color(with_colons, &mut rest)) {
+                (38, Some(color)) => pen.fg = color,
+                (48, Some(color)) => pen.bg = color,
+                _ => {}
+            },
+            [code @ 30..=37] => pen.fg = Color::Indexed(code as u8 - 30),
+            [code @ 40..=47] => pen.bg = Color::Indexed(code as u8 - 40),
+            [code @ 90..=97] => pen.fg = Color::Indexed(code as u8 - 90 + 8),
+            [code @ 100..=107] => pen.bg = Color::Indexed(code as u8 - 100 + 8),
+            [39] => pen.fg = Color::Default,
+            [49] => pen.bg = Color::Default,
+            [4, 0] => pen.attributes -= Attributes::UNDERLINE,
+            [4, _] | [21] => pen.attributes |= Attributes::UNDERLINE,
+            [22] => pen.attributes -= Attributes::BOLD | Attributes::DIM,
+            [code @ 23..=29] => pen.attributes -= Attributes::set_by(code - 20),
+            [code @ 1..=9] => {
+                // A cell of `vt100` is bold or dim, whichever came last.
+                if kind == TerminalKind::Xterm && code <= 2 {
+                    pen.attributes -= Attributes::BOLD | Attributes::DIM;
+                }
+                pen.attributes |= Attributes::set_by(code);
+            }
+            _ => {}
+        }
+    }
+    pen
+}
+
+/// The colour's values follow either after colons, or as parameters of their own.
+fn extended_color(with_colons: &[u16], rest: &mut ParamsIter) -> Option<Color> {
+    let byte = |value: u16| u8::try_from(value).ok();
+    let rgb = |red, green, blue| Some(Color::Rgb(byte(red)?, byte(green)?, byte(blue)?));
+    let mut next = || rest.next().map_or(0, |values| values[0]);
+    match *with_colons {
+        [] => match next() {
+            5 => byte(next()).map(Color::Indexed),
+            2 => rgb(next(), next(), next()),
+            _ => None,
+        },
+        [5, index] => byte(index).map(Color::Indexed),
+        [2, .., red, green, blue] => rgb(red, green, blue),
+        _ => None,
+    }
+}

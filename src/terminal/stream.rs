@@ -1,0 +1,69 @@
+//! Preparing output for the parser: whole characters only, and no control string without end.
+
+use std::borrow::Cow;
+
+/// `vte` buffers an OSC string without limit.
+const MAX_OSC_BYTES: usize = 1 << 20;
+const ENDS_A_STRING: [u8; 4] = [0x07, 0x18, 0x1a, 0x1b];
+
+/// Decodes the next piece of a UTF-8 stream. An unfinished character at its end waits in `pending`.
+/// Bytes that are not UTF-8 are dropped, as tmux drops them.
+pub fn decode_stream<'a>(pending: &mut Vec<u8>, bytes: &'a [u8]) -> Cow<'a, str> {
+    if pending.is_empty()
+        && let Ok(text) = std::str::from_utf8(bytes)
+    {
+        return text.into();
+    }
+    pending.extend_from_slice(bytes);
+    let unfinished = |tail: &[u8]| std::str::from_utf8(tail).is_err_and(|error| error.error_len().is_none());
+    let tail = pending.utf8_chunks().last().map(|chunk| chunk.invalid()).filter(|tail| unfinished(tail));
+    let rest = pending.split_off(pending.len() - tail.map_or(0, <[u8]>::len));
+    std::mem::replace(pending, rest).utf8_chunks().map(|chunk| chunk.valid()).collect::<String>().into()
+}
+
+/// Whether the parser is inside an OSC string.
+#[derive(Clone, Copy, Default)]
+pub enum OpenString {
+    #[default]
+    None,
+    AfterEscape,
+    Osc {
+        bytes: usize,
+    },
+}
+
+impl OpenString {
+    /// Follows the parser through `text`. Counts from zero again after answering yes.
+    pub fn is_too_long_after(&mut self, text: &str) -> bool {
+        let mut rest = text.as_bytes();
+        if let Some(at) = rest.iter().rposition(|byte| ENDS_A_STRING.contains(byte)) {
+            // A bell straight after an escape is carried out, and the sequence goes on.
+            let may_open = rest[at] == 0x1b || (rest[at] == 0x07 && Self::ends_in_escape(*self, &rest[..at]));
+            *self = if may_open { Self::AfterEscape } else { Self::None };
+            rest = &rest[at + 1..];
+        }
+        *self = match (*self, rest.iter().find(|byte| Self::is_significant(**byte))) {
+            (Self::AfterEscape, Some(b']')) => Self::Osc { bytes: rest.len() },
+            (Self::AfterEscape, Some(_)) => Self::None,
+            (Self::Osc { bytes }, _) => Self::Osc { bytes: bytes + rest.len() },
+            (unchanged, _) => unchanged,
+        };
+        let is_too_long = matches!(*self, Self::Osc { bytes } if bytes > MAX_OSC_BYTES);
+        if is_too_long {
+            *self = Self::Osc { bytes: 0 };
+        }
+        is_too_long
+    }
+
+    /// After an escape, the parser passes over any other byte.
+    fn is_significant(byte: u8) -> bool {
+        matches!(byte, 0x18 | 0x1a | 0x1b | b' '..=b'~')
+    }
+
+    fn ends_in_escape(self, text: &[u8]) -> bool {
+        match text.iter().rfind(|byte| Self::is_significant(**byte)) {
+            Some(last) => *last == 0x1b,
+            None => matches!(self, Self::AfterEscape),
+        }
+    }
+}
