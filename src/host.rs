@@ -21,10 +21,12 @@ pub fn arch() -> &'static str {
     }
 }
 
-/// An empty `TMPDIR` counts as unset.
+/// An empty `TMPDIR` counts as unset. The usual one on macOS is passed over, since it is so long that a target could
+/// put no Unix socket in its workspace.
 pub fn temp_directory() -> std::path::PathBuf {
     let directory = std::env::temp_dir();
-    if directory.as_os_str().is_empty() { "/tmp".into() } else { directory }
+    let is_macos_usual = cfg!(target_os = "macos") && directory.starts_with("/var/folders") && directory.ends_with("T");
+    if directory.as_os_str().is_empty() || is_macos_usual { "/tmp".into() } else { directory }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -51,4 +53,13 @@ pub fn exact_version(text: &str) -> Result<String, ReleaseNameError> {
     let exact =
         regex::Regex::new(r"^[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$").is_ok_and(|exact| exact.is_match(bare));
     if exact { Ok(format!("v{bare}")) } else { Err(ReleaseNameError::Version) }
+}
+
+/// Without its domain. Empty if it is unknown.
+pub fn machine_name() -> String {
+    #[cfg(unix)]
+    let name = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    #[cfg(windows)]
+    let name = std::env::var("COMPUTERNAME").unwrap_or_default();
+    name.split('.').next().unwrap_or_default().into()
 }

@@ -4,6 +4,7 @@
 //! entry point.
 
 mod cli;
+mod editor_schema;
 mod files;
 #[cfg(fuzzing)]
 pub mod fuzzing;

@@ -3,7 +3,7 @@
 //! [`Lines`] collects styled text and escapes it, and [`Stdout`] prints that. [`error`], [`warning`] and [`note`] go
 //! to stderr.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anstream::AutoStream;
 use anstream::stream::{AsLockedWrite, RawStream};
@@ -93,6 +93,32 @@ impl Stdout {
     /// A reader that has left, as `head` does, is no failure.
     pub fn has_failed(&self) -> bool {
         self.failure.is_some_and(|kind| kind != io::ErrorKind::BrokenPipe)
+    }
+}
+
+/// One line that is replaced as work goes on. It shows only in a terminal.
+pub struct Progress {
+    is_shown: bool,
+}
+
+impl Default for Progress {
+    fn default() -> Self {
+        #[cfg(windows)]
+        let takes_sequences = crossterm::ansi_support::supports_ansi();
+        #[cfg(not(windows))]
+        let takes_sequences = true;
+        let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+        Self { is_shown: io::stdout().is_terminal() && takes_sequences && !is_dumb }
+    }
+}
+
+impl Progress {
+    /// Wrapping is off meanwhile, so that it stays one line.
+    pub fn show(&self, text: &str) {
+        if self.is_shown {
+            let mut stdout = io::stdout();
+            let _ = write!(stdout, "\r\x1b[K\x1b[?7l{}\x1b[?7h\r", escape_line(text)).and_then(|()| stdout.flush());
+        }
     }
 }
 

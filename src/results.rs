@@ -27,7 +27,7 @@ pub struct ReportVersion(pub u8);
 
 impl ReportVersion {
     pub const FIRST: Self = Self(1);
-    pub const LATEST: Self = Self(3);
+    pub const LATEST: Self = Self(4);
 
     /// Whether reports of this version have the field or value with this name.
     pub fn has(self, name: &str) -> bool {
@@ -67,6 +67,8 @@ report_types! {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub resizes: Vec<Size>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub setup: Vec<StepResult>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub steps: Vec<StepResult>,
         pub target: TargetResult,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -97,6 +99,7 @@ report_types! {
     #[derive(Copy)]
     pub enum ActionKind {
         Key, Text, Expect, ExpectNot, WaitForRedraw, Snapshot, Exit, Resize, Invalid, Paste, Signal, Mouse, State,
+        Run, Write, Service, Launch,
     }
 
     pub struct Failure {
@@ -108,7 +111,8 @@ report_types! {
     pub enum Category {
         InvalidSpec, LaunchFailure, AssertionTimeout, RunTimeout, UnexpectedExit, SnapshotMismatch, OutputLimit,
         Cancelled, CleanupFailure, ArtifactFailure, SnapshotUpdateFailure, InternalError, WorkspaceSetupFailure,
-        WorkspaceCleanupFailure, StateAssertionFailure, TerminalNotRestored,
+        WorkspaceCleanupFailure, StateAssertionFailure, TerminalNotRestored, SetupFailure, CommandFailure,
+        ServiceFailure,
     }
 
     #[derive(Default)]
@@ -136,6 +140,8 @@ report_types! {
         pub screen_path: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub diff_path: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub output_path: Option<String>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub failures: Vec<Failure>,
     }
@@ -182,6 +188,15 @@ pub const ADDED_LATER: &[(&str, u8)] = &[
     ("state", 3),
     ("state_assertion_failure", 3),
     ("terminal_not_restored", 3),
+    ("setup", 4),
+    ("run", 4),
+    ("write", 4),
+    ("service", 4),
+    ("launch", 4),
+    ("setup_failure", 4),
+    ("command_failure", 4),
+    ("service_failure", 4),
+    ("output_path", 4),
 ];
 const MAX_MESSAGE_BYTES: usize = 1_000;
 
@@ -199,11 +214,15 @@ impl From<&Action> for ActionKind {
     fn from(action: &Action) -> Self {
         match action {
             Action::Text(_) | Action::Secret(_) => Self::Text,
-            Action::Key(_) => Self::Key,
+            Action::Keys(_) | Action::KeysUntil(..) => Self::Key,
+            Action::Run(_) => Self::Run,
+            Action::Write(_) => Self::Write,
+            Action::Service(_) => Self::Service,
+            Action::Launch(_) => Self::Launch,
             Action::Paste(_) => Self::Paste,
             Action::Signal(_) => Self::Signal,
             Action::Mouse(_) => Self::Mouse,
-            Action::Expect(_) => Self::Expect,
+            Action::Expect(_) | Action::ExpectStill(_) => Self::Expect,
             Action::ExpectNot(_) => Self::ExpectNot,
             Action::Resize(_) => Self::Resize,
             Action::WaitForRedraw => Self::WaitForRedraw,
@@ -214,7 +233,33 @@ impl From<&Action> for ActionKind {
     }
 }
 
+/// Which step of a spec, counted from 1 in its own list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StepNumber {
+    Setup(usize),
+    Step(usize),
+}
+
+impl fmt::Display for StepNumber {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Setup(number) => write!(f, "setup step {number}"),
+            Self::Step(number) => write!(f, "step {number}"),
+        }
+    }
+}
+
 impl SpecResult {
+    /// Those of `setup` first.
+    pub fn all_steps(&self) -> impl Iterator<Item = (StepNumber, &StepResult)> {
+        let setup = self.setup.iter().map(|step| (StepNumber::Setup(step.number), step));
+        setup.chain(self.steps.iter().map(|step| (StepNumber::Step(step.number), step)))
+    }
+
+    /// An index into [`Self::all_steps`].
+    pub fn first_failed_index(&self) -> Option<usize> {
+        self.all_steps().position(|(_, step)| step.status == StepStatus::Failed)
+    }
     /// Records a failure as the primary one, unless there is one already.
     pub fn fail(&mut self, failure: Failure) {
         if self.failure.is_none() {
@@ -227,8 +272,8 @@ impl SpecResult {
         Some(self.failure.as_ref()?.category)
     }
 
-    pub fn failed_step(&self) -> Option<&StepResult> {
-        self.steps.iter().find(|step| step.status == StepStatus::Failed)
+    pub fn failed_step(&self) -> Option<(StepNumber, &StepResult)> {
+        self.all_steps().nth(self.first_failed_index()?)
     }
 
     /// Failures of cleanup and evidence that stand beside the primary one.

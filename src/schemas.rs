@@ -14,7 +14,8 @@ fn prune(schema: &mut Value, later: &[&str]) {
             items.iter_mut().for_each(|item| prune(item, later));
         }
         Value::Object(fields) => {
-            fields.retain(|name, _| !later.contains(&name.as_str()) && name != "format");
+            // A workspace's field `setup_failure` is older than the category of that name.
+            fields.retain(|name, _| (!later.contains(&name.as_str()) || name == "setup_failure") && name != "format");
             fields.values_mut().for_each(|field| prune(field, later));
         }
         _ => {}

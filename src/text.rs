@@ -36,6 +36,11 @@ pub fn quote(text: &str) -> String {
     format!("\"{}\"", escape_line(&shorten(text, 200)))
 }
 
+/// As [`quote`], for expected text, of which any part may be the wrong one.
+pub fn quote_whole(text: &str) -> String {
+    format!("\"{}\"", escape_line(&shorten(text, 8_000)))
+}
+
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().fold(String::new(), |mut hex, byte| {
         let _ = write!(hex, "{byte:02x}");

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use super::{CliError, Exit};
 use crate::files::paths;
 use crate::output::{Lines, PLAIN, RED, Stdout, YELLOW};
+use crate::results::StepNumber;
 use crate::snapshot;
 use crate::spec::{Spec, Step};
-use crate::suite::Selected;
+use crate::suite::{LeftOut, Selected, Selection};
 
 /// How many entries of one directory are looked at.
 const MAX_ENTRIES: usize = 100_000;
@@ -18,15 +19,16 @@ pub struct Args {
     /// Fail when there is a warning
     #[arg(long)]
     deny_warnings: bool,
-    /// Spec files, and directories to search for *.json
-    #[arg(required = true, value_name = "PATH")]
+    /// Spec files, and directories to search for *.json [default: tests/terminal]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 }
 
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
-    let specs = super::test::select(&args.paths, &[])?;
+    let selection = super::test::select(&super::flags::paths_or_default(args.paths)?, &[])?;
+    let specs = &selection.specs;
     let mut errors = Vec::new();
-    for selected in &specs {
+    for selected in specs {
         match &selected.spec {
             Ok(spec) => errors.extend(missing_files(selected, spec)),
             Err(error) => {
@@ -37,6 +39,10 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     }
     let directories: BTreeSet<_> = specs.iter().map(Selected::directory).collect();
     let mut warnings: Vec<_> = specs.iter().flat_map(doubts).collect();
+    warnings.extend(
+        unextended_bases(&selection)
+            .map(|path| format!("no selected spec extends the base {path}; if it is a test, give it \"steps\"")),
+    );
     for path in directories.into_iter().flat_map(unreferenced_baselines) {
         warnings.push(format!("unreferenced baseline {}", paths::display(&path)));
     }
@@ -53,9 +59,16 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
 fn doubts(selected: &Selected) -> Vec<String> {
     let Ok(spec) = &selected.spec else { return Vec::new() };
     let describe = |(number, step): (usize, &Step)| {
-        Some(format!("{}:{}: {}", selected.shown, step.line, step.doubt?.about_step(number, &step.action)))
+        Some(format!("{}: {}", step.location, step.doubt?.about_step(StepNumber::Step(number), &step.action)))
     };
     (1..).zip(&spec.steps).filter_map(describe).collect()
+}
+
+fn unextended_bases(selection: &Selection) -> impl Iterator<Item = &String> {
+    let extended: HashSet<_> = selection.specs.iter().flat_map(Selected::base_paths).collect();
+    let extended: HashSet<_> = extended.into_iter().map(paths::comparable).collect();
+    let bases = selection.left_out.iter().filter(|(_, reason)| *reason == LeftOut::Base).map(|(path, _)| path);
+    bases.filter(move |path| !extended.contains(&paths::comparable(Path::new(path))))
 }
 
 fn missing_files(selected: &Selected, spec: &Spec) -> Vec<String> {
@@ -63,8 +76,9 @@ fn missing_files(selected: &Selected, spec: &Spec) -> Vec<String> {
     let fixture =
         fixture.map(|path| format!("{}: the fixture {} is not a directory", selected.shown, paths::display(&path)));
     let directory = snapshot::directory(&selected.path);
-    let baselines = spec.steps.iter().filter_map(|step| {
-        let name = step.action.baseline_name()?;
+    let names =
+        spec.all_steps().flat_map(|step| step.action.baseline_names().into_iter().map(move |name| (step, name)));
+    let baselines = names.filter_map(|(step, name)| {
         let mut for_its_own_systems = spec.systems.iter().flatten().map(|system| directory.join(system).join(name));
         let elsewhere = for_its_own_systems.find(|path| !spec.runs_here() && path.exists());
         let path = elsewhere.unwrap_or_else(|| snapshot::locate(&directory, name, spec.version));
@@ -73,7 +87,7 @@ fn missing_files(selected: &Selected, spec: &Spec) -> Vec<String> {
             Ok(None) => format!("missing baseline {}; create it with playtestr test --update", paths::display(&path)),
             Err(error) => format!("cannot read the baseline {}: {error}", paths::display(&path)),
         };
-        Some(format!("{}:{}: {problem}", selected.shown, step.line))
+        Some(format!("{}: {problem}", step.location))
     });
     fixture.into_iter().chain(baselines).collect()
 }

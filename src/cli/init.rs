@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{CliError, Exit};
 use crate::output::{self, Stdout};
-use crate::{files, host};
+use crate::{editor_schema, files, host};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +23,8 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         .replace("@RUNNER@", runner)
         .replace("@VERSION@", host::VERSION)
         .replace("@REPOSITORY@", repository);
-    for (path, contents) in [("tests/terminal/hello.json", spec), (".github/workflows/playtestr.yml", &workflow)] {
+    let spec = spec.replace("@SCHEMA@", &editor_schema::reference_from(Path::new("tests/terminal"), stdout)?);
+    for (path, contents) in [("tests/terminal/hello.json", &spec), (".github/workflows/playtestr.yml", &workflow)] {
         if std::fs::symlink_metadata(path).is_ok() {
             stdout.line(&format!("Kept {path}, which already exists"));
             continue;

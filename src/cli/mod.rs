@@ -2,13 +2,17 @@
 //!
 //! [`main`] parses a `Cli` and calls its `Command`'s `run`, which ends in an `Exit` or a `CliError`.
 
+mod audit;
 mod check;
 mod error;
+mod flags;
 mod init;
 mod record;
 mod report;
 mod self_update;
+mod supervision;
 mod test;
+mod try_out;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -36,6 +40,12 @@ enum Command {
     Test(test::Args),
     /// Write a spec by using the program
     Record(record::Args),
+    /// Send keys to a program and print its screens; needs no terminal
+    Try(try_out::Args),
+    /// List the input steps that a spec still passes without
+    Audit(audit::Args),
+    /// Print the JSON schema of a spec
+    Schema,
     /// Validate specs and their baselines without launching anything
     Check(check::Args),
     /// Render or merge saved reports
@@ -87,6 +97,12 @@ fn run(cli: Cli) -> Result<Exit, CliError> {
     let exit = match cli.command {
         Command::Test(args) => test::run(args, &mut stdout),
         Command::Record(args) => record::run(args, &mut stdout),
+        Command::Try(args) => try_out::run(args, &mut stdout),
+        Command::Audit(args) => audit::run(args, &mut stdout),
+        Command::Schema => {
+            stdout.raw(&crate::editor_schema::text());
+            Ok(Exit::Success)
+        }
         Command::Check(args) => check::run(args, &mut stdout),
         Command::Report(args) => report::run(args, &mut stdout),
         Command::Init(args) => init::run(args, &mut stdout),

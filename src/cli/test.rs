@@ -1,17 +1,19 @@
 //! `playtestr test`
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 
+use super::flags::{self, Jobs};
 use super::{Cli, CliError, Exit, utf8_path};
 use crate::files::paths;
 use crate::output::{self, Lines, PLAIN, Stdout};
 use crate::report::console::Console;
-use crate::report::{Collector, Format, github};
-use crate::run::{Options, UpdateMode};
-use crate::suite::{self, Outputs, Plan, Scheduler, Selected, Shard, SuiteError, checks};
+use crate::report::{Collector, Format, github, saved};
+use crate::run::{Options, Tracing, UpdateMode};
+use crate::suite::{self, Outputs, Plan, Scheduler, Selected, Selection, Shard, SuiteError, checks};
 use crate::text::shell_word;
 
 #[derive(clap::Args)]
@@ -22,10 +24,13 @@ pub struct Args {
     /// Take only part I of N of the selection
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// Take only the specs that failed or were cancelled in this JSON report
+    #[arg(long, value_name = "REPORT", value_parser = utf8_path)]
+    failed_in: Option<PathBuf>,
     #[command(flatten)]
     execution: Execution,
-    /// Spec files, and directories to search for *.json; flags come first
-    #[arg(required = true, value_name = "PATH", trailing_var_arg = true)]
+    /// Spec files, and directories to search for *.json; flags come first [default: tests/terminal]
+    #[arg(value_name = "PATH", trailing_var_arg = true)]
     paths: Vec<PathBuf>,
 }
 
@@ -52,12 +57,21 @@ struct Execution {
     /// Write a self-contained HTML report
     #[arg(long, value_name = "FILE", value_parser = utf8_path)]
     html: Option<PathBuf>,
-    /// Keep an asciicast of each failure beside its evidence
+    /// Keep an asciicast of each failure beside its evidence; with =all, of every spec
+    #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "failures")]
+    trace: Option<Tracing>,
+    /// Print the screen after each step
     #[arg(long)]
-    trace: bool,
-    /// Run N specs at once [default: 1]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
-    jobs: Option<u16>,
+    show: bool,
+    /// Run N specs at once, or `auto` for two per core [default: 1]
+    #[arg(long, value_name = "N")]
+    jobs: Option<Jobs>,
+    /// Start no more specs after the first failure
+    #[arg(long)]
+    fail_fast: bool,
+    /// Give this variable to every target and command; without a value, the host's
+    #[arg(long, value_name = "NAME[=VALUE]", value_parser = flags::variable)]
+    env: Vec<(String, String)>,
     /// Run each spec N times; any failed run fails it
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000), conflicts_with_all = ["update", "update_to"])]
     repeat: Option<u32>,
@@ -94,11 +108,22 @@ impl Execution {
 
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     refuse_flag_after_path(&args.paths)?;
-    let Args { list, shard, execution, paths } = args;
-    let take_shard = |specs| if let Some(shard) = shard { shard.take(specs) } else { specs };
+    let Args { list, shard, failed_in, execution, paths } = args;
+    let paths = flags::paths_or_default(paths)?;
+    let failed = failed_in.map(red_specs_in).transpose()?;
+    let narrow = |specs| {
+        let mut specs: Vec<Selected> = if let Some(shard) = shard { shard.take(specs) } else { specs };
+        if let Some(failed) = &failed {
+            specs.retain(|selected| failed.contains(&paths::comparable(&selected.path)));
+            if specs.is_empty() {
+                output::note("none of the selected specs failed in that report");
+            }
+        }
+        specs
+    };
     if list {
         let mut lines = Lines::default();
-        take_shard(select(&paths, &[])?).iter().for_each(|selected| lines.add(&[(PLAIN, &selected.shown)]));
+        narrow(select(&paths, &[])?.specs).iter().for_each(|selected| lines.add(&[(PLAIN, &selected.shown)]));
         stdout.print(&lines);
         return Ok(Exit::Success);
     }
@@ -106,25 +131,32 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     let scheduler = Scheduler::new().map_err(CliError::system("watch for signals"))?;
     let output_roots: Vec<_> =
         [&execution.artifacts_dir, &execution.update_to].into_iter().flatten().map(PathBuf::as_path).collect();
-    let specs = select(&paths, &output_roots)?;
+    let specs = select(&paths, &output_roots)?.specs;
     let mut outputs = Outputs::new(execution.artifacts_dir.clone(), execution.update_to.clone());
     let reports = execution.reports();
     checks::updates(&specs, &execution.update_mode())?;
     checks::destinations(&specs, &outputs, &reports.iter().map(|(flag, path, _)| (*flag, *path)).collect::<Vec<_>>())?;
-    let specs = take_shard(specs);
+    let specs = narrow(specs);
 
     let mut write_errors = Vec::from_iter(outputs.open_run_directory().err().map(|error| error.to_string()));
     let options = Options {
         update: execution.update_mode(),
         trace: execution.trace,
+        show: execution.show,
+        env: execution.env.clone(),
         keep_workspace: execution.keep_workspace_on_failure,
         deny_warnings: execution.deny_warnings,
+        ..Options::default()
     };
-    let (jobs, repeat) = (execution.jobs.unwrap_or(1).into(), execution.repeat.unwrap_or(1) as usize);
+    let (jobs, repeat) = (execution.jobs.map_or(1, |jobs| jobs.0), execution.repeat.unwrap_or(1) as usize);
     let for_github = output::in_github_actions() && !execution.no_github;
     let mut console = Console::new(stdout, specs.len(), for_github.then(github::Annotations::default));
     let mut collector = Collector::new(&mut console);
-    scheduler.run(&Plan { specs: &specs, options, jobs, repeat }, &mut outputs, &mut collector);
+    scheduler.run(
+        &Plan { specs: &specs, options, jobs, repeat, fail_fast: execution.fail_fast },
+        &mut outputs,
+        &mut collector,
+    );
 
     let suite = collector.into_suite();
     for (_, path, format) in &reports {
@@ -152,15 +184,21 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     })
 }
 
-pub fn select(paths: &[PathBuf], excluded: &[&Path]) -> Result<Vec<Selected>, CliError> {
+fn red_specs_in(report: PathBuf) -> Result<HashSet<PathBuf>, CliError> {
+    let results = saved::merge(&[report])?.results;
+    Ok(results
+        .iter()
+        .filter(|result| result.is_red())
+        .map(|result| paths::comparable(result.spec_path.as_ref()))
+        .collect())
+}
+
+pub fn select(paths: &[PathBuf], excluded: &[&Path]) -> Result<Selection, CliError> {
     let selection = suite::select(paths, excluded)?;
-    for (path, reason) in selection.left_out {
+    for (path, reason) in &selection.left_out {
         output::note(&format!("{path} {reason}; leaving it out"));
     }
-    if selection.specs.is_empty() {
-        return Err(SuiteError::NothingSelected.into());
-    }
-    Ok(selection.specs)
+    if selection.specs.is_empty() { Err(SuiteError::NothingSelected.into()) } else { Ok(selection) }
 }
 
 fn refuse_flag_after_path(paths: &[PathBuf]) -> Result<(), CliError> {
@@ -175,8 +213,11 @@ fn refuse_flag_after_path(paths: &[PathBuf]) -> Result<(), CliError> {
     let mut command = Cli::command();
     command.build();
     let known = || command.find_subcommand("test").into_iter().flat_map(clap::Command::get_arguments);
-    let takes_value =
-        |flag: &str| known().any(|arg| arg.get_long() == flag.strip_prefix("--") && arg.get_action().takes_values());
+    let takes_value = |flag: &str| {
+        known().any(|arg| {
+            arg.get_long() == flag.strip_prefix("--") && arg.get_action().takes_values() && !arg.is_require_equals_set()
+        })
+    };
     let mut flags: Vec<_> = before_paths.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     let mut rest = Vec::new();
     while let Some(word) = words.next() {

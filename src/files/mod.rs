@@ -14,11 +14,21 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use crate::text::thousands;
-pub use platform::{FileId, file_id, is_link, open_beneath, open_without_blocking};
+pub use platform::{
+    FileId, create_beneath, file_id, is_link, is_link_or_reparse_point, open_beneath, open_without_blocking,
+};
+
+const THROUGH_LINK: &str = "the path goes through a link, which is never followed";
 
 /// Reads a regular file of at most `limit` bytes. A FIFO or a device is refused without waiting on it.
 pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     read_opened(open_without_blocking(path)?, limit)
+}
+
+/// A regular file, as far as it reaches now.
+pub fn regular_contents(file: File) -> io::Result<io::Take<File>> {
+    let metadata = file.metadata()?;
+    if metadata.is_file() { Ok(file.take(metadata.len())) } else { Err(io::Error::other("it is not a regular file")) }
 }
 
 pub fn read_opened(file: File, limit: u64) -> io::Result<Vec<u8>> {

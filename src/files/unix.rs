@@ -1,9 +1,12 @@
 use std::fs::{File, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::{AtFlags, FileType, Mode, OFlags};
+use rustix::io::Errno;
+
+use super::THROUGH_LINK;
 
 const READ: OFlags = OFlags::RDONLY.union(OFlags::NONBLOCK).union(OFlags::NOCTTY).union(OFlags::CLOEXEC);
 
@@ -18,6 +21,8 @@ pub fn is_link(metadata: &Metadata) -> bool {
     metadata.is_symlink()
 }
 
+pub use is_link as is_link_or_reparse_point;
+
 pub fn open_without_blocking(path: &Path) -> io::Result<File> {
     Ok(rustix::fs::open(path, READ, Mode::empty())?.into())
 }
@@ -31,12 +36,47 @@ pub fn open_beneath(root: &Path, relative: &Path) -> io::Result<File> {
         };
         opened = rustix::fs::openat(&opened, name, READ | OFlags::NOFOLLOW, Mode::empty()).map_err(|errno| {
             match rustix::fs::statat(&opened, name, AtFlags::SYMLINK_NOFOLLOW) {
-                Ok(stat) if FileType::from_raw_mode(stat.st_mode).is_symlink() => {
-                    io::Error::other("the path goes through a link, which is never followed")
-                }
+                Ok(stat) if FileType::from_raw_mode(stat.st_mode).is_symlink() => io::Error::other(THROUGH_LINK),
                 _ => errno.into(),
             }
         })?;
     }
     Ok(opened.into())
+}
+
+/// Opens an empty regular file at `relative` under `root`, making its parents. As [`open_beneath`], it goes through
+/// no link, and nor does it write to a file that has another name, which may lie elsewhere.
+pub fn create_beneath(root: &Path, relative: &Path) -> io::Result<File> {
+    let name = relative.file_name().ok_or(io::ErrorKind::IsADirectory)?;
+    let mut parent = PathBuf::new();
+    let mut directory = open_beneath(root, &parent)?;
+    for component in super::paths::parent(relative).components() {
+        match rustix::fs::mkdirat(&directory, component.as_os_str(), Mode::from_raw_mode(0o777)) {
+            Ok(()) | Err(Errno::EXIST) => parent.push(component),
+            Err(errno) => return Err(errno.into()),
+        }
+        directory = open_beneath(root, &parent)?;
+    }
+    let open = |flags| {
+        let flags = flags
+            | OFlags::WRONLY
+            | OFlags::CREATE
+            | OFlags::NOFOLLOW
+            | OFlags::NONBLOCK
+            | OFlags::NOCTTY
+            | OFlags::CLOEXEC;
+        match rustix::fs::openat(&directory, name, flags, Mode::from_raw_mode(0o666)) {
+            Err(Errno::LOOP) => Err(io::Error::other(THROUGH_LINK)),
+            other => Ok(File::from(other?)),
+        }
+    };
+    let file = open(OFlags::empty())?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it exists and is not a regular file"));
+    } else if metadata.nlink() > 1 {
+        rustix::fs::unlinkat(&directory, name, AtFlags::empty())?;
+        return open(OFlags::EXCL);
+    }
+    file.set_len(0).map(|()| file)
 }

@@ -10,7 +10,8 @@ use windows_sys::Win32::System::JobObjects::{
     JobObjectBasicProcessIdList, JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject,
 };
 use windows_sys::Win32::System::Threading::{
-    OpenProcess, PROCESS_QUERY_INFORMATION, PROCESS_TERMINATE, TerminateProcess,
+    OpenProcess, PROCESS_QUERY_INFORMATION, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_TERMINATE,
+    QueryFullProcessImageNameW, TerminateProcess,
 };
 
 const MAX_LISTED: usize = 4_096;
@@ -37,6 +38,22 @@ unsafe fn owned(handle: RawHandle) -> io::Result<OwnedHandle> {
     Ok(unsafe { OwnedHandle::from_raw_handle(handle) })
 }
 
+/// Keeps the id from passing to another process.
+pub fn hold(id: u32) -> io::Result<OwnedHandle> {
+    // SAFETY: the opened handle is ours alone.
+    unsafe { owned(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, id)) }
+}
+
+pub fn is_console_host(id: u32) -> bool {
+    let Ok(process) = hold(id) else { return false };
+    let mut path = [0u16; 1_024];
+    let mut length = path.len() as u32;
+    // SAFETY: the handle is open, and the call writes at most `length` characters to `path`.
+    unsafe { QueryFullProcessImageNameW(process.as_raw_handle(), 0, path.as_mut_ptr(), &mut length) };
+    let path = String::from_utf16_lossy(&path[..length as usize]).to_lowercase();
+    path.ends_with("\\conhost.exe") || path.ends_with("\\openconsole.exe")
+}
+
 impl Job {
     pub fn new() -> io::Result<Self> {
         // SAFETY: null asks for default security and no name; the returned handle is ours alone.
@@ -55,14 +72,17 @@ impl Job {
     }
 
     /// In the order in which they joined. A longer list than fits is cut, and found on the next call.
-    pub fn members(&self) -> Vec<u32> {
+    pub fn members(&self) -> io::Result<Vec<u32>> {
         let mut list = ProcessList { assigned: 0, listed: 0, ids: [0; MAX_LISTED] };
         let (class, size) = (JobObjectBasicProcessIdList, size_of_val(&list) as u32);
         // SAFETY: `list` has the layout that this class names, and the call writes at most `size` bytes.
-        unsafe {
+        let answered = checked(unsafe {
             QueryInformationJobObject(self.0.as_raw_handle(), class, (&raw mut list).cast(), size, std::ptr::null_mut())
-        };
-        list.ids.iter().take(list.listed as usize).map(|&id| id as u32).collect()
+        });
+        match answered {
+            Err(error) if list.listed as usize != MAX_LISTED => Err(error),
+            _ => Ok(list.ids.iter().take(list.listed as usize).map(|&id| id as u32).collect()),
+        }
     }
 
     /// The CPU time of all members so far, ended ones included, and how many there have been.
@@ -116,7 +136,7 @@ mod tests {
     fn closing_the_job_kills_children_and_grandchildren() {
         let job = Job::new().unwrap();
         let mut shell = shell_in(Some(&job), "cmd /q /k echo up-n^ow");
-        assert!(job.members().len() >= 2 && job.members().contains(&shell.id()));
+        assert!(job.members().unwrap().len() >= 2 && job.members().unwrap().contains(&shell.id()));
         drop(job);
         // The pipe ends only when both shells are gone, and their input is still open.
         shell.stdout.take().unwrap().read_to_end(&mut Vec::new()).unwrap();

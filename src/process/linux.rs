@@ -11,13 +11,14 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, getpid};
 
-use super::{Interest, Usage};
+use super::{Usage, Watch};
 
 /// The unit of the times in `stat`, on every architecture that playtestr is built for.
 const TICK: Duration = Duration::from_millis(10);
 
 pub const DESCRIPTORS: &str = "/proc/self/fd";
 pub const MAX_LINE_BYTES: usize = 4_095;
+pub const LONG_LINE_FATE: &str = "kept only 4,095 bytes of a typed line";
 
 /// Kernels built without CONFIG_PROC_CHILDREN lack the file, and need a scan of every process instead.
 static LISTS_CHILDREN: LazyLock<bool> = LazyLock::new(|| fs::exists("/proc/thread-self/children").unwrap_or(false));
@@ -34,10 +35,13 @@ pub fn cleanup_mechanism() -> &'static str {
 }
 
 /// True if `wake` is readable, or a signal ended the wait.
-pub fn wait_for(wake: Option<BorrowedFd>, master: Option<BorrowedFd>, interest: Interest, timeout: Duration) -> bool {
-    let master_events = if interest == Interest::OutputOrRoom { PollFlags::IN | PollFlags::OUT } else { PollFlags::IN };
-    let watched = wake.map(|wake| (wake, PollFlags::IN)).into_iter().chain(master.map(|fd| (fd, master_events)));
-    let mut watched: Vec<_> = watched.map(|(fd, events)| PollFd::from_borrowed_fd(fd, events)).collect();
+pub fn wait_for(wake: Option<BorrowedFd>, watched: &[Watch], timeout: Duration) -> bool {
+    let poll_for = |watch| match watch {
+        Watch::Output(descriptor) => PollFd::from_borrowed_fd(descriptor, PollFlags::IN),
+        Watch::Room(descriptor) => PollFd::from_borrowed_fd(descriptor, PollFlags::OUT),
+    };
+    let mut watched: Vec<_> =
+        wake.map(Watch::Output).into_iter().chain(watched.iter().copied()).map(poll_for).collect();
     poll(&mut watched, Timespec::try_from(timeout).ok().as_ref()).is_err()
         || watched.first().is_some_and(|wake| !wake.revents().is_empty())
 }
@@ -52,6 +56,7 @@ fn numbered_entries(directory: &str) -> Vec<Pid> {
     names.filter_map(|name| Pid::from_raw(name.to_str()?.parse().ok()?)).collect()
 }
 
+#[derive(PartialEq)]
 struct Stat {
     running: bool,
     zombie: bool,
@@ -142,9 +147,10 @@ pub fn own_children() -> Option<Vec<Pid>> {
     Some(children(getpid(), getpid()))
 }
 
-pub struct Tree {
-    /// Only without a subreaper. Forgotten once the session is empty, since its id can then be used again.
-    session: Option<Pid>,
+#[derive(Default)]
+pub struct Descendants {
+    /// Only without a subreaper. Each is forgotten once it is empty, since its id can then be used again.
+    sessions: Vec<Pid>,
 }
 
 struct Thread {
@@ -155,6 +161,9 @@ struct Thread {
 }
 
 impl Thread {
+    fn scheduled(&self) -> Option<Scheduled> {
+        scheduled(&format!("/proc/{}/task/{}", self.process, self.id))
+    }
     /// One that has just ended has woken its parent.
     fn is_runnable(&self) -> bool {
         self.stat.as_ref().is_none_or(|stat| stat.running)
@@ -180,17 +189,44 @@ fn all_threads() -> impl Iterator<Item = Thread> {
     threads_below(own_children().unwrap_or_default())
 }
 
-impl Tree {
-    pub fn new(leader: Pid) -> Self {
-        Self { session: (!*IS_SUBREAPER).then_some(leader) }
+/// Whether any thread of `roots`, or below them, is running.
+pub fn is_busy(roots: Vec<Pid>) -> Option<bool> {
+    let mut asleep = Vec::new();
+    for thread in threads_below(roots) {
+        if thread.is_runnable() {
+            return Some(true);
+        }
+        asleep.push(thread);
+    }
+    // One look is no snapshot: a child can end, or work can pass to another thread, between two of its reads.
+    let cpu_times =
+        |threads: &[Thread]| threads.iter().map(|thread| thread.scheduled().map(|it| it.cpu)).collect::<Vec<_>>();
+    let first_cpu_times = (asleep.len() > 1).then(|| cpu_times(&asleep));
+    let is_unchanged = |thread: &Thread| stat(thread.process, thread.id) == thread.stat;
+    Some(!asleep.iter().all(is_unchanged) || first_cpu_times.is_some_and(|first| first != cpu_times(&asleep)))
+}
+
+impl Descendants {
+    pub fn add_session(&mut self, leader: Pid) {
+        if !*IS_SUBREAPER {
+            self.sessions.push(leader);
+        }
     }
 
-    fn session_members(&mut self) -> Vec<Pid> {
-        let Some(session) = self.session else { return Vec::new() };
-        let mut members = numbered_entries("/proc");
-        members.retain(|&pid| stat(pid, pid).is_some_and(|stat| stat.session == session.as_raw_pid() && !stat.zombie));
-        self.session.take_if(|_| members.is_empty());
+    /// Each with its session.
+    fn session_members(&mut self) -> Vec<(Pid, Pid)> {
+        if self.sessions.is_empty() {
+            return Vec::new();
+        }
+        let with_session = |pid| Some((pid, Pid::from_raw(stat(pid, pid).filter(|stat| !stat.zombie)?.session)?));
+        let mut members: Vec<_> = numbered_entries("/proc").into_iter().filter_map(with_session).collect();
+        members.retain(|(_, session)| self.sessions.contains(session));
+        self.sessions.retain(|known| members.iter().any(|(_, session)| session == known));
         members
+    }
+
+    pub fn has_strays_in(&mut self, session: Pid) -> bool {
+        self.session_members().iter().any(|(_, own_session)| *own_session == session)
     }
 
     pub fn observe(&mut self) {}
@@ -202,14 +238,7 @@ impl Tree {
 
     pub fn members(&mut self) -> Vec<Pid> {
         let descendants = all_threads().filter(|thread| thread.id == thread.process).map(|thread| thread.process);
-        descendants.chain(self.session_members()).collect()
-    }
-
-    pub fn is_busy(&self) -> Option<bool> {
-        let idle_threads =
-            || all_threads().map(|thread| (!thread.is_runnable()).then_some(thread.id)).collect::<Option<Vec<_>>>();
-        // Work can pass between threads during one look, so several must be seen idle twice.
-        Some(idle_threads().is_none_or(|first| first.len() > 1 && idle_threads() != Some(first)))
+        descendants.chain(self.session_members().into_iter().map(|(member, _)| member)).collect()
     }
 
     pub fn usage(&self) -> Usage {
@@ -218,8 +247,8 @@ impl Tree {
         for thread in all_threads() {
             usage.runnable += u32::from(thread.is_runnable());
             usage.population.threads.push(thread.id.as_raw_pid().unsigned_abs());
-            let Some(stat) = thread.stat else { continue };
-            match scheduled(&format!("/proc/{}/task/{}", thread.process, thread.id)) {
+            let Some(stat) = &thread.stat else { continue };
+            match thread.scheduled() {
                 Some(scheduled) => {
                     usage.cpu += scheduled.cpu;
                     usage.queued = usage.queued.map(|others| others + scheduled.queued);

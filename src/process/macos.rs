@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
-use super::{Interest, Usage};
+use super::{Usage, Watch};
 
 pub const DESCRIPTORS: &str = "/dev/fd";
 pub const MAX_LINE_BYTES: usize = 1_023;
+pub const LONG_LINE_FATE: &str = "dropped a typed line of more than 1,023 bytes whole";
 const LOOK_INTERVAL: Duration = Duration::from_millis(50);
 const MAX_PROCESSES: usize = 100_000;
 
@@ -28,20 +29,24 @@ pub fn own_children() -> Option<Vec<Pid>> {
 pub fn deliver_input(_slave: BorrowedFd) {}
 
 /// True if `wake` is readable, or a signal ended the wait. It uses `select`, as `poll` does not support devices here.
-pub fn wait_for(wake: Option<BorrowedFd>, master: Option<BorrowedFd>, interest: Interest, timeout: Duration) -> bool {
-    let [wake, master] =
-        [wake, master].map(|fd| fd.map(|fd| fd.as_raw_fd()).filter(|&fd| fd < libc::FD_SETSIZE as i32));
+pub fn wait_for(wake: Option<BorrowedFd>, watched: &[Watch], timeout: Duration) -> bool {
     let mut timeout = libc::timeval { tv_sec: 0, tv_usec: timeout.min(LOOK_INTERVAL).as_micros() as i32 };
     // SAFETY: zeroed sets are empty sets, every descriptor is below FD_SETSIZE, and all pointers are to locals.
     unsafe {
         let [mut readable, mut writable]: [libc::fd_set; 2] = std::mem::zeroed();
-        wake.into_iter().chain(master).for_each(|fd| libc::FD_SET(fd, &mut readable));
-        if let (Some(master), Interest::OutputOrRoom) = (master, interest) {
-            libc::FD_SET(master, &mut writable);
+        let mut limit = 0;
+        for watch in wake.map(Watch::Output).iter().chain(watched) {
+            let (descriptor, set) = match watch {
+                Watch::Output(descriptor) => (descriptor.as_raw_fd(), &mut readable),
+                Watch::Room(descriptor) => (descriptor.as_raw_fd(), &mut writable),
+            };
+            if descriptor < libc::FD_SETSIZE as i32 {
+                libc::FD_SET(descriptor, set);
+                limit = limit.max(descriptor + 1);
+            }
         }
-        let limit = wake.max(master).map_or(0, |highest| highest + 1);
         libc::select(limit, &mut readable, &mut writable, std::ptr::null_mut(), &mut timeout) < 0
-            || wake.is_some_and(|fd| libc::FD_ISSET(fd, &readable))
+            || wake.is_some_and(|wake| wake.as_raw_fd() >= limit || libc::FD_ISSET(wake.as_raw_fd(), &readable))
     }
 }
 
@@ -51,24 +56,33 @@ struct Process {
     parent: i32,
     session: i32,
     /// Tells a process from a later one with the same id.
-    started: (u64, u64),
+    started: Option<(u64, u64)>,
 }
 
+/// # Safety
+/// `T` is the plain data that `flavor` names.
+unsafe fn process_info<T>(pid: i32, flavor: i32) -> Option<T> {
+    let size = size_of::<T>() as i32;
+    // SAFETY: all zeroes are a valid `T`, and the call writes at most `size` bytes.
+    unsafe {
+        let mut info: T = std::mem::zeroed();
+        (libc::proc_pidinfo(pid, flavor, 0, (&raw mut info).cast(), size) == size).then_some(info)
+    }
+}
+
+/// The short form is given for another user's process too, such as one below `sudo`. Its start time is not.
 fn describe(pid: i32) -> Option<Process> {
-    let size = size_of::<libc::proc_bsdinfo>() as i32;
-    // SAFETY: `info` is plain data of exactly `size` bytes, and `getsid` takes any id.
-    let (info, filled, session) = unsafe {
-        let mut info: libc::proc_bsdinfo = std::mem::zeroed();
-        let filled = libc::proc_pidinfo(pid, libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size);
-        (info, filled, libc::getsid(pid))
+    // SAFETY: each flavor is asked for with its own structure, and `getsid` takes any id.
+    let (short, full, session) = unsafe {
+        let short = process_info::<libc::proc_bsdshortinfo>(pid, libc::PROC_PIDT_SHORTBSDINFO)?;
+        (short, process_info::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO), libc::getsid(pid))
     };
-    let started = (info.pbi_start_tvsec, info.pbi_start_tvusec);
-    (filled == size && info.pbi_status != libc::SZOMB).then_some(Process {
-        pid,
-        parent: info.pbi_ppid as i32,
-        session,
-        started,
-    })
+    let started = full.map(|full| (full.pbi_start_tvsec, full.pbi_start_tvusec));
+    (short.pbsi_status != libc::SZOMB).then_some(Process { pid, parent: short.pbsi_ppid as i32, session, started })
+}
+
+pub fn is_busy(_roots: Vec<Pid>) -> Option<bool> {
+    None
 }
 
 fn living_processes() -> Vec<Process> {
@@ -89,18 +103,15 @@ fn activity(pid: i32) -> Option<(u32, Duration)> {
     unsafe extern "C" {
         fn mach_timebase_info(timebase: *mut Timebase) -> i32;
     }
-    let size = size_of::<libc::proc_taskinfo>() as i32;
     let mut timebase = Timebase { numerator: 1, denominator: 1 };
-    // SAFETY: `info` is plain data of exactly `size` bytes, and `timebase` is a local of the declared layout.
-    let (info, filled) = unsafe {
+    // SAFETY: `timebase` is a local of the declared layout, and the flavor is asked for with its own structure.
+    let info = unsafe {
         mach_timebase_info(&mut timebase);
-        let mut info: libc::proc_taskinfo = std::mem::zeroed();
-        let filled = libc::proc_pidinfo(pid, libc::PROC_PIDTASKINFO, 0, (&raw mut info).cast(), size);
-        (info, filled)
+        process_info::<libc::proc_taskinfo>(pid, libc::PROC_PIDTASKINFO)?
     };
     let cpu =
         Duration::from_nanos(info.pti_total_user + info.pti_total_system) * timebase.numerator / timebase.denominator;
-    (filled == size).then_some((info.pti_numrunning.unsigned_abs(), cpu))
+    Some((info.pti_numrunning.unsigned_abs(), cpu))
 }
 
 fn children(pid: i32) -> Vec<i32> {
@@ -110,36 +121,45 @@ fn children(pid: i32) -> Vec<i32> {
     pids.into_iter().take_while(|&child| child > 0).collect()
 }
 
-pub struct Tree {
-    /// Forgotten once the session is empty, since its id can then be used again.
-    session: Option<i32>,
+#[derive(Default)]
+pub struct Descendants {
+    /// Each is forgotten once it is empty, since its id can then be used again.
+    sessions: Vec<i32>,
     members: Vec<Process>,
-    looked_at: Instant,
+    looked_at: Option<Instant>,
 }
 
-impl Tree {
-    pub fn new(leader: Pid) -> Self {
-        Self { session: Some(leader.as_raw_pid()), members: Vec::new(), looked_at: Instant::now() }
+impl Descendants {
+    pub fn add_session(&mut self, leader: Pid) {
+        self.sessions.push(leader.as_raw_pid());
+        self.looked_at = Some(Instant::now());
     }
 
     fn look(&mut self) {
         let mut living = living_processes();
         living.sort_by_key(|process| process.started);
-        self.session = self.session.filter(|&session| living.iter().any(|process| process.session == session));
+        self.sessions.retain(|&session| living.iter().any(|process| process.session == session));
         let before = std::mem::take(&mut self.members);
-        for process in living {
-            if Some(process.session) == self.session
-                || before.iter().any(|known| (known.pid, known.started) == (process.pid, process.started))
-                || self.members.iter().any(|member| member.pid == process.parent)
-            {
-                self.members.push(process);
+        // A process with no start time may come before its parent, so this goes on until nothing is added.
+        loop {
+            let is_member = |process: &Process| {
+                let is_known = |known: &Process| (known.pid, known.started) == (process.pid, process.started);
+                self.sessions.contains(&process.session)
+                    || (process.started.is_some() && before.iter().any(is_known))
+                    || self.members.iter().any(|member| member.pid == process.parent)
+            };
+            let (found, others): (Vec<_>, Vec<_>) = living.into_iter().partition(is_member);
+            if found.is_empty() {
+                break;
             }
+            self.members.extend(found);
+            living = others;
         }
-        self.looked_at = Instant::now();
+        self.looked_at = Some(Instant::now());
     }
 
     pub fn observe(&mut self) {
-        if self.looked_at.elapsed() >= LOOK_INTERVAL {
+        if self.looked_at.is_some_and(|looked_at| looked_at.elapsed() >= LOOK_INTERVAL) {
             self.look();
         }
     }
@@ -149,14 +169,15 @@ impl Tree {
         !self.members().is_empty()
     }
 
-    /// Oldest first, which puts parents before their children.
+    pub fn has_strays_in(&mut self, session: Pid) -> bool {
+        self.look();
+        self.members.iter().any(|member| member.session == session.as_raw_pid())
+    }
+
+    /// Parents come before their children.
     pub fn members(&mut self) -> Vec<Pid> {
         self.look();
         self.members.iter().filter_map(|member| Pid::from_raw(member.pid)).collect()
-    }
-
-    pub fn is_busy(&self) -> Option<bool> {
-        None
     }
 
     /// macOS reports neither a thread's wait for a CPU nor, here, the CPU time of children that have ended.

@@ -1,7 +1,9 @@
 //! The PTY and the process tree.
 //!
-//! A process that has called [`own_process_tree`] can start a [`Target`] from a [`Launch`], and find and kill all that
-//! descends from it. The Unix and Windows files offer the same items, so nothing outside depends on which is built.
+//! A process that has called [`own_process_tree`] can have a [`Tree`]. That starts each [`Launch`], knows it by a
+//! [`ProcessId`], and finds and kills all that descends from it. A target has a [`Pty`]; other streams go through an
+//! [`Inflow`] or an [`Outflow`]. The Unix and Windows files offer the same items, so nothing outside depends on which
+//! is built.
 
 #[cfg(any(windows, test))]
 mod batch_file;
@@ -14,9 +16,15 @@ mod os;
 #[cfg_attr(unix, path = "unix_owner.rs")]
 #[cfg_attr(windows, path = "windows_owner.rs")]
 mod owner;
-#[cfg_attr(unix, path = "unix_target.rs")]
-#[cfg_attr(windows, path = "windows_target.rs")]
-mod target;
+#[cfg_attr(unix, path = "unix_pipes.rs")]
+#[cfg_attr(windows, path = "windows_pipes.rs")]
+mod pipes;
+#[cfg_attr(unix, path = "unix_pty.rs")]
+#[cfg_attr(windows, path = "windows_pty.rs")]
+mod pty;
+#[cfg_attr(unix, path = "unix_tree.rs")]
+#[cfg_attr(windows, path = "windows_tree.rs")]
+mod tree;
 #[cfg(unix)]
 mod unix_spawn;
 
@@ -29,10 +37,15 @@ use std::time::Duration;
 
 use crate::terminal::Size;
 pub use owner::{Orphans, Writable, cancel_when_parent_ends, detach, own_process_tree, run_attached, wait_for_room};
-pub use target::{MAX_LINE_BYTES, Target, cleanup_mechanism};
+pub use pipes::{Inflow, Outflow, Watch};
+pub use pty::{LONG_LINE_FATE, MAX_LINE_BYTES, Pty};
+pub use tree::{SIGNALS, TARGETS_HAVE_STREAMS, Tree, cleanup_mechanism};
 
 /// How long killed processes get to disappear.
 pub const KILL_CONFIRMATION: Duration = Duration::from_secs(3);
+
+/// On macOS, opening a PTY can fail for a moment while others are being closed.
+const PTY_RETRIES: usize = if cfg!(target_os = "macos") { 100 } else { 0 };
 
 static CANCELLED: AtomicBool = AtomicBool::new(false);
 
@@ -42,18 +55,38 @@ pub struct Launch {
     pub argv: Vec<OsString>,
     pub cwd: PathBuf,
     pub env: Vec<(String, OsString)>,
-    pub size: Size,
 }
 
+/// A process that a [`Tree`] has started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct LineDiscipline {
-    pub echo: bool,
-    pub line_mode: bool,
+pub struct ProcessId(usize);
+
+/// A new process's ends of the pipes that replace its streams.
+#[derive(Default)]
+pub struct Redirects {
+    pub stdin: Option<io::PipeReader>,
+    pub stdout: Option<io::PipeWriter>,
+    pub stderr: Option<io::PipeWriter>,
 }
 
-impl LineDiscipline {
-    /// How a new PTY starts out.
-    pub const COOKED: Self = Self { echo: true, line_mode: true };
+/// What one read or write of a pipe did.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Transfer {
+    Bytes(usize),
+    NotNow,
+    Closed,
+}
+
+bitflags::bitflags! {
+    /// The kernel's settings of a terminal that a shell relies on. A new PTY has all of them.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct LineDiscipline: u8 {
+        const ECHO = 1;
+        const LINE_MODE = 1 << 1;
+        const SIGNAL_KEYS = 1 << 2;
+        const OUTPUT_PROCESSING = 1 << 3;
+        const RETURN_IS_NEWLINE = 1 << 4;
+    }
 }
 
 /// What a process tree is doing, and how much CPU time it has had.
@@ -80,14 +113,6 @@ fn cores() -> u32 {
     static CORES: LazyLock<u32> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32));
     *CORES
-}
-
-/// What ends a wait on the terminal.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Interest {
-    Output,
-    /// Room for more input, too.
-    OutputOrRoom,
 }
 
 /// Asks this process to wind down, and ends a wait on the target.
@@ -118,6 +143,14 @@ fn pty_size(size: Size) -> portable_pty::PtySize {
 }
 
 fn open_pty(size: Size) -> io::Result<portable_pty::PtyPair> {
-    let opened = portable_pty::native_pty_system().openpty(pty_size(size));
+    let open = || portable_pty::native_pty_system().openpty(pty_size(size));
+    let mut opened = open();
+    for _ in std::iter::repeat_n((), PTY_RETRIES) {
+        if opened.is_ok() {
+            break;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+        opened = open();
+    }
     opened.map_err(|error| io::Error::other(format!("no pseudo-terminal could be opened ({error})")))
 }

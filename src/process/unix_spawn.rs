@@ -1,13 +1,17 @@
-//! Starting a target in a new session, with a PTY as its controlling terminal and as descriptors 0, 1 and 2.
+//! Starting a process in a new session. With a PTY, that is its controlling terminal and each stream that is not
+//! redirected.
 
 use std::ffi::CString;
 use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use rustix::process::Pid;
 
-use super::Launch;
+use super::{Launch, Redirects};
+
+const NOWHERE: &str = "/dev/null";
 
 /// Pointers into strings that outlive them, in the form that `execve` takes.
 struct CArray {
@@ -31,10 +35,17 @@ struct Program {
     path: CString,
     argv: CArray,
     env: CArray,
+    /// For descriptors 0, 1 and 2.
+    redirects: [Option<OwnedFd>; 3],
 }
 
-pub fn start(launch: &Launch, terminal: &Path) -> io::Result<Pid> {
+pub fn start(launch: &Launch, terminal: Option<&Path>, redirects: Redirects) -> io::Result<Pid> {
     let program = Program {
+        redirects: [
+            redirects.stdin.map(OwnedFd::from),
+            redirects.stdout.map(OwnedFd::from),
+            redirects.stderr.map(OwnedFd::from),
+        ],
         path: CString::new(launch.program.as_os_str().as_bytes())?,
         argv: CArray::new(launch.argv.iter().map(|argument| argument.as_bytes().to_vec()))?,
         env: CArray::new(launch.env.iter().map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat()))?,
@@ -43,7 +54,7 @@ pub fn start(launch: &Launch, terminal: &Path) -> io::Result<Pid> {
     #[cfg(target_os = "linux")]
     if let Ok(own_directory) = std::fs::File::open(".") {
         std::env::set_current_dir(&launch.cwd)?;
-        let started = spawn(&program, terminal);
+        let started = spawn(&program, terminal.unwrap_or(NOWHERE.as_ref()));
         rustix::process::fchdir(own_directory)?;
         return started;
     }
@@ -65,7 +76,7 @@ fn spawn(program: &Program, terminal: &Path) -> io::Result<Pid> {
         libc::sigemptyset(&mut ignored);
         libc::sigaddset(&mut ignored, libc::SIGPIPE);
         let flags = libc::POSIX_SPAWN_SETSID as libc::c_short | libc::POSIX_SPAWN_SETSIGDEF as libc::c_short;
-        let prepared = [
+        let mut prepared = vec![
             libc::posix_spawnattr_setflags(&mut attributes, flags),
             libc::posix_spawnattr_setsigdefault(&mut attributes, &ignored),
             // The first terminal that a session's leader opens becomes its controlling one.
@@ -73,6 +84,12 @@ fn spawn(program: &Program, terminal: &Path) -> io::Result<Pid> {
             libc::posix_spawn_file_actions_adddup2(&mut actions, 0, 1),
             libc::posix_spawn_file_actions_adddup2(&mut actions, 0, 2),
         ];
+        for (stream, pipe) in (0..).zip(&program.redirects) {
+            prepared.extend(
+                pipe.as_ref()
+                    .map(|pipe| libc::posix_spawn_file_actions_adddup2(&mut actions, pipe.as_raw_fd(), stream)),
+            );
+        }
         let result = prepared.into_iter().find(|&result| result != 0).unwrap_or_else(|| {
             let (argv, env) = (program.argv.as_ptr(), program.env.as_ptr());
             libc::posix_spawn(&mut pid, program.path.as_ptr(), &actions, &attributes, argv, env)
@@ -88,20 +105,31 @@ fn spawn(program: &Program, terminal: &Path) -> io::Result<Pid> {
 }
 
 /// On macOS a controlling terminal has to be asked for, which `posix_spawn` cannot do.
-fn fork(program: Program, cwd: &Path, terminal: &Path) -> io::Result<Pid> {
+fn fork(mut program: Program, cwd: &Path, terminal: Option<&Path>) -> io::Result<Pid> {
     use std::os::unix::fs::OpenOptionsExt;
     use std::os::unix::process::CommandExt;
 
-    let terminal = std::fs::File::options().read(true).write(true).custom_flags(libc::O_NOCTTY).open(terminal)?;
+    let usual_stream = std::fs::File::options()
+        .read(true)
+        .write(true)
+        .custom_flags(libc::O_NOCTTY)
+        .open(terminal.unwrap_or(NOWHERE.as_ref()))?;
+    let controlling = terminal.map(|_| usual_stream.as_raw_fd());
+    let mut stream = |number: usize| {
+        program.redirects[number].take().map_or_else(|| usual_stream.try_clone().map(OwnedFd::from), Ok)
+    };
+    let (stdin, stdout, stderr) = (stream(0)?, stream(1)?, stream(2)?);
     let mut command = std::process::Command::new(std::ffi::OsStr::from_bytes(program.path.as_bytes()));
-    command.current_dir(cwd).stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal);
+    command.current_dir(cwd).stdin(stdin).stdout(stdout).stderr(stderr);
     // SAFETY: the closure makes only system calls, on memory that was prepared before the fork, and the
-    // descriptor 0 that it borrows is the terminal. It calls `execve` itself because the `execvp` that would
+    // descriptor that it borrows stays open here. It calls `execve` itself because the `execvp` that would
     // follow hands a file that is no program to a shell.
     unsafe {
         command.pre_exec(move || {
             rustix::process::setsid()?;
-            rustix::process::ioctl_tiocsctty(std::os::fd::BorrowedFd::borrow_raw(0))?;
+            if let Some(terminal) = controlling {
+                rustix::process::ioctl_tiocsctty(std::os::fd::BorrowedFd::borrow_raw(terminal))?;
+            }
             libc::execve(program.path.as_ptr(), program.argv.as_ptr().cast(), program.env.as_ptr().cast());
             Err(io::Error::last_os_error())
         })

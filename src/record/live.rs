@@ -1,6 +1,5 @@
 //! The user at the keyboard. They see the emulated screen, and their input takes the path that a replay's takes.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,26 +9,21 @@ use std::time::{Duration, Instant};
 use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture};
 use crossterm::{cursor, event, execute, terminal};
 
+use super::Input;
 use super::keyboard::Keyboard;
-use super::{Event, Input, Recording};
-use crate::process::{Launch, LineDiscipline};
+use super::transcript::{self, MAX_EVENTS, Transcript};
 use crate::results::Category;
-use crate::run::waits::Next;
-use crate::run::{Moment, RunError, Session};
-use crate::spec::Spec;
-use crate::terminal::{Frame, Key, KeyCode, Modes, Modifiers, Size, TerminalKind, encode_paste};
-use crate::workspace::Workspace;
+use crate::run::{RunError, Session};
+use crate::terminal::{Frame, Key, Modes, Size, TerminalKind};
 
 const KEYBOARD_LOOK: Duration = Duration::from_millis(5);
 /// A key is held back until the screen has rested this long, so that the frame before it is a whole one.
 const REST: Duration = Duration::from_millis(40);
 const MAX_HOLD: Duration = Duration::from_millis(300);
-const INPUT_TIMEOUT: Duration = Duration::from_secs(10);
 const NOTICE_TIME: Duration = Duration::from_millis(1_200);
-const MAX_EVENTS: usize = 20_000;
-const MAX_RECORDING_TIME: Duration = Duration::from_secs(24 * 3_600);
-const PASSWORD_PROMPT: LineDiscipline = LineDiscipline { echo: false, line_mode: true };
-const ERASE_LINE: Key = Key { code: KeyCode::Character('u'), modifiers: Modifiers::CTRL };
+const PUSH_KITTY_FLAGS: &str = "\x1b[>1u";
+const POP_KITTY_FLAGS: &str = "\x1b[<u";
+const DEFAULT_CURSOR_SHAPE: &str = "\x1b[0 q";
 
 pub fn terminal_size() -> Size {
     let size = terminal::size().ok().filter(|&(width, height)| width > 0 && height > 0);
@@ -37,6 +31,7 @@ pub fn terminal_size() -> Size {
 }
 
 pub fn leave_screen() {
+    let _ = write!(io::stdout(), "{POP_KITTY_FLAGS}{DEFAULT_CURSOR_SHAPE}");
     let _ = execute!(io::stdout(), DisableMouseCapture);
     let _ = execute!(io::stdout(), DisableBracketedPaste, cursor::Show, terminal::LeaveAlternateScreen);
 }
@@ -88,6 +83,13 @@ impl Display {
             (true, false) => execute!(out, DisableBracketedPaste)?,
             _ => {}
         }
+        // Only then can the user's own terminal tell Shift+Enter from Enter.
+        let wants_all_keys = |modes: Modes| !modes.kitty.is_empty() || modes.modify_other_keys > 0;
+        match (wants_all_keys(self.modes), wants_all_keys(modes)) {
+            (false, true) => out.write_all(PUSH_KITTY_FLAGS.as_bytes())?,
+            (true, false) => out.write_all(POP_KITTY_FLAGS.as_bytes())?,
+            _ => {}
+        }
         self.modes = modes;
         if self.notice.take_if(|(_, until)| *until <= Instant::now()).is_some() {
             self.shown = None;
@@ -115,97 +117,20 @@ impl Drop for Display {
     }
 }
 
-pub struct Transcript {
-    events: Vec<Event>,
-    secrets: BTreeMap<String, String>,
-    /// The password being typed, and the moment before its first character.
-    password: Option<(String, Event)>,
-    acted_at: Moment,
-    exit_code: u32,
-    output_bytes: u64,
-}
-
-impl Transcript {
-    fn event(&self, input: Input, session: &Session) -> Event {
-        // The exit step waits for the end, not for the last drawing.
-        let drawn_at = if session.has_ended() { session.now() } else { session.display().changed_at() };
-        Event { input, seen: session.frame().clone(), drawing_time: drawn_at.since(self.acted_at) }
-    }
-
-    fn note(&mut self, input: &Input, session: &Session) {
-        let event = self.event(input.clone(), session);
-        let is_password = session.line_discipline() == Some(PASSWORD_PROMPT);
-        match (input, &mut self.password) {
-            (Input::Text(text) | Input::Paste(text), password) if is_password => {
-                password.get_or_insert((String::new(), event)).0 += text
-            }
-            (Input::Key(key), Some((password, _))) if is_password && *key == Key::plain(KeyCode::Backspace) => {
-                _ = password.pop()
-            }
-            (Input::Key(key), Some((password, _))) if is_password && *key == ERASE_LINE => password.clear(),
-            _ => {
-                self.finish_password();
-                self.events.push(event);
-            }
-        }
-    }
-
-    fn finish_password(&mut self) {
-        let Some((password, event)) = self.password.take().filter(|(password, _)| !password.is_empty()) else { return };
-        let known = self.secrets.iter().find(|(_, value)| **value == password).map(|(name, _)| name.clone());
-        let name = known.unwrap_or_else(|| match self.secrets.len() {
-            0 => "PLAYTESTR_PASSWORD".into(),
-            earlier => format!("PLAYTESTR_PASSWORD_{}", earlier + 1),
-        });
-        self.secrets.insert(name.clone(), password);
-        self.events.push(Event { input: Input::Secret(name), ..event });
-    }
-
-    pub fn into_recording(mut self, size: Size, workspace: Workspace) -> Recording {
-        let last = self.events.remove(self.events.len() - 1);
-        let Self { events, secrets, exit_code, output_bytes, .. } = self;
-        Recording { size, events, last, exit_code, output_bytes, secrets, ended_at: Instant::now(), workspace }
-    }
-}
-
-/// Also says whether every process of the target is gone.
-pub fn run(launch: &Launch, spec: &Spec, hotkey: Key) -> (Result<Transcript, RunError>, bool) {
-    match Session::start(launch, spec, Instant::now() + MAX_RECORDING_TIME, None) {
-        Ok(mut session) => (interact(&mut session, spec.settle, hotkey), session.stop().confirmed_exited),
-        Err(error) => (Err(error), true),
-    }
-}
-
 fn terminal_error(cause: impl std::fmt::Display) -> RunError {
     RunError::new(Category::InternalError, format!("cannot use your terminal: {cause}"))
 }
 
-/// The transcript's last event is the final screen.
-fn interact(session: &mut Session, settle: Duration, hotkey: Key) -> Result<Transcript, RunError> {
+/// Returns when the target has ended.
+pub fn interact(session: &mut Session, transcript: &mut Transcript, hotkey: Key) -> Result<(), RunError> {
     let mut display = Display::open().map_err(terminal_error)?;
     display.announce(format!("recording: {hotkey} takes a snapshot"));
     let mut keyboard = Keyboard::default();
-    let mut transcript = Transcript {
-        events: vec![],
-        secrets: BTreeMap::new(),
-        password: None,
-        acted_at: session.now(),
-        exit_code: 0,
-        output_bytes: 0,
-    };
     let mut previous = None;
     loop {
         display.show(session).map_err(terminal_error)?;
         if session.has_ended() {
-            transcript.exit_code = session.exit_code().unwrap_or_default();
-            transcript.output_bytes = session.output_bytes();
-            transcript.note(&Input::Snapshot, session);
-            return Ok(transcript);
-        } else if transcript.events.len() >= MAX_EVENTS {
-            return Err(RunError::new(
-                Category::InvalidSpec,
-                "the recording is too long for one spec; record it in parts",
-            ));
+            return Ok(());
         }
         let input = match display.events.try_recv().map(|event| keyboard.translate(event)) {
             Ok(Some(Input::Key(key))) if key.encode(Modes::default()) == hotkey.encode(Modes::default()) => {
@@ -222,44 +147,15 @@ fn interact(session: &mut Session, settle: Duration, hotkey: Key) -> Result<Tran
             Err(mpsc::TryRecvError::Disconnected) => return Err(terminal_error("it has closed")),
         };
         let rest = match (&input, previous.replace(input.clone())) {
-            (Input::Snapshot, _) => settle,
+            (Input::Snapshot, _) => session.limits().settle_window,
             (Input::Text(_), Some(Input::Text(_))) => Duration::ZERO,
             (_, previous) if previous.as_ref() == Some(&input) => Duration::ZERO,
             _ => REST,
         };
-        match deliver(&input, rest, session, &mut transcript) {
-            Err(error) if error.failure.category != Category::UnexpectedExit => return Err(error),
-            _ if input == Input::Snapshot => display.announce("snapshot taken".into()),
-            _ => {}
+        transcript::wait_for_rest(session, rest, MAX_HOLD + rest)?;
+        transcript.deliver(&input, session)?;
+        if input == Input::Snapshot {
+            display.announce("snapshot taken".into());
         }
-    }
-}
-
-fn deliver(input: &Input, rest: Duration, session: &mut Session, transcript: &mut Transcript) -> Result<(), RunError> {
-    session.pace(session.deadline_in(MAX_HOLD))?;
-    let held_until = session.now() + MAX_HOLD + rest;
-    session.wait(|session, now| {
-        let rested_at = held_until.min(session.display().active_at() + rest);
-        if now >= rested_at { Next::Done(()) } else { Next::WakeAt(rested_at) }
-    })?;
-    let (modes, size) = (session.modes(), session.frame().size);
-    let is_on_screen = |&(row, col): &(usize, usize)| row < usize::from(size.height) && col < usize::from(size.width);
-    let bytes = match input {
-        _ if session.exit_code().is_some() => None,
-        Input::Text(text) => Some(text.clone().into_bytes()),
-        Input::Key(key) => Some(key.encode(modes)),
-        Input::Paste(text) => Some(encode_paste(text, modes)),
-        Input::Mouse { at, to, .. } if !is_on_screen(at) || !is_on_screen(to) => None,
-        Input::Mouse { action, at, to } => modes.mouse.encode(*action, *at, *to).ok(),
-        Input::Resize(new) if *new == size => None,
-        Input::Resize(_) | Input::Snapshot | Input::Secret(_) => Some(Vec::new()),
-    };
-    let Some(bytes) = bytes else { return Ok(()) };
-    transcript.note(input, session);
-    transcript.acted_at = session.now();
-    match input {
-        Input::Snapshot => Ok(()),
-        Input::Resize(size) => session.resize(*size),
-        _ => session.send(&bytes, session.deadline_in(INPUT_TIMEOUT)),
     }
 }

@@ -1,17 +1,26 @@
-//! A live interaction into a spec.
+//! Using a program, and turning that into a spec.
 //!
-//! `live` runs the program for a [`Request`] and makes a `Recording`: the `Event`s, each an `Input` with the screen
-//! before it. A `Draft` turns those into steps, and `replay` runs it until it is known to pass.
+//! A [`Stage`] starts the program as a spec would. A person (`live`) or a [`Script`] gives it `Input`s, and a
+//! `Transcript` notes each as an `Event` with the screen before it. That makes a `Recording`. A `Draft` turns it into
+//! steps, and `replay` runs the draft until it is known to pass.
 
 mod anchors;
 mod calendar;
 mod command;
 mod draft;
 mod error;
+mod fixture;
+mod inference;
 mod keyboard;
+mod layout;
 mod live;
 mod replay;
+mod script;
+mod shapes;
+mod stage;
 mod text;
+mod transcript;
+mod typing;
 mod volatile;
 mod words;
 
@@ -21,26 +30,30 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
-
 use crate::files::{self, WriteError, paths};
-use crate::output::Stdout;
-use crate::run::{self, RunError};
-use crate::spec::{self, Area, Detail, WorkspaceSpec};
+use crate::output::{self, Stdout};
+use crate::screen::Masks;
+use crate::spec::{Area, Detail, Mask};
 use crate::terminal::{Frame, Key, MouseAction, Size};
 use crate::text::{counted, shell_word};
-use crate::workspace::{self, Workspace};
 use draft::Draft;
 use error::DraftError;
 pub use error::RecordError;
-pub use live::leave_screen;
+pub use live::{leave_screen, terminal_size};
+pub use script::{Script, Sight};
+pub use stage::{Program, Stage};
 
 pub struct Request {
     pub output: PathBuf,
-    pub fixture: Option<PathBuf>,
+    pub program: Program,
+    pub user: User,
     pub replay: bool,
-    pub hotkey: Key,
-    pub command: Vec<String>,
+}
+
+/// Who gives the input.
+pub enum User {
+    Person { hotkey: Key },
+    Script(Script),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,100 +78,83 @@ struct Event {
     input: Input,
     /// What the user saw when they acted.
     seen: Rc<Frame>,
+    /// Text that a script waited for first.
+    awaited: Vec<String>,
     /// How long the target went on drawing after the input before.
     drawing_time: Duration,
 }
 
 struct Recording {
-    size: Size,
     events: Vec<Event>,
-    /// The screen when the target had ended.
+    /// The screen at the end.
     last: Event,
-    exit_code: u32,
+    /// `None` if a script ended before the target did.
+    exit_code: Option<u32>,
     output_bytes: u64,
-    secrets: BTreeMap<String, String>,
+    /// The passwords that were typed, by the names of their variables.
+    passwords: BTreeMap<String, String>,
+    declared_secrets: Vec<String>,
+    automatic_masks: Vec<Mask>,
     ended_at: Instant,
-    /// Removed by now. Its paths are hidden in the frames above.
-    workspace: Workspace,
+}
+
+impl Recording {
+    /// What a run of a spec with these masks would hide.
+    fn masks_with(&self, own: Vec<Mask>) -> Masks {
+        let secrets = self.passwords.values().chain(&self.declared_secrets).map(String::as_str);
+        Masks::new(own, secrets).with_automatic(self.automatic_masks.clone())
+    }
 }
 
 pub fn record(request: &Request, stdout: &mut Stdout) -> Result<(), RecordError> {
-    let spec_dir = paths::parent(&request.output);
-    let stem = request.output.file_stem().unwrap_or_default().to_string_lossy().replace(':', "-");
-    let fixture = request.fixture.as_deref().map(|source| Fixture::plan(source, spec_dir, &stem)).transpose()?;
+    let stage = Stage::new(&request.program, &request.output)?;
     // Found out now, and not after the user's work.
     files::Staged::new(&request.output, b"").map_err(|error| WriteError::new(&request.output, error))?;
-
-    let mut workspace_field = json!({"home": "temporary", "temp": "temporary"});
-    if let Some(fixture) = &fixture {
-        workspace_field = json!({"fixture": fixture.name_in_spec, "home": "temporary", "temp": "temporary"});
-    }
-    let command = command::for_spec(&request.command, spec_dir, request.fixture.as_deref());
-    let header = json!({"version": 3, "name": stem, "command": command, "workspace": workspace_field});
-    let place = if fixture.is_some() { "a copy of the fixture" } else { "an empty directory" };
-    stdout.line(&format!("Recording in {place}. {} takes a snapshot; quit the program to finish.", request.hotkey));
-    let recording = use_program(request, &header, fixture.as_ref())?;
+    let recording = match &request.user {
+        User::Person { hotkey } => {
+            let place = stage.place();
+            stdout.line(&format!("Recording in {place}. {hotkey} takes a snapshot; quit the program to finish."));
+            stage.record(|driver, transcript| live::interact(driver.session(), transcript, *hotkey))?
+        }
+        User::Script(script) => stage.record(|driver, transcript| script.play(driver, transcript, |_| {}))?,
+    };
     if !recording.last.seen.is_blank() {
-        let masks = run::masks(&[], None, &recording.secrets);
-        masks.text_of(&recording.last.seen, Area::default(), Detail::Text).lines().for_each(|line| stdout.line(line));
+        let screen = recording.masks_with(Vec::new()).text_of(&recording.last.seen, &Area::SCREEN, Detail::Text);
+        screen.lines().for_each(|line| stdout.line(line));
     }
-    if recording.exit_code != 0 && recording.events.is_empty() && fixture.is_none() {
+    let has_failed_at_once = recording.exit_code.is_some_and(|code| code != 0) && recording.events.is_empty();
+    if has_failed_at_once && request.program.fixture.is_none() {
         let advice = "if it needs files, record again with them in --fixture DIR";
-        crate::output::warning(&format!("the program failed before any input, and the spec expects that; {advice}"));
+        output::warning(&format!("the program failed before any input, and the spec expects that; {advice}"));
     }
 
-    let mut draft = Draft::new(&recording, header, &stem, &crate::snapshot::directory(&request.output));
-    let mut verdict = fixture.as_ref().map_or(Ok(()), |fixture| fixture.place(spec_dir, stdout));
+    let mut draft = Draft::new(&recording, stage.header_to_save(stdout), &request.output);
+    let mut verdict = stage.place_fixture(stdout);
     if request.replay && verdict.is_ok() {
+        let ending = match recording.exit_code {
+            Some(code) => format!("exited with code {code}"),
+            None => "was still running".into(),
+        };
         stdout.line(&format!(
-            "The program exited with code {}. playtestr will now run it again a few times, to replay the recording.",
-            recording.exit_code
+            "The program {ending}. playtestr will now run it again a few times, also side by side, to replay the recording."
         ));
-        verdict = replay::refine(&mut draft, &request.output);
+        verdict = replay::refine(&mut draft);
     }
-    save(&draft, &request.output, verdict.and_then(|()| draft.parse().map(drop)), stdout)
+    save(&draft, verdict.and_then(|()| draft.baselines().map(drop)), stdout)
 }
 
-fn use_program(request: &Request, header: &Value, fixture: Option<&Fixture>) -> Result<Recording, RecordError> {
-    let size = live::terminal_size();
-    let mut open_ended = header.clone();
-    (open_ended["width"], open_ended["height"]) = (size.width.into(), size.height.into());
-    open_ended["max_output_bytes"] = spec::OUTPUT.max.into();
-    // The user may resize, and a spec that resizes keeps its history.
-    open_ended["steps"] = json!([{"resize": size}]);
-    let spec = spec::parse(&open_ended.to_string())?;
-
-    let options = WorkspaceSpec {
-        fixture: fixture.map(|fixture| fixture.source_name.clone()),
-        ..spec.workspace.clone().unwrap_or_default()
-    };
-    let workspace = run::create_workspace(&options).map_err(RunError::from)?;
-    let base = fixture.map_or(Path::new("."), |fixture| &fixture.source_parent);
-    let filled = workspace.fill(base, Instant::now() + spec.run_timeout).map_err(RunError::from);
-    let launch = filled.and_then(|()| run::prepare(&spec, paths::parent(&request.output), Some(&workspace)));
-    let (used, processes_are_gone) = match launch {
-        Ok(launch) => live::run(&launch, &spec, request.hotkey),
-        Err(error) => (Err(error), true),
-    };
-    let removed =
-        if processes_are_gone { workspace.remove() } else { Err(std::io::Error::other("a process is still running")) };
-    if let Err(error) = removed {
-        crate::output::warning(&format!("the workspace {} is retained: {error}", workspace.root().display()));
-    }
-    Ok(used?.into_recording(size, workspace))
-}
-
-/// The first of `name(1)`, `name(2)`… that nothing has.
+/// The first of `name("")`, `name("-2")`… that nothing has.
 fn free_path(name: impl Fn(&str) -> PathBuf) -> PathBuf {
     let suffixes = std::iter::once(String::new()).chain((2..10_000).map(|number| format!("-{number}")));
     suffixes.map(|suffix| name(&suffix)).find(|path| fs::symlink_metadata(path).is_err()).unwrap_or_else(|| name(""))
 }
 
-fn save(draft: &Draft, output: &Path, verdict: Result<(), DraftError>, stdout: &mut Stdout) -> Result<(), RecordError> {
+fn save(draft: &Draft, verdict: Result<(), DraftError>, stdout: &mut Stdout) -> Result<(), RecordError> {
+    let output = draft.path;
     let write = |path: &Path, text: &str| files::write_new(path, text.as_bytes());
     let baselines = draft.baselines().unwrap_or_default();
     let directory = crate::snapshot::directory(output);
-    let written = baselines.iter().try_for_each(|(name, text)| write(&directory.join(name), text));
+    let written = baselines.iter().try_for_each(|baseline| write(&directory.join(&baseline.name), &baseline.text));
     let saved = verdict.and_then(|()| Ok(written.and_then(|()| write(output, &draft.source(None)))?));
     if let Err(reason) = saved {
         let kept = free_path(|suffix| format!("{}.draft{suffix}", output.display()).into());
@@ -169,54 +165,19 @@ fn save(draft: &Draft, output: &Path, verdict: Result<(), DraftError>, stdout: &
     let shown = paths::display(output);
     stdout.line(&format!("Saved {shown} with {}.", counted(baselines.len(), "snapshot")));
     for mask in &draft.masking.masks {
-        stdout.line(&format!("  Review this mask, which hides text that varies: {}", draft::one_line(mask)));
+        stdout.line(&format!("  Review this mask, which hides text that varies: {}", layout::one_line(mask)));
     }
     for (name, region) in &draft.masking.regions {
-        stdout.line(&format!("  Review this region, which is all that {name} checks: {}", draft::one_line(region)));
+        stdout.line(&format!("  Review this region, which is all that {name} checks: {}", layout::one_line(region)));
     }
     draft.masking.cautions.iter().for_each(|caution| stdout.line(&format!("  {caution}")));
-    for name in draft.recording.secrets.keys() {
+    if draft.key_delay_ms > 0 {
+        stdout.line("  The program took quick typing differently, so the spec has \"key_delay_ms\".");
+    }
+    for name in draft.recording.passwords.keys() {
         stdout.line(&format!("  A password was not stored. Set {name} when you run the spec."));
     }
     stdout.line(&format!("Run it: playtestr test {}", shell_word(&shown)));
+    stdout.line(&format!("See if it would notice a lost key: playtestr audit {}", shell_word(&shown)));
     Ok(())
-}
-
-/// A spec's fixture must lie below it. One that does not is copied there.
-struct Fixture {
-    source_parent: PathBuf,
-    source_name: String,
-    name_in_spec: String,
-    needs_copy: bool,
-}
-
-impl Fixture {
-    fn plan(source: &Path, spec_dir: &Path, stem: &str) -> Result<Self, RecordError> {
-        let real = paths::resolve(source);
-        if !real.is_dir() || paths::resolve(spec_dir).starts_with(&real) {
-            return Err(RecordError::UnusableFixture(paths::display(source)));
-        }
-        let below = real.strip_prefix(paths::resolve(spec_dir)).ok().map(paths::display);
-        let copy_name = || {
-            let copy = free_path(|suffix| spec_dir.join(format!("{stem}-fixture{suffix}")));
-            copy.file_name().unwrap_or_default().to_string_lossy().into_owned()
-        };
-        Ok(Self {
-            source_parent: paths::parent(&real).into(),
-            source_name: real.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            needs_copy: below.is_none(),
-            name_in_spec: below.unwrap_or_else(copy_name),
-        })
-    }
-
-    fn place(&self, spec_dir: &Path, stdout: &mut Stdout) -> Result<(), DraftError> {
-        if self.needs_copy {
-            let copy = spec_dir.join(&self.name_in_spec);
-            fs::create_dir(&copy).map_err(|error| WriteError::new(&copy, error))?;
-            let deadline = Instant::now() + Duration::from_millis(spec::RUN_TIMEOUT.max);
-            workspace::copy_fixture(&self.source_parent, &self.source_name, &copy, deadline).map_err(RunError::from)?;
-            stdout.line(&format!("Copied the fixture to {}, since it must lie below its spec.", paths::display(&copy)));
-        }
-        Ok(())
-    }
 }

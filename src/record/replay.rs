@@ -1,43 +1,54 @@
-//! Running a draft until it is known to pass.
+//! Running a draft until it is known to pass, in turn and side by side.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::DraftError;
 use super::draft::Draft;
 use super::volatile::{self, Masking, Sampled};
-use crate::results::{Category, Status};
-use crate::run::{self, Context, Options, Outcome, UpdateMode};
-use crate::suite::Selected;
+use crate::results::{Category, Status, StepNumber};
+use crate::run::{Options, UpdateMode};
+use crate::suite::{Finished, Scheduler};
 
-const SAMPLES_PER_ROUND: usize = 3;
-const ROUNDS: usize = 2;
-const CONFIRMATIONS: usize = 2;
+const SAMPLES_IN_TURN: usize = 3;
+const SIDE_BY_SIDE: usize = 8;
+const ROUNDS: usize = 3;
 const MAX_REFUTED_EXPECTS: usize = 12;
+const KEY_DELAYS_MS: [u64; 2] = [50, 200];
 /// One replay starts this long after the recording, so that anything that counts seconds has moved on.
 const CLOCK_TICK: Duration = Duration::from_millis(1_100);
 
 struct Replayer<'a, 'r> {
     draft: &'a mut Draft<'r>,
-    output: &'a Path,
     refuted: usize,
+    has_tried_delays: bool,
+    denies_warnings: bool,
 }
 
 /// Drops the `expect`s that do not hold again and masks what varies. The error says why the draft does not replay.
-pub fn refine(draft: &mut Draft, output: &Path) -> Result<(), DraftError> {
-    let mut replayer = Replayer { draft, output, refuted: 0 };
-    replayer.stabilize().or_else(|reason| {
-        let merged_count = replayer.draft.text_step_count();
-        replayer.draft.type_one_by_one();
-        if replayer.draft.text_step_count() != merged_count
-            && !crate::process::is_cancelled()
-            && replayer.stabilize().is_ok()
-        {
-            return Ok(());
-        }
-        replayer.draft.start_over();
-        Err(reason)
-    })
+pub fn refine(draft: &mut Draft) -> Result<(), DraftError> {
+    let refined = Replayer { draft, refuted: 0, has_tried_delays: false, denies_warnings: true }.stabilize();
+    refined.inspect_err(|_| draft.start_over())
+}
+
+/// The index of the step that failed, which is past the end if none did.
+fn progress(run: &Finished) -> usize {
+    match run.result.failed_step() {
+        Some((StepNumber::Step(number), _)) => number - 1,
+        _ if run.result.status == Status::Passed => usize::MAX,
+        _ => 0,
+    }
+}
+
+fn explain(run: &Finished, copies: usize) -> DraftError {
+    let step = run.result.failed_step().map(|(_, step)| format!(" at its {} step", step.action)).unwrap_or_default();
+    let company = if copies > 1 { " while others ran beside it" } else { "" };
+    let failure = run.result.failure.as_ref().map(|failure| format!("{}: {}", failure.category, failure.message));
+    let evidence = run.explanation.diff.as_ref().or(run.explanation.screen.as_ref());
+    DraftError::ReplayFailed {
+        place: format!("{step}{company}"),
+        failure: failure.unwrap_or_default(),
+        evidence: evidence.map_or("", |text| text.trim_end()).into(),
+    }
 }
 
 impl Replayer<'_, '_> {
@@ -49,73 +60,99 @@ impl Replayer<'_, '_> {
             self.draft.masking = Masking::default();
             let recorded = self.draft.baselines()?;
             samples.resize(recorded.len(), Vec::new());
-            for sample in 1..=SAMPLES_PER_ROUND {
-                if sample == SAMPLES_PER_ROUND {
+            for copies in [1; SAMPLES_IN_TURN].into_iter().chain([SIDE_BY_SIDE]) {
+                if copies == SIDE_BY_SIDE {
                     std::thread::sleep(
                         (self.draft.recording.ended_at + CLOCK_TICK).saturating_duration_since(Instant::now()),
                     );
                 }
-                let outcome = self.run(UpdateMode::All)?;
-                if outcome.result.status != Status::Passed {
-                    return Err(self.explain(&outcome));
+                for run in self.run_to_a_pass(UpdateMode::All, copies)? {
+                    samples.iter_mut().zip(run.unwritten).for_each(|(screens, update)| screens.push(update.text));
                 }
-                samples.iter_mut().zip(outcome.updates).for_each(|(screens, update)| screens.push(update.text));
             }
-            let snapshots = recorded.iter().zip(&samples).zip(self.draft.heights());
-            let snapshots: Vec<_> = snapshots
-                .map(|(((name, recorded), replayed), height)| Sampled { name, recorded, replayed, height })
-                .collect();
+            let snapshots: Vec<_> =
+                recorded.iter().zip(&samples).map(|(recorded, replayed)| Sampled { recorded, replayed }).collect();
             self.draft.masking = volatile::masking(&snapshots)?;
-            let mut confirmations = (0..CONFIRMATIONS).map(|_| self.run(UpdateMode::Compare));
-            match confirmations.find(|run| !run.as_ref().is_ok_and(|outcome| outcome.result.status == Status::Passed)) {
-                None => return Ok(()),
-                Some(Err(error)) => return Err(error),
-                Some(Ok(failed)) if round == ROUNDS => return Err(self.explain(&failed)),
-                Some(Ok(_)) => {}
+            match [1, SIDE_BY_SIDE]
+                .into_iter()
+                .try_for_each(|copies| self.run_to_a_pass(UpdateMode::Compare, copies).map(drop))
+            {
+                Err(DraftError::ReplayFailed { .. }) if round < ROUNDS => {}
+                verdict => return verdict,
             }
         }
     }
 
-    /// Runs the draft in a fresh workspace, again after each refuted `expect`. An update starts from no baselines.
-    fn run(&mut self, update: UpdateMode) -> Result<Outcome, DraftError> {
+    /// Runs the draft, and again after each repair.
+    fn run_to_a_pass(&mut self, update: UpdateMode, copies: usize) -> Result<Vec<Finished>, DraftError> {
         loop {
-            let scratch = tempfile::tempdir_in(crate::host::temp_directory())?;
-            if update == UpdateMode::Compare {
-                for (name, text) in self.draft.baselines()? {
-                    std::fs::write(scratch.path().join(name), text)?;
-                }
-            }
-            let spec = self.draft.parse()?;
-            let options = Options { update: update.clone(), ..Options::default() };
-            let context = Context {
-                baseline_dir: scratch.path().into(),
-                secrets: &self.draft.recording.secrets,
-                ..Context::new(&spec, self.output, &options)
-            };
-            let blank = Selected::from_source(self.output, self.draft.source(None)).blank_result();
-            let outcome = run::execute(&context, blank, |_| {});
-            if let Some(path) = outcome.result.retained_path() {
-                crate::output::warning(&format!("the workspace {path} is retained"));
-            }
-            let may_refute =
-                outcome.result.category() == Some(Category::AssertionTimeout) && self.refuted < MAX_REFUTED_EXPECTS;
-            let screen = outcome.explanation.screen.as_deref().unwrap_or_default();
-            match outcome.result.failed_step() {
-                Some(step) if may_refute && self.draft.refute(step.number - 1, screen) => self.refuted += 1,
-                _ => return Ok(outcome),
+            let runs = self.run(&update, copies)?;
+            let Some(failed) = runs.iter().find(|run| run.result.status != Status::Passed) else { return Ok(runs) };
+            if !self.repair(failed)? {
+                return Err(explain(failed, copies));
             }
         }
     }
 
-    fn explain(&self, outcome: &Outcome) -> DraftError {
-        let step = outcome.result.failed_step().map(|step| format!(" at its {} step", step.action)).unwrap_or_default();
-        let failure =
-            outcome.result.failure.as_ref().map(|failure| format!("{}: {}", failure.category, failure.message));
-        let evidence = outcome.explanation.diff.as_ref().or(outcome.explanation.screen.as_ref());
-        DraftError::ReplayFailed {
-            place: step,
-            failure: failure.unwrap_or_default(),
-            evidence: evidence.map_or("", |text| text.trim_end()).into(),
+    /// False if nothing is left to try.
+    fn repair(&mut self, failed: &Finished) -> Result<bool, DraftError> {
+        let category = failed.result.category();
+        let is_warning = category == Some(Category::InvalidSpec);
+        if !is_warning
+            && !std::mem::replace(&mut self.has_tried_delays, true)
+            && self.find_key_delay(progress(failed))?
+        {
+            return Ok(true);
         }
+        let may_refute =
+            (is_warning || category == Some(Category::AssertionTimeout)) && self.refuted < MAX_REFUTED_EXPECTS;
+        let screen = failed.explanation.screen.as_deref().unwrap_or_default();
+        if may_refute && self.draft.refute(progress(failed), screen) {
+            self.refuted += 1;
+            return Ok(true);
+        }
+        Ok(is_warning && std::mem::take(&mut self.denies_warnings))
+    }
+
+    /// Keeps the shortest delay with which a replay gets past the step at which it fails without one.
+    fn find_key_delay(&mut self, failed_at: usize) -> Result<bool, DraftError> {
+        let mut gets_past = |delay_ms| {
+            self.draft.key_delay_ms = delay_ms;
+            Ok::<_, DraftError>(self.run(&UpdateMode::All, 1)?.iter().all(|run| progress(run) > failed_at))
+        };
+        if failed_at < 2 || gets_past(0)? {
+            return Ok(false);
+        }
+        for delay_ms in KEY_DELAYS_MS {
+            if gets_past(delay_ms)? {
+                return Ok(true);
+            }
+        }
+        self.draft.key_delay_ms = 0;
+        Ok(false)
+    }
+
+    /// An update starts from no baselines.
+    fn run(&self, update: &UpdateMode, copies: usize) -> Result<Vec<Finished>, DraftError> {
+        let scratch = tempfile::tempdir_in(crate::host::temp_directory())?;
+        if *update == UpdateMode::Compare {
+            for baseline in self.draft.baselines()? {
+                std::fs::write(scratch.path().join(baseline.name), baseline.text)?;
+            }
+        }
+        self.draft.select().spec?;
+        let options = Options {
+            update: update.clone(),
+            deny_warnings: self.denies_warnings,
+            secrets: self.draft.recording.passwords.clone(),
+            baseline_directory: Some(scratch.path().into()),
+            ..Options::default()
+        };
+        let specs: Vec<_> = (0..copies).map(|_| self.draft.select()).collect();
+        let runs = Scheduler::without_signals().run_unseen(&specs, options, copies, |_| {});
+        for path in runs.iter().filter_map(|run| run.result.retained_path()) {
+            crate::output::warning(&format!("the workspace {path} is retained"));
+        }
+        if crate::process::is_cancelled() { Err(DraftError::Cancelled) } else { Ok(runs) }
     }
 }

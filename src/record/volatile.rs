@@ -1,20 +1,22 @@
-//! Masking what differs between recorded screens and their replays.
+//! Masking what differs between recorded screens and their replays, and no more.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use regex::Regex;
 use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
 
-use super::DraftError;
-use super::text::{has_figure, is_table, is_table_row, letters};
-use super::{calendar, words};
+use super::draft::Baseline;
+use super::text::{has_figure, is_live_table, is_table, is_table_row, letters};
+use super::{DraftError, calendar, shapes, words};
 use crate::text::{compiled, quote};
 
+const PINNING: &str =
+    "Pin it in \"env\" or \"setup\" and remove the mask. For git, set GIT_AUTHOR_DATE and GIT_COMMITTER_DATE.";
+const FRAME_SIDES: [char; 5] = ['│', '┃', '║', '▐', '|'];
+
 pub struct Sampled<'a> {
-    pub name: &'a str,
-    pub recorded: &'a str,
+    pub recorded: &'a Baseline,
     pub replayed: &'a [String],
-    pub height: usize,
 }
 
 #[derive(Default)]
@@ -26,125 +28,196 @@ pub struct Masking {
     pub cautions: Vec<String>,
 }
 
-/// What one snapshot needs. Rows count from 0.
-struct Findings {
-    /// For dates and padding, which look steady.
-    precautions: Vec<Value>,
-    word_masks: Vec<Value>,
-    hidden_rows: Vec<usize>,
-    varying_rows: Vec<usize>,
-    /// The text of the rows that are not hidden.
-    kept: BTreeMap<usize, String>,
+/// The versions of one snapshot, the recorded one first, with what is known by its shape hidden. Rows count from 0.
+struct Versions<'a> {
+    recorded: &'a Baseline,
+    screens: Vec<String>,
 }
 
-impl Findings {
-    /// How much is checked in the rows that `includes` accepts.
-    fn weight(&self, includes: impl Fn(&usize) -> bool) -> usize {
-        self.kept.iter().filter(|(row, _)| includes(row)).map(|(_, text)| text.split_whitespace().count()).sum()
+impl Versions<'_> {
+    fn row(&self, row: usize) -> Vec<&str> {
+        self.screens.iter().map(|screen| screen.lines().nth(row).unwrap_or("")).collect()
+    }
+
+    fn varying_rows(&self) -> impl Iterator<Item = usize> {
+        (0..self.recorded.height).filter(|&row| !is_steady(&self.row(row)))
+    }
+
+    /// Those that have text.
+    fn steady_rows(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.screens[0].lines().enumerate().filter(|(row, text)| !text.is_empty() && is_steady(&self.row(*row)))
+    }
+
+    /// A table in which figures move in more than one column, or rows change places.
+    fn has_live_table(&self) -> bool {
+        let is_live = |row: usize| {
+            let versions = self.row(row);
+            let words: Vec<Vec<_>> = versions.iter().map(|version| version.split_whitespace().collect()).collect();
+            let varies = |at: &usize| words.iter().any(|other| other.get(*at) != words[0].get(*at));
+            is_table_row(versions[0]) && (0..words[0].len()).filter(varies).count() > 1
+        };
+        let rows = || self.screens[0].lines();
+        (is_table(rows()) && self.varying_rows().any(is_live))
+            || (is_live_table(rows()) && self.varying_rows().next().is_some())
     }
 }
 
-pub fn masking(snapshots: &[Sampled]) -> Result<Masking, DraftError> {
-    let all = snapshots.iter().map(examine).collect::<Result<Vec<_>, _>>()?;
-    let mut masking = Masking::default();
-    let mut masked_rows = Vec::new();
-    for (snapshot, findings) in snapshots.iter().zip(&all) {
-        masking.masks.extend(findings.precautions.iter().chain(&findings.word_masks).cloned());
-        // Masked rows are lost to every snapshot. A region costs only this one, but all rows outside one band.
-        let hidden = &findings.hidden_rows;
-        let shown: Vec<_> = (0..snapshot.height).filter(|row| !hidden.contains(row)).collect();
-        let fullest = bands(&shown).max_by_key(|band| findings.weight(|row| band.contains(row))).unwrap_or_default();
-        let lost_to_masks: usize = all.iter().map(|other| other.weight(|row| hidden.contains(row))).sum();
-        if findings.weight(|row| !fullest.contains(row)) < lost_to_masks {
-            masking.regions.insert(snapshot.name.into(), region(fullest));
-        } else {
-            masking.masks.extend(bands(hidden).map(|band| json!({"region": region(band)})));
-            masked_rows.extend(hidden.iter().copied());
-        }
-    }
-    let mut seen = HashSet::new();
-    masking.masks.retain(|mask| seen.insert(mask.to_string()));
-
-    let word_masks = all.iter().flat_map(|findings| &findings.word_masks);
-    let word_masks: Vec<_> =
-        word_masks.filter_map(|mask| Some((compiled(mask["regex"].as_str()?), &mask["region"]))).collect();
-    for (snapshot, findings) in snapshots.iter().zip(&all) {
-        let steady = findings.kept.iter().filter(|(row, _)| !findings.varying_rows.contains(row));
-        for (row, text) in steady {
-            let whole = masked_rows.contains(row).then(|| text.trim());
-            let lost = whole.or_else(|| word_masks.iter().find_map(|mask| hidden_by(mask, *row, text)));
-            let caution =
-                |lost| format!("In {}, a mask also hides {}, which did not vary.", snapshot.name, quote(lost));
-            masking.cautions.extend(lost.map(caution));
-        }
-    }
-    Ok(masking)
+fn is_steady(versions: &[&str]) -> bool {
+    versions.iter().all(|version| *version == versions[0])
 }
 
-fn hidden_by<'a>((regex, scope): &(Regex, &Value), row: usize, text: &'a str) -> Option<&'a str> {
-    let reaches = scope.is_null() || **scope == region(&[row]);
-    if reaches { regex.find(text).map(|found| found.as_str().trim()) } else { None }
+fn rows_region(band: &[usize]) -> Value {
+    json!({"rows": [band[0] + 1, band[band.len() - 1] + 1]})
 }
 
 fn bands(rows: &[usize]) -> impl Iterator<Item = &[usize]> {
     rows.chunk_by(|above, below| above + 1 == *below)
 }
 
-fn region(band: &[usize]) -> Value {
-    json!({"rows": [band[0] + 1, band[band.len() - 1] + 1]})
+pub fn masking(snapshots: &[Sampled]) -> Result<Masking, DraftError> {
+    let mut masking = Masking::default();
+    let all: Vec<_> = snapshots.iter().map(|snapshot| masking.hide_shapes(snapshot)).collect();
+    for versions in &all {
+        if versions.has_live_table() {
+            masking.hide_live_table(versions, &all)?;
+            continue;
+        }
+        for row in versions.varying_rows() {
+            masking.hide_in_row(row, versions, &all)?;
+        }
+        for (row, text) in versions.recorded.text.lines().enumerate() {
+            masking.add(padding_mask(text, row));
+        }
+    }
+    Ok(masking)
 }
 
-fn examine(&Sampled { name, recorded, replayed, height }: &Sampled) -> Result<Findings, DraftError> {
-    let calendar = calendar::masks(recorded, chrono::Utc::now());
-    let screens = [recorded].into_iter().chain(replayed.iter().map(String::as_str));
-    let screens: Vec<_> = screens.map(|screen| calendar::hide(screen, &calendar)).collect();
-    let versions = |row: usize| screens.iter().map(|screen| screen.lines().nth(row).unwrap_or("")).collect::<Vec<_>>();
-    let is_steady = |versions: &[&str]| versions.iter().all(|version| *version == versions[0]);
-    let varying: Vec<_> = (0..height).filter(|&row| !is_steady(&versions(row))).collect();
-    let mut precautions: Vec<_> =
-        calendar.iter().map(|(pattern, label)| json!({"regex": pattern, "replace": label})).collect();
-    let (mut word_masks, mut hidden_rows) = (Vec::new(), Vec::new());
+impl Masking {
+    fn add(&mut self, masks: impl IntoIterator<Item = Value>) {
+        for mask in masks {
+            if !self.masks.contains(&mask) {
+                self.masks.push(mask);
+            }
+        }
+    }
 
-    if is_table(recorded.lines()) && varying.iter().any(|&row| is_table_row(versions(row)[0])) {
-        // In a live table, a figure that happened to stand still will move later, and so will the columns.
-        precautions.clear();
-        for row in 0..height {
-            let text = recorded.lines().nth(row).unwrap_or("");
-            let words = |text: &'_ str| text.split_whitespace().map(String::from).collect::<Vec<_>>();
-            if letters(text) == 0 || has_figure(text) || versions(row).iter().any(|other| words(other) != words(text)) {
-                hidden_rows.push(row);
-            } else {
-                precautions.push(json!({"regex": " +", "region": region(&[row]), "replace": " "}));
-            }
+    fn caution(&mut self, text: String) {
+        if !self.cautions.contains(&text) {
+            self.cautions.push(text);
         }
-    } else {
-        for &row in &varying {
-            let versions = versions(row);
-            // What all replays agree on is no noise, unless it is a figure: the replay did something else.
-            let found = words::masks(&versions, &region(&[row]))
-                .filter(|(_, only_figures)| *only_figures || !is_steady(&versions[1..]));
-            match found {
-                Some((found, _)) => word_masks.extend(found),
-                None if is_steady(&versions[1..]) => {
-                    let diff = crate::snapshot::diff("replay", recorded, &replayed[0]);
-                    return Err(DraftError::ReplaysDiffer { name: name.into(), diff });
+    }
+
+    fn hide_shapes<'a>(&mut self, &Sampled { recorded, replayed }: &Sampled<'a>) -> Versions<'a> {
+        let screens = [std::slice::from_ref(&recorded.text), replayed].concat();
+        let dates = calendar::masks(&recorded.text, chrono::Utc::now());
+        let mut found: Vec<_> = dates.into_iter().map(|(pattern, label)| (pattern.to_string(), label)).collect();
+        let identifiers = shapes::identifiers(&screens);
+        if !identifiers.is_empty() {
+            self.caution(format!("An identifier differs from run to run, so it is not checked. {PINNING}"));
+        }
+        found.extend(identifiers);
+        if let Some(shape) = shapes::user_at_host(&recorded.text) {
+            self.caution("The screen names this machine and its user. A fixed prompt is safer than the mask.".into());
+            found.push(shape);
+        }
+        self.add(found.iter().map(|(pattern, label)| json!({"regex": pattern, "replace": label})));
+        Versions { recorded, screens: screens.iter().map(|screen| shapes::hide(screen, &found)).collect() }
+    }
+
+    fn hide_in_row(&mut self, row: usize, versions: &Versions, all: &[Versions]) -> Result<(), DraftError> {
+        let (name, texts) = (&versions.recorded.name, versions.row(row));
+        // What all replays agree on is no noise, unless it is a figure: the replay did something else.
+        let replays_agree = is_steady(&texts[1..]);
+        match words::masks(&texts, &rows_region(&[row])) {
+            Some((masks, only_figures)) if only_figures || !replays_agree => {
+                masks.into_iter().for_each(|mask| self.add_sparingly(mask, row, all));
+            }
+            _ if replays_agree => {
+                let diff = crate::snapshot::diff("replay", &versions.screens[0], &versions.screens[1]);
+                return Err(DraftError::ReplaysDiffer { name: name.clone(), diff });
+            }
+            _ if versions.steady_rows().next().is_none() => return Err(DraftError::NothingSteady(name.clone())),
+            _ => {
+                let mut region = rows_region(&[row]);
+                if let Some(cols) = varying_pane(&texts, versions.recorded.text.lines().nth(row).unwrap_or("")) {
+                    region["cols"] = json!(cols);
                 }
-                None => hidden_rows.push(row),
+                self.add([json!({"region": region})]);
+                let other = texts.iter().find(|text| **text != texts[0]).copied().unwrap_or_default();
+                let (row, first, other) = (row + 1, quote(texts[0].trim()), quote(other.trim()));
+                self.caution(format!(
+                    "In {name}, row {row} was {first} and then {other}, so it is masked in every snapshot. {PINNING}"
+                ));
             }
         }
+        Ok(())
     }
-    precautions.extend(recorded.lines().enumerate().filter_map(|(row, text)| padding_mask(text, row)));
-    let rows = screens[0].lines().map(String::from).enumerate();
-    let kept: BTreeMap<_, _> = rows.filter(|(row, text)| !text.is_empty() && !hidden_rows.contains(row)).collect();
-    if !hidden_rows.is_empty() && kept.is_empty() {
-        return Err(DraftError::NothingSteady(name.into()));
+
+    /// Keeps a mask to its row if it would hide steady text in another, and says so if it still does.
+    fn add_sparingly(&mut self, mut mask: Value, own_row: usize, all: &[Versions]) {
+        let pattern = compiled(mask["regex"].as_str().unwrap_or_default());
+        for versions in all {
+            for (row, text) in versions.steady_rows() {
+                let Some(found) = pattern.find(text) else { continue };
+                mask["region"] = rows_region(&[own_row]);
+                if row == own_row {
+                    let (name, lost) = (&versions.recorded.name, quote(found.as_str().trim()));
+                    self.caution(format!("In {name}, a mask also hides {lost}, which did not vary."));
+                }
+            }
+        }
+        self.add([mask]);
     }
-    Ok(Findings { precautions, word_masks, hidden_rows, varying_rows: varying, kept })
+
+    /// A figure that happened to stand still will move later, and so will the columns.
+    fn hide_live_table(&mut self, versions: &Versions, all: &[Versions]) -> Result<(), DraftError> {
+        let name = &versions.recorded.name;
+        let has_same_words =
+            |texts: &[&str]| texts.iter().all(|text| text.split_whitespace().eq(texts[0].split_whitespace()));
+        let is_kept = |row: &usize| {
+            let texts = versions.row(*row);
+            letters(texts[0]) > 0 && !has_figure(&texts[0].replace('<', " 0")) && has_same_words(&texts)
+        };
+        let (kept, hidden): (Vec<_>, Vec<_>) = (0..versions.recorded.height).partition(is_kept);
+        let words_in = |versions: &Versions, rows: &[usize]| -> usize {
+            rows.iter().map(|&row| versions.row(row)[0].split_whitespace().count()).sum()
+        };
+        let fullest = bands(&kept).max_by_key(|band| words_in(versions, band));
+        let fullest = fullest.ok_or_else(|| DraftError::NothingSteady(name.clone()))?;
+        // Masked rows are lost to every snapshot. A region costs only this one, but all rows outside one band.
+        let others = all.iter().filter(|other| !other.has_live_table());
+        let lost_to_masks: usize = others.map(|other| words_in(other, &hidden)).sum();
+        let checked = if words_in(versions, &kept) - words_in(versions, fullest) < lost_to_masks {
+            self.regions.insert(name.clone(), rows_region(fullest));
+            fullest
+        } else {
+            self.add(bands(&hidden).map(|band| json!({"region": rows_region(band)})));
+            &kept
+        };
+        self.add(checked.iter().map(|&row| json!({"regex": " +", "region": rows_region(&[row]), "replace": " "})));
+        self.caution(format!("{name} shows a table whose figures keep moving, so those rows are not checked. To check them, give the program fixed data."));
+        Ok(())
+    }
+}
+
+/// The columns, from 1, of the panes of a framed row that differ. `drawn` is the row before any shape was hidden.
+fn varying_pane(texts: &[&str], drawn: &str) -> Option<[usize; 2]> {
+    let panes: Vec<Vec<_>> = texts.iter().map(|text| text.split(FRAME_SIDES).collect()).collect();
+    let widths: Vec<_> = drawn.split(FRAME_SIDES).map(UnicodeWidthStr::width).collect();
+    // A placeholder has moved what follows it.
+    if drawn.contains("<WORKSPACE") || drawn.contains("<HOME>") || panes.iter().any(|other| other.len() != widths.len())
+    {
+        return None;
+    }
+    let varies = |at: &usize| panes.iter().any(|other| other[*at] != panes[0][*at]);
+    let (first, last) = ((0..widths.len()).find(varies)?, (0..widths.len()).rfind(varies)?);
+    let start_of = |pane: usize| widths[..pane].iter().sum::<usize>() + pane + 1;
+    (last + 1 < widths.len()).then(|| [start_of(first), start_of(last) + widths[last] - 1])
 }
 
 /// What pads a row after one of the workspace's paths is longer or shorter where the temp directory differs.
 fn padding_mask(text: &str, row: usize) -> Option<Value> {
     let after_path = &text[compiled("<(WORKSPACE|WORKSPACE_ROOT|HOME|TEMP)>").find(text)?.end()..];
     let fill = ["-", "─", "═", "=", " "].into_iter().find(|fill| after_path.contains(&fill.repeat(3)))?;
-    Some(json!({"regex": format!("{fill}{{3,}}"), "region": region(&[row]), "replace": fill.repeat(3)}))
+    Some(json!({"regex": format!("{fill}{{3,}}"), "region": rows_region(&[row]), "replace": fill.repeat(3)}))
 }

@@ -41,6 +41,13 @@ pub fn masks(versions: &[&str], row: &Value) -> Option<(Vec<Value>, bool)> {
         if versions.iter().zip(last).any(|(version, word)| version.contains(&format!("{word}  "))) {
             (pattern, label) = (pattern + " +", label + " ");
         }
+        let is_plain_word = |word: &&str| {
+            word.chars().enumerate().all(|(at, letter)| !letter.is_numeric() && (at == 0 || !letter.is_uppercase()))
+        };
+        // Words that a person could have written are no identifiers, and a pattern for them would fit any word.
+        if run.iter().any(|&at| column(at).iter().all(is_plain_word)) {
+            return None;
+        }
         masks.push(match (context, before) {
             (Some(_), _) => json!({"regex": pattern, "replace": label}),
             (None, Some(_)) => json!({"regex": pattern, "region": row, "replace": label}),

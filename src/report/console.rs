@@ -1,14 +1,11 @@
 //! What a run prints.
 
-use std::io::{IsTerminal, Write};
-
 use super::collector::LiveReport;
 use super::github::Annotations;
 use super::{Attachment, Case, Suite, duration};
-use crate::output::{BOLD, CYAN, DIM, GREEN, Lines, PLAIN, RED, Stdout, YELLOW};
-use crate::results::{Category, SpecResult, Status};
+use crate::output::{BOLD, CYAN, DIM, GREEN, Lines, PLAIN, Progress, RED, Stdout, YELLOW};
+use crate::results::{Category, SpecResult, Status, StepResult, StepStatus};
 use crate::suite::{Runs, Selected};
-use crate::text::escape_line;
 
 /// The evidence file has the rest.
 const MAX_SHOWN_LINES: usize = 220;
@@ -17,35 +14,29 @@ pub struct Console<'a> {
     stdout: &'a mut Stdout,
     annotations: Option<Annotations>,
     total: usize,
-    shows_progress: bool,
+    progress: Progress,
 }
 
 impl<'a> Console<'a> {
     pub fn new(stdout: &'a mut Stdout, total: usize, annotations: Option<Annotations>) -> Self {
-        let shows_progress = std::io::stdout().is_terminal()
-            && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
-            && terminal_takes_sequences();
-        Self { stdout, annotations, total, shows_progress }
-    }
-
-    /// Replaces the line of progress. Wrapping is off meanwhile, so that it stays one line.
-    fn progress(&self, text: &str) {
-        if self.shows_progress {
-            let mut stdout = std::io::stdout();
-            let _ = write!(stdout, "\r\x1b[K\x1b[?7l{}\x1b[?7h\r", escape_line(text)).and_then(|()| stdout.flush());
-        }
+        Self { stdout, annotations, total, progress: Progress::default() }
     }
 
     pub fn summarize(&mut self, suite: &Suite) {
         let mut lines = Lines::default();
         lines.add(&[(PLAIN, &format!("Suite: {}", suite.report.summary))]);
         for Case { result, .. } in suite.failures() {
+            let step_in = |steps: &[StepResult]| {
+                steps.iter().find(|step| step.status == StepStatus::Failed).map(|step| step.number.to_string())
+            };
             let fields = [
                 ("status", Some(result.status.to_string())),
                 ("category", result.failure.as_ref().map(|failure| failure.category.to_string())),
-                ("step", result.failed_step().map(|step| step.number.to_string())),
+                ("step", step_in(&result.steps)),
+                ("setup", step_in(&result.setup)),
                 ("screen", result.evidence.screen_path.clone()),
                 ("diff", result.evidence.diff_path.clone()),
+                ("output", result.evidence.output_path.clone()),
             ];
             let fields: String =
                 fields.into_iter().filter_map(|(name, value)| Some(format!(" {name}={}", value?))).collect();
@@ -55,22 +46,15 @@ impl<'a> Console<'a> {
     }
 }
 
-fn terminal_takes_sequences() -> bool {
-    #[cfg(windows)]
-    return crossterm::ansi_support::supports_ansi();
-    #[cfg(not(windows))]
-    true
-}
-
 impl LiveReport for Console<'_> {
     fn started(&mut self, selected: &Selected, done: usize) {
-        self.progress(&format!("[{done}/{}] running {}", self.total, selected.shown));
+        self.progress.show(&format!("[{done}/{}] running {}", self.total, selected.shown));
     }
 
     fn finished(&mut self, case: Case) {
         let lines = describe(case);
-        self.progress("");
-        if self.annotations.is_some() && case.result.is_red() {
+        self.progress.show("");
+        if self.annotations.is_some() && (case.result.is_red() || !case.details.step_screens.is_empty()) {
             self.stdout.print_verbatim(&lines);
         } else {
             self.stdout.print(&lines);
@@ -85,12 +69,15 @@ fn describe(case: Case) -> Lines {
     let Case { result, details } = case;
     let mut lines = Lines::default();
     headline(result, details.runs, &mut lines);
+    for (index, (step, screen)) in result.steps.iter().zip(&details.step_screens).enumerate() {
+        let label = case.step_label(result.setup.len() + index, step);
+        framed(&format!("screen after step {}: {label}", step.number), screen, &mut lines);
+    }
     if result.is_red() {
         explain(case, &mut lines);
     }
     for warning in &details.warnings {
-        let text = format!("{}:{}: {}", result.spec_path, warning.line, warning.text);
-        lines.add(&[(YELLOW, "  warning: "), (PLAIN, &text)]);
+        lines.add(&[(YELLOW, "  warning: "), (PLAIN, &warning.to_string())]);
     }
     let mut add_field = |label: &str, value: &str| lines.add(&[(CYAN, &format!("  {label}: ")), (PLAIN, value)]);
     for path in &details.baselines_written {
@@ -137,7 +124,11 @@ fn headline(result: &SpecResult, runs: Runs, lines: &mut Lines) {
 /// The step, the failures, the diff or the screen, and the hints.
 pub fn explain(case: Case, lines: &mut Lines) {
     if let Some(step) = case.failed_step() {
-        lines.add(&[(BOLD, &format!("  {}: ", case.location())), (PLAIN, &step)]);
+        let location = case.failed_step_details().map_or_else(|| case.location(), |step| step.location.to_string());
+        lines.add(&[(BOLD, &format!("  {location}: ")), (PLAIN, &step)]);
+    }
+    for definition in case.definitions() {
+        lines.add(&[(PLAIN, &format!("    {definition}"))]);
     }
     for failure in case.failures() {
         lines.add(&[(RED, &format!("  {failure}"))]);
@@ -147,6 +138,9 @@ pub fn explain(case: Case, lines: &mut Lines) {
         (Attachment::Text(diff), _) => framed("diff", diff, lines),
         (_, Attachment::Text(screen)) if !is_cancelled => framed("screen", screen, lines),
         _ => {}
+    }
+    for log in case.logs_that_may_explain().filter(|_| !is_cancelled) {
+        framed(&format!("output of {}", log.title), &log.text, lines);
     }
     for hint in &case.details.hints {
         lines.add(&[(CYAN, "  hint: "), (PLAIN, hint)]);

@@ -8,12 +8,15 @@ use super::{Attachment, Case, Suite, markdown};
 use crate::files::paths;
 use crate::output::defuse;
 use crate::results::Status;
+use crate::run::Log;
+use crate::spec::Location;
 use crate::text::{escape_block, escape_line, shorten};
 
 /// GitHub shows this many of a kind per step.
 const MAX_ANNOTATIONS: usize = 10;
 /// GitHub's limit is 4,096 characters. Bytes are counted, and escaping lengthens the text.
 const MAX_ANNOTATION_BYTES: usize = 3_000;
+const MAX_LOG_LINES: usize = 15;
 
 #[derive(Default)]
 pub struct Annotations {
@@ -36,8 +39,9 @@ fn repository_path(spec_path: &str) -> String {
     spec.strip_prefix(workspace).map_or_else(|_| spec_path.into(), paths::display)
 }
 
-fn command(kind: &str, case: Case, line: usize, message: &str) -> String {
-    let file = escape_property(&repository_path(&case.result.spec_path));
+fn command(kind: &str, case: Case, location: Option<&Location>, message: &str) -> String {
+    let (file, line) = location.map_or((&case.result.spec_path, 1), |location| (&location.file, location.line));
+    let file = escape_property(&repository_path(file));
     let title = escape_property(&shorten(&case.result.name, 200));
     let message = escape_block(message);
     let mut room = MAX_ANNOTATION_BYTES;
@@ -46,6 +50,11 @@ fn command(kind: &str, case: Case, line: usize, message: &str) -> String {
     }
     let message = escape_data(&shorten(&message, room));
     format!("::{kind} file={file},line={line},title={title}::{message}\n")
+}
+
+fn last_lines(log: &Log) -> String {
+    let lines: Vec<_> = log.text.trim_end().lines().collect();
+    format!("Output of {}\n{}", log.title, lines[lines.len().saturating_sub(MAX_LOG_LINES)..].join("\n"))
 }
 
 impl Annotations {
@@ -59,13 +68,15 @@ impl Annotations {
                     Attachment::Text(text) => Some(format!("\n{}", text.trim_end())),
                     _ => None,
                 });
-            let parts =
-                case.failed_step().into_iter().chain(case.failures()).chain(case.details.hints.clone()).chain(shown);
-            commands += &command("error", case, case.details.line.unwrap_or(1), &parts.collect::<Vec<_>>().join("\n"));
+            let logs = case.logs_that_may_explain().map(|log| format!("\n{}", last_lines(log)));
+            let step = case.failed_step().into_iter().chain(case.definitions());
+            let parts: Vec<_> =
+                step.chain(case.failures()).chain(case.details.hints.clone()).chain(shown).chain(logs).collect();
+            commands += &command("error", case, case.details.location.as_ref(), &parts.join("\n"));
         }
         for warning in case.details.warnings.iter().take(MAX_ANNOTATIONS - self.warnings) {
             self.warnings += 1;
-            commands += &command("warning", case, warning.line, &warning.text);
+            commands += &command("warning", case, Some(&warning.location), &warning.text);
         }
         commands
     }

@@ -20,6 +20,7 @@ fn status(result: &SpecResult) -> TestCaseStatus {
                 | OutputLimit
                 | StateAssertionFailure
                 | TerminalNotRestored
+                | CommandFailure
         )
     };
     let mut status = match (result.status, &result.failure) {
@@ -32,10 +33,14 @@ fn status(result: &SpecResult) -> TestCaseStatus {
         status.set_message(result.status.to_string());
         return status;
     };
-    let step = result.failed_step().map(|step| format!("step {} ({})", step.number, step.action));
+    let step = result.failed_step().map(|(number, step)| format!("{number} ({})", step.action));
     let failures =
         [failure].into_iter().chain(result.other_failures()).map(|f| format!("{}: {}", f.category, f.message));
-    let evidence = [("screen", &result.evidence.screen_path), ("diff", &result.evidence.diff_path)];
+    let evidence = [
+        ("screen", &result.evidence.screen_path),
+        ("diff", &result.evidence.diff_path),
+        ("output", &result.evidence.output_path),
+    ];
     let evidence = evidence.into_iter().filter_map(|(label, path)| Some(format!("{label}: {}", path.as_ref()?)));
     let description = step.into_iter().chain(failures).chain(evidence).collect::<Vec<_>>().join("\n");
     status.set_type(failure.category.to_string()).set_message(escape_line(&failure.message));

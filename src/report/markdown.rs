@@ -38,17 +38,24 @@ fn block(language: &str, text: &str) -> String {
 
 fn failure(case: Case) -> String {
     let mut text = format!("### ❌ {}\n\n- {}\n", inline(&case.result.name), inline(&case.location()));
-    for line in case.failed_step().iter().chain(&case.failures()).chain(&case.details.hints) {
+    for line in case.failed_step().iter().chain(&case.definitions()).chain(&case.failures()).chain(&case.details.hints)
+    {
         text += &format!("- {}\n", inline(line));
     }
     text.push('\n');
     for (attachment, language, noun) in [(&case.details.diff, "diff", "diff"), (&case.details.screen, "text", "screen")]
     {
         match attachment {
-            Attachment::Text(shown) => return text + &block(language, shown),
+            Attachment::Text(shown) => {
+                text += &block(language, shown);
+                break;
+            }
             Attachment::Missing(reason) => text += &format!("The {noun} is missing: {}\n\n", inline(reason)),
             Attachment::None => {}
         }
+    }
+    for log in case.logs_that_may_explain() {
+        text += &format!("Output of {}\n\n{}", inline(&log.title), block("text", &log.text));
     }
     text
 }
@@ -66,12 +73,8 @@ pub fn render(suite: &Suite, max_bytes: usize) -> String {
         " ---: |".repeat(counts.len()),
         counts.join(" | "),
     );
-    let warnings = suite.cases().flat_map(|case| {
-        let line = move |warning: &crate::run::Warning| {
-            format!("{}:{}: {}", case.result.spec_path, warning.line, warning.text)
-        };
-        case.details.warnings.iter().map(move |warning| format!("⚠️ {}\n\n", inline(&line(warning))))
-    });
+    let warnings = suite.cases().flat_map(|case| &case.details.warnings);
+    let warnings = warnings.map(|warning| format!("⚠️ {}\n\n", inline(&warning.to_string())));
     let skipped = suite.cases().filter(|case| case.result.status == Status::Skipped);
     let skipped = skipped.map(|case| format!("⏭️ {} was skipped.\n\n", inline(&case.result.spec_path)));
     let mut left_out = 0;

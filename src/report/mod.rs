@@ -18,7 +18,8 @@ use std::path::{Path, PathBuf};
 
 use crate::files::{self, WriteError, paths};
 use crate::results::{Report, ReportVersion, SpecResult, Summary};
-use crate::run::Warning;
+use crate::run::{Log, Warning};
+use crate::spec::Location;
 use crate::suite::{Finished, Runs, Selected};
 use crate::{host, text};
 pub use collector::Collector;
@@ -64,8 +65,12 @@ impl EvidenceFile {
 /// What is known of a result beyond the report. A saved report gives only the evidence.
 #[derive(Default)]
 pub struct Details {
-    pub line: Option<usize>,
-    pub step_labels: Vec<String>,
+    /// Of the failure.
+    pub location: Option<Location>,
+    /// Those of `setup` first.
+    pub steps: Vec<StepDetails>,
+    pub step_screens: Vec<String>,
+    pub logs: Vec<Log>,
     pub hints: Vec<String>,
     pub warnings: Vec<Warning>,
     pub needs_update: bool,
@@ -76,6 +81,13 @@ pub struct Details {
     pub trace: Option<EvidenceFile>,
 }
 
+pub struct StepDetails {
+    pub label: String,
+    pub location: Location,
+    /// Where it stands in each definition that it came through.
+    pub definitions: Vec<Location>,
+}
+
 #[derive(Clone, Copy)]
 pub struct Case<'a> {
     pub result: &'a SpecResult,
@@ -84,12 +96,20 @@ pub struct Case<'a> {
 
 impl Details {
     pub fn of_run(selected: &Selected, finished: Finished) -> (SpecResult, Self) {
-        let Finished { result, explanation, trace_path, baselines_written, runs } = finished;
-        let steps = selected.spec.as_ref().map_or(&[][..], |spec| &spec.steps);
-        let step_line = result.failed_step().and_then(|step| steps.get(step.number - 1)).map(|step| step.line);
+        let Finished { result, explanation, trace_path, baselines_written, runs, .. } = finished;
+        let describe = |step: &crate::spec::Step| StepDetails {
+            label: step.to_string(),
+            location: step.location.clone(),
+            definitions: step.definitions.clone(),
+        };
+        let steps: Vec<_> = selected.spec.iter().flat_map(|spec| spec.all_steps()).map(describe).collect();
+        let of_step = result.first_failed_index().and_then(|index| steps.get(index)).map(|step| step.location.clone());
+        let of_error = selected.spec.as_ref().err().map(|error| error.location.clone());
         let details = Self {
-            line: selected.spec.as_ref().err().map(|error| error.line).or(step_line),
-            step_labels: steps.iter().map(ToString::to_string).collect(),
+            location: of_error.or(explanation.cause_location).or(of_step),
+            steps,
+            step_screens: explanation.step_screens,
+            logs: explanation.logs,
             baselines_written,
             runs,
             hints: explanation.hints,
@@ -104,19 +124,34 @@ impl Details {
 }
 
 impl Case<'_> {
-    pub fn step_label(&self, step: &crate::results::StepResult) -> String {
-        let known = self.details.step_labels.get(step.number.wrapping_sub(1));
-        known.cloned().unwrap_or_else(|| step.action.to_string())
+    /// `index` counts through `setup` and `steps`.
+    pub fn step_label(&self, index: usize, step: &crate::results::StepResult) -> String {
+        self.details.steps.get(index).map_or_else(|| step.action.to_string(), |known| known.label.clone())
     }
 
     /// `step 4: expect "Saved"`.
     pub fn failed_step(&self) -> Option<String> {
-        self.result.failed_step().map(|step| format!("step {}: {}", step.number, self.step_label(step)))
+        let (number, step) = self.result.failed_step()?;
+        Some(format!("{number}: {}", self.step_label(self.result.first_failed_index()?, step)))
+    }
+
+    pub fn failed_step_details(&self) -> Option<&StepDetails> {
+        self.details.steps.get(self.result.first_failed_index()?)
+    }
+
+    /// `in the definition at base.json:9`, for each that the failed step came through.
+    pub fn definitions(&self) -> Vec<String> {
+        let definitions = self.failed_step_details().into_iter().flat_map(|step| &step.definitions);
+        definitions.map(|location| format!("in the definition at {location}")).collect()
+    }
+
+    pub fn logs_that_may_explain(&self) -> impl Iterator<Item = &Log> {
+        self.details.logs.iter().filter(|log| log.may_explain_failure)
     }
 
     /// `tests/menu.json:12`.
     pub fn location(&self) -> String {
-        format!("{}{}", self.result.spec_path, self.details.line.map(|line| format!(":{line}")).unwrap_or_default())
+        self.details.location.as_ref().map_or_else(|| self.result.spec_path.clone(), ToString::to_string)
     }
 
     /// The primary failure, then those beside it, as `category: message`.
@@ -129,7 +164,7 @@ impl Case<'_> {
         let path = &self.result.spec_path;
         let prefix = if path.starts_with('-') { "./" } else { "" };
         // Only a denied warning makes a spec invalid at one of its steps.
-        let failure = self.result.failed_step().and_then(|step| step.failure.as_ref());
+        let failure = self.result.failed_step().and_then(|(_, step)| step.failure.as_ref());
         let was_denied = failure.is_some_and(|failure| failure.category == crate::results::Category::InvalidSpec);
         let strict = if was_denied { "--deny-warnings " } else { "" };
         format!("playtestr test {strict}{flags}{}", text::shell_word(&format!("{prefix}{path}")))

@@ -41,12 +41,16 @@ pub enum MergeError {
 
 /// The names in `result` that only some report versions have.
 fn versioned_names(result: &SpecResult) -> impl Iterator<Item = String> {
-    let failures =
-        result.failure.iter().chain(result.other_failures()).chain(result.steps.iter().flat_map(|step| &step.failure));
-    let names = failures
-        .map(|failure| failure.category.to_string())
-        .chain(result.steps.iter().map(|step| step.action.to_string()));
-    names.chain([result.status.to_string()]).chain(result.workspace.as_ref().map(|_| "workspace".into()))
+    let steps = || result.all_steps().map(|(_, step)| step);
+    let failures = result.failure.iter().chain(result.other_failures()).chain(steps().flat_map(|step| &step.failure));
+    let fields = [
+        ("workspace", result.workspace.is_some()),
+        ("setup", !result.setup.is_empty()),
+        ("output_path", result.evidence.output_path.is_some()),
+    ];
+    let fields = fields.into_iter().filter(|(_, is_there)| *is_there).map(|(name, _)| name.to_string());
+    let categories = failures.map(|failure| failure.category.to_string());
+    categories.chain(steps().map(|step| step.action.to_string())).chain([result.status.to_string()]).chain(fields)
 }
 
 pub fn parse(text: &str) -> Result<Report, InvalidReport> {
@@ -109,14 +113,14 @@ pub fn merge(inputs: &[PathBuf]) -> Result<Report, MergeError> {
 }
 
 /// A trace has no field in the report; it lies beside the screen.
-pub fn evidence_paths(result: &SpecResult) -> [Option<String>; 3] {
-    let [screen_suffix, _, trace_suffix] = EVIDENCE_SUFFIXES;
+pub fn evidence_paths(result: &SpecResult) -> [Option<String>; 4] {
+    let [screen_suffix, _, trace_suffix, _] = EVIDENCE_SUFFIXES;
     let screen = result.evidence.screen_path.clone();
     let trace = screen
         .as_ref()
         .and_then(|screen| screen.strip_suffix(screen_suffix))
         .map(|stem| format!("{stem}{trace_suffix}"));
-    [screen, result.evidence.diff_path.clone(), trace]
+    [screen, result.evidence.diff_path.clone(), trace, result.evidence.output_path.clone()]
 }
 
 pub fn with_evidence(report: Report, root: &Path) -> Suite {
@@ -145,7 +149,7 @@ pub fn with_evidence(report: Report, root: &Path) -> Suite {
         Attachment::Missing(format!("{path}: {cause}"))
     };
     let details = report.results.iter().map(|result| {
-        let [screen, diff, trace] = evidence_paths(result);
+        let [screen, diff, trace, _] = evidence_paths(result);
         Details {
             screen: attach(screen),
             diff: attach(diff),

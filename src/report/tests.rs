@@ -3,7 +3,7 @@ use crate::results::{Category, Failure, Status};
 
 fn suite_of(statuses: &[Status]) -> Suite {
     let result = |(number, status): (usize, &Status)| {
-        let mut result = Selected::from_source(Path::new(&format!("{number}.json")), String::new()).blank_result();
+        let mut result = Selected::from_text(Path::new(&format!("{number}.json")), String::new()).blank_result();
         if *status == Status::Failed {
             result.fail(Failure::new(Category::RunTimeout, "too <slow>"));
         }

@@ -5,20 +5,26 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::clock::Moment;
+use super::finder::Finder;
+use super::marks::Marks;
 use super::trace::Trace;
 use super::waits::OpenUpdate;
-use crate::terminal::{Frame, Size, Terminal};
+use crate::screen;
+use crate::spec::{Matcher, Search, Spec};
+use crate::terminal::{Frame, History, Profile, Size, Terminal};
 
 /// How much of the latest output is kept, for hints.
 const RECENT_OUTPUT_BYTES: usize = 64 << 10;
 
-/// How things stood when the latest input or resize began.
+/// How things stood when the latest input, resize or launch began.
 #[derive(Clone)]
 pub struct LastInput {
     pub at: Moment,
     pub frame: Rc<Frame>,
     /// What a resize made of `frame`, before the target could draw.
     pub resized_frame: Option<Rc<Frame>>,
+    /// The main screen, if the alternate one was in front of it.
+    hidden_frame: Option<Rc<Frame>>,
     pub output_bytes: u64,
     /// The input, if it submitted a line that the terminal echoes by itself.
     pub echoed: Option<Vec<u8>>,
@@ -26,16 +32,40 @@ pub struct LastInput {
 
 impl LastInput {
     fn new(at: Moment, frame: &Rc<Frame>, output_bytes: u64) -> Self {
-        Self { at, frame: frame.clone(), resized_frame: None, output_bytes, echoed: None }
+        Self { at, frame: frame.clone(), resized_frame: None, hidden_frame: None, output_bytes, echoed: None }
+    }
+}
+
+/// What a spec needs of each of its terminals.
+#[derive(Clone, Copy)]
+struct Blueprint {
+    profile: Profile,
+    history: History,
+    follows_lines: bool,
+}
+
+impl Blueprint {
+    fn build(self, size: Size) -> Terminal {
+        let mut terminal = Terminal::new(self.profile, size, self.history);
+        if self.follows_lines {
+            terminal.follow_lines();
+        }
+        terminal
     }
 }
 
 pub struct Display {
+    blueprint: Blueprint,
+    /// One for each `output` matcher.
+    finders: Vec<Finder>,
+    /// The screen before the latest input, resize or change from outside.
+    before_change: Rc<Frame>,
+    sent_at: Option<Moment>,
     last_input: LastInput,
     recent_output: VecDeque<u8>,
     output_bytes: u64,
     terminal: Terminal,
-    trace: Option<Trace>,
+    marks: Marks,
     frame: Rc<Frame>,
     is_frame_stale: bool,
     open_update: OpenUpdate,
@@ -44,20 +74,74 @@ pub struct Display {
 }
 
 impl Display {
-    pub fn new(mut terminal: Terminal, trace: Option<Trace>) -> Self {
+    pub fn new(spec: &Spec, marks: Marks) -> Self {
+        let follows_lines =
+            spec.matchers().any(|matcher| matches!(matcher, Matcher::Content(search) if search.only_new));
+        let blueprint = Blueprint { profile: spec.terminal, history: spec.history(), follows_lines };
+        let mut terminal = blueprint.build(spec.size);
         let frame = terminal.frame();
+        let finder =
+            |matcher: &Matcher| if let Matcher::Output(text) = matcher { Some(Finder::new(text)) } else { None };
         Self {
+            blueprint,
+            finders: spec.matchers().filter_map(finder).collect(),
+            before_change: frame.clone(),
+            sent_at: None,
             last_input: LastInput::new(Moment::START, &frame, 0),
             recent_output: VecDeque::new(),
             output_bytes: 0,
             frame,
             terminal,
-            trace,
+            marks,
             is_frame_stale: false,
             open_update: OpenUpdate::default(),
             changed_at: Moment::START,
             active_at: Moment::START,
         }
+    }
+
+    /// Puts a blank terminal of the same size in the place of the old one.
+    pub fn clear(&mut self) {
+        self.marks.settle(&self.frame);
+        self.terminal = self.blueprint.build(self.frame.size);
+        self.frame = self.terminal.frame();
+        self.output_bytes = 0;
+        self.recent_output.clear();
+        if let Some(trace) = &mut self.marks.trace {
+            trace.reset();
+        }
+    }
+
+    /// Up to `limit` matches on the screen, or all that are new.
+    pub fn count(&self, search: &Search, limit: usize) -> usize {
+        if !search.only_new {
+            return screen::find(&self.frame, search, limit).len();
+        }
+        let LastInput { frame, resized_frame, hidden_frame, .. } = &self.last_input;
+        let earlier = [resized_frame.as_ref().unwrap_or(frame)].into_iter().chain(hidden_frame);
+        screen::find_new(&self.frame, search, earlier.map(Rc::as_ref)).len()
+    }
+
+    pub fn meets(&self, matcher: &Matcher) -> bool {
+        match matcher {
+            Matcher::Output(text) => self.finders.iter().any(|finder| finder.has_found(text)),
+            Matcher::Content(search) if search.only_new => {
+                let count = self.count(search, usize::MAX);
+                search
+                    .count
+                    .map_or(count > 0, |wanted| count == wanted && screen::missing_box(matcher, &self.frame).is_none())
+            }
+            _ => screen::holds(matcher, &self.frame),
+        }
+    }
+
+    pub fn before_change(&self) -> &Frame {
+        &self.before_change
+    }
+
+    /// When the latest input of this launch was sent.
+    pub fn sent_at(&self) -> Option<Moment> {
+        self.sent_at
     }
 
     pub fn terminal(&self) -> &Terminal {
@@ -94,14 +178,36 @@ impl Display {
         &self.last_input
     }
 
+    pub fn note_launch(&mut self, now: Moment) {
+        self.note_input(now);
+        self.sent_at = None;
+    }
+
     pub fn note_input(&mut self, now: Moment) {
-        self.last_input = LastInput::new(now, &self.frame, self.output_bytes);
+        self.last_input = LastInput {
+            hidden_frame: self.terminal.hidden_main_frame(),
+            ..LastInput::new(now, &self.frame, self.output_bytes)
+        };
+        self.finders.iter_mut().for_each(Finder::start_over);
+        self.note_outside_change(now);
+        self.sent_at = Some(now);
+    }
+
+    pub fn note_more_input(&mut self, now: Moment) {
+        self.changed_at = now;
+        self.active_at = now;
+        self.sent_at = Some(now);
+    }
+
+    pub fn note_outside_change(&mut self, now: Moment) {
+        self.marks.settle(&self.frame);
+        self.before_change = self.frame.clone();
         self.changed_at = now;
         self.active_at = now;
     }
 
-    pub fn note_submitted(&mut self, echoed: Option<&[u8]>) {
-        self.last_input.echoed = echoed.map(Vec::from);
+    pub fn note_echo_of(&mut self, input: &[u8]) {
+        self.last_input.echoed = Some(input.into());
     }
 
     /// The text among the latest output, whether or not it is still on the screen.
@@ -113,11 +219,12 @@ impl Display {
     /// Gives the terminal's answers to queries. The frame follows at the next [`Self::refresh`].
     pub fn feed(&mut self, output: &[u8], keep_going: impl Fn() -> bool) -> Vec<u8> {
         self.output_bytes += output.len() as u64;
+        self.finders.iter_mut().for_each(|finder| finder.feed(output));
         self.recent_output.extend(output);
         self.recent_output.drain(..self.recent_output.len().saturating_sub(RECENT_OUTPUT_BYTES));
         self.terminal.feed_while(output, keep_going);
         self.is_frame_stale = true;
-        if let Some(trace) = &mut self.trace {
+        if let Some(trace) = &mut self.marks.trace {
             trace.output(output);
         }
         self.terminal.take_replies()
@@ -126,7 +233,7 @@ impl Display {
     pub fn resize(&mut self, size: Size) {
         self.terminal.resize(size);
         self.frame = self.terminal.frame();
-        if let Some(trace) = &mut self.trace {
+        if let Some(trace) = &mut self.marks.trace {
             trace.resize(size);
         }
         self.last_input.resized_frame = Some(self.frame.clone());
@@ -143,7 +250,7 @@ impl Display {
         }
         self.terminal.abandon_update();
         self.is_frame_stale = true;
-        if let Some(trace) = &mut self.trace {
+        if let Some(trace) = &mut self.marks.trace {
             trace.output(b"\x1b[?2026l");
         }
     }
@@ -165,14 +272,18 @@ impl Display {
         self.frame = frame;
     }
 
-    /// Marks the end of a step in the trace.
+    /// The present screen is that of the step that has just ended.
     pub fn mark(&mut self, label: impl std::fmt::Display) {
-        if let Some(trace) = &mut self.trace {
-            trace.mark(&label.to_string(), &self.frame);
-        }
+        self.marks.open(label, &self.frame);
+        self.marks.settle(&self.frame);
     }
 
-    pub fn finish_trace(&mut self) -> Option<String> {
-        Some(self.trace.take()?.finish(&self.frame))
+    /// The step's screen is the one before the next change, or at the end of the next step.
+    pub fn mark_when_effective(&mut self, label: impl std::fmt::Display) {
+        self.marks.open(label, &self.frame);
+    }
+
+    pub fn finish_marks(&mut self) -> (Option<Trace>, Vec<Rc<Frame>>) {
+        self.marks.finish(&self.frame)
     }
 }

@@ -1,15 +1,20 @@
 //! Taking a spec's steps in order. The [`Driver`] keeps the record of them; `steps` knows what each one does.
 
+mod evidence;
+
+use std::rc::Rc;
 use std::time::Instant;
 
 use super::clock::Moment;
+use super::marks::Marks;
 use super::proof::Proof;
-use super::steps::{Attempt, Baselines, exit_error};
-use super::waits::{Deadline, Waited};
-use super::{Context, Options, Outcome, RunError, Session, Surroundings, UpdateMode, Warning, hints};
-use crate::results::{Category, Failure, StepStatus, milliseconds};
-use crate::spec::{Action, Area, Detail, Doubt, Feature, Step};
-use crate::text::thousands;
+use super::steps::{self, Attempt, Baselines, exit_error};
+use super::trace::Trace;
+use super::waits::Deadline;
+use super::{Context, Options, Outcome, RunError, Session, Surroundings, Tracing, UpdateMode, Warning};
+use crate::results::{Category, Failure, StepNumber, StepStatus, milliseconds};
+use crate::spec::{Action, Area, Detail, Doubt, Feature, Role, Spec, Step};
+use crate::terminal::Frame;
 
 pub struct Driver<'a> {
     session: Session,
@@ -18,7 +23,7 @@ pub struct Driver<'a> {
     baselines: Baselines,
     outcome: &'a mut Outcome,
     /// The step being taken, or the last one that was.
-    step: &'a Step,
+    current: Option<StepNumber>,
     proof: Proof<'a>,
     /// Doubts that are no warning in this spec's version, but may explain a failure.
     hints_for_failure: Vec<String>,
@@ -26,37 +31,60 @@ pub struct Driver<'a> {
     watched_since: Moment,
 }
 
+fn step_of(spec: &Spec, number: StepNumber) -> &Step {
+    match number {
+        StepNumber::Setup(number) => &spec.setup[number - 1],
+        StepNumber::Step(number) => &spec.steps[number - 1],
+    }
+}
+
 impl<'a> Driver<'a> {
-    pub fn new(
-        session: Session,
+    pub(super) fn new(
         context: &'a Context,
         surroundings: &'a Surroundings,
+        run_deadline: Instant,
         outcome: &'a mut Outcome,
     ) -> Self {
+        let (spec, options) = (surroundings.spec(), context.options);
+        let trace =
+            (options.trace.is_some() && surroundings.secrets.is_empty()).then(|| Trace::new(spec.terminal, spec.size));
+        let baseline_directory =
+            options.baseline_directory.clone().unwrap_or_else(|| crate::snapshot::directory(&context.sources[0].path));
         Self {
-            session,
+            session: Session::new(spec, run_deadline, Marks::new(trace, options.show)),
             surroundings,
-            options: context.options,
-            baselines: Baselines::new(context.baseline_dir.clone(), context.options.update.clone()),
+            options,
+            baselines: Baselines::new(baseline_directory, options.update.clone()),
             outcome,
-            step: &surroundings.spec.steps[0],
-            proof: Proof::new(&surroundings.spec.steps),
+            current: None,
+            proof: Proof::new(&spec.steps),
             hints_for_failure: Vec::new(),
             watched_since: Moment::START,
         }
     }
 
-    /// Takes the steps, notes the evidence, and stops the target.
-    pub fn run(mut self) {
-        let ran = self.run_to_the_end();
+    pub fn session(&mut self) -> &mut Session {
+        &mut self.session
+    }
+
+    pub fn surroundings(&self) -> &'a Surroundings<'a> {
+        self.surroundings
+    }
+
+    /// Takes the set-up, launches the target, lets `drive` use it, notes the evidence, and stops every process.
+    pub(super) fn run(mut self, drive: impl FnOnce(&mut Self) -> Result<(), RunError>) {
+        let ran = self.set_up_and_launch().and_then(|()| drive(&mut self));
         let has_run_to_the_end = ran.is_ok();
         if let Err(error) = ran {
             self.stop_with(error);
         }
-        let Self { mut session, baselines, outcome, .. } = self;
-        if outcome.result.is_red() {
-            outcome.explanation.trace = session.finish_trace();
+        let Self { mut session, baselines, outcome, options, surroundings, .. } = self;
+        let (trace, frames) = session.finish_marks();
+        if session.has_launched() && (outcome.result.is_red() || options.trace == Some(Tracing::All)) {
+            outcome.explanation.trace = trace.map(|trace| trace.finish(session.frame()));
         }
+        let as_text = |frame: &Rc<Frame>| surroundings.masks.secrets_only().text_of(frame, &Area::SCREEN, Detail::Text);
+        outcome.explanation.step_screens = frames.iter().map(as_text).collect();
         outcome.result.target.exit_code = session.exit_code();
         outcome.result.target.exited = session.exit_code().is_some();
         outcome.result.cleanup = session.stop();
@@ -67,16 +95,98 @@ impl<'a> Driver<'a> {
         }
     }
 
-    fn run_to_the_end(&mut self) -> Result<(), RunError> {
-        self.await_first_drawing()?;
-        for (index, step) in self.surroundings.spec.steps.iter().enumerate() {
-            self.step = step;
-            match self.take_and_record(index) {
-                Err(error) if error.needs_update && self.options.update == UpdateMode::Propose => self.fail(error),
-                other => other?,
-            }
-        }
+    fn set_up_and_launch(&mut self) -> Result<(), RunError> {
+        let spec = self.surroundings.spec();
+        (1..=spec.setup.len()).try_for_each(|number| self.take(StepNumber::Setup(number)))?;
+        self.current = None;
+        steps::launch(&mut self.session, &spec.target, self.surroundings)
+    }
+
+    pub fn take_steps(&mut self, left_out: Option<usize>) -> Result<(), RunError> {
+        let mut numbers = (1..=self.surroundings.spec().steps.len()).filter(|number| Some(*number) != left_out);
+        numbers.try_for_each(|number| self.take(StepNumber::Step(number)))?;
         self.watch_last_moments()
+    }
+
+    pub fn take(&mut self, number: StepNumber) -> Result<(), RunError> {
+        self.current = Some(number);
+        let step = step_of(self.surroundings.spec(), number);
+        let started = Instant::now();
+        let attempt = Attempt::new(&mut self.session, self.surroundings, &mut self.baselines, step, number);
+        let taken = match attempt.take() {
+            Ok(doubt) => self.weigh(number, step, doubt),
+            Err(error) if matches!(number, StepNumber::Setup(_)) => Err(error.in_setup()),
+            Err(error) => Err(error),
+        };
+        self.record(number, step, started, taken.as_ref().err());
+        match taken {
+            Err(error) if error.needs_update && self.options.update == UpdateMode::Propose => {
+                self.fail(error);
+                Ok(())
+            }
+            other => other,
+        }
+    }
+
+    fn record(&mut self, number: StepNumber, step: &Step, started: Instant, error: Option<&RunError>) {
+        if !matches!(step.action, Action::Snapshot(_)) {
+            self.watched_since = self.session.now();
+        }
+        let result = &mut self.outcome.result;
+        if let (Action::Resize(size), None) = (&step.action, error) {
+            result.resizes.push(*size);
+        }
+        let record = match number {
+            StepNumber::Setup(number) => &mut result.setup[number - 1],
+            StepNumber::Step(own_number) => {
+                let label = format_args!("{own_number}. {}", step_of(self.surroundings.written_spec(), number));
+                match step.action.role() {
+                    Role::Assertion | Role::Comparison => self.session.mark(label),
+                    Role::Input | Role::Resize | Role::Outside | Role::Launch => {
+                        self.session.mark_when_effective(label)
+                    }
+                }
+                &mut result.steps[own_number - 1]
+            }
+        };
+        record.duration_ms = milliseconds(started.elapsed());
+        record.status = if error.is_some() { StepStatus::Failed } else { StepStatus::Passed };
+        record.failure = error.map(|error| error.failure.clone());
+    }
+
+    /// Warns of a step that has passed but proves nothing.
+    fn weigh(&mut self, number: StepNumber, step: &Step, own_doubt: Option<Doubt>) -> Result<(), RunError> {
+        let seen_doubt = match number {
+            StepNumber::Setup(_) => None,
+            StepNumber::Step(number) => self.proof.doubt_about(number - 1, &step.action, self.session.display()),
+        };
+        let Some(doubt) = step.doubt.or(own_doubt).or(seen_doubt) else { return Ok(()) };
+        let written = self.surroundings.written_spec();
+        let text = doubt.about_step(number, &step_of(written, number).action);
+        if matches!(doubt, Doubt::ChordSentAs { .. }) && !written.version.has(Feature::AllChords) {
+            self.hints_for_failure.push(format!("At {text}"));
+        } else if self.options.deny_warnings {
+            let error =
+                RunError::new(Category::InvalidSpec, format!("this step {} (--deny-warnings)", doubt.problem()));
+            return Err(error.with_hints([doubt.advice()]));
+        } else {
+            self.outcome.explanation.warnings.push(Warning { location: step.location.clone(), text });
+        }
+        Ok(())
+    }
+
+    /// Without an `exit` step, a crash just after the last step must not pass. Nor must a service's end.
+    fn watch_last_moments(&mut self) -> Result<(), RunError> {
+        let spec = self.surroundings.spec();
+        let mut since_launch = spec.steps.iter().rev().take_while(|step| !matches!(step.action, Action::Launch(_)));
+        if since_launch.any(|step| matches!(step.action, Action::Exit(_))) {
+            return if self.session.helpers().is_empty() { Ok(()) } else { self.session.catch_up() };
+        }
+        self.session.wait_until(Deadline::new(self.watched_since, spec.settle), Session::has_ended)?;
+        match self.session.exit_code() {
+            None | Some(0) => Ok(()),
+            Some(_) => Err(exit_error(&self.session, "after the last step; add an \"exit\" step if that is right")),
+        }
     }
 
     fn stop_with(&mut self, error: RunError) {
@@ -89,104 +199,5 @@ impl<'a> Driver<'a> {
             self.outcome.result.failure = None;
         }
         self.fail(error);
-    }
-
-    fn fail(&mut self, mut error: RunError) {
-        if self.outcome.result.failure.is_some() {
-            return;
-        }
-        let category = error.failure.category;
-        let frame = match category {
-            Category::SnapshotMismatch => self.session.frame().clone(),
-            _ => self.session.display().evidence_frame(),
-        };
-        let area = Area { scrollback: self.step.action.reads_history(), ..Area::default() };
-        self.outcome.explanation.screen =
-            Some(self.surroundings.masks.secrets_only().text_of(&frame, area, Detail::Text));
-        if let Some(lost) = self.session.lost_input() {
-            error.failure.message += &format!("; {lost}");
-        }
-        if category == Category::RunTimeout {
-            self.explain_run_timeout(&mut error);
-        }
-        error.hints.append(&mut self.hints_for_failure);
-        error.hints.extend(hints::about_target(&self.session, category));
-        self.outcome.fail(error);
-    }
-
-    fn explain_run_timeout(&self, error: &mut RunError) {
-        let limit = self.surroundings.spec.run_timeout;
-        let limit_ms = thousands(limit.as_millis());
-        error.hints.push(format!("All steps together may take {limit_ms} ms. Raise \"run_timeout_ms\" for more."));
-        let starved = self.session.starved_for();
-        if starved > limit / 3 {
-            let starved_ms = thousands(starved.as_millis());
-            error.failure.message +=
-                &format!("; the machine was busy, and the target waited {starved_ms} ms for a CPU");
-            error.hints.push("Fewer --jobs would leave each target more CPU time.".into());
-        }
-    }
-
-    fn await_first_drawing(&mut self) -> Result<(), RunError> {
-        let Some(timeout) = self.surroundings.spec.startup_timeout else { return Ok(()) };
-        let has_drawn = |session: &Session| !session.display().evidence_frame().is_blank();
-        match self.session.wait_until(self.session.deadline_in(timeout), has_drawn)? {
-            Waited::Held => Ok(()),
-            Waited::Ended => Err(exit_error(&self.session, "before it drew anything")),
-            Waited::TimedOut => {
-                let message = format!("nothing was drawn within startup_timeout_ms ({} ms)", timeout.as_millis());
-                Err(RunError::new(Category::AssertionTimeout, message))
-            }
-        }
-    }
-
-    fn take_and_record(&mut self, index: usize) -> Result<(), RunError> {
-        let step = self.step;
-        let started = Instant::now();
-        let attempt = Attempt::new(&mut self.session, self.surroundings, &mut self.baselines, step.timeout);
-        let taken = attempt.take(&step.action).and_then(|own_doubt| {
-            let seen_doubt = self.proof.doubt_about(index, &step.action, self.session.display());
-            step.doubt.or(own_doubt).or(seen_doubt).map_or(Ok(()), |doubt| self.warn(index, doubt))
-        });
-        self.session.mark(format_args!("{}. {step}", index + 1));
-        if !matches!(step.action, Action::Snapshot(_)) {
-            self.watched_since = self.session.now();
-        }
-        if let (Action::Resize(size), Ok(())) = (&step.action, &taken) {
-            self.outcome.result.resizes.push(*size);
-        }
-        let record = &mut self.outcome.result.steps[index];
-        record.duration_ms = milliseconds(started.elapsed());
-        record.status = if taken.is_ok() { StepStatus::Passed } else { StepStatus::Failed };
-        record.failure = taken.as_ref().err().map(|error| error.failure.clone());
-        taken
-    }
-
-    fn warn(&mut self, index: usize, doubt: Doubt) -> Result<(), RunError> {
-        let text = doubt.about_step(index + 1, &self.step.action);
-        if matches!(doubt, Doubt::ChordSentAs { .. }) && !self.surroundings.spec.version.has(Feature::AllChords) {
-            self.hints_for_failure.push(format!("At {text}"));
-            return Ok(());
-        }
-        if self.options.deny_warnings {
-            let error =
-                RunError::new(Category::InvalidSpec, format!("this step {} (--deny-warnings)", doubt.problem()));
-            return Err(error.with_hints([doubt.advice()]));
-        }
-        self.outcome.explanation.warnings.push(Warning { line: self.step.line, text });
-        Ok(())
-    }
-
-    /// Without an `exit` step, a crash just after the last step must not pass.
-    fn watch_last_moments(&mut self) -> Result<(), RunError> {
-        let spec = self.surroundings.spec;
-        if spec.steps.iter().any(|step| matches!(step.action, Action::Exit(_))) {
-            return Ok(());
-        }
-        self.session.wait_until(Deadline::new(self.watched_since, spec.settle), Session::has_ended)?;
-        match self.session.exit_code() {
-            None | Some(0) => Ok(()),
-            Some(_) => Err(exit_error(&self.session, "after the last step; add an \"exit\" step if that is right")),
-        }
     }
 }

@@ -1,10 +1,11 @@
 //! Causes that are evident from the screen or the target. Hints may quote the screen, so no report holds them.
 
 use super::Session;
+use super::display::Display;
 use crate::results::Category;
 use crate::screen::{self, Masks, Position};
-use crate::spec::{Area, Detail, Matcher, Pattern, Search};
-use crate::terminal::Frame;
+use crate::spec::{Area, Detail, Matcher, Pattern, Search, StyleMatcher};
+use crate::terminal::{Attributes, Frame};
 use crate::text::{counted, quote};
 
 const MAX_COMPARED_CHARS: usize = 80;
@@ -19,7 +20,7 @@ pub fn about_target(session: &Session, category: Category) -> Vec<String> {
             format!("The target may be waiting on a terminal query that playtestr does not answer: {query}.")
         }));
         let slow_start = "If it is only slow to start, give it time for that with \"startup_timeout_ms\".";
-        if session.output_bytes() == 0 {
+        if session.display().output_bytes() == 0 {
             hints.push(format!("The target has written nothing at all. {slow_start}"));
         } else if session.display().recently_written().trim().is_empty() && session.frame().is_blank() {
             hints.push(format!("The target has drawn nothing yet. {slow_start}"));
@@ -40,14 +41,26 @@ pub fn about_target(session: &Session, category: Category) -> Vec<String> {
     hints
 }
 
-pub fn about_matcher(matcher: &Matcher, session: &Session, masks: &Masks) -> Option<String> {
-    let frame = session.frame();
+pub fn about_matcher(matcher: &Matcher, display: &Display, masks: &Masks) -> Option<String> {
+    let frame = display.frame();
     let search = match matcher {
+        _ if screen::missing_box(matcher, frame).is_some() => return None,
+        Matcher::Output(_) => return None,
+        Matcher::Clipboard(_) if frame.clipboard.is_empty() => {
+            return Some("The target has copied nothing with OSC 52.".into());
+        }
+        Matcher::Clipboard(_) => {
+            return Some(format!("The clipboard holds {}.", quote(&masks.redact(&frame.clipboard))));
+        }
+        Matcher::Lines(lines, area) => return Some(about_lines(lines, area, frame)),
         Matcher::Title(_) => return Some(format!("The title is {}.", quote(&masks.redact(&frame.title)))),
         Matcher::Cursor(_) => {
             let (row, col) = (frame.cursor.row + 1, frame.cursor.col + 1);
             let state = if frame.cursor.visible { "visible" } else { "hidden" };
-            return Some(format!("The cursor is at row {row}, column {col}, and is {state}."));
+            return Some(format!(
+                "The cursor is at row {row}, column {col}, and is {state}. Its shape is {}.",
+                frame.cursor.shape.name()
+            ));
         }
         Matcher::Content(search) => search,
     };
@@ -55,12 +68,21 @@ pub fn about_matcher(matcher: &Matcher, session: &Session, masks: &Masks) -> Opt
         return Some("No screen holds a control character: a tab shows as spaces, and a line end is \\n.".into());
     }
     if search.count.is_some() {
-        return Some(format!("It is there {}.", counted(screen::find(frame, search, MAX_COUNTED).len(), "time")));
+        return Some(format!("It is there {}.", counted(display.count(search, MAX_COUNTED), "time")));
+    }
+    if let (true, Some(&cell)) = (search.only_new, screen::find(frame, search, usize::MAX).iter().flatten().last()) {
+        return Some(format!("It ends at {}, but was there at the latest input too.", place(frame, cell)));
+    }
+    let concealed = StyleMatcher { with: Attributes::CONCEAL, ..StyleMatcher::default() };
+    if !screen::find(frame, &Search { style: concealed, ..search.clone() }, 1).is_empty() {
+        return Some(
+            "The text is there, but concealed. A matcher sees it only with \"style\": {\"conceal\": true}.".into(),
+        );
     }
     let in_any_style =
         |area| screen::find(frame, &Search { area, ..Search::new(search.pattern.clone()) }, MAX_LISTED_MATCHES);
     let styled: Vec<_> =
-        in_any_style(search.area).iter().filter_map(|cells| describe_match(frame, cells, masks)).collect();
+        in_any_style(search.area.clone()).iter().filter_map(|cells| describe_match(frame, cells, masks)).collect();
     if !styled.is_empty() {
         return Some(format!("The text is there, in another style: {}.", styled.join("; ")));
     }
@@ -70,16 +92,21 @@ pub fn about_matcher(matcher: &Matcher, session: &Session, masks: &Masks) -> Opt
     if matches!(&search.pattern, Pattern::Regex(regex) if regex.as_str().trim_end_matches('$').ends_with(' ')) {
         return Some("A regex sees no blanks at the end of a line.".into());
     }
-    if search.pattern.is_in(&session.display().recently_written()) {
+    if search.pattern.is_in(&display.recently_written()) {
         return Some(
             "The target drew this text, and then erased it or scrolled it away. Expect something that stays.".into(),
         );
     }
     let Pattern::Text(wanted) = &search.pattern else { return None };
-    near_match(
-        wanted,
-        &masks.secrets_only().text_of(&session.display().evidence_frame(), Area::default(), Detail::Text),
-    )
+    near_match(wanted, &masks.secrets_only().text_of(&display.evidence_frame(), &Area::SCREEN, Detail::Text))
+}
+
+fn about_lines(lines: &[Search], area: &Area, frame: &Frame) -> String {
+    let is_there = |line: &Search| !screen::find(frame, &Search { area: area.clone(), ..line.clone() }, 1).is_empty();
+    match lines.iter().find(|line| !is_there(line)) {
+        Some(missing) => format!("No row has {missing}."),
+        None => "Each line is there, but not on consecutive rows in this order.".into(),
+    }
 }
 
 fn place(frame: &Frame, (row, col): Position) -> String {

@@ -6,17 +6,40 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Context, RunError};
+use super::program::Piping;
+use super::streams::Stream;
+use super::{RunError, Surroundings};
 use crate::files::{self, paths};
-use crate::process::Launch;
+use crate::process::{self, Launch};
 use crate::results::Category;
-use crate::screen::Masks;
-use crate::spec::{Area, Feature, Mask, Pattern, Spec, variables};
+use crate::spec::{Action, Command, Feature, Spec, Stdin, Target, WorkspacePath, environment};
+use crate::terminal::TerminalKind;
 use crate::text::quote;
 use crate::workspace::Workspace;
 
+/// On Windows, the system's own components need most of these.
 const FROM_HOST: &[&str] = if cfg!(windows) {
-    &["PATH", "PATHEXT", "SYSTEMROOT", "WINDIR", "COMSPEC", "TEMP", "TMP", "USERPROFILE", "RUNNER_TRACKING_ID"]
+    &[
+        "PATH",
+        "PATHEXT",
+        "SYSTEMROOT",
+        "WINDIR",
+        "COMSPEC",
+        "TEMP",
+        "TMP",
+        "USERPROFILE",
+        "RUNNER_TRACKING_ID",
+        "SystemDrive",
+        "ProgramData",
+        "ProgramFiles",
+        "ProgramFiles(x86)",
+        "ProgramW6432",
+        "CommonProgramFiles",
+        "ALLUSERSPROFILE",
+        "PROCESSOR_ARCHITECTURE",
+        "NUMBER_OF_PROCESSORS",
+        "OS",
+    ]
 } else {
     &["PATH", "HOME", "TMPDIR", "RUNNER_TRACKING_ID"]
 };
@@ -30,60 +53,36 @@ fn launch_error(message: impl AsRef<str>, hint: String) -> RunError {
     RunError::new(Category::LaunchFailure, message).with_hints([hint])
 }
 
-/// The value of every variable that the spec types.
-pub fn secrets(context: &Context) -> Result<BTreeMap<String, String>, RunError> {
-    let read = |name: &str| {
-        let value = context.secrets.get(name).cloned().or_else(|| env::var(name).ok());
-        value.filter(|value| !value.is_empty()).map(|value| (name.to_string(), value)).ok_or_else(|| {
-            let message = "a variable that the spec types is unset, empty or not UTF-8";
-            launch_error(message, format!("Set {name} in the environment of playtestr."))
-        })
+/// Refuses, before anything starts, what this system cannot do.
+pub fn refuse_unsupported(spec: &Spec) -> Result<(), RunError> {
+    let refuse = |what: String| {
+        let advice = "Keep the spec to the systems that can run it, as in \"os\": [\"linux\", \"darwin\"].";
+        Err(launch_error(format!("{what} is not supported on {}", crate::host::os()), advice.into()))
     };
-    context.spec.secret_names().map(read).collect()
+    let mut has_streams = spec.target.has_streams();
+    for step in &spec.steps {
+        match &step.action {
+            Action::Signal(name) if !process::SIGNALS.contains(name) => return refuse(format!("the signal {name}")),
+            Action::Launch(target) => has_streams |= target.has_streams(),
+            _ => {}
+        }
+    }
+    if has_streams && !process::TARGETS_HAVE_STREAMS { refuse("redirecting a target's streams".into()) } else { Ok(()) }
 }
 
-/// A spec's `own` masks, after those for secrets and for the workspace's paths.
-pub fn masks(own: &[Mask], workspace: Option<&Workspace>, secrets: &BTreeMap<String, String>) -> Masks {
-    let places = workspace.into_iter().flat_map(|workspace| {
-        [
-            (Some(workspace.fixture_copy()), "<WORKSPACE>"),
-            (workspace.home(), "<HOME>"),
-            (workspace.temp(), "<TEMP>"),
-            (Some(workspace.root().into()), "<WORKSPACE_ROOT>"),
-        ]
-    });
-    let path_masks = places.filter_map(|(path, label)| {
-        Some(Mask {
-            pattern: Some(Pattern::Text(path?.to_string_lossy().into_owned())),
-            area: Area { scrollback: true, ..Area::default() },
-            replacement: Some(label.into()),
-        })
-    });
-    Masks::new(own.to_vec(), secrets.values().map(String::as_str)).with_automatic(path_masks.collect())
-}
-
-pub fn prepare(spec: &Spec, spec_dir: &Path, workspace: Option<&Workspace>) -> Result<Launch, RunError> {
-    let spec_dir = paths::resolve(spec_dir);
+pub fn prepare(command: &Command, surroundings: &Surroundings) -> Result<Launch, RunError> {
+    let (spec, workspace) = (surroundings.spec(), surroundings.workspace);
+    let directory = paths::resolve(&command.directory);
     let copy = workspace.map(Workspace::fixture_copy).unwrap_or_default();
-    let expand = |text: &String| {
-        if spec.version.has(Feature::PathVariables) { variables::expand(text, &spec_dir, &copy) } else { text.into() }
-    };
+    // Later versions have had their variables replaced as they were read.
+    let expands_here = spec.version.has(Feature::PathVariables) && !spec.version.has(Feature::Variables);
+    let expand = |text: &String| if expands_here { environment::expand(text, &directory, &copy) } else { text.into() };
 
-    let cwd = match (workspace, &spec.cwd) {
-        (Some(workspace), _) => Ok(workspace.working_directory()),
-        (None, Some(cwd)) => dunce::canonicalize(spec_dir.join(cwd))
-            .and_then(|cwd| if cwd.is_dir() { Ok(cwd) } else { Err(io::ErrorKind::NotADirectory.into()) }),
-        (None, None) => env::current_dir(),
-    };
-    let cwd = cwd.map_err(|error| {
-        let cwd = quote(spec.cwd.as_deref().unwrap_or("."));
-        launch_error(format!("cannot use the cwd {cwd}: {error}"), "A spec's cwd is relative to its directory.".into())
-    })?;
-
-    let mut argv: Vec<OsString> = spec.command.iter().map(expand).collect();
+    let cwd = working_directory(spec, workspace)?;
+    let mut argv: Vec<OsString> = command.words.iter().map(expand).collect();
     let program = if argv[0].to_string_lossy().contains(['/', '\\']) {
         let base = if spec.version.has(Feature::ProgramPathFromSpec) {
-            (&*spec_dir, "the spec")
+            (&*directory, "the spec")
         } else {
             (&*cwd, "the working directory")
         };
@@ -92,14 +91,36 @@ pub fn prepare(spec: &Spec, spec_dir: &Path, workspace: Option<&Workspace>) -> R
         argv[0] = program.clone().into();
         program
     } else {
-        let fixture = spec.workspace.as_ref().and_then(|workspace| workspace.fixture.as_ref());
-        on_path(&argv[0], fixture.map(|fixture| spec_dir.join(fixture)))?
+        let fixture =
+            spec.workspace.as_ref().and_then(|options| Some(options.directory.join(options.fixture.as_ref()?)));
+        on_path(&argv[0], fixture.map(|fixture| paths::resolve(&fixture)))?
     };
+    Ok(Launch { program, argv, cwd, env: variables(surroundings, expand) })
+}
 
+fn working_directory(spec: &Spec, workspace: Option<&Workspace>) -> Result<PathBuf, RunError> {
+    let cwd = match (workspace, &spec.cwd) {
+        (Some(workspace), _) => Ok(workspace.working_directory()),
+        (None, Some(cwd)) => dunce::canonicalize(cwd)
+            .and_then(|cwd| if cwd.is_dir() { Ok(cwd) } else { Err(io::ErrorKind::NotADirectory.into()) }),
+        (None, None) => env::current_dir(),
+    };
+    cwd.map_err(|error| {
+        let cwd = quote(&paths::display(spec.cwd.as_deref().unwrap_or(".".as_ref())));
+        launch_error(format!("cannot use the cwd {cwd}: {error}"), "A spec's cwd is relative to its directory.".into())
+    })
+}
+
+/// A later source replaces an earlier one's value.
+fn variables(surroundings: &Surroundings, expand: impl Fn(&String) -> OsString) -> Vec<(String, OsString)> {
+    let spec = surroundings.spec();
     let mut env = BTreeMap::new();
     let mut set =
-        |name: &str, value: OsString| _ = env.insert(variables::canonical_name(name), (name.to_string(), value));
+        |name: &str, value: OsString| _ = env.insert(environment::canonical_name(name), (name.to_string(), value));
     set("TERM", "xterm-256color".into());
+    if spec.terminal.kind == TerminalKind::Modern {
+        set("COLORTERM", "truecolor".into());
+    }
     let mut from_host = FROM_HOST.to_vec();
     if spec.version.has(Feature::FixedLocale) {
         set("LANG", UTF8_LOCALE.into());
@@ -114,9 +135,41 @@ pub fn prepare(spec: &Spec, spec_dir: &Path, workspace: Option<&Workspace>) -> R
             None => {}
         }
     }
+    spec.secrets.iter().for_each(|name| set(name, surroundings.secrets[name].as_str().into()));
     spec.env.iter().for_each(|(name, value)| set(name, expand(value)));
-    workspace.into_iter().flat_map(Workspace::variables).for_each(|(name, value)| set(name, value));
-    Ok(Launch { program, argv, cwd, env: env.into_values().collect(), size: spec.size })
+    surroundings.extra_env.iter().for_each(|(name, value)| set(name, value.into()));
+    surroundings.workspace.into_iter().flat_map(Workspace::variables).for_each(|(name, value)| set(name, value));
+    env.into_values().collect()
+}
+
+/// Opens the files and pipes for the streams that `target` redirects.
+pub fn piping(target: &Target, surroundings: &Surroundings) -> Result<Piping, RunError> {
+    let cannot_use = |path: &WorkspacePath, error: io::Error| {
+        RunError::new(Category::LaunchFailure, format!("cannot use {} for a stream: {error}", quote(&path.shown)))
+    };
+    let no_pipe = |error| RunError::new(Category::LaunchFailure, format!("cannot open a pipe: {error}"));
+    let mut piping = Piping::default();
+    match &target.stdin {
+        Some(Stdin::Text(text)) => piping.streams.feed_from(io::Cursor::new(text.clone())).map_err(no_pipe)?,
+        Some(Stdin::File(path)) => {
+            let file = surroundings.required_workspace()?.open(path).and_then(files::regular_contents);
+            piping.streams.feed_from(file.map_err(|error| cannot_use(path, error))?).map_err(no_pipe)?;
+        }
+        None => {}
+    }
+    let is_stdout =
+        |path: &WorkspacePath| target.stdout.as_ref().map(Workspace::relative) == Some(Workspace::relative(path));
+    for (stream, path) in [(Stream::Stdout, &target.stdout), (Stream::Stderr, &target.stderr)] {
+        let Some(path) = path else { continue };
+        if stream == Stream::Stderr && is_stdout(path) {
+            piping.streams.join_stderr_to_stdout().map_err(no_pipe)?;
+        } else {
+            let file = surroundings.required_workspace()?.create_file(path).map_err(|error| cannot_use(path, error))?;
+            piping.files.push((stream, file));
+            piping.streams.capture(stream).map_err(no_pipe)?;
+        }
+    }
+    Ok(piping)
 }
 
 fn by_path(program: &OsStr, (base, base_name): (&Path, &str)) -> Result<PathBuf, RunError> {

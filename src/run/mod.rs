@@ -1,39 +1,43 @@
 //! One spec, from setup to a typed outcome. Prints nothing, and writes nothing outside its workspace.
 //!
-//! [`execute`] takes a [`Context`] and makes the spec's `Surroundings`. A [`Session`] runs the target, and a `Driver`
-//! takes the steps on it. The result is an [`Outcome`].
+//! [`execute`] takes a [`Context`] and makes the spec's [`Surroundings`]. A [`Session`] runs its processes, and a
+//! [`Driver`] takes the steps on it. The result is an [`Outcome`].
 
 mod clock;
 mod display;
 mod driver;
+mod finder;
+mod helper;
 mod hints;
 mod launch;
+mod marks;
 mod outbox;
 mod outcome;
+mod program;
 mod proof;
 mod session;
 mod steps;
-mod stop;
+mod streams;
+mod surroundings;
 pub mod trace;
 pub mod waits;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use crate::files::paths;
 use crate::results::{Category, Failure, SpecResult, Status, milliseconds};
-use crate::screen::Masks;
-use crate::spec::{Feature, Spec};
+use crate::spec::{Source, Spec, WorkspaceSpec};
 use crate::workspace::{SetupError, Workspace};
 pub use clock::Moment;
-use driver::Driver;
-pub use launch::{masks, prepare};
-pub use outcome::{Explanation, Outcome, RunError, Warning};
-pub use session::Session;
-use trace::Trace;
+pub use driver::Driver;
+pub use outcome::{Explanation, Log, Outcome, RunError, Warning};
+pub use session::{Sending, Session};
+use surroundings::HostValues;
+pub use surroundings::Surroundings;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum UpdateMode {
@@ -45,50 +49,58 @@ pub enum UpdateMode {
     Propose,
 }
 
+/// Which runs keep a trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+pub enum Tracing {
+    Failures,
+    All,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Options {
     pub update: UpdateMode,
-    pub trace: bool,
+    pub trace: Option<Tracing>,
+    /// Keeps the screen after each step, as text.
+    pub show: bool,
     pub keep_workspace: bool,
     pub deny_warnings: bool,
+    /// For every process of the spec.
+    pub env: Vec<(String, String)>,
+    /// Values that are used before the host's variables.
+    pub secrets: BTreeMap<String, String>,
+    /// In place of the one beside the spec.
+    pub baseline_directory: Option<PathBuf>,
 }
 
-/// Where a spec stands, and what it takes from outside its own text.
+/// A spec, and what it takes from outside its own text.
 pub struct Context<'a> {
     pub spec: &'a Spec,
-    pub spec_dir: &'a Path,
-    pub baseline_dir: PathBuf,
+    /// Its own, then those of its bases.
+    pub sources: &'a [Rc<Source>],
     pub options: &'a Options,
-    /// Values for secret text, used before the host's variables.
-    pub secrets: &'a BTreeMap<String, String>,
-}
-
-impl<'a> Context<'a> {
-    pub fn new(spec: &'a Spec, path: &'a Path, options: &'a Options) -> Self {
-        static NO_SECRETS: BTreeMap<String, String> = BTreeMap::new();
-        let baseline_dir = crate::snapshot::directory(path);
-        Self { spec, spec_dir: paths::parent(path), baseline_dir, options, secrets: &NO_SECRETS }
-    }
-}
-
-/// What one run's steps may refer to.
-struct Surroundings<'a> {
-    spec: &'a Spec,
-    workspace: Option<&'a Workspace>,
-    secrets: BTreeMap<String, String>,
-    masks: Masks,
 }
 
 /// Runs a spec in a process that owns its process tree. `blank` is its result before anything has happened;
-/// `announce` hears of the workspace as soon as there is one.
-pub fn execute(context: &Context, blank: SpecResult, announce: impl FnOnce(&Path)) -> Outcome {
+/// `announce` hears of the workspace as soon as there is one; `drive` acts between the target's launch and its end.
+pub fn execute(
+    context: &Context,
+    blank: SpecResult,
+    announce: impl FnOnce(&Path),
+    drive: impl FnOnce(&mut Driver) -> Result<(), RunError>,
+) -> Outcome {
     let started = Instant::now();
+    let deadline = started + context.spec.run_timeout;
     let mut outcome = Outcome::new(blank);
     let mut workspace = None;
-
-    let deadline = started + context.spec.run_timeout;
-    if let Err(error) = set_up_and_drive(context, deadline, &mut workspace, &mut outcome, announce) {
-        outcome.fail(error);
+    let prepared = launch::refuse_unsupported(context.spec).and_then(|()| HostValues::read(context)).and_then(|host| {
+        if let Some(options) = &context.spec.workspace {
+            set_up_workspace(options, deadline, &mut workspace, &mut outcome.result, announce)?;
+        }
+        Surroundings::new(context, host, workspace.as_ref())
+    });
+    match prepared {
+        Ok(surroundings) => Driver::new(context, &surroundings, deadline, &mut outcome).run(drive),
+        Err(error) => outcome.fail(error),
     }
     if let Some(workspace) = workspace {
         dispose(&workspace, context.options, &mut outcome);
@@ -101,41 +113,27 @@ pub fn execute(context: &Context, blank: SpecResult, announce: impl FnOnce(&Path
 }
 
 /// Leaves the workspace in `workspace` even if it fails, so that the caller can remove it.
-fn set_up_and_drive(
-    context: &Context,
+fn set_up_workspace(
+    options: &WorkspaceSpec,
     deadline: Instant,
     workspace: &mut Option<Workspace>,
-    outcome: &mut Outcome,
+    result: &mut SpecResult,
     announce: impl FnOnce(&Path),
 ) -> Result<(), RunError> {
-    let spec = context.spec;
-    let secrets = launch::secrets(context)?;
-    if let (Some(options), Some(record)) = (&spec.workspace, &mut outcome.result.workspace) {
-        record.attempted = true;
-        let filled = create_workspace(options).and_then(|created| {
-            announce(created.root());
-            workspace.insert(created).fill(context.spec_dir, deadline)
-        });
-        if let Err(error) = filled.map_err(RunError::from) {
-            record.setup_failure = Some(error.failure.clone());
-            return Err(error);
-        }
-        record.prepared = true;
-    }
-    let workspace = workspace.as_ref();
-    let launch = prepare(spec, context.spec_dir, workspace)?;
-    let masked_workspace = if spec.version.has(Feature::MaskedWorkspacePaths) { workspace } else { None };
-    let masks = masks(&spec.masks, masked_workspace, &secrets);
-    let trace = (context.options.trace && secrets.is_empty()).then(|| Trace::new(Default::default(), spec.size));
-    let session = Session::start(&launch, spec, deadline, trace)?;
-    Driver::new(session, context, &Surroundings { spec, workspace, secrets, masks }, outcome).run();
-    Ok(())
-}
-
-pub fn create_workspace(options: &crate::spec::WorkspaceSpec) -> Result<Workspace, SetupError> {
     let parent = crate::host::temp_directory();
-    Workspace::create(&parent, options)
-        .map_err(|error| SetupError::Refused(format!("cannot create a workspace in {}: {error}", parent.display())))
+    let filled = match Workspace::create(&parent, options) {
+        Ok(created) => {
+            announce(created.root());
+            workspace.insert(created).fill(deadline)
+        }
+        Err(error) => Err(SetupError::Refused(format!("cannot create a workspace in {}: {error}", parent.display()))),
+    };
+    let filled = filled.map_err(RunError::from);
+    let record = result.workspace.get_or_insert_default();
+    record.attempted = true;
+    record.prepared = filled.is_ok();
+    record.setup_failure = filled.as_ref().err().map(|error| error.failure.clone());
+    filled
 }
 
 fn dispose(workspace: &Workspace, options: &Options, outcome: &mut Outcome) {

@@ -2,8 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::process::{MAX_LINE_BYTES, Target};
-use crate::text::thousands;
+use crate::process::{LONG_LINE_FATE, LineDiscipline, MAX_LINE_BYTES, Pty};
 
 /// Answers beyond this are dropped: the target is asking without listening.
 const MAX_UNREAD_REPLY_BYTES: usize = 2 << 20;
@@ -20,11 +19,12 @@ impl Outbox {
         self.waiting.len()
     }
 
-    pub fn add_input(&mut self, input: &[u8], target: &Target) {
+    pub fn add_input(&mut self, input: &[u8], pty: &Pty) {
         for byte in input {
             self.line_bytes = if matches!(byte, b'\r' | b'\n') { 0 } else { self.line_bytes + 1 };
             if self.line_bytes == MAX_LINE_BYTES + 1 {
-                self.has_overflowed_a_line |= target.line_discipline().is_some_and(|modes| modes.line_mode);
+                self.has_overflowed_a_line |=
+                    pty.line_discipline().is_some_and(|modes| modes.contains(LineDiscipline::LINE_MODE));
             }
         }
         self.waiting.extend(input);
@@ -36,16 +36,15 @@ impl Outbox {
         }
     }
 
-    pub fn write_to(&mut self, target: &mut Target) {
+    pub fn write_to(&mut self, pty: &mut Pty) {
         if !self.waiting.is_empty() {
-            let written = target.write(self.waiting.make_contiguous());
+            let written = pty.write(self.waiting.make_contiguous());
             self.waiting.drain(..written);
         }
     }
 
     /// Says so if typed text was lost in the terminal's line buffer.
     pub fn lost_input(&self) -> Option<String> {
-        let limit = thousands(MAX_LINE_BYTES);
-        self.has_overflowed_a_line.then(|| format!("in line mode the kernel kept only {limit} bytes of a typed line"))
+        self.has_overflowed_a_line.then(|| format!("in line mode the kernel {LONG_LINE_FATE}"))
     }
 }

@@ -3,8 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::results::{Category, Failure, SpecResult};
+use crate::results::{Category, Failure, SpecResult, StepNumber};
 use crate::snapshot::Update;
+use crate::spec::Location;
 use crate::workspace::SetupError;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -22,14 +23,35 @@ pub struct Explanation {
     pub screen: Option<String>,
     pub diff: Option<String>,
     pub trace: Option<String>,
+    /// The screen after each step that was taken, on request.
+    pub step_screens: Vec<String>,
     pub warnings: Vec<Warning>,
+    pub logs: Vec<Log>,
+    /// Where the step stands that caused the failure, if that is not the one that failed.
+    pub cause_location: Option<Location>,
     /// The failure goes away with `--update`, if the new screen is the right one.
     pub needs_update: bool,
 }
 
+/// The end of what a command or a service wrote.
 #[derive(Debug, Serialize, Deserialize)]
+pub struct Log {
+    pub title: String,
+    pub text: String,
+    /// False for a command that had succeeded.
+    pub may_explain_failure: bool,
+}
+
+impl std::fmt::Display for Log {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        writeln!(f, "==> {}\n{}\n", self.title, self.text.trim_end())
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, thiserror::Error)]
+#[error("{location}: {text}")]
 pub struct Warning {
-    pub line: usize,
+    pub location: Location,
     pub text: String,
 }
 
@@ -41,11 +63,31 @@ pub struct RunError {
     pub hints: Vec<String>,
     pub diff: Option<String>,
     pub needs_update: bool,
+    /// The step of a service that has failed during another.
+    pub caused_by: Option<StepNumber>,
 }
 
 impl RunError {
+    /// The same error, in the category that it has in `setup`.
+    pub fn in_setup(self) -> Self {
+        match self.failure.category {
+            Category::Cancelled | Category::RunTimeout => self,
+            _ => self.in_category(Category::SetupFailure),
+        }
+    }
+
+    pub fn in_category(mut self, category: Category) -> Self {
+        self.failure.category = category;
+        self
+    }
     pub fn new(category: Category, message: impl AsRef<str>) -> Self {
-        Self { failure: Failure::new(category, message), hints: Vec::new(), diff: None, needs_update: false }
+        Self {
+            failure: Failure::new(category, message),
+            hints: Vec::new(),
+            diff: None,
+            needs_update: false,
+            caused_by: None,
+        }
     }
 
     pub fn cancelled() -> Self {

@@ -2,7 +2,7 @@
 
 use super::display::{Display, LastInput};
 use crate::screen::holds;
-use crate::spec::{Action, Doubt, Matcher, Step};
+use crate::spec::{Action, Doubt, Matcher, Role, Step};
 use crate::terminal::{Frame, History, Terminal, TerminalKind};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,17 +62,18 @@ impl<'a> Proof<'a> {
             },
             _ => None,
         };
-        if action.is_input() {
-            self.progress = Progress::NoEffectSeen;
-        } else if doubt.is_none() {
-            self.progress = Progress::EffectSeen;
+        match action.role() {
+            Role::Input => self.progress = Progress::NoEffectSeen,
+            Role::Launch => self.progress = Progress::NothingSeenYet,
+            _ if doubt.is_none() => self.progress = Progress::EffectSeen,
+            _ => {}
         }
         doubt
     }
 
     /// Once one `expect` has seen the input's effect, those after it do prove something. So does a settled count.
     fn doubt_about_expect(&self, matcher: &Matcher, input: &LastInput) -> Option<Doubt> {
-        if self.progress == Progress::EffectSeen || matcher.counted().is_some() {
+        if self.progress == Progress::EffectSeen || matcher.counted().is_some() || matcher.looks_since_input() {
             return None;
         }
         if holds(matcher, &input.frame) {
@@ -91,17 +92,16 @@ impl<'a> Proof<'a> {
         self.absences.retain(|absence| absence.index >= index);
         let input = display.last_input();
         for absence in &mut self.absences {
+            let is_answered = action.expected().is_some_and(|matcher| matcher.has_same_subject(absence.matcher));
             match action {
-                Action::Expect(matcher)
-                    if absence.sighting == Sighting::NotDue && matcher.has_same_subject(absence.matcher) =>
-                {
+                _ if is_answered && absence.sighting == Sighting::NotDue => {
                     absence.sighting = Sighting::Never;
                 }
                 Action::Resize(_) if absence.sighting != Sighting::NotDue && holds(absence.matcher, &input.frame) => {
                     let is_left = input.resized_frame.as_ref().is_some_and(|frame| holds(absence.matcher, frame));
                     absence.sighting = if is_left { Sighting::Seen } else { Sighting::CutOffByResize };
                 }
-                _ if action.is_input() => absence.look(&input.frame),
+                _ if action.sends_input() || action.role() == Role::Outside => absence.look(display.before_change()),
                 _ => {}
             }
             absence.look(display.frame());

@@ -47,6 +47,11 @@ impl Trace {
         }
     }
 
+    pub fn reset(&mut self) {
+        self.partial_character.clear();
+        self.output(RESET.as_bytes());
+    }
+
     pub fn resize(&mut self, size: Size) {
         self.event("r", &size.to_string());
     }

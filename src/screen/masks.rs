@@ -75,7 +75,7 @@ impl Masks {
     /// Applies the masks that name no region to text that is not on a screen.
     pub fn apply_to_text(&self, text: &str) -> String {
         let mut masked = self.without_secrets(text);
-        for mask in self.all().filter(|mask| mask.area.rows == Rows::All && mask.area.cols.is_none()) {
+        for mask in self.all().filter(|mask| mask.area.is_whole()) {
             let matches = match &mask.pattern {
                 Some(Pattern::Text(hidden)) => ranges_of(&masked.text, hidden),
                 Some(Pattern::Regex(regex)) => {
@@ -108,13 +108,13 @@ impl Masks {
     }
 
     /// `area` as a baseline holds it.
-    pub fn text_of(&self, frame: &Frame, area: Area, detail: Detail) -> String {
+    pub fn text_of(&self, frame: &Frame, area: &Area, detail: Detail) -> String {
         let describe = |style| frame.describe(style, |address| self.apply_to_text(address));
         snapshot_text(&self.view(frame, area), detail, describe)
     }
 
     /// The rows of `area` with everything hidden that should be. Regions refer to the screen as it was drawn.
-    pub fn view<'a>(&self, frame: &'a Frame, area: Area) -> Cow<'a, [Row]> {
+    pub fn view<'a>(&self, frame: &'a Frame, area: &Area) -> Cow<'a, [Row]> {
         let window = Window::new(frame, area);
         let covers = self.covers(frame);
         if covers.is_empty() && window.full_width {
@@ -124,7 +124,7 @@ impl Masks {
         let mut line = Line::default();
         // A replacement that is limited to some rows pulls nothing up from below them.
         let limited = self.all().filter(|mask| mask.replacement.is_some() && mask.area.rows != Rows::All);
-        let line_ends: Vec<_> = limited.map(|mask| Window::new(frame, mask.area).rows.end).collect();
+        let line_ends: Vec<_> = limited.map(|mask| Window::new(frame, &mask.area).rows.end).collect();
         for index in window.rows.clone() {
             let used = window.used_cols(frame, index).end;
             let end = window.cols.clone().rfind(|&col| covers.contains_key(&(index, col))).map_or(0, |col| col + 1);
@@ -149,14 +149,14 @@ impl Masks {
         };
         // A whole region hides everything in it, even a replacement.
         for mask in self.all().filter(|mask| mask.pattern.is_none()) {
-            let Window { rows, cols, .. } = Window::new(frame, mask.area);
+            let Window { rows, cols, .. } = Window::new(frame, &mask.area);
             claim(rows.flat_map(|row| cols.clone().map(move |col| (row, col))).collect(), None);
         }
         self.find_secrets(frame).into_iter().for_each(|cells| claim(cells, Some(REDACTED)));
         let mut searched: Option<(Window, Stream)> = None;
         for (mask, pattern) in self.all().filter_map(|mask| Some((mask, mask.pattern.as_ref()?))) {
             // Most masks share the whole screen, which is then read only once.
-            let window = Window::new(frame, mask.area);
+            let window = Window::new(frame, &mask.area);
             searched.take_if(|(known, _)| *known != window);
             let (_, stream) = searched.get_or_insert_with(|| (window.clone(), Stream::new(frame, &window)));
             let matches = find_pattern(stream, pattern);
@@ -170,7 +170,7 @@ impl Masks {
         if self.secrets.is_empty() {
             return Vec::new();
         }
-        let window = Window::new(frame, Area { scrollback: true, ..Area::default() });
+        let window = Window::new(frame, &Area::WITH_HISTORY);
         let stream = Stream::new(frame, &window);
         let (text, cells) = stream.characters();
         let whole = self.secrets.iter().flat_map(|secret| find_pattern(&stream, &Pattern::Text(secret.clone())));

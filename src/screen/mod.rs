@@ -3,6 +3,7 @@
 //! A [`Window`] is the part of one frame that a spec's `Area` names. [`find`] and [`holds`] search it as it was drawn;
 //! [`Masks`] hide what varies or is secret, for snapshots and evidence.
 
+mod boxes;
 mod masks;
 mod placeholders;
 mod render;
@@ -15,9 +16,10 @@ use std::ops::Range;
 
 use crate::spec::{Area, Matcher, Rows, index_of};
 use crate::terminal::Frame;
+pub use boxes::BoxError;
 pub use masks::Masks;
 pub use render::{composed, plain_text};
-pub use search::{Position, find};
+pub use search::{Position, find, find_new};
 
 /// An [`Area`] of one frame, as indexes into its rows and cells.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,25 +31,32 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn new(frame: &Frame, area: Area) -> Self {
-        let span = |(first, last), length: usize| {
-            let clamp = |index: i64| index.clamp(0, length as i64) as usize;
-            let start = clamp(index_of(first, length));
-            start..clamp(index_of(last, length) + 1).max(start)
-        };
+    /// Empty if the area's box is not on the screen.
+    pub fn new(frame: &Frame, area: &Area) -> Self {
+        Self::locate(frame, area).unwrap_or(Self { rows: 0..0, cols: 0..0, full_width: false })
+    }
+
+    pub fn locate(frame: &Frame, area: &Area) -> Result<Self, BoxError> {
+        let width = usize::from(frame.size.width);
         let top = if area.scrollback { 0 } else { frame.history_len() };
+        let whole = match &area.box_title {
+            Some(title) => boxes::titled(frame, title)?,
+            None => boxes::Inside { rows: top..frame.rows.len(), cols: 0..width },
+        };
+        let part = |whole: Range<usize>, span: Option<(i32, i32)>| {
+            let (first, last) = span.unwrap_or((1, -1));
+            let clamp = |index: i64| whole.start + index.clamp(0, whole.len() as i64) as usize;
+            let start = clamp(index_of(first, whole.len()));
+            start..clamp(index_of(last, whole.len()) + 1).max(start)
+        };
         let cursor = frame.history_len() + frame.cursor.row;
         let rows = match area.rows {
-            Rows::All => top..frame.rows.len(),
-            Rows::Cursor => cursor..cursor + 1,
-            Rows::Between(first, last) => {
-                let rows = span((first, last), frame.rows.len() - top);
-                top + rows.start..top + rows.end
-            }
+            Rows::Cursor if whole.rows.contains(&cursor) => cursor..cursor + 1,
+            Rows::Cursor => cursor..cursor,
+            Rows::All | Rows::Between(..) => part(whole.rows, area.rows.span()),
         };
-        let width = frame.size.width.into();
-        let cols = area.cols.map_or(0..width, |cols| span(cols, width));
-        Self { full_width: cols.len() == width, rows, cols }
+        let cols = part(whole.cols, area.cols);
+        Ok(Self { full_width: cols.len() == width, rows, cols })
     }
 
     fn continues(&self, frame: &Frame, row: usize) -> bool {
@@ -60,10 +69,19 @@ impl Window {
     }
 }
 
+/// Why the box of the matcher's region is not on the screen.
+pub fn missing_box(matcher: &Matcher, frame: &Frame) -> Option<BoxError> {
+    Window::locate(frame, matcher.area()?).err()
+}
+
+/// As far as one frame can tell: it takes every match for new, and knows nothing of the output.
 pub fn holds(matcher: &Matcher, frame: &Frame) -> bool {
     match matcher {
+        Matcher::Lines(lines, area) => search::has_lines(frame, lines, area),
+        Matcher::Clipboard(text) => composed(&frame.clipboard).contains(&*composed(text)),
+        Matcher::Output(_) => false,
         Matcher::Content(search) => match search.count {
-            Some(count) => find(frame, search, count + 1).len() == count,
+            Some(count) => missing_box(matcher, frame).is_none() && find(frame, search, count + 1).len() == count,
             None => !find(frame, search, 1).is_empty(),
         },
         Matcher::Title(title) => composed(&frame.title).contains(&*composed(title)),
@@ -73,6 +91,7 @@ pub fn holds(matcher: &Matcher, frame: &Frame) -> bool {
             };
             at(cursor.row, frame.size.height, frame.cursor.row)
                 && at(cursor.col, frame.size.width, frame.cursor.col)
+                && cursor.shape.is_none_or(|shape| shape == frame.cursor.shape)
                 && cursor.visible.is_none_or(|visible| visible == frame.cursor.visible)
         }
     }

@@ -1,11 +1,13 @@
 //! Finding text and patterns in a frame.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::collections::HashSet;
 
 use regex::Regex;
 
 use super::{Window, composed};
-use crate::spec::{Pattern, Search, StyleMatcher};
+use crate::spec::{Area, Pattern, Search, StyleMatcher};
 use crate::terminal::{Attributes, Frame, Style};
 
 /// An index into a frame's rows, and a column from 0.
@@ -150,7 +152,9 @@ fn cells_have_style(frame: &Frame, positions: &[Position], wanted: &StyleMatcher
     }
     let cells = || positions.iter().map(|&(row, col)| frame.rows[row].cell(col));
     let has_letters = cells().any(|(text, _)| text != " ");
+    let is_linked = |style| wanted.link.as_deref().is_none_or(|address| frame.address(style) == Some(address));
     !positions.is_empty()
+        && cells().all(|(text, style)| is_linked(style) || (has_letters && text == " "))
         && cells().all(|(text, style)| {
             if has_letters && text == " " { space_has_style(wanted, style) } else { has_style(wanted, style) }
         })
@@ -180,9 +184,43 @@ fn collect(
 
 /// The cells of each match, up to `limit` matches. Matches do not overlap. `search.count` plays no part.
 pub fn find(frame: &Frame, search: &Search, limit: usize) -> Vec<Vec<Position>> {
-    collect(&Stream::new(frame, &Window::new(frame, search.area)), &search.pattern, limit, |cells| {
-        cells_have_style(frame, cells, &search.style)
+    find_in(frame, &Window::new(frame, &search.area), search, limit)
+}
+
+fn find_in(frame: &Frame, window: &Window, search: &Search, limit: usize) -> Vec<Vec<Position>> {
+    let sees_concealed = search.style.with.contains(Attributes::CONCEAL);
+    let frame = if sees_concealed { frame.revealed() } else { Cow::Borrowed(frame) };
+    collect(&Stream::new(&frame, window), &search.pattern, limit, |cells| {
+        cells_have_style(&frame, cells, &search.style)
     })
+}
+
+/// The matches that start in a place where none of the `earlier` frames has one. All must follow lines.
+pub fn find_new<'a>(frame: &Frame, search: &Search, earlier: impl Iterator<Item = &'a Frame>) -> Vec<Vec<Position>> {
+    let place = |frame: &Frame, cells: &[Position]| {
+        cells.first().and_then(|&(row, col)| Some((*frame.line_ids.get(row)?, col)))
+    };
+    let mut old_places = HashSet::new();
+    for old in earlier {
+        // Text that scrolls into the region was there before too.
+        let region = Window::new(old, &search.area);
+        let columns = Window { rows: 0..old.rows.len(), ..region.clone() };
+        for window in [region, columns, Window::new(old, &Area::WITH_HISTORY)] {
+            old_places.extend(find_in(old, &window, search, usize::MAX).iter().filter_map(|cells| place(old, cells)));
+        }
+    }
+    let mut matches = find(frame, search, usize::MAX);
+    matches.retain(|cells| place(frame, cells).is_some_and(|place| !old_places.contains(&place)));
+    matches
+}
+
+pub(super) fn has_lines(frame: &Frame, lines: &[Search], area: &Area) -> bool {
+    let window = Window::new(frame, area);
+    let is_in_row = |(row, line): (usize, &Search)| {
+        !find_in(frame, &Window { rows: row..row + 1, ..window.clone() }, line, 1).is_empty()
+    };
+    let mut first_rows = window.rows.clone().filter(|first| first + lines.len() <= window.rows.end);
+    first_rows.any(|first| (first..).zip(lines).all(is_in_row))
 }
 
 /// Every match that covers at least one cell.

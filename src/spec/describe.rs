@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Action, Area, Exit, Matcher, Pattern, Place, Rows, Search, StateCheck, Step, StyleMatcher};
+use super::{Action, Area, Check, Command, Exit, Keys, Matcher, Pattern, Place, Rows, Search, Step, StyleMatcher};
 use crate::terminal::{Key, KeyCode, Modifiers};
-use crate::text::{counted, quote, shorten};
+use crate::text::{counted, quote_whole as quote, shell_word, shorten};
 
 impl Display for Step {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -21,12 +21,14 @@ impl Display for Action {
             Self::Text(text) => write!(f, "text ({})", counted(text.chars().count(), "character")),
             Self::Secret(name) => write!(f, "text from ${name}"),
             Self::Paste(text) => write!(f, "paste ({})", counted(text.chars().count(), "character")),
-            Self::Key(Key { code: KeyCode::Character('!'..), modifiers })
-                if (*modifiers - Modifiers::SHIFT).is_empty() =>
-            {
-                f.write_str("key (1 character)")
-            }
-            Self::Key(key) => write!(f, "key {key}"),
+            Self::Keys(Keys { keys, times: 1 }) => write!(f, "key {}", key_names(keys)),
+            Self::Keys(Keys { keys, times }) => write!(f, "key {}, {times} times", key_names(keys)),
+            Self::KeysUntil(Keys { keys, .. }, goal) => write!(f, "key {} until {goal}", key_names(keys)),
+            Self::ExpectStill(matcher) => write!(f, "expect still {matcher}"),
+            Self::Run(run) => write!(f, "run {}", run.command),
+            Self::Service(service) => write!(f, "service {}", service.command),
+            Self::Launch(target) => write!(f, "launch {}", target.command),
+            Self::Write(write) => write!(f, "write {}", quote(&write.path.shown)),
             Self::Signal(name) => write!(f, "signal {name}"),
             Self::Mouse(mouse) => {
                 write!(f, "mouse {} at {}", mouse.action.name(), mouse.at)?;
@@ -37,18 +39,37 @@ impl Display for Action {
             Self::Resize(size) => write!(f, "resize to {size}"),
             Self::WaitForRedraw => f.write_str("wait_for_redraw"),
             Self::Snapshot(snapshot) => write!(f, "snapshot {}{}", quote(&snapshot.name), snapshot.area),
-            Self::State(state) => {
-                write!(f, "state {} ", quote(state.shown_path()))?;
-                match &state.check {
-                    StateCheck::Text(text) => write!(f, "is {}", quote(text)),
-                    StateCheck::Contains(text) => write!(f, "contains {}", quote(text)),
-                    StateCheck::Regex(regex) => write!(f, "matches {}", quote(regex.as_str())),
-                    StateCheck::Absent => f.write_str("is absent"),
-                    StateCheck::Snapshot(name) => write!(f, "equals snapshot {}", quote(name)),
-                }
-            }
+            Self::State(state) => write!(f, "state {} {}", quote(&state.path.shown), state.check),
             Self::Exit(Exit { code, restored: false }) => write!(f, "exit {code}"),
             Self::Exit(Exit { code, restored: true }) => write!(f, "exit {code} with the terminal restored"),
+        }
+    }
+}
+
+/// A printable key is typed text, and so is not named.
+fn key_names(keys: &[Key]) -> String {
+    let name = |key: &Key| match key.code {
+        KeyCode::Character('!'..) if !key.holds(Modifiers::CTRL | Modifiers::ALT) => "(1 character)".into(),
+        _ => key.to_string(),
+    };
+    shorten(&keys.iter().map(name).collect::<Vec<_>>().join(" "), 200)
+}
+
+impl Display for Command {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&shorten(&self.words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "), 200))
+    }
+}
+
+impl Display for Check {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(text) => write!(f, "is {}", quote(text)),
+            Self::Contains(text) => write!(f, "contains {}", quote(text)),
+            Self::Regex(regex) => write!(f, "matches {}", quote(regex.as_str())),
+            Self::Absent => f.write_str("is absent"),
+            Self::Exists => f.write_str("exists"),
+            Self::Snapshot(name) => write!(f, "equals snapshot {}", quote(name)),
         }
     }
 }
@@ -57,7 +78,7 @@ impl Display for Place {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Text(search) => search.fmt(f),
-            Self::Cell { row, col } => write!(f, "row {row}, column {col}"),
+            Self::Cell { row, col, area } => write!(f, "row {row}, column {col}{area}"),
         }
     }
 }
@@ -66,11 +87,17 @@ impl Display for Matcher {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Content(search) => search.fmt(f),
+            Self::Lines(lines, area) => {
+                write!(f, "lines {}{area}", lines.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
+            }
+            Self::Clipboard(text) => write!(f, "clipboard {}", quote(text)),
+            Self::Output(text) => write!(f, "output {}", quote(text)),
             Self::Title(title) => write!(f, "title {}", quote(title)),
             Self::Cursor(cursor) => {
                 f.write_str("cursor")?;
                 cursor.row.iter().try_for_each(|row| write!(f, " row={row}"))?;
                 cursor.col.iter().try_for_each(|col| write!(f, " col={col}"))?;
+                cursor.shape.iter().try_for_each(|shape| write!(f, " shape={}", shape.name()))?;
                 cursor.visible.iter().try_for_each(|visible| write!(f, " visible={visible}"))
             }
         }
@@ -79,6 +106,7 @@ impl Display for Matcher {
 
 impl Display for Search {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.only_new { "new " } else { "" })?;
         match &self.pattern {
             Pattern::Text(text) => f.write_str(&quote(text))?,
             Pattern::Regex(regex) => write!(f, "regex {}", quote(regex.as_str()))?,
@@ -92,6 +120,7 @@ impl Display for StyleMatcher {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.fg.iter().try_for_each(|color| write!(f, " fg={color}"))?;
         self.bg.iter().try_for_each(|color| write!(f, " bg={color}"))?;
+        self.link.iter().try_for_each(|address| write!(f, " link={}", quote(address)))?;
         self.with.names().try_for_each(|name| write!(f, " {name}"))?;
         self.without.names().try_for_each(|name| write!(f, " not {name}"))
     }
@@ -99,6 +128,7 @@ impl Display for StyleMatcher {
 
 impl Display for Area {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.box_title.iter().try_for_each(|title| write!(f, " in the box {}", quote(title)))?;
         match self.rows {
             Rows::All => {}
             Rows::Cursor => f.write_str(" in the cursor's row")?,

@@ -1,7 +1,8 @@
 //! Steps that could pass without proving anything. A [`Doubt`] says why, and what to write instead. [`find`] knows
 //! those that show without running the spec.
 
-use super::{Action, Area, Matcher, Pattern, Rows, Search, Spec, StateCheck, StyleMatcher, index_of};
+use super::{Action, Area, Check, Feature, Matcher, Pattern, Role, Rows, Search, Spec, StyleMatcher, index_of};
+use crate::results::StepNumber;
 use crate::terminal::{Key, Size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +16,7 @@ pub enum Doubt {
     LiteralPath,
     MaskedAway,
     ChordSentAs { chord: Key, plain: Key },
+    LineModesUnchecked,
 }
 
 impl Doubt {
@@ -29,6 +31,9 @@ impl Doubt {
             Self::FitsBlankScreen => "also fits a blank screen",
             Self::LiteralPath => "has a path that is taken literally, with no variable, ~ or wildcard",
             Self::MaskedAway => "has masks that leave none of the target's text, or almost none",
+            Self::LineModesUnchecked => {
+                return "did not check echo and line mode, which this system does not show".into();
+            }
             Self::ChordSentAs { .. } => return "is a chord that the target cannot tell from a plainer key".into(),
         };
         format!("{cause}, so it proves nothing")
@@ -36,7 +41,8 @@ impl Doubt {
 
     pub fn advice(self) -> String {
         match self {
-            Self::AlreadyTrue => "Expect something that only appears afterwards.",
+            Self::AlreadyTrue => "Expect something that only appears afterwards. Version 4 has \"new\": true for the same text in a new place, and \"still\": true for no change.",
+            Self::LineModesUnchecked => "Check \"restored\" on Linux or macOS too.",
             Self::AbsentBeforeAnythingSeen => "Put it after an \"expect\" of the last thing drawn, or after \"exit\".",
             Self::NeverThere => "Give the earlier \"expect\" the same region and style.",
             Self::CutOffByResize => "Expect what the target draws at the new size instead.",
@@ -54,24 +60,24 @@ impl Doubt {
         .into()
     }
 
-    pub fn about_step(self, number: usize, action: &Action) -> String {
-        format!("step {number}: {action} {}. {}", self.problem(), self.advice())
+    pub fn about_step(self, number: StepNumber, action: &Action) -> String {
+        format!("{number}: {action} {}. {}", self.problem(), self.advice())
     }
 }
 
-/// One entry for each step.
+/// One entry for each step, those of `setup` first.
 pub fn find(spec: &Spec) -> Vec<Option<Doubt>> {
     let mut has_seen_anything = spec.startup_timeout.is_some();
     let mut size = spec.size;
     let mut doubts = Vec::new();
-    for step in &spec.steps {
+    for step in spec.all_steps() {
         let doubt = match &step.action {
-            Action::Expect(Matcher::Content(search)) if search.count == Some(0) => {
+            Action::Expect(Matcher::Content(search)) if search.count == Some(0) && search.area.box_title.is_none() => {
                 (!has_seen_anything).then_some(Doubt::AbsentBeforeAnythingSeen)
             }
             Action::Expect(Matcher::Content(search)) if fits_blank_screen(search) => Some(Doubt::FitsBlankScreen),
             Action::State(state)
-                if matches!(state.check, StateCheck::Absent) && looks_expandable(state.shown_path()) =>
+                if matches!(state.check, Check::Absent) && looks_expandable(&state.path.relative, spec) =>
             {
                 Some(Doubt::LiteralPath)
             }
@@ -79,8 +85,10 @@ pub fn find(spec: &Spec) -> Vec<Option<Doubt>> {
             _ => None,
         };
         match &step.action {
-            Action::Expect(_) | Action::Exit(_) | Action::Mouse(_) => has_seen_anything |= doubt.is_none(),
             Action::Resize(new) => size = *new,
+            Action::Launch(_) => has_seen_anything = spec.startup_timeout.is_some(),
+            Action::Mouse(_) | Action::State(_) => has_seen_anything = true,
+            action if action.role() == Role::Assertion => has_seen_anything |= doubt.is_none(),
             _ => {}
         }
         doubts.push(doubt);
@@ -90,7 +98,7 @@ pub fn find(spec: &Spec) -> Vec<Option<Doubt>> {
 
 /// A pattern that only a blank screen fits does say something, such as that a line was cleared.
 fn fits_blank_screen(search: &Search) -> bool {
-    if search.count.is_some() || search.style != StyleMatcher::default() {
+    if search.count.is_some() || search.area.box_title.is_some() || search.style != StyleMatcher::default() {
         return false;
     }
     match &search.pattern {
@@ -107,12 +115,13 @@ fn fits_blank_screen(search: &Search) -> bool {
     }
 }
 
-fn looks_expandable(path: &str) -> bool {
+fn looks_expandable(path: &str, spec: &Spec) -> bool {
     let names_a_variable = |part: &str| {
         part.strip_prefix('$')
             .is_some_and(|name| name.chars().all(|letter| letter.is_ascii_uppercase() || letter == '_'))
     };
-    path.contains("${") || path.contains('*') || path.starts_with("~/") || path.split('/').any(names_a_variable)
+    let has_unreplaced_variable = path.contains("${") && !spec.version.has(Feature::Variables);
+    has_unreplaced_variable || path.contains('*') || path.starts_with("~/") || path.split('/').any(names_a_variable)
 }
 
 fn is_masked_whole(area: &Area, spec: &Spec, size: Size) -> bool {
@@ -136,6 +145,7 @@ fn is_masked_whole(area: &Area, spec: &Spec, size: Size) -> bool {
             _ if area.scrollback => false,
             (outer, inner) => covers(outer.span(), inner.span(), size.height),
         };
-        hides_any_text && covers_rows && covers(mask.area.cols, area.cols, size.width)
+        let is_comparable = mask.area.is_whole() || mask.area.box_title == area.box_title;
+        hides_any_text && is_comparable && covers_rows && covers(mask.area.cols, area.cols, size.width)
     })
 }

@@ -78,8 +78,8 @@ impl Feature {
 }
 
 impl Version {
-    pub const ALL: [Self; 3] = [Self::V1, Self::V2, Self::V3];
-    pub const LATEST: Self = Self::V3;
+    pub const ALL: [Self; 4] = [Self::V1, Self::V2, Self::V3, Self::V4];
+    pub const LATEST: Self = Self::V4;
 
     pub fn number(self) -> u8 {
         self as u8

@@ -29,6 +29,7 @@ impl Claims {
         let mut claims = Self::default();
         for selected in specs {
             claims.claim(&selected.path, "the spec");
+            selected.base_paths().for_each(|base| claims.claim(base, "the base"));
             selected.baseline_places().iter().for_each(|baseline| claims.claim(baseline, "the snapshot baseline"));
             selected.fixture().iter().for_each(|fixture| claims.claim(fixture, "the fixture"));
         }
@@ -116,7 +117,9 @@ fn may_be_spec(path: &Path) -> bool {
     let ascii: String = start.into_iter().filter(u8::is_ascii_graphic).map(char::from).collect();
     let is_report = ascii.starts_with(['<', '#']) || ascii.contains("\"report_version\":");
     let has_field = |name: &str| ascii.replace(['"', '\''], "").contains(&format!("{name}:"));
-    Selected::load(path).declared.has_steps
+    let selected = Selected::load(path);
+    selected.declared.has_steps
+        || selected.is_base
         || (!is_report && ["steps", "command", "extends", "version"].into_iter().any(has_field))
 }
 
@@ -133,6 +136,7 @@ pub fn updates(specs: &[Selected], mode: &UpdateMode) -> Result<(), SuiteError> 
     }
     if *mode != UpdateMode::Compare {
         let mut claims = Claims::default();
+        specs.iter().flat_map(Selected::base_paths).for_each(|base| claims.claim(base, "the base"));
         specs.iter().for_each(|selected| claims.claim(&selected.path, "the spec"));
         for selected in specs.iter().filter(|selected| selected.spec.as_ref().is_ok_and(|spec| spec.runs_here())) {
             let role = format!("{}'s snapshot baseline", selected.shown);

@@ -13,8 +13,8 @@ use crate::run::{Explanation, Outcome};
 use crate::snapshot::{self, Update};
 use crate::text::hex;
 
-/// Screen, diff and trace.
-pub const EVIDENCE_SUFFIXES: [&str; 3] = [".actual.txt", ".diff.txt", ".cast"];
+/// Screen, diff, trace, and the output of commands and services.
+pub const EVIDENCE_SUFFIXES: [&str; 4] = [".actual.txt", ".diff.txt", ".cast", ".output.txt"];
 const MAX_READABLE_NAME_BYTES: usize = 120;
 
 pub struct Finished {
@@ -22,6 +22,8 @@ pub struct Finished {
     pub explanation: Explanation,
     pub trace_path: Option<PathBuf>,
     pub baselines_written: Vec<String>,
+    /// The baselines of a run whose files are not wanted.
+    pub unwritten: Vec<Update>,
     pub runs: Runs,
 }
 
@@ -29,6 +31,7 @@ pub struct Outputs {
     pub artifacts_root: Option<PathBuf>,
     pub update_to: Option<PathBuf>,
     run_directory: Option<PathBuf>,
+    writes_files: bool,
 }
 
 pub fn adjacent_path(spec_path: &Path, suffix: &str) -> PathBuf {
@@ -49,7 +52,11 @@ fn artifact_name(selected: &Selected) -> String {
 
 impl Outputs {
     pub fn new(artifacts_root: Option<PathBuf>, update_to: Option<PathBuf>) -> Self {
-        Self { artifacts_root, update_to, run_directory: None }
+        Self { artifacts_root, update_to, run_directory: None, writes_files: true }
+    }
+
+    pub fn none() -> Self {
+        Self { writes_files: false, ..Self::new(None, None) }
     }
 
     /// Makes this invocation's own directory under the artifact root, if there is one and that is not done yet.
@@ -67,7 +74,17 @@ impl Outputs {
 
     pub fn finish(&mut self, selected: &Selected, outcome: Outcome, runs: Runs) -> Finished {
         let Outcome { result, explanation, updates } = outcome;
-        let mut finished = Finished { result, explanation, trace_path: None, baselines_written: Vec::new(), runs };
+        let mut finished = Finished {
+            result,
+            explanation,
+            trace_path: None,
+            baselines_written: Vec::new(),
+            unwritten: Vec::new(),
+            runs,
+        };
+        if !self.writes_files {
+            return Finished { unwritten: updates, ..finished };
+        }
         self.write_baselines(updates, &mut finished);
         if !matches!(finished.result.status, Status::NotRun | Status::Skipped) {
             self.write_evidence(selected, &mut finished);
@@ -96,8 +113,10 @@ impl Outputs {
 
     fn write_evidence(&mut self, selected: &Selected, finished: &mut Finished) {
         let trace = finished.explanation.trace.take();
-        let contents = [&finished.explanation.screen, &finished.explanation.diff, &trace];
-        let mut written = [None, None, None];
+        let logs = &finished.explanation.logs;
+        let output = (!logs.is_empty()).then(|| logs.iter().map(ToString::to_string).collect());
+        let contents = [&finished.explanation.screen, &finished.explanation.diff, &trace, &output];
+        let mut written = [None, None, None, None];
         for ((suffix, contents), written) in EVIDENCE_SUFFIXES.into_iter().zip(contents).zip(&mut written) {
             match contents.as_ref().map(|contents| self.write(selected, suffix, contents)) {
                 Some(Ok(path)) => *written = Some(path),
@@ -109,7 +128,8 @@ impl Outputs {
                 None => {}
             }
         }
-        let [screen, diff, trace] = written;
+        let [screen, diff, trace, output] = written;
+        finished.result.evidence.output_path = output.as_deref().map(paths::display);
         finished.result.evidence.screen_path = screen.as_deref().map(paths::display);
         finished.result.evidence.diff_path = diff.as_deref().map(paths::display);
         finished.trace_path = trace;

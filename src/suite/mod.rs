@@ -3,6 +3,7 @@
 //! [`select`] turns paths into [`Selected`] specs, or a [`SuiteError`]. The [`Scheduler`] runs a [`Plan`] on a pool of
 //! workers. [`Outputs`] writes each outcome's files, and an [`Observer`] hears of it as [`Finished`].
 
+mod bases;
 pub mod checks;
 mod evidence;
 mod pool;
@@ -15,7 +16,7 @@ pub mod worker;
 use crate::text::{quote, thousands};
 pub use evidence::{EVIDENCE_SUFFIXES, Finished, Outputs};
 pub use schedule::{Observer, Plan, Scheduler};
-pub use select::{Shard, select, would_select};
+pub use select::{LeftOut, Selection, Shard, select, would_select};
 pub use selected::Selected;
 pub use tally::Runs;
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use super::pool::{Assignment, EndedWorker, Event, Pool};
@@ -12,7 +12,7 @@ use super::{Finished, Outputs, Selected};
 use crate::process;
 use crate::results::{Category, Failure, SpecResult, Status};
 use crate::run::{Options, Outcome, RunError};
-use crate::spec::Spec;
+use crate::spec::{Source, Spec};
 
 /// Beyond `run_timeout_ms` and the waits of an update, a worker may need this long to stop the tree and remove the
 /// workspace.
@@ -28,6 +28,8 @@ pub struct Plan<'a> {
     pub options: Options,
     pub jobs: usize,
     pub repeat: usize,
+    /// Starts nothing more once a run has failed.
+    pub fail_fast: bool,
 }
 
 pub trait Observer {
@@ -38,27 +40,56 @@ pub trait Observer {
 
 pub struct Scheduler {
     events: Receiver<Event>,
-    pool: Pool,
+    sender: Sender<Event>,
 }
 
 impl Scheduler {
     /// From here on, a signal cancels instead of killing.
     pub fn new() -> io::Result<Self> {
-        let (sender, events) = mpsc::channel();
-        let pool = Pool::new(sender.clone());
+        let scheduler = Self::without_signals();
+        let sender = scheduler.sender.clone();
         process::cancel_on_signals(move || {
             let _ = sender.send(Event::Cancel);
             std::thread::sleep(CANCELLATION_LIMIT);
             std::process::exit(130);
         })?;
-        Ok(Self { events, pool })
+        Ok(scheduler)
     }
 
-    pub fn run(self, plan: &Plan, outputs: &mut Outputs, observer: &mut impl Observer) {
+    /// For a process that watches for signals itself.
+    pub fn without_signals() -> Self {
+        let (sender, events) = mpsc::channel();
+        Self { events, sender }
+    }
+
+    /// Runs each spec once, and writes no file.
+    pub fn run_unseen(
+        &self,
+        specs: &[Selected],
+        options: Options,
+        jobs: usize,
+        on_result: impl FnMut(&Finished),
+    ) -> Vec<Finished> {
+        struct Keeper<F>(Vec<Finished>, F);
+        impl<F: FnMut(&Finished)> Observer for Keeper<F> {
+            fn started(&mut self, _: &Selected) {}
+
+            fn finished(&mut self, _: &Selected, finished: Finished) {
+                self.1(&finished);
+                self.0.push(finished);
+            }
+        }
+        let mut keeper = Keeper(Vec::new(), on_result);
+        self.run(&Plan { specs, options, jobs, repeat: 1, fail_fast: false }, &mut Outputs::none(), &mut keeper);
+        keeper.0
+    }
+
+    pub fn run(&self, plan: &Plan, outputs: &mut Outputs, observer: &mut impl Observer) {
         let mut dispatch = Dispatch {
             plan,
             outputs,
-            pool: self.pool,
+            pool: Pool::new(self.sender.clone()),
+            has_given_up: false,
             tallies: plan.specs.iter().map(|_| Tally::default()).collect(),
             unreported: HashMap::new(),
             next_to_start: 0,
@@ -95,6 +126,7 @@ struct Dispatch<'a> {
     unreported: HashMap<usize, Finished>,
     next_to_start: usize,
     next_to_report: usize,
+    has_given_up: bool,
     jobs: usize,
 }
 
@@ -111,7 +143,9 @@ impl Dispatch<'_> {
             let index = self.next_to_report;
             let finished = match self.unreported.remove(&index) {
                 Some(finished) => finished,
-                None if process::is_cancelled() && !self.tallies[index].is_running() => self.finish(index),
+                None if (process::is_cancelled() || self.has_given_up) && !self.tallies[index].is_running() => {
+                    self.finish(index)
+                }
                 None => return,
             };
             observer.finished(selected, finished);
@@ -120,6 +154,7 @@ impl Dispatch<'_> {
     }
 
     fn add_run(&mut self, index: usize, outcome: Outcome) {
+        self.has_given_up |= self.plan.fail_fast && outcome.result.status == Status::Failed;
         self.tallies[index].add(outcome);
         if index < self.next_to_start && !self.tallies[index].is_running() {
             let finished = self.finish(index);
@@ -132,8 +167,10 @@ impl Dispatch<'_> {
         let tally = std::mem::take(&mut self.tallies[index]);
         let mut outcome = tally.kept.unwrap_or_else(|| Outcome::new(selected.blank_result()));
         let has_runs_left = tally.started > 0 && index >= self.next_to_start;
-        if has_runs_left {
+        if has_runs_left && process::is_cancelled() {
             outcome.fail(RunError::cancelled());
+        } else if has_runs_left && !outcome.result.is_red() {
+            outcome = Outcome::new(selected.blank_result());
         }
         self.outputs.finish(selected, outcome, tally.runs)
     }
@@ -141,7 +178,7 @@ impl Dispatch<'_> {
     /// False if nothing can be started just now.
     fn start_next(&mut self, observer: &mut impl Observer) -> bool {
         let index = self.next_to_start;
-        if index == self.plan.specs.len() || self.pool.busy() >= self.jobs {
+        if index == self.plan.specs.len() || self.pool.busy() >= self.jobs || self.has_given_up {
             return false;
         }
         match self.start(index) {
@@ -170,8 +207,8 @@ impl Dispatch<'_> {
             let skipped = SpecResult { status: Status::Skipped, ..selected.blank_result() };
             return Start::Decided(Outcome::new(skipped).into());
         }
-        let job =
-            Job { path: selected.path.clone(), source: selected.source.clone(), options: self.plan.options.clone() };
+        let sources = selected.sources.iter().map(|source| Source::clone(source)).collect();
+        let job = Job { sources, left_out_step: selected.left_out_step, options: self.plan.options.clone() };
         let assignment =
             Assignment { spec_index: index, deadline: Instant::now() + longest_run(spec), workspace: None };
         match self.pool.assign(&job, assignment) {
@@ -240,7 +277,7 @@ impl Dispatch<'_> {
 }
 
 fn longest_run(spec: &Spec) -> Duration {
-    let baseline_steps = spec.steps.iter().filter(|step| step.action.baseline_name().is_some());
+    let baseline_steps = spec.all_steps().filter(|step| !step.action.baseline_names().is_empty());
     let update_time: Duration = baseline_steps.map(|step| step.timeout).sum();
     spec.run_timeout + update_time + CLEANUP_ALLOWANCE
 }

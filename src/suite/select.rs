@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use walkdir::WalkDir;
 
+use super::bases::Bases;
 use super::{Selected, SuiteError};
 use crate::files::{self, paths};
 
@@ -21,8 +22,10 @@ pub struct Selection {
     pub left_out: Vec<(String, LeftOut)>,
 }
 
-#[derive(Clone, Copy, thiserror::Error, Debug)]
+#[derive(Clone, Copy, thiserror::Error, Debug, PartialEq)]
 pub enum LeftOut {
+    #[error("has no steps, so it is a base")]
+    Base,
     #[error("is data in a fixture, not a spec")]
     FixtureData,
     #[error("is a baseline, not a spec")]
@@ -117,15 +120,16 @@ fn load(candidates: Vec<Candidate>) -> Result<Selection, SuiteError> {
     let mut loaded = Vec::new();
     let explicit: HashSet<_> = candidates.iter().filter(|c| c.named_explicitly).map(|c| c.path.clone()).collect();
     let (mut certain_specs, mut steps) = (0, 0);
+    let mut bases = Bases::default();
     for Candidate { path, .. } in candidates {
         let id = fs::metadata(&path).and_then(|metadata| files::file_id(&path, &metadata));
         if !seen.insert(id.map_err(|error| unreadable(&path, error))?) {
             continue;
         }
-        let selected = Selected::load(&path);
-        let may_be_data = !selected.declared.has_steps && !explicit.contains(&path);
+        let selected = Selected::load_with(&path, &mut bases);
+        let may_be_data = !selected.declared.has_steps && selected.spec.is_err() && !explicit.contains(&path);
         certain_specs += usize::from(!may_be_data);
-        steps += selected.spec.as_ref().map_or(0, |spec| spec.steps.len());
+        steps += selected.spec.as_ref().map_or(0, |spec| spec.all_steps().count());
         if certain_specs > MAX_SPECS {
             return Err(too_many(MAX_SPECS, "specs"));
         } else if steps > MAX_TOTAL_STEPS {
@@ -149,6 +153,8 @@ fn load(candidates: Vec<Candidate>) -> Result<Selection, SuiteError> {
             selection.left_out.push((selected.shown, LeftOut::Baseline));
         } else if may_be_data && in_fixture(&selected.path) {
             selection.left_out.push((selected.shown, LeftOut::FixtureData));
+        } else if may_be_data && selected.is_base {
+            selection.left_out.push((selected.shown, LeftOut::Base));
         } else if selected.path.to_str().is_none() {
             return Err(unreadable(&selected.path, "its path is not UTF-8, so no report could name it; rename it"));
         } else {
@@ -190,7 +196,7 @@ impl FromStr for Shard {
 
 #[test]
 fn a_shard_takes_every_nth_spec() {
-    let specs = (1..=5).map(|n| Selected::from_source(Path::new(&n.to_string()), String::new())).collect();
+    let specs = (1..=5).map(|n| Selected::from_text(Path::new(&n.to_string()), String::new())).collect();
     let taken = "2/3".parse::<Shard>().unwrap().take(specs);
     assert_eq!(taken.iter().map(|selected| selected.shown.as_str()).collect::<Vec<_>>(), ["2", "5"]);
     assert!(["0/3", "4/3", "1", "a/b"].iter().all(|text| text.parse::<Shard>().is_err()));

@@ -1,11 +1,14 @@
 //! A spec file, read once.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use crate::files::{self, paths};
+use super::bases::{self, Bases};
+
+use crate::files::paths;
 use crate::results::{ActionKind, Category, SpecResult, Status, StepResult, StepStatus, WorkspaceResult};
 use crate::run::RunError;
-use crate::spec::{self, Action, Declared, Feature, MAX_SPEC_BYTES, Spec, SpecError, Version};
+use crate::spec::{self, Action, Declared, Document, Feature, Source, Spec, SpecError, Step, Version};
 use crate::terminal::Size;
 use crate::{snapshot, text};
 
@@ -15,28 +18,68 @@ pub struct Selected {
     pub path: PathBuf,
     /// The path as it is printed and reported.
     pub shown: String,
-    /// Kept for a valid spec, so that what runs is what was checked.
-    pub source: String,
+    /// Its own text, then that of its bases. They are kept so that what runs is what was checked.
+    pub sources: Vec<Rc<Source>>,
+    pub is_base: bool,
+    /// The number of a step that an audit does not take.
+    pub left_out_step: Option<usize>,
     pub declared: Declared,
     pub spec: Result<Spec, SpecError>,
 }
 
 impl Selected {
     pub fn load(path: &Path) -> Self {
-        match files::read_text(path, MAX_SPEC_BYTES) {
-            Ok(source) => Self::from_source(path, source),
+        Self::load_with(path, &mut Bases::default())
+    }
+
+    pub fn load_with(path: &Path, bases: &mut Bases) -> Self {
+        match bases::read(path) {
+            Ok(source) => Self::with_bases(source, bases),
             Err(error) => {
-                let cause = format!("cannot read the spec: {error}");
-                let spec = Err(SpecError { line: 1, column: 1, cause, private_detail: None });
-                Self { spec, ..Self::from_source(path, String::new()) }
+                let spec = Err(SpecError::at_start(path, format!("cannot read the spec: {error}")));
+                Self { spec, ..Self::from_text(path, String::new()) }
             }
         }
     }
 
-    pub fn from_source(path: &Path, source: String) -> Self {
-        let (declared, spec) = (Declared::read(&source), spec::parse(&source));
-        let source = if spec.is_ok() { source } else { String::new() };
-        Self { path: paths::tidy(path), shown: paths::display(path), source, declared, spec }
+    /// As if `text` were saved at `path`.
+    pub fn from_text(path: &Path, text: String) -> Self {
+        Self::with_bases(Source { path: paths::tidy(path), text }, &mut Bases::default())
+    }
+
+    fn with_bases(source: Source, bases: &mut Bases) -> Self {
+        let declared = Declared::read(&source);
+        let mut sources = vec![Rc::new(source)];
+        let document = bases.follow(&declared, &mut sources).and_then(|()| spec::parse(&sources, None));
+        Self::new(sources, declared, document)
+    }
+
+    /// `sources` are those of an earlier [`Selected`]. No file is read.
+    pub fn from_sources(sources: Vec<Rc<Source>>) -> Self {
+        let (declared, document) = (Declared::read(&sources[0]), spec::parse(&sources, None));
+        Self::new(sources, declared, document)
+    }
+
+    fn new(mut sources: Vec<Rc<Source>>, mut declared: Declared, document: Result<Document, SpecError>) -> Self {
+        let path = sources[0].path.clone();
+        let is_base = matches!(document, Ok(Document::Base));
+        let spec = document.and_then(|document| match document {
+            Document::Spec(spec) => Ok(*spec),
+            Document::Base => {
+                let cause = "it has no \"steps\", so it is a base; run a spec that extends it";
+                Err(SpecError::at_start(&path, cause.into()))
+            }
+        });
+        match &spec {
+            Ok(spec) => declared.baseline_names = spec.baseline_names().map(String::from).collect(),
+            // A search may come upon many large files that are no specs.
+            Err(_) => sources[0] = Rc::new(Source { path: path.clone(), text: String::new() }),
+        }
+        Self { shown: paths::display(&path), path, sources, is_base, left_out_step: None, declared, spec }
+    }
+
+    pub fn base_paths(&self) -> impl Iterator<Item = &Path> {
+        self.sources[1..].iter().map(|source| source.path.as_path())
     }
 
     /// The first version, if the file declares none that is supported.
@@ -49,7 +92,10 @@ impl Selected {
     }
 
     pub fn fixture(&self) -> Option<PathBuf> {
-        self.declared.fixture.as_ref().map(|fixture| self.directory().join(fixture))
+        match self.spec.as_ref().map(|spec| spec.workspace.as_ref()) {
+            Ok(workspace) => Some(workspace?.directory.join(workspace?.fixture.as_ref()?)),
+            Err(_) => Some(self.directory().join(self.declared.fixture.as_ref()?)),
+        }
     }
 
     /// The baselines in use on this system. An invalid spec's count too: they must not be overwritten.
@@ -70,7 +116,8 @@ impl Selected {
     }
 
     pub fn invalid_error(&self, error: &SpecError) -> RunError {
-        let message = format!("{}:{error}", self.shown);
+        let is_in_base = error.location.file != self.shown;
+        let message = if is_in_base { format!("{error} (as {} extends it)", self.shown) } else { error.to_string() };
         RunError::new(Category::InvalidSpec, message).with_hints(error.private_detail.clone())
     }
 
@@ -78,7 +125,7 @@ impl Selected {
     pub fn blank_result(&self) -> SpecResult {
         let spec = self.spec.as_ref().ok();
         let file_name = || self.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let step = |(number, step): (usize, &spec::Step)| StepResult {
+        let step = |(number, step): (usize, &Step)| StepResult {
             number,
             action: ActionKind::from(&step.action),
             status: StepStatus::NotRun,
@@ -95,6 +142,7 @@ impl Selected {
             duration_ms: 0,
             viewport: spec.map_or(Size::DEFAULT, |spec| spec.size),
             resizes: Vec::new(),
+            setup: spec.map(|spec| (1..).zip(&spec.setup).map(step).collect()).unwrap_or_default(),
             steps: spec.map(|spec| (1..).zip(&spec.steps).map(step).collect()).unwrap_or_default(),
             target: Default::default(),
             failure: None,

@@ -52,7 +52,7 @@ impl Tally {
 fn the_first_failure_stands_for_all_runs() {
     use crate::results::Category;
     use crate::run::RunError;
-    let blank = super::Selected::from_source("a.json".as_ref(), String::new()).blank_result();
+    let blank = super::Selected::from_text("a.json".as_ref(), String::new()).blank_result();
     let mut tally = Tally::default();
     for category in [None, Some(Category::Cancelled), Some(Category::RunTimeout), Some(Category::OutputLimit), None] {
         let mut outcome = Outcome::new(blank.clone());

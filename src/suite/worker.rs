@@ -3,7 +3,7 @@
 
 use std::io::{self, BufRead, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::mpsc;
 
 use serde::de::DeserializeOwned;
@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::Selected;
 use crate::process;
 use crate::run::{self, Context, Options, Outcome};
+use crate::spec::Source;
 
 pub const SUBCOMMAND: &str = "internal-worker";
 /// Above the largest outcome: 16 MiB each of baselines and trace, escaped.
@@ -19,8 +20,8 @@ const MAX_MESSAGE_BYTES: u64 = 256 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub struct Job {
-    pub path: PathBuf,
-    pub source: String,
+    pub sources: Vec<Source>,
+    pub left_out_step: Option<usize>,
     pub options: Options,
 }
 
@@ -61,11 +62,12 @@ pub fn serve() {
         tell(Message::Broken(format!("hit a bug in playtestr at {place}")));
     }));
     for job in jobs {
-        let selected = Selected::from_source(&job.path, job.source);
+        let selected = Selected::from_sources(job.sources.into_iter().map(Rc::new).collect());
         let Ok(spec) = &selected.spec else { return tell(Message::Broken("was sent an invalid spec".into())) };
-        let context = Context::new(spec, &selected.path, &job.options);
+        let context = Context { spec, sources: &selected.sources, options: &job.options };
         let announce = |root: &std::path::Path| tell(Message::Workspace(root.to_string_lossy().into_owned()));
-        match catch_unwind(AssertUnwindSafe(|| run::execute(&context, selected.blank_result(), announce))) {
+        let drive = |driver: &mut run::Driver| driver.take_steps(job.left_out_step);
+        match catch_unwind(AssertUnwindSafe(|| run::execute(&context, selected.blank_result(), announce, drive))) {
             Ok(outcome) => tell(Message::Done(Box::new(outcome))),
             Err(_) => return,
         }

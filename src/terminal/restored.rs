@@ -4,7 +4,7 @@ use super::cells::Margins;
 use super::emulator::{Emulator, Update};
 use super::{Color, CursorShape};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scrutiny {
     /// The cursor, the screen, the mouse and pasting.
     Basic,

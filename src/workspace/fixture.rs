@@ -61,7 +61,9 @@ pub fn copy(base: &Path, name: &str, destination: &Path, run_deadline: Instant) 
         source.push(component);
         let problem = match fs::symlink_metadata(&source) {
             Err(error) => format!("cannot be read: {error}"),
-            Ok(metadata) if files::is_link(&metadata) => "is a link; a fixture's path may not go through one".into(),
+            Ok(metadata) if files::is_link_or_reparse_point(&metadata) => {
+                "is a link; a fixture's path may not go through one".into()
+            }
             Ok(metadata) if !metadata.is_dir() => "is not a directory".into(),
             Ok(_) => continue,
         };
@@ -117,7 +119,7 @@ impl Copier<'_> {
                     file_count += 1;
                     total_bytes += metadata.len();
                 }
-                let broken_rule = if files::is_link(&metadata) {
+                let broken_rule = if files::is_link_or_reparse_point(&metadata) {
                     "it is a link; a fixture may hold only files and directories".into()
                 } else if !metadata.is_file() && !metadata.is_dir() {
                     "it is a special file; a fixture may hold only files and directories".into()

@@ -16,12 +16,12 @@ use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::files::{self, FileId};
-use crate::spec::{WorkspaceSpec, variables};
+use crate::spec::{Directory, WorkspacePath, WorkspaceSpec, environment};
 pub use fixture::{SetupError, copy as copy_fixture};
 
 const NAME_PREFIX: &str = "playtestr-workspace-";
 const MARKER: &str = ".playtestr-owner";
-pub const FIXTURE: &str = "fixture";
+const FIXTURE: &str = "fixture";
 const REMOVAL_CEILING: Duration = Duration::from_secs(30);
 /// Leaves time to write the report before cancellation must be over.
 const REMOVAL_AFTER_CANCEL: Duration = Duration::from_secs(3);
@@ -38,7 +38,7 @@ impl Workspace {
     /// Makes the root, holding only its ownership marker, in `parent`.
     pub fn create(parent: &Path, options: &WorkspaceSpec) -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
-        builder.prefix(NAME_PREFIX).rand_bytes(12);
+        builder.prefix(NAME_PREFIX).rand_bytes(6);
         platform::make_private(&mut builder);
         let directory = builder.tempdir_in(dunce::canonicalize(parent)?)?;
         let token = format!("{:032x}", fastrand::u128(..));
@@ -67,15 +67,33 @@ impl Workspace {
         files::paths::tidy(&self.fixture_copy().join(&self.options.cwd))
     }
 
-    /// Copies the fixture, which lies below `base`, and makes the managed directories.
-    pub fn fill(&self, base: &Path, run_deadline: Instant) -> Result<(), SetupError> {
+    /// The path from the root.
+    pub fn relative(path: &WorkspacePath) -> PathBuf {
+        let directory = match path.directory {
+            Directory::Workspace => FIXTURE,
+            Directory::Home => "home",
+            Directory::Temp => "temp",
+        };
+        files::paths::tidy(&Path::new(directory).join(&path.relative))
+    }
+
+    pub fn open(&self, path: &WorkspacePath) -> io::Result<fs::File> {
+        files::open_beneath(&self.root, &Self::relative(path))
+    }
+
+    pub fn create_file(&self, path: &WorkspacePath) -> io::Result<fs::File> {
+        files::create_beneath(&self.root, &Self::relative(path))
+    }
+
+    /// Copies the fixture, and makes the managed directories.
+    pub fn fill(&self, run_deadline: Instant) -> Result<(), SetupError> {
         let directories = self.managed_directories().into_iter().map(|(_, directory)| directory);
         for directory in directories.chain([self.fixture_copy()]) {
             fs::create_dir_all(&directory)
                 .map_err(|error| SetupError::Refused(format!("cannot create {}: {error}", directory.display())))?;
         }
         if let Some(fixture) = &self.options.fixture {
-            copy_fixture(base, fixture, &self.fixture_copy(), run_deadline)?;
+            copy_fixture(&self.options.directory, fixture, &self.fixture_copy(), run_deadline)?;
         }
         if !self.working_directory().is_dir() {
             let cwd = crate::text::quote(&self.options.cwd);
@@ -86,9 +104,9 @@ impl Workspace {
 
     fn managed_directories(&self) -> Vec<(&'static str, PathBuf)> {
         let in_home = |home: PathBuf| {
-            variables::HOME.iter().map(move |(name, below)| (*name, files::paths::tidy(&home.join(below))))
+            environment::HOME.iter().map(move |(name, below)| (*name, files::paths::tidy(&home.join(below))))
         };
-        let in_temp = |temp: PathBuf| variables::TEMP.iter().map(move |name| (*name, temp.clone()));
+        let in_temp = |temp: PathBuf| environment::TEMP.iter().map(move |name| (*name, temp.clone()));
         self.home().into_iter().flat_map(in_home).chain(self.temp().into_iter().flat_map(in_temp)).collect()
     }
 
@@ -98,7 +116,7 @@ impl Workspace {
             let (drive, rest): (Vec<_>, Vec<_>) =
                 home.components().partition(|part| matches!(part, Component::Prefix(_)));
             let parts = [drive, rest].map(|part| PathBuf::from_iter(part).into_os_string());
-            all.extend(variables::SPLIT_HOME.iter().copied().zip(parts));
+            all.extend(environment::SPLIT_HOME.iter().copied().zip(parts));
         }
         all
     }

@@ -16,9 +16,15 @@ fn project() -> tempfile::TempDir {
 }
 
 fn filled(project: &Path) -> Workspace {
-    let options = WorkspaceSpec { fixture: Some("seed".into()), cwd: "sub".into(), home: true, temp: true };
+    let options = WorkspaceSpec {
+        directory: project.into(),
+        fixture: Some("seed".into()),
+        cwd: "sub".into(),
+        home: true,
+        temp: true,
+    };
     let workspace = Workspace::create(project, &options).unwrap();
-    workspace.fill(project, later()).unwrap();
+    workspace.fill(later()).unwrap();
     workspace
 }
 

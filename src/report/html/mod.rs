@@ -113,7 +113,7 @@ fn failure(index: usize, case: Case, budget: &mut Budget) -> Markup {
                         @for (at, step) in result.steps.iter().enumerate() {
                             li class=(step.status) data-frame=[frame_of_step.get(at)] aria-current=[(Some(at) == shown_step).then_some("step")] {
                                 span.number { (step.number) }
-                                span.label { (escape_line(&case.step_label(step))) }
+                                span.label { (escape_line(&case.step_label(result.setup.len() + at, step))) }
                                 span.time {
                                     @if step.status == StepStatus::NotRun { "not run" } @else { (duration(step.duration_ms)) }
                                 }

@@ -2,37 +2,78 @@
 
 use std::time::Duration;
 
-use super::settling::Subject;
+use super::settling::Watched;
 use super::{Attempt, exit_error};
 use crate::process::LineDiscipline;
 use crate::results::Category;
 use crate::run::waits::{Condition, Lasting, Next, Waited};
 use crate::run::{RunError, Session, hints};
 use crate::screen;
-use crate::spec::{Area, Detail, Exit, Matcher, Search};
+use crate::spec::{Detail, Doubt, Exit, Feature, Matcher, Search};
+use crate::terminal::Scrutiny;
 
 const LAST_OUTPUT_LOOK: Duration = Duration::from_millis(10);
+/// What a shell needs, in which check it counts, and what to say without it.
+const DISCIPLINE: [(LineDiscipline, Scrutiny, &str); 5] = [
+    (LineDiscipline::ECHO, Scrutiny::Basic, "echo is off"),
+    (LineDiscipline::LINE_MODE, Scrutiny::Basic, "line mode is off"),
+    (LineDiscipline::SIGNAL_KEYS, Scrutiny::Full, "ISIG is off"),
+    (LineDiscipline::OUTPUT_PROCESSING, Scrutiny::Full, "OPOST is off"),
+    (LineDiscipline::RETURN_IS_NEWLINE, Scrutiny::Full, "ICRNL is off"),
+];
 
 impl Attempt<'_> {
     pub(super) fn expect(&mut self, matcher: &Matcher) -> Result<(), RunError> {
         let waited = match matcher.counted() {
             Some((search, wanted)) => self.settle_count(search, |count| count == wanted)?,
-            None => self.session.wait_until(self.deadline, |session| screen::holds(matcher, session.frame()))?,
+            None => self.session.wait_until(self.deadline, |session| session.display().meets(matcher))?,
         };
-        let unmet = match matcher {
+        if waited == Waited::Held {
+            return Ok(());
+        }
+        self.require(waited, self.unmet(matcher)).map_err(|error| self.with_hint_about(matcher, error))
+    }
+
+    /// What is the case while `matcher` does not hold.
+    pub(super) fn unmet(&self, matcher: &Matcher) -> String {
+        if let Some(missing) = screen::missing_box(matcher, self.session.frame()) {
+            return missing.to_string();
+        }
+        match matcher {
             Matcher::Content(Search { count: Some(_), .. }) => "the number of matches was not the expected one",
+            Matcher::Content(Search { only_new: true, .. }) => "the expected text was in no new place",
             Matcher::Content(_) => "the expected text was not on the screen",
+            Matcher::Lines(..) => "the expected lines were not on the screen",
             Matcher::Cursor(_) => "the cursor was not as expected",
             Matcher::Title(_) => "the title was not as expected",
+            Matcher::Clipboard(_) => "the clipboard did not hold the expected text",
+            Matcher::Output(_) => "the expected output had not been written since the latest input",
+        }
+        .into()
+    }
+
+    pub(super) fn with_hint_about(&self, matcher: &Matcher, error: RunError) -> RunError {
+        error.with_hints(hints::about_matcher(matcher, self.session.display(), &self.surroundings.masks))
+    }
+
+    pub(super) fn expect_still(&mut self, matcher: &Matcher) -> Result<(), RunError> {
+        let window = self.session.deadline_in(self.settle_window());
+        let problem = if !screen::holds(matcher, self.session.display().before_change()) {
+            "what should have stayed was not there at the latest input"
+        } else if self.session.wait_until(window, |session| !session.display().meets(matcher))? == Waited::Held {
+            "what should have stayed changed after the latest input"
+        } else {
+            return Ok(());
         };
-        self.require(waited, unmet)
-            .map_err(|error| error.with_hints(hints::about_matcher(matcher, self.session, &self.surroundings.masks)))
+        Err(RunError::new(Category::AssertionTimeout, problem))
     }
 
     pub(super) fn expect_not(&mut self, matcher: &Matcher) -> Result<(), RunError> {
         let waited = match matcher.counted() {
-            Some((search, unwanted)) => self.settle_count(search, |count| count != unwanted)?,
-            None => {
+            Some((search, unwanted)) if search.area.box_title.is_none() => {
+                self.settle_count(search, |count| count != unwanted)?
+            }
+            _ => {
                 let mut absence = Lasting::new(self.settle_window(), self.deadline);
                 self.session.wait(|session, now| {
                     let holds = !screen::holds(matcher, session.frame());
@@ -40,21 +81,18 @@ impl Attempt<'_> {
                 })?
             }
         };
+        // A box that has gone takes its text along, but one that has got a twin says nothing about it.
+        if screen::missing_box(matcher, self.session.frame()) == Some(screen::BoxError::Several) {
+            return Err(RunError::new(Category::AssertionTimeout, self.unmet(matcher)));
+        }
         self.require(waited, "what should have gone was still there")
     }
 
     /// A count is judged once the whole screen has settled, whatever its region.
     fn settle_count(&mut self, search: &Search, is_wanted: impl Fn(usize) -> bool) -> Result<Waited, RunError> {
-        let area = Area { scrollback: search.area.scrollback, ..Area::default() };
-        let subject = Subject { area, detail: Detail::Text, counted: Some(search) };
-        let settled = self.settle_screen(&subject, |view| is_wanted(view.match_count))?;
-        Ok(if settled.is_wanted {
-            Waited::Held
-        } else if self.session.has_ended() {
-            Waited::Ended
-        } else {
-            Waited::TimedOut
-        })
+        let watched = Watched { area: &search.area.widened(), detail: Detail::Text, counted: Some(search) };
+        let settled = self.settle_screen(&watched, |view| is_wanted(view.match_count))?;
+        Ok(if settled.is_wanted { Waited::Held } else { self.how_it_ended() })
     }
 
     pub(super) fn exit(&mut self, exit: Exit) -> Result<(), RunError> {
@@ -73,18 +111,17 @@ impl Attempt<'_> {
         if exit.restored { self.require_restored() } else { Ok(()) }
     }
 
-    fn require_restored(&self) -> Result<(), RunError> {
-        let modes = self.session.modes();
-        let discipline = self.session.line_discipline().unwrap_or(LineDiscipline::COOKED);
-        let problems = [
-            (!discipline.echo, "echo is off"),
-            (!discipline.line_mode, "line mode is off"),
-            (modes.cursor_hidden, "the cursor is hidden"),
-            (modes.alternate_screen, "the alternate screen is still shown"),
-            (modes.mouse.tracking.is_some(), "mouse reporting is on"),
-            (modes.bracketed_paste, "bracketed paste is on"),
-        ];
-        let left: Vec<_> = problems.into_iter().filter(|(is_left, _)| *is_left).map(|(_, problem)| problem).collect();
+    fn require_restored(&mut self) -> Result<(), RunError> {
+        let scrutiny = if self.has(Feature::FullRestoreCheck) { Scrutiny::Full } else { Scrutiny::Basic };
+        let mut left = Vec::new();
+        match self.session.line_discipline() {
+            Some(discipline) => {
+                let checked = DISCIPLINE.iter().filter(|(_, counts_in, _)| *counts_in <= scrutiny);
+                left.extend(checked.filter(|(needed, ..)| !discipline.contains(*needed)).map(|(.., problem)| *problem));
+            }
+            None => self.doubt = Some(Doubt::LineModesUnchecked),
+        }
+        left.extend(self.session.display().terminal().left_on(scrutiny));
         if left.is_empty() {
             return Ok(());
         }

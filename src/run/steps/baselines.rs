@@ -4,7 +4,8 @@ use std::io;
 use std::path::PathBuf;
 
 use super::Attempt;
-use super::settling::Subject;
+use super::checks::Subject;
+use super::settling::Watched;
 use crate::files::paths;
 use crate::results::Category;
 use crate::run::{RunError, UpdateMode};
@@ -30,7 +31,7 @@ impl Baseline<'_> {
             // Editors add and drop final newlines and trailing spaces; no screen differs by those.
             Compared::Screen => snapshot::equal(&plain_text(expected.lines()), actual),
             Compared::Listing => snapshot::equal(expected.trim_end_matches('\n'), actual.trim_end_matches('\n')),
-            Compared::File => snapshot::equal(expected, actual),
+            Compared::Text => snapshot::equal(expected, actual),
         })
     }
 }
@@ -39,7 +40,7 @@ impl Baseline<'_> {
 #[derive(Clone, Copy)]
 pub enum Compared {
     Screen,
-    File,
+    Text,
     Listing,
 }
 
@@ -84,17 +85,21 @@ impl Baselines {
 impl Attempt<'_> {
     pub(super) fn snapshot(&mut self, step: &Snapshot) -> Result<(), RunError> {
         let baseline = self.read_baseline(&step.name)?;
-        let subject = Subject { area: step.area, detail: step.detail, counted: None };
-        let settled = self.settle_screen(&subject, |view| baseline.accepts(&view.text, Compared::Screen))?;
+        let watched = Watched { area: &step.area, detail: step.detail, counted: None };
+        let settled = self.settle_screen(&watched, |view| baseline.accepts(&view.text, Compared::Screen))?;
+        if let Some(missing) = settled.view.missing_box {
+            return self.require(self.how_it_ended(), missing);
+        }
         let frame = self.session.frame();
-        if self.surroundings.masks.leave_too_little(|masks| masks.text_of(frame, step.area, Detail::Text)) {
+        if self.surroundings.masks.leave_too_little(|masks| masks.text_of(frame, &step.area, Detail::Text)) {
             self.doubt = Some(Doubt::MaskedAway);
         }
-        self.judge(baseline, &settled.view.text, Compared::Screen)
+        let subject = Subject { name: &step.name, shown: "the screen".into(), category: Category::SnapshotMismatch };
+        self.judge(baseline, &settled.view.text, Compared::Screen, &subject)
     }
 
     pub(super) fn read_baseline<'n>(&self, name: &'n str) -> Result<Baseline<'n>, RunError> {
-        let path = snapshot::locate(&self.baselines.directory, name, self.surroundings.spec.version);
+        let path = snapshot::locate(&self.baselines.directory, name, self.surroundings.spec().version);
         let text = match snapshot::read(&path) {
             Ok(text) => text,
             Err(error) if error.kind() == io::ErrorKind::InvalidData && self.baselines.may_replace(name) => None,
@@ -108,21 +113,26 @@ impl Attempt<'_> {
     }
 
     /// Passes, stages `actual` or fails, as the update mode says.
-    pub(super) fn judge(&mut self, baseline: Baseline, actual: &str, compared: Compared) -> Result<(), RunError> {
+    pub(super) fn judge(
+        &mut self,
+        baseline: Baseline,
+        actual: &str,
+        compared: Compared,
+        subject: &Subject,
+    ) -> Result<(), RunError> {
         let shown = paths::display(&baseline.path);
         let mut error = match &baseline.text {
             Some(_) if baseline.accepts(actual, compared) => return Ok(()),
             Some(_) => {
-                let (category, subject, expected) = match compared {
-                    Compared::Screen => {
-                        (Category::SnapshotMismatch, "the screen", plain_text(baseline.redacted.lines()))
-                    }
-                    Compared::File | Compared::Listing => {
-                        (Category::StateAssertionFailure, "the file", baseline.redacted)
-                    }
+                let expected = match compared {
+                    Compared::Screen => plain_text(baseline.redacted.lines()),
+                    Compared::Text | Compared::Listing => baseline.redacted,
                 };
-                let diff = snapshot::diff(baseline.name, &expected, actual);
-                RunError::new(category, format!("{subject} differs from {shown}")).with_diff(diff)
+                subject.error(&format!("differs from {shown}")).with_diff(snapshot::diff(
+                    baseline.name,
+                    &expected,
+                    actual,
+                ))
             }
             None => {
                 let message = format!("the baseline {shown} is missing; create it with --update");

@@ -3,12 +3,14 @@
 
 use std::time::Duration;
 
+use unicode_segmentation::UnicodeSegmentation;
+
 use super::Attempt;
-use crate::run::waits::Next;
-use crate::run::{RunError, Session};
-use crate::screen;
-use crate::spec::{Doubt, Mouse, Place, index_of};
-use crate::terminal::{Frame, Key, Modes, MouseError, Size, encode_paste};
+use crate::results::Category;
+use crate::run::{RunError, Sending, Session};
+use crate::screen::{self, BoxError, Window};
+use crate::spec::{Doubt, Feature, Mouse, Place, index_of};
+use crate::terminal::{Frame, Key, Modes, MouseError, Size, encode_paste, encode_typed};
 
 const REDRAW_TIME: Duration = Duration::from_secs(1);
 
@@ -18,33 +20,80 @@ enum AimError {
     NoMatch,
     #[error("the text to point at had more than one match; narrow it with a region")]
     SeveralMatches,
+    #[error("the cell to point at was outside its box")]
+    OutsideBox,
+    #[error(transparent)]
+    Box(#[from] BoxError),
     #[error(transparent)]
     Protocol(#[from] MouseError),
 }
 
 impl Attempt<'_> {
-    fn send(&mut self, encode: impl FnOnce(Modes) -> Vec<u8>) -> Result<(), RunError> {
-        self.session.pace(self.deadline)?;
+    /// Waits out the key delay, which does not count towards the deadline, and then for the reader.
+    fn pace(&mut self) -> Result<(), RunError> {
+        if let (Some(sent_at), false) = (self.session.display().sent_at(), self.step.key_delay.is_zero()) {
+            let waiting_since = self.session.now();
+            self.session.wait_for_moment(sent_at + self.step.key_delay)?;
+            self.deadline.at = self.deadline.at + self.session.now().since(waiting_since);
+        }
+        self.session.pace(self.deadline)
+    }
+
+    fn send(&mut self, sending: Sending, encode: impl FnOnce(Modes) -> Vec<u8>) -> Result<(), RunError> {
+        self.pace()?;
+        if self.has(Feature::PacedTyping) {
+            self.require_progress()?;
+        }
         let input = encode(self.session.modes());
-        self.session.send(&input, self.deadline)
+        self.session.send(&input, sending, self.deadline)
+    }
+
+    /// A step that sends many inputs has its timeout for as long as the target keeps reading them.
+    fn require_progress(&mut self) -> Result<(), RunError> {
+        if !self.session.has_unread_input() {
+            self.renew_deadline();
+        } else if self.session.now() >= self.deadline.at {
+            let message = format!("the target stopped reading its input for {} ms", self.step.timeout.as_millis());
+            return Err(RunError::new(Category::AssertionTimeout, message));
+        }
+        Ok(())
     }
 
     pub(super) fn type_text(&mut self, text: &str) -> Result<(), RunError> {
-        self.send(|_| text.into())
+        if !self.has(Feature::PacedTyping) {
+            // A console on Windows ends a line only at a carriage return.
+            let text = if cfg!(windows) { text.replace("\r\n", "\r").replace('\n', "\r") } else { text.into() };
+            return self.send(Sending::NewInput, |_| text.into_bytes());
+        }
+        // A line is one input, and the Enter after it is another.
+        let mut is_in_line = false;
+        for cluster in text.graphemes(true) {
+            let is_enter = cluster.ends_with(['\r', '\n']);
+            let sending = if is_in_line && !is_enter { Sending::MoreOfTheSame } else { Sending::NewInput };
+            self.send(sending, |modes| encode_typed(cluster, modes))?;
+            is_in_line = !is_enter;
+        }
+        Ok(())
     }
 
-    pub(super) fn press(&mut self, key: Key) -> Result<(), RunError> {
-        self.send(|modes| key.encode(modes))?;
-        self.doubt = key.sent_as(self.session.modes()).map(|plain| Doubt::ChordSentAs { chord: key, plain });
+    pub(super) fn press(&mut self, keys: &[Key]) -> Result<(), RunError> {
+        for &key in keys {
+            let mut sent_as = None;
+            self.send(Sending::NewInput, |modes| {
+                sent_as = key.sent_as(modes);
+                key.encode(modes)
+            })?;
+            self.doubt = self.doubt.or(sent_as.map(|plain| Doubt::ChordSentAs { chord: key, plain }));
+        }
         Ok(())
     }
 
     pub(super) fn paste(&mut self, text: &str) -> Result<(), RunError> {
-        self.send(|modes| encode_paste(text, modes))
+        self.send(Sending::NewInput, |modes| encode_paste(text, modes))
     }
 
     pub(super) fn signal(&mut self, name: &str) -> Result<(), RunError> {
-        self.session.pace(self.deadline)?;
+        self.pace()?;
         self.session.signal(name)
     }
 
@@ -55,19 +104,19 @@ impl Attempt<'_> {
 
     pub(super) fn wait_for_redraw(&mut self) -> Result<(), RunError> {
         let resize = self.session.display().last_input().clone();
-        let waited = self.session.wait_until(self.deadline, |session| session.output_bytes() > resize.output_bytes)?;
+        let waited =
+            self.session.wait_until(self.deadline, |session| session.display().output_bytes() > resize.output_bytes)?;
         self.require(waited, "no output followed the resize")?;
-        let redrawn_at = resize.at + REDRAW_TIME;
-        self.session.wait(|_, now| if now >= redrawn_at { Next::Done(()) } else { Next::WakeAt(redrawn_at) })
+        self.session.wait_for_moment(resize.at + REDRAW_TIME)
     }
 
     /// Waits until the mouse is on and each place is in exactly one spot.
     pub(super) fn use_mouse(&mut self, mouse: &Mouse) -> Result<(), RunError> {
         loop {
             // Also after a wait: what has only just been drawn may not be listening yet.
-            self.session.pace(self.deadline)?;
+            self.pace()?;
             let mut obstacle = match aim(mouse, self.session) {
-                Ok(event) => return self.session.send(&event, self.deadline),
+                Ok(event) => return self.session.send(&event, Sending::NewInput, self.deadline),
                 Err(obstacle) => obstacle,
             };
             let waited = self.session.wait_until(self.deadline, |session| match aim(mouse, session) {
@@ -94,8 +143,13 @@ fn aim(mouse: &Mouse, session: &Session) -> Result<Vec<u8>, AimError> {
 /// Row and column on the screen, from 0. Text is hit in its middle.
 fn locate(place: &Place, frame: &Frame) -> Result<(usize, usize), AimError> {
     match place {
-        Place::Cell { row, col } => {
-            Ok((index_of(*row, frame.size.height.into()) as usize, index_of(*col, frame.size.width.into()) as usize))
+        Place::Cell { row, col, area } => {
+            let Window { rows, cols, .. } = Window::locate(frame, area)?;
+            let nth = |mut range: std::ops::Range<usize>, position| {
+                let index = usize::try_from(index_of(position, range.len())).ok();
+                index.and_then(|index| range.nth(index)).ok_or(AimError::OutsideBox)
+            };
+            Ok((nth(rows, *row)? - frame.history_len(), nth(cols, *col)?))
         }
         Place::Text(search) => match screen::find(frame, search, 2).as_slice() {
             [cells] if !cells.is_empty() => {
@@ -103,7 +157,7 @@ fn locate(place: &Place, frame: &Frame) -> Result<(usize, usize), AimError> {
                 Ok((row - frame.history_len(), col))
             }
             [_, _] => Err(AimError::SeveralMatches),
-            _ => Err(AimError::NoMatch),
+            _ => Err(Window::locate(frame, &search.area).map_or_else(AimError::from, |_| AimError::NoMatch)),
         },
     }
 }

@@ -3,7 +3,10 @@
 
 mod assertions;
 mod baselines;
+mod checks;
+mod commands;
 mod input;
+mod pressing_until;
 mod settling;
 mod state;
 
@@ -11,14 +14,17 @@ use std::time::Duration;
 
 use super::waits::{Deadline, Waited};
 use super::{RunError, Session, Surroundings};
-use crate::results::Category;
-use crate::spec::{Action, Doubt};
+use crate::results::{Category, StepNumber};
+use crate::spec::{Action, Doubt, Feature, Step};
 pub use baselines::Baselines;
+pub use commands::launch;
 
 pub struct Attempt<'a> {
     session: &'a mut Session,
     surroundings: &'a Surroundings<'a>,
     baselines: &'a mut Baselines,
+    step: &'a Step,
+    number: StepNumber,
     deadline: Deadline,
     /// Why a pass of this step would prove nothing, as far as only the step can see it.
     doubt: Option<Doubt>,
@@ -29,32 +35,56 @@ impl<'a> Attempt<'a> {
         session: &'a mut Session,
         surroundings: &'a Surroundings<'a>,
         baselines: &'a mut Baselines,
-        timeout: Duration,
+        step: &'a Step,
+        number: StepNumber,
     ) -> Self {
-        Self { deadline: session.deadline_in(timeout), session, surroundings, baselines, doubt: None }
+        Self {
+            deadline: session.deadline_in(step.timeout),
+            session,
+            surroundings,
+            baselines,
+            step,
+            number,
+            doubt: None,
+        }
     }
 
-    pub fn take(mut self, action: &Action) -> Result<Option<Doubt>, RunError> {
-        match action {
+    pub fn take(mut self) -> Result<Option<Doubt>, RunError> {
+        match &self.step.action {
             Action::Text(text) => self.type_text(text),
             Action::Secret(name) => self.type_text(&self.surroundings.secrets[name]),
-            Action::Key(key) => self.press(*key),
+            Action::Keys(keys) => (0..keys.times).try_for_each(|_| self.press(&keys.keys)),
+            Action::KeysUntil(keys, goal) => self.press_until(keys, goal),
             Action::Paste(text) => self.paste(text),
             Action::Mouse(mouse) => self.use_mouse(mouse),
             Action::Signal(name) => self.signal(name),
             Action::Resize(size) => self.resize(*size),
             Action::WaitForRedraw => self.wait_for_redraw(),
             Action::Expect(matcher) => self.expect(matcher),
+            Action::ExpectStill(matcher) => self.expect_still(matcher),
             Action::ExpectNot(matcher) => self.expect_not(matcher),
             Action::Snapshot(snapshot) => self.snapshot(snapshot),
             Action::State(state) => self.state(state),
             Action::Exit(exit) => self.exit(*exit),
+            Action::Run(run) => self.run(run),
+            Action::Write(write) => self.write(write),
+            Action::Service(service) => self.start_service(service),
+            Action::Launch(target) => launch(self.session, target, self.surroundings),
         }?;
         Ok(self.doubt)
     }
 
+    fn has(&self, feature: Feature) -> bool {
+        self.surroundings.spec().version.has(feature)
+    }
+
+    /// For a step whose timeout is for each of its parts.
+    fn renew_deadline(&mut self) {
+        self.deadline = self.session.deadline_in(self.step.timeout);
+    }
+
     fn settle_window(&self) -> Duration {
-        self.surroundings.spec.settle
+        self.surroundings.spec().settle
     }
 
     /// `unmet` says what was still the case when the wait ended.

@@ -7,18 +7,18 @@ use super::Attempt;
 use crate::results::Category;
 use crate::run::RunError;
 use crate::run::clock::Moment;
-use crate::run::waits::{Reading, Settle, Settled};
-use crate::screen::{self, Window};
+use crate::run::display::Display;
+use crate::run::waits::{Reading, Settle, Settled, Waited};
+use crate::screen::{BoxError, Window};
 use crate::spec::{Area, Detail, Rows, Search};
-use crate::terminal::Frame;
 
 const MAX_ROWS_NAMED: usize = 12;
 /// A row that changed within this many windows of the last change is one that keeps changing.
 const RECENT_WINDOWS: u32 = 4;
 
 /// What must stop changing.
-pub struct Subject<'a> {
-    pub area: Area,
+pub struct Watched<'a> {
+    pub area: &'a Area,
     pub detail: Detail,
     /// The number of its matches must stand still too, since a mask may hide them.
     pub counted: Option<&'a Search>,
@@ -28,6 +28,7 @@ pub struct Subject<'a> {
 pub struct View {
     pub text: Rc<str>,
     pub match_count: usize,
+    pub missing_box: Option<BoxError>,
 }
 
 pub struct SettledView {
@@ -36,16 +37,22 @@ pub struct SettledView {
 }
 
 impl Attempt<'_> {
+    /// Why a wait has ended without what it wanted.
+    pub(super) fn how_it_ended(&self) -> Waited {
+        if self.session.has_ended() { Waited::Ended } else { Waited::TimedOut }
+    }
     /// Gives the first settled view that is wanted, or else the last settled one.
     pub(super) fn settle_screen(
         &mut self,
-        subject: &Subject,
+        subject: &Watched,
         is_wanted: impl Fn(&View) -> bool,
     ) -> Result<SettledView, RunError> {
         let masks = &self.surroundings.masks;
-        let read = |frame: &Frame| View {
-            text: masks.text_of(frame, subject.area, subject.detail).into(),
-            match_count: subject.counted.map_or(0, |search| screen::find(frame, search, usize::MAX).len()),
+        let read = |display: &Display| View {
+            text: masks.text_of(display.frame(), subject.area, subject.detail).into(),
+            match_count: subject.counted.map_or(0, |search| display.count(search, usize::MAX)),
+            missing_box: Window::locate(display.frame(), subject.counted.map_or(subject.area, |search| &search.area))
+                .err(),
         };
         let display = self.session.display();
         // The display knows when the visible text last changed. Anything else may have changed with any output.
@@ -58,19 +65,19 @@ impl Attempt<'_> {
         let mut settle = Settle::new(window, changed_at, self.deadline.at);
         let mut changes = RowChanges::default();
         let mut frame = display.frame().clone();
-        let mut view = read(&frame);
+        let mut view = read(display);
 
         let settled = self.session.wait(|session, now| {
             if *session.frame() != frame {
                 frame = session.frame().clone();
-                let latest = read(&frame);
+                let latest = read(session.display());
                 changes.note(&view.text, &latest.text, now);
                 view = latest;
             }
             settle.observe(Reading {
                 now,
                 value: view.clone(),
-                is_wanted: is_wanted(&view),
+                is_wanted: view.missing_box.is_none() && is_wanted(&view),
                 open_update: session.display().terminal().open_update(),
                 is_final: session.has_ended(),
             })
@@ -110,7 +117,7 @@ impl RowChanges {
     }
 }
 
-fn never_settled(rows: &[usize], subject: &Subject) -> RunError {
+fn never_settled(rows: &[usize], subject: &Watched) -> RunError {
     let named: Vec<_> = rows.iter().take(MAX_ROWS_NAMED).map(usize::to_string).collect();
     let cause = match rows.len() {
         0 => "a synchronized update stayed open".into(),

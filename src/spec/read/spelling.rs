@@ -1,6 +1,6 @@
 //! Guessing which name a spec's author meant.
 
-use super::{Feature, Version};
+use crate::spec::{Feature, Version};
 use crate::terminal::Key;
 use crate::text::nearest;
 

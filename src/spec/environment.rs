@@ -1,4 +1,4 @@
-//! Environment variables that a workspace manages, and `${…}` in commands and values.
+//! Environment variables that a workspace manages, and the `${…}` of version 3, which is replaced at launch.
 
 use std::ffi::OsString;
 use std::path::Path;

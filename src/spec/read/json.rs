@@ -6,26 +6,11 @@ use std::ops::RangeInclusive;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::Version;
+use super::source::{File, Location, SpecError};
 use super::spelling::suggestion;
+use super::variables::{Scope, Use};
+use crate::spec::Version;
 use crate::text::{quote, thousands};
-
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{line}:{column}: {cause}")]
-pub struct SpecError {
-    pub line: usize,
-    pub column: usize,
-    /// Safe for a report.
-    pub cause: String,
-    /// For the console only.
-    pub private_detail: Option<String>,
-}
-
-impl SpecError {
-    pub fn privately(self, detail: String) -> Self {
-        Self { private_detail: Some(detail), ..self }
-    }
-}
 
 pub type Parsed<T> = Result<T, SpecError>;
 
@@ -34,7 +19,9 @@ pub type Field = (&'static str, Version);
 
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    source: &'a str,
+    pub file: &'a File<'a>,
+    /// Where the variables in its strings come from, if they are replaced.
+    scope: Option<&'a Scope<'a>>,
     raw: &'a str,
     /// What errors call this value.
     label: &'static str,
@@ -62,42 +49,28 @@ impl<'de> Deserialize<'de> for Entries<'de> {
 }
 
 impl<'a> Node<'a> {
-    pub fn root(source: &'a str) -> Parsed<Self> {
-        let raw: &RawValue = serde_json::from_str(source).map_err(|error| {
-            let text = error.to_string();
-            let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
-            let line = source.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
-            let before = crate::text::prefix(line, error.column());
-            let stop = source.split('\n').take(error.line().saturating_sub(1)).chain([before]).collect::<String>();
-            let advice = match stop.trim_end().strip_suffix([']', '}']).map(str::trim_end) {
-                Some(rest) if rest.ends_with(',') => "; remove the comma before the closing bracket",
-                _ if cause == "invalid escape" => r"; double each backslash, as in \\d",
-                _ if before.ends_with('/') => "; JSON has no comments",
-                _ => "",
-            };
-            SpecError {
-                line: error.line().max(1),
-                column: before.chars().count().max(1),
-                cause: format!("not valid JSON: {cause}{advice}"),
-                private_detail: None,
-            }
-        })?;
-        Ok(Self { source, raw: raw.get(), label: "a spec", version: Version::V1 })
+    pub fn root(file: &'a File<'a>) -> Self {
+        Self { file, scope: None, raw: file.json.trim(), label: "a spec", version: Version::V1 }
     }
 
-    pub fn offset(self) -> usize {
-        self.raw.as_ptr() as usize - self.source.as_ptr() as usize
+    pub fn in_scope(self, scope: Option<&'a Scope<'a>>) -> Self {
+        Self { scope, ..self }
+    }
+
+    fn offset(self) -> usize {
+        self.raw.as_ptr() as usize - self.file.json.as_ptr() as usize
+    }
+
+    pub fn written_bytes(self) -> usize {
+        self.raw.len()
+    }
+
+    pub fn location(self) -> Location {
+        self.file.location(self.offset())
     }
 
     pub fn error(self, cause: impl Into<String>) -> SpecError {
-        let before = &self.source[..self.offset()];
-        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        SpecError {
-            line: before.matches('\n').count() + 1,
-            column: before[line_start..].chars().count() + 1,
-            cause: cause.into(),
-            private_detail: None,
-        }
+        self.file.error_at(self.offset(), cause.into())
     }
 
     pub fn must(self, rule: impl fmt::Display) -> SpecError {
@@ -129,13 +102,37 @@ impl<'a> Node<'a> {
         self.raw.starts_with('"')
     }
 
+    pub fn is_array(self) -> bool {
+        self.raw.starts_with('[')
+    }
+
     pub fn string(self) -> Parsed<String> {
+        self.string_for(Use::Text)
+    }
+
+    pub fn string_for(self, purpose: Use) -> Parsed<String> {
+        match self.scope {
+            Some(scope) => scope.expand(self, purpose),
+            None => self.as_written(),
+        }
+    }
+
+    pub fn as_written(self) -> Parsed<String> {
         let rule = if self.is_string() { "not hold half of a surrogate pair" } else { "be a string" };
         serde_json::from_str(self.raw).map_err(|_| self.must(rule))
     }
 
+    pub fn scope(self) -> Option<&'a Scope<'a>> {
+        self.scope
+    }
+
     pub fn text(self) -> Parsed<String> {
-        Some(self.string()?).filter(|text| !text.is_empty()).ok_or_else(|| self.must("not be empty"))
+        self.text_for(Use::Text)
+    }
+
+    pub fn text_for(self, purpose: Use) -> Parsed<String> {
+        let text = self.string_for(purpose)?;
+        if text.is_empty() { Err(self.must("not be empty")) } else { Ok(text) }
     }
 
     /// A string that the operating system can take as an argument, a value or a path.
@@ -178,16 +175,30 @@ impl<'a> Node<'a> {
         Ok(items.into_iter().map(|raw| self.child(raw)).collect())
     }
 
+    /// The items of a list that has from 1 to `most`.
+    pub fn some_items(self, most: usize) -> Parsed<Vec<Self>> {
+        let items = self.items()?;
+        if (1..=most).contains(&items.len()) {
+            Ok(items)
+        } else {
+            Err(self.must(format!("have from 1 to {} entries", thousands(most))))
+        }
+    }
+
     /// Names and values as they are written, repeats included.
     pub fn entries(self) -> Parsed<Vec<(Self, Self)>> {
         let Entries(entries) = serde_json::from_str(self.raw).map_err(|_| self.must("be an object"))?;
-        Ok(entries.into_iter().map(|(name, value)| (self.child(name), self.child(value))).collect())
+        Ok(entries.into_iter().map(|(name, value)| (self.child(name).in_scope(None), self.child(value))).collect())
     }
 
     /// A field of an object that may be invalid in other ways.
     pub fn peek(self, field: &'static str) -> Option<Self> {
+        Self::find(&self.entries().ok()?, field)
+    }
+
+    pub fn find(entries: &[(Self, Self)], field: &'static str) -> Option<Self> {
         let named = |name: &Self| name.string().is_ok_and(|name| name == field);
-        self.entries().ok()?.into_iter().find(|(name, _)| named(name)).map(|(_, value)| value.labelled(field))
+        entries.iter().find(|(name, _)| named(name)).map(|(_, value)| value.labelled(field))
     }
 
     pub fn object(self, known: &[Field]) -> Parsed<Object<'a>> {

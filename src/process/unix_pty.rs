@@ -1,0 +1,126 @@
+//! A Unix PTY.
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::PathBuf;
+
+use nix::sys::termios::{self, FlowArg, InputFlags, LocalFlags, OutputFlags, SetArg};
+use portable_pty::MasterPty;
+use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
+
+pub use super::os::{LONG_LINE_FATE, MAX_LINE_BYTES};
+use super::{LineDiscipline, Watch, os};
+use crate::terminal::Size;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Output {
+    Flowing,
+    /// The terminal takes no more, so that reading it comes to an end.
+    Stopped,
+    Drained,
+}
+
+pub struct Pty {
+    output: Output,
+    /// The system took the terminal away, as macOS does when the session ends.
+    is_revoked: bool,
+    /// Held open so that no output is dropped at exit, and to see whether input has been read.
+    slave: OwnedFd,
+    master: OwnedFd,
+    pty: Box<dyn MasterPty + Send>,
+}
+
+impl Pty {
+    /// Also gives the slave's path. `portable-pty` only opens the PTY: its own spawn hides a failed `exec` and
+    /// changes the environment.
+    pub(super) fn open(size: Size) -> io::Result<(Self, PathBuf)> {
+        let pair = super::open_pty(size)?;
+        let (Some(master), Some(name)) = (pair.master.as_raw_fd(), pair.master.tty_name()) else {
+            return Err(io::Error::other("the pseudo-terminal has no name"));
+        };
+        // SAFETY: `pair.master` keeps the descriptor open for longer than this borrow.
+        let master = unsafe { BorrowedFd::borrow_raw(master) }.try_clone_to_owned()?;
+        rustix::io::ioctl_fionbio(&master, true)?;
+        let slave = rustix::fs::open(&name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())?;
+        let mut modes = termios::tcgetattr(&slave)?;
+        modes.input_flags |= InputFlags::IUTF8;
+        termios::tcsetattr(&slave, SetArg::TCSANOW, &modes)?;
+        Ok((Self { output: Output::Flowing, is_revoked: false, slave, master, pty: pair.master }, name))
+    }
+
+    pub fn watch_output(&self) -> Option<Watch<'_>> {
+        (!self.is_revoked).then(|| Watch::Output(self.master.as_fd()))
+    }
+
+    pub fn watch_room(&self) -> Option<Watch<'_>> {
+        (!self.is_revoked).then(|| Watch::Room(self.master.as_fd()))
+    }
+
+    /// 0 when there is nothing to read just now.
+    pub fn read(&mut self, buffer: &mut [u8]) -> usize {
+        match rustix::io::retry_on_intr(|| rustix::io::read(&self.master, &mut *buffer)) {
+            Ok(count @ 1..) => return count,
+            Err(Errno::AGAIN) => {}
+            _ => self.is_revoked = true,
+        }
+        if self.output == Output::Stopped {
+            self.output = Output::Drained;
+        }
+        0
+    }
+
+    /// How many bytes the terminal took.
+    pub fn write(&mut self, bytes: &[u8]) -> usize {
+        rustix::io::write(&self.master, bytes).unwrap_or(0)
+    }
+
+    /// Holds back what is written from now on, so that what was written so far can be read to its end.
+    pub fn pause_output(&mut self) {
+        if self.output == Output::Flowing {
+            self.output = Output::Stopped;
+            let _ = termios::tcflow(&self.slave, FlowArg::TCOOFF);
+        }
+    }
+
+    pub fn resume_output(&mut self) {
+        self.output = Output::Flowing;
+        let _ = termios::tcflow(&self.slave, FlowArg::TCOON);
+    }
+
+    /// A daemon may keep the terminal open and keep writing, so no end of file is coming.
+    pub fn end_output(&mut self) {
+        self.pause_output();
+    }
+
+    /// All that was written before the pause or the end has been read.
+    pub fn is_drained(&self) -> bool {
+        self.output == Output::Drained
+    }
+
+    pub fn resize(&mut self, size: Size) -> io::Result<()> {
+        self.pty.resize(super::pty_size(size)).map_err(io::Error::other)
+    }
+
+    pub fn line_discipline(&self) -> Option<LineDiscipline> {
+        let modes = termios::tcgetattr(&self.master).ok()?;
+        let mut discipline = LineDiscipline::empty();
+        discipline.set(LineDiscipline::ECHO, modes.local_flags.contains(LocalFlags::ECHO));
+        discipline.set(LineDiscipline::LINE_MODE, modes.local_flags.contains(LocalFlags::ICANON));
+        discipline.set(LineDiscipline::SIGNAL_KEYS, modes.local_flags.contains(LocalFlags::ISIG));
+        discipline.set(LineDiscipline::OUTPUT_PROCESSING, modes.output_flags.contains(OutputFlags::OPOST));
+        discipline.set(LineDiscipline::RETURN_IS_NEWLINE, modes.input_flags.contains(InputFlags::ICRNL));
+        Some(discipline)
+    }
+
+    /// Waits for the kernel to pass written input on, and so to wake its reader.
+    pub fn deliver_input(&self) {
+        os::deliver_input(self.slave.as_fd());
+    }
+
+    /// Whether input is waiting to be read; `None` where the system cannot tell.
+    pub fn has_unread_input(&self) -> Option<bool> {
+        self.deliver_input();
+        rustix::io::ioctl_fionread(&self.slave).ok().map(|unread| unread > 0)
+    }
+}

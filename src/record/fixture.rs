@@ -1,0 +1,50 @@
+//! The directory that a recorded program starts in a copy of.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::{DraftError, RecordError, free_path};
+use crate::files::{WriteError, paths};
+use crate::output::Stdout;
+use crate::run::RunError;
+use crate::{spec, workspace};
+
+/// A spec's fixture must lie below it. One that does not is copied there.
+pub struct Fixture {
+    pub source_parent: PathBuf,
+    pub source_name: String,
+    pub name_in_spec: String,
+    needs_copy: bool,
+}
+
+impl Fixture {
+    pub fn plan(source: &Path, spec_dir: &Path, stem: &str) -> Result<Self, RecordError> {
+        let real = paths::resolve(source);
+        if !real.is_dir() || paths::resolve(spec_dir).starts_with(&real) {
+            return Err(RecordError::UnusableFixture(paths::display(source)));
+        }
+        let below = real.strip_prefix(paths::resolve(spec_dir)).ok().map(paths::display);
+        let copy_name = || {
+            let copy = free_path(|suffix| spec_dir.join(format!("{stem}-fixture{suffix}")));
+            copy.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        };
+        Ok(Self {
+            source_parent: paths::parent(&real).into(),
+            source_name: real.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            needs_copy: below.is_none(),
+            name_in_spec: below.unwrap_or_else(copy_name),
+        })
+    }
+
+    pub fn place(&self, spec_dir: &Path, stdout: &mut Stdout) -> Result<(), DraftError> {
+        if self.needs_copy {
+            let copy = spec_dir.join(&self.name_in_spec);
+            fs::create_dir(&copy).map_err(|error| WriteError::new(&copy, error))?;
+            let deadline = Instant::now() + Duration::from_millis(spec::RUN_TIMEOUT.max);
+            workspace::copy_fixture(&self.source_parent, &self.source_name, &copy, deadline).map_err(RunError::from)?;
+            stdout.line(&format!("Copied the fixture to {}, since it must lie below its spec.", paths::display(&copy)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,81 @@
+//! Ending all of a spec's processes.
+
+use std::time::{Duration, Instant};
+
+use super::Session;
+use crate::process::{self, KILL_CONFIRMATION, cleanup_mechanism};
+use crate::results::{Category, Cleanup, Failure};
+use crate::run::clock::Moment;
+
+const INTERRUPT_GRACE: Duration = Duration::from_millis(150);
+const KILL_REPEAT: Duration = Duration::from_millis(10);
+/// The waits here leave out time spent waiting for a CPU, but each ends after this much of the machine's time.
+const LONGEST_WAIT: Duration = Duration::from_secs(12);
+const LONGEST_GRACE_WHEN_CANCELLED: Duration = Duration::from_millis(500);
+
+struct Allowance {
+    until: Moment,
+    started: Instant,
+    longest_when_cancelled: Duration,
+}
+
+impl Session {
+    /// Interrupts the target and the helpers, kills what is left, and confirms that all of it is gone.
+    pub fn stop(mut self) -> Cleanup {
+        if !self.tree.has_started_any() {
+            return Cleanup::default();
+        }
+        let mut cleanup =
+            Cleanup { attempted: true, mechanism: Some(cleanup_mechanism().into()), ..Cleanup::default() };
+        if self.tree.has_processes() && self.interrupt() {
+            let grace = self.allow(INTERRUPT_GRACE, LONGEST_GRACE_WHEN_CANCELLED);
+            while self.is_still_waiting(&grace) {
+                self.wait_for_an_end(&grace);
+            }
+        }
+        let confirmation = self.allow(KILL_CONFIRMATION, KILL_CONFIRMATION);
+        while self.is_still_waiting(&confirmation) {
+            cleanup.forced = true;
+            self.tree.kill_processes();
+            self.wait_for_an_end(&confirmation);
+        }
+        cleanup.confirmed_exited = !self.tree.has_processes();
+        cleanup.graceful = !cleanup.forced;
+        if !cleanup.confirmed_exited {
+            let message = format!("a process of the target was still alive {KILL_CONFIRMATION:?} after being killed");
+            cleanup.failure = Some(Failure::new(Category::CleanupFailure, message));
+        }
+        cleanup
+    }
+
+    /// False if there was nothing to interrupt.
+    fn interrupt(&mut self) -> bool {
+        let mut has_interrupted = false;
+        if let Some(mut program) = self.program.take() {
+            if self.tree.exit_code(program.id).is_none() {
+                program.pty.write(b"\x03");
+                has_interrupted = true;
+            }
+            program.outbox = Default::default();
+            self.retired.push(program);
+        }
+        for helper in &self.helpers {
+            has_interrupted |= self.tree.interrupt(helper.id);
+        }
+        has_interrupted
+    }
+
+    fn allow(&self, length: Duration, longest_when_cancelled: Duration) -> Allowance {
+        Allowance { until: self.now() + length, started: Instant::now(), longest_when_cancelled }
+    }
+
+    fn is_still_waiting(&mut self, allowance: &Allowance) -> bool {
+        let longest = if process::is_cancelled() { allowance.longest_when_cancelled } else { LONGEST_WAIT };
+        self.tree.has_processes() && self.seen_until < allowance.until && allowance.started.elapsed() < longest
+    }
+
+    fn wait_for_an_end(&mut self, allowance: &Allowance) {
+        self.sleep(allowance.until, KILL_REPEAT);
+        self.exchange_in_background();
+    }
+}

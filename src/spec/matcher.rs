@@ -1,0 +1,166 @@
+//! What a step looks for: a [`Matcher`], most often a [`Search`] for a [`Pattern`] in an [`Area`]. A [`Mask`] hides
+//! a pattern or an area.
+
+use std::rc::Rc;
+
+use super::Expression;
+use crate::terminal::{Attributes, Color, CursorShape};
+
+#[derive(Debug)]
+pub enum Matcher {
+    Content(Search),
+    /// One search for each of some consecutive rows of the area. Their own areas play no part.
+    Lines(Vec<Search>, Area),
+    Cursor(CursorMatcher),
+    Title(String),
+    Clipboard(String),
+    /// In the bytes written since the latest input.
+    Output(String),
+}
+
+impl Matcher {
+    /// Whether both look for the same thing, wherever and in whatever style.
+    pub fn has_same_subject(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Content(ours), Self::Content(theirs)) => ours.pattern == theirs.pattern,
+            (Self::Lines(ours, _), Self::Lines(theirs, _)) => {
+                ours.iter().map(|line| &line.pattern).eq(theirs.iter().map(|line| &line.pattern))
+            }
+            (Self::Lines(lines, _), Self::Content(search)) => lines.iter().any(|line| line.pattern == search.pattern),
+            (Self::Cursor(ours), Self::Cursor(theirs)) => ours == theirs,
+            (Self::Title(ours), Self::Title(theirs)) | (Self::Clipboard(ours), Self::Clipboard(theirs)) => {
+                ours == theirs
+            }
+            _ => false,
+        }
+    }
+
+    pub fn area(&self) -> Option<&Area> {
+        match self {
+            Self::Content(Search { area, .. }) | Self::Lines(_, area) => Some(area),
+            Self::Cursor(_) | Self::Title(_) | Self::Clipboard(_) | Self::Output(_) => None,
+        }
+    }
+
+    /// The search and its wanted number of matches, if the matcher has a `count`.
+    pub fn counted(&self) -> Option<(&Search, usize)> {
+        if let Self::Content(search) = self { Some((search, search.count?)) } else { None }
+    }
+
+    /// Whether it is only about what has happened since the latest input.
+    pub fn looks_since_input(&self) -> bool {
+        matches!(self, Self::Content(Search { only_new: true, .. }) | Self::Output(_))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Search {
+    pub pattern: Pattern,
+    pub area: Area,
+    pub style: StyleMatcher,
+    pub count: Option<usize>,
+    /// Matches that were in their place at the latest input do not count.
+    pub only_new: bool,
+}
+
+impl Search {
+    pub fn new(pattern: Pattern) -> Self {
+        Self { pattern, area: Area::default(), style: StyleMatcher::default(), count: None, only_new: false }
+    }
+
+    pub fn text(text: &str) -> Self {
+        Self::new(Pattern::Text(text.into()))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Pattern {
+    Text(String),
+    Regex(Expression),
+}
+
+impl Pattern {
+    pub fn is_in(&self, text: &str) -> bool {
+        match self {
+            Self::Text(wanted) => text.contains(wanted),
+            Self::Regex(regex) => regex.compiled().is_match(text),
+        }
+    }
+
+    /// True of text with a tab, a carriage return or an escape sequence: a screen shows only their effects.
+    pub fn can_never_show(&self) -> bool {
+        matches!(self, Self::Text(text) if text.contains(|character: char| character.is_control() && character != '\n'))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct StyleMatcher {
+    pub fg: Option<Color>,
+    pub bg: Option<Color>,
+    pub with: Attributes,
+    pub without: Attributes,
+    pub link: Option<String>,
+}
+
+/// Rows and columns count from 1, or from the end when negative.
+#[derive(Debug, PartialEq)]
+pub struct CursorMatcher {
+    pub row: Option<i32>,
+    pub col: Option<i32>,
+    pub visible: Option<bool>,
+    pub shape: Option<CursorShape>,
+}
+
+/// The part of a frame that a step looks at. Ranges are inclusive and count as in [`CursorMatcher`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Area {
+    /// Rows and columns count inside the box that has this text in its top border.
+    pub box_title: Option<Rc<str>>,
+    pub rows: Rows,
+    pub cols: Option<(i32, i32)>,
+    pub scrollback: bool,
+}
+
+impl Area {
+    pub const SCREEN: Self = Self { box_title: None, rows: Rows::All, cols: None, scrollback: false };
+    pub const WITH_HISTORY: Self = Self { box_title: None, rows: Rows::All, cols: None, scrollback: true };
+
+    /// All of the screen, with the history if this area has it.
+    pub fn widened(&self) -> Self {
+        if self.scrollback { Self::WITH_HISTORY } else { Self::SCREEN }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        *self == self.widened()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Rows {
+    #[default]
+    All,
+    Cursor,
+    Between(i32, i32),
+}
+
+impl Rows {
+    pub fn span(self) -> Option<(i32, i32)> {
+        match self {
+            Self::Between(first, last) => Some((first, last)),
+            Self::All | Self::Cursor => None,
+        }
+    }
+}
+
+/// A row or column as a spec counts it, as an index from 0. It may lie outside `0..length`.
+pub fn index_of(position: i32, length: usize) -> i64 {
+    if position < 0 { length as i64 + i64::from(position) } else { i64::from(position) - 1 }
+}
+
+#[derive(Clone, Debug)]
+pub struct Mask {
+    /// Without one, the whole area is hidden.
+    pub pattern: Option<Pattern>,
+    pub area: Area,
+    pub replacement: Option<String>,
+}
