@@ -79,7 +79,9 @@ fn a_matcher_that_fits_a_blank_screen() {
     }
     is_doubted(running("sleep 99", json!([{"expect": {"cursor": {"visible": true}}}])), 1, "blank screen");
     let cleared = json!({"expect": {"regex": "^$", "region": {"rows": "cursor"}}});
-    is_honest(running("printf name:; read x", json!([{"expect": "name:"}, {"key": "Enter"}, cleared])));
+    let clearing = r"stty raw -echo; printf name:; head -c1 >key; printf '\r\033[K'; sleep 99";
+    is_honest(running(clearing, json!([{"expect": "name:"}, {"key": "Ctrl+U"}, cleared])));
+    is_doubted(running("printf name:; read x", json!([{"expect": "name:"}, {"key": "Enter"}, cleared])), 3, "own echo");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Tests of the `playtestr` binary, through its command line and its files.
 
+mod authoring;
 #[cfg(unix)]
 mod cancellation;
 mod commands;
@@ -13,15 +14,22 @@ mod hints;
 mod load;
 #[cfg(target_os = "linux")]
 mod load_cases;
+mod matchers;
 #[cfg(unix)]
 mod processes;
 #[cfg(unix)]
 mod programs;
 #[cfg(unix)]
+mod recipes;
+#[cfg(unix)]
 mod recorder;
+#[cfg(unix)]
+mod recordings;
 mod saved_reports;
 mod scaling;
 mod selection;
+mod setup;
+mod sharing;
 mod snapshots;
 mod specs;
 mod steps;

@@ -4,10 +4,25 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
+const MAKE_REPOSITORY: &str = "export GIT_AUTHOR_DATE=2020-02-02T12:00:00Z GIT_COMMITTER_DATE=2020-02-02T12:00:00Z TZ=UTC; \
+    git init -qb main && git add notes.txt && git -c user.name=Ada -c user.email=a@example.com commit -qm 'Add the notes'";
+
 /// A tmux server on a socket of its own.
 struct Tmux<'a>(&'a Project);
 
-impl Tmux<'_> {
+impl<'a> Tmux<'a> {
+    /// Runs the command of `spec` in a directory of the same name as a workspace has.
+    fn start(project: &'a Project, spec: &Value, locale: &str) -> Self {
+        let words = spec["command"].as_array().unwrap().iter().map(|word| word.as_str().unwrap());
+        let command = shlex::try_join(words).unwrap();
+        let start =
+            format!("cd fixture; env -i PATH=\"$PATH\" HOME=\"$TMPDIR\" LC_ALL={locale} TERM=xterm-256color {command}");
+        project.copy_from(&project.path("files"), "fixture");
+        let tmux = Self(project.write("tmux.conf", "set -g status off\nset -g default-shell /bin/sh\n"));
+        tmux.run(&["new-session", "-d", "-x", "80", "-y", "24", &format!("{start}; sleep 99")]);
+        tmux
+    }
+
     fn run(&self, arguments: &[&str]) -> String {
         let mut command = self.0.program("tmux");
         command
@@ -27,30 +42,30 @@ impl Tmux<'_> {
             let drawn = "jklmnqtuvwx".chars().zip("┘┐┌└┼─├┤┴┬│".chars()).find(|pair| drawing && pair.0 == character);
             drawn.map(|pair| pair.1).or(Some(character).filter(|_| !matches!(character, '\x0e' | '\x0f')))
         };
-        let text: String = regex::Regex::new("\x1b\\[[0-9;:]*m")
-            .unwrap()
-            .replace_all(&captured, "")
-            .chars()
-            .filter_map(translate)
-            .collect();
+        let sequences = regex::Regex::new("\x1b\\[[0-9;:]*m|\x1b\\]8;[^\x1b]*\x1b\\\\").unwrap();
+        let text: String = sequences.replace_all(&captured, "").chars().filter_map(translate).collect();
         text.lines().map(|line| line.trim_end_matches(' ')).collect::<Vec<_>>().join("\n").trim_end().to_string() + "\n"
     }
 
     fn take(&self, step: &Value) {
-        let (action, value) = step.as_object().unwrap().iter().next().unwrap();
-        let value = value.as_str().unwrap_or_default();
+        let (action, whole) = step.as_object().unwrap().iter().next().unwrap();
+        let value = whole.as_str().unwrap_or_default();
         match action.as_str() {
             "text" => _ = self.run(&["send-keys", "-l", value]),
             "key" => _ = self.run(&["send-keys", &value.replace("Arrow", "").replace("Ctrl", "C-")]),
+            "resize" => {
+                _ = self.run(&["resize-window", "-x", &whole["width"].to_string(), "-y", &whole["height"].to_string()])
+            }
             "expect" => eventually(value, || self.screen().contains(value)),
             "expect_not" => eventually(value, || !self.screen().contains(value)),
-            _ => {
+            "snapshot" => {
                 let ours = self.0.read(&format!("snapshots/{value}"));
                 let shown = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
                     eventually("tmux agrees", || self.screen() == ours)
                 }));
                 assert!(shown.is_ok(), "tmux shows:\n{}\nplaytestr shows:\n{ours}", self.screen());
             }
+            _ => {}
         }
     }
 }
@@ -61,32 +76,110 @@ impl Drop for Tmux<'_> {
     }
 }
 
+fn flow_of(program: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(repository(&format!("tests/data/programs/{program}.json"))).unwrap()).unwrap()
+}
+
+fn agrees_with_tmux(spec: Value, locale: &str) {
+    println!("{} in {locale}", spec["command"]);
+    let project = Project::new().with_env("LC_ALL", locale);
+    project.copy_from(&repository("tests/data/programs/files"), "files").test_with("--update", spec.clone()).passes();
+    project.test_file("").passes();
+    let tmux = Tmux::start(&project, &spec, locale);
+    let steps = spec["steps"].as_array().unwrap();
+    steps[..=steps.iter().rposition(|step| step.get("snapshot").is_some()).unwrap()]
+        .iter()
+        .for_each(|step| tmux.take(step));
+}
+
+/// On the modern terminal, with two resizes after its snapshot, and a check that the terminal is restored.
+fn modernized(spec: Value) -> Value {
+    let mut steps = spec["steps"].as_array().unwrap().clone();
+    let after_snapshot = steps.iter().position(|step| step.get("snapshot").is_some()).unwrap() + 1;
+    let resized = [(100, 30), (60, 20)].into_iter().flat_map(|(width, height)| {
+        let size = json!({"width": width, "height": height});
+        [json!({"resize": size}), json!({"wait_for_redraw": true}), json!({"snapshot": format!("{width}.txt")})]
+    });
+    steps.splice(after_snapshot..after_snapshot, resized);
+    *steps.last_mut().unwrap() = json!({"exit": {"code": 0, "restored": true}});
+    with(spec, json!({"version": 4, "steps": steps}))
+}
+
 #[test]
 #[ignore = "needs tmux, vim, less, nano, dialog and fzf"]
-fn real_programs_look_as_they_do_in_tmux_in_both_locales() {
+fn on_xterm_real_programs_look_as_they_do_in_tmux_in_both_locales() {
     for locale in ["C.UTF-8", "C"] {
-        for program in ["vim", "less", "nano", "dialog", "fzf"] {
-            println!("{program} in {locale}");
-            let project = Project::new().with_env("LC_ALL", locale);
-            project
-                .copy_from(&repository("tests/data/programs"), ".")
-                .run(&format!("test --update {program}.json"))
-                .exits(0);
-            project.run(&format!("test {program}.json")).exits(0);
+        ["vim", "less", "nano", "dialog", "fzf"]
+            .into_iter()
+            .for_each(|program| agrees_with_tmux(flow_of(program), locale));
+    }
+}
 
-            let spec: Value = serde_json::from_str(&project.read(&format!("{program}.json"))).unwrap();
-            let command =
-                shlex::try_join(spec["command"].as_array().unwrap().iter().map(|word| word.as_str().unwrap())).unwrap();
-            let start = format!(
-                "cd files; env -i PATH=\"$PATH\" HOME=\"$TMPDIR\" LC_ALL={locale} TERM=xterm-256color {command}"
-            );
-            let tmux = Tmux(project.write("tmux.conf", "set -g status off\nset -g default-shell /bin/sh\n"));
-            tmux.run(&["new-session", "-d", "-x", "80", "-y", "24", &start]);
-            let steps = spec["steps"].as_array().unwrap();
-            steps[..=steps.iter().position(|step| step.get("snapshot").is_some()).unwrap()]
-                .iter()
-                .for_each(|step| tmux.take(step));
+macro_rules! on_the_modern_terminal {
+    ($($name:ident: $spec:expr,)*) => {$(
+        #[test]
+        #[ignore = "needs tmux 3.6 and the program"]
+        fn $name() {
+            agrees_with_tmux(modernized($spec), "C.UTF-8");
         }
+    )*};
+}
+
+fn flow(script: &str, steps: Value) -> Value {
+    with(spec(4, sh(script), steps), json!({"workspace": {"fixture": "files", "home": "temporary"}}))
+}
+
+on_the_modern_terminal! {
+    vim_looks_as_in_tmux: flow_of("vim"),
+    less_looks_as_in_tmux: flow_of("less"),
+    nano_looks_as_in_tmux: flow_of("nano"),
+    dialog_looks_as_in_tmux: flow_of("dialog"),
+    fzf_looks_as_in_tmux: flow_of("fzf"),
+    // The help page, since the list of processes is never the same twice.
+    htop_looks_as_in_tmux: flow("exec htop", json!([
+        {"expect": "Quit"}, {"key": "F1"}, {"expect": "Released under"}, {"snapshot": "a"}, {"key": "Space"},
+        {"expect": "Help"}, {"text": "q"}, {"exit": 0},
+    ])),
+    tig_looks_as_in_tmux: flow(&format!("{MAKE_REPOSITORY}; exec tig"), json!([
+        {"expect": "commit 1 of 1"}, {"key": "Enter"}, {"expect": "AuthorDate"}, {"snapshot": "a"}, {"text": "Q"}, {"exit": 0},
+    ])),
+    fish_looks_as_in_tmux: flow("exec fish --no-config -C 'function fish_prompt; echo \"sea> \"; end'", json!([
+        {"expect": "sea>"}, {"text": "string repeat -n 30 abc; echo 你好 done"}, {"key": "Enter"}, {"expect": "done\nsea>"},
+        {"snapshot": "a"}, {"key": "CtrlD"}, {"exit": 0},
+    ])),
+    lazygit_looks_as_in_tmux: flow(
+        &format!("{MAKE_REPOSITORY}; exec lazygit -ucf '{}'", repository("docs/recipes/lazygit/config.yml").display()),
+        json!([{"expect": "Add the notes"}, {"text": "4"}, {"expect": "Patch"}, {"snapshot": "a"}, {"text": "q"}, {"exit": 0}]),
+    ),
+}
+
+#[test]
+#[ignore = "needs Ink and Textual"]
+fn ink_and_textual_get_shift_enter_and_redraw_emoji() {
+    for (interpreter, program) in [("node", "chat.mjs"), ("python3", "chat.py")] {
+        let project = Project::new();
+        let steps = json!([
+            {"expect": "key=none"}, {"key": "Shift+Enter"}, {"expect": "key=shift+enter"}, {"key": "Enter"},
+            {"expect": "key=enter"}, {"snapshot": "a"}, {"expect": {"text": "seen", "count": 4, "region": {"cols": [4, 7]}}},
+            {"key": "q"}, {"exit": {"code": 0, "restored": true}},
+        ]);
+        project.write("snapshots/a", "👩‍💻 seen=2 times\n❤️ seen=2 times\n👍🏽 seen=2 times\n🇯🇵 seen=2 times\nkey=enter\n");
+        let command = json!([interpreter, repository(&format!("tests/data/programs/{program}"))]);
+        project.test_with("--deny-warnings", spec(4, command, steps)).passes();
+    }
+}
+
+#[test]
+#[ignore = "needs vim"]
+fn vim_fires_a_ctrl_enter_mapping_on_both_terminals() {
+    let command = json!(["vim", "-u", "NONE", "-N", "-n", "-i", "NONE", "-c", "nnoremap <C-CR> ifired<Esc>"]);
+    let steps = json!([
+        {"expect": "Vi IMproved"}, {"key": "Ctrl+Enter"}, {"expect": "fired"}, {"text": ":q!\n"}, {"exit": {"code": 0, "restored": true}},
+    ]);
+    for terminal in ["xterm", "modern"] {
+        Project::new()
+            .test_with("--deny-warnings", with(spec(4, command.clone(), steps.clone()), json!({"terminal": terminal})))
+            .passes();
     }
 }
 
@@ -107,15 +200,4 @@ fn a_git_commit_through_an_editor_passes_twice_and_leaves_no_trace() {
         [project.names_in("seed"), project.names_in("home"), project.names_in(&project.temp)].concat(),
         ["a.txt", ".profile"]
     );
-}
-
-#[test]
-#[ignore = "needs python3 with Textual, npm, git and tig"]
-fn the_recipes_in_the_docs_pass() {
-    let project = Project::new().with_env("DB_PASSWORD", "correct horse");
-    project
-        .copy_from(&repository("docs/recipes"), "recipes")
-        .run("test --deny-warnings recipes")
-        .exits(0)
-        .says("passed=4");
 }

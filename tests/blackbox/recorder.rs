@@ -27,7 +27,7 @@ fn record(project: &Project, flags: &[&str], command: Value, steps: Value, code:
 
 fn steps_of(project: &Project) -> Value {
     let spec: Value = serde_json::from_str(&project.read("t/flow.json")).unwrap();
-    assert_fits_schema("spec", 3, &spec);
+    assert_fits_schema("spec", 4, &spec);
     spec["steps"].clone()
 }
 
@@ -93,13 +93,13 @@ fn what_varies_is_masked_and_listed_and_a_fixture_comes_along() {
 }
 
 #[test]
-fn a_mask_spares_steady_text_or_says_that_it_does_not() {
+fn a_mask_spares_steady_text() {
     let project = Project::new();
     let program = r#"echo "$$ items"; read x; printf '\033[H\033[2J42 euros\nPaid 42\nUser id 7\nOrder id %s' $$"#;
     let user = json!([{"expect": "items"}, {"key": HOTKEY}, {"key": "Enter"}]);
     let said = record(project.write("app.sh", program), &[], json!(["sh", "app.sh"]), user, 0);
-    assert_eq!(project.read("t/snapshots/flow-end.txt"), "42 euros\nPaid 42\nUser id <N>\nOrder id <N>\n");
-    assert!(said.contains("In flow-end.txt, a mask also hides \"id 7\""), "{said}");
+    assert_eq!(project.read("t/snapshots/flow-end.txt"), "42 euros\nPaid 42\nUser id 7\nOrder id <N>\n");
+    assert!(!said.contains("also hides"), "{said}");
     project.run("test t").exits(0);
 }
 

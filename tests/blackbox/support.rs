@@ -42,6 +42,11 @@ pub fn impatient(spec: Value) -> Value {
     with(spec, json!({"timeout_ms": SHORT_MS}))
 }
 
+/// A version 4 spec for the test target, in an empty workspace.
+pub fn in_workspace(instructions: &[&str], steps: Value) -> Value {
+    with(spec(4, target(instructions), steps), json!({"workspace": {"home": "temporary"}}))
+}
+
 pub fn passing() -> Value {
     spec(1, target(&[]), json!([{"exit": 0}]))
 }
@@ -291,8 +296,13 @@ pub fn statuses(report: &Value) -> Vec<&str> {
     report["results"].as_array().unwrap().iter().map(|result| result["status"].as_str().unwrap()).collect()
 }
 
+/// Whether the test target that was told to `hold` this file is still running.
+pub fn is_held(project: &Project, file: &str) -> bool {
+    assert!(project.has(&format!("{file}.held")), "nothing has held {file}");
+    fs::File::open(project.path(file)).unwrap().try_lock().is_err()
+}
+
 /// Waits for something that another process brings about.
-#[cfg(unix)]
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let deadline = std::time::Instant::now() + std::time::Duration::from_millis(PATIENT_MS);

@@ -28,9 +28,21 @@ impl Trap {
         serde_json::from_str(&text).unwrap()
     }
 
-    pub fn spec(&self) -> Value {
+    /// Version 1, or version 4 on the named terminal.
+    pub fn spec(&self, terminal: Option<&str>) -> Value {
         let mut spec = json!({"version": 1, "command": ["sh", "-c", self.script], "cwd": ".", "steps": self.steps});
         spec.as_object_mut().unwrap().extend(self.fields.clone());
+        if let Some(terminal) = terminal {
+            spec["version"] = 4.into();
+            spec["terminal"] = terminal.into();
+            spec["command"][2] = self.script.replace("${", "$${").into();
+            // Version 4 types one character at a time.
+            for step in spec["steps"].as_array_mut().unwrap() {
+                if step["text"].as_str().is_some_and(|text| text.len() > 1_000) {
+                    *step = json!({"paste": step["text"]});
+                }
+            }
+        }
         spec
     }
 }

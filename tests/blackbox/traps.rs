@@ -3,11 +3,11 @@ use serde_json::json;
 use crate::support::*;
 use crate::trap_cases::Trap;
 
-fn gives_its_right_result(name: &str) {
+fn gives_its_right_result(name: &str, terminal: Option<&str>) {
     let trap = Trap::all().into_iter().find(|trap| trap.name == name).unwrap();
     let project = Project::new();
     trap.baselines.iter().for_each(|(name, text)| _ = project.write(&format!("snapshots/{name}"), text));
-    let run = project.test(trap.spec());
+    let run = project.test(trap.spec(terminal));
     let run = match trap.step {
         Some(step) => run.fails_at(step, &trap.result),
         None => run.passes(),
@@ -28,7 +28,9 @@ macro_rules! traps {
             #[test]
             $(#[$attribute])*
             fn $name() {
-                gives_its_right_result(stringify!($name));
+                for terminal in [None, Some("xterm"), Some("modern")] {
+                    gives_its_right_result(stringify!($name), terminal);
+                }
             }
         )*
 

@@ -1,6 +1,8 @@
 //! Each argument is one instruction, `name` or `name:value`, carried out in order.
 
 use std::io::{self, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::Command;
 use std::time::Duration;
 
 pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
@@ -51,6 +53,29 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
                 std::thread::sleep(Duration::from_millis(5));
                 say(&format!("\x1b[{value};1Htick {tick:05}"))
             })?,
+            "stderr" => io::stderr().write_all(value.as_bytes())?,
+            "count-input" => say(&format!("{} bytes\n", io::copy(&mut io::stdin(), &mut io::sink())?))?,
+            "serve" => {
+                for connection in TcpListener::bind(("127.0.0.1", number()? as u16))?.incoming() {
+                    // A look at whether the port is open reads nothing.
+                    let _ = connection?.write_all(b"served\n");
+                }
+            }
+            "fetch" => say(&io::read_to_string(TcpStream::connect(("127.0.0.1", number()? as u16))?)?)?,
+            // The file stays locked for as long as this process lives.
+            "hold" => {
+                let file = std::fs::File::create(value)?;
+                file.lock()?;
+                std::mem::forget(file);
+                std::fs::write(format!("{value}.held"), "")?;
+            }
+            "ignore-signals" => ctrlc::set_handler(|| {}).map_err(io::Error::other)?,
+            "on-interrupt" => {
+                let code = number()? as i32;
+                ctrlc::set_handler(move || std::process::exit(code)).map_err(io::Error::other)?;
+            }
+            // Instructions for a child, separated by commas.
+            "spawn" => _ = Command::new(std::env::current_exe()?).args(value.split(',')).spawn()?,
             "log" => log(number()?)?,
             "menu" => menu()?,
             _ => return Err(io::Error::other(format!("unknown instruction {name}"))),

@@ -1,6 +1,8 @@
 //! `cargo test --release --test soak -- [--runs N] [--load-runs N] [--signals N] [--seed N]`: looks for flakes and leaks on Linux.
 
 #[cfg(target_os = "linux")]
+mod cases;
+#[cfg(target_os = "linux")]
 mod crowd;
 #[cfg(target_os = "linux")]
 mod load;
@@ -19,7 +21,10 @@ mod verdicts;
 
 #[derive(clap::Parser)]
 struct Options {
-    /// Runs of the trap and real-program specs, under CPU load
+    /// Leave out what needs spec version 4, for an older PLAYTESTR_BINARY
+    #[arg(long)]
+    only_version_3: bool,
+    /// Runs of specs with known results, half of which must fail, under CPU load
     #[arg(long, default_value_t = 20_000)]
     runs: usize,
     /// Runs of each load case, alone and again beside busy loops
@@ -33,14 +38,14 @@ struct Options {
 }
 
 fn main() {
-    let Options { runs, load_runs, signals, seed } = clap::Parser::parse();
+    let Options { only_version_3, runs, load_runs, signals, seed } = clap::Parser::parse();
     println!("soak: {runs} runs, {signals} signals, seed {seed}");
     #[cfg(target_os = "linux")]
     {
         // Whatever playtestr leaves running then becomes a child of this process.
         rustix::process::set_child_subreaper(Some(rustix::process::getpid())).unwrap();
         fastrand::seed(seed);
-        let faults = load::soak(load_runs) + verdicts::soak(runs) + signals::soak(signals);
+        let faults = load::soak(load_runs) + verdicts::soak(&cases::all(only_version_3), runs) + signals::soak(signals);
         println!("soak: {} passed, {faults} failed", (runs + signals).saturating_sub(faults));
         assert_eq!(faults, 0);
     }

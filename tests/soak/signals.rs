@@ -17,12 +17,23 @@ fn baselines() -> impl Iterator<Item = String> {
 
 /// Gives the number of faults.
 pub fn soak(runs: usize) -> usize {
+    if runs == 0 {
+        return 0;
+    }
     let scratch = Scratch::new();
     (0..200).for_each(|number| scratch.write(format!("t/seed/{}/{number}", number % 10), [0; 2_000]));
     for number in 0..SPECS {
         let steps = json!([{"exit": 0}, {"snapshot": format!("{number}a")}, {"snapshot": format!("{number}b")}]);
         let script = "trap '' HUP INT TERM; setsid sleep 99 & (sleep 99 &); seq 150; sleep .01";
-        let spec = json!({"version": 2, "command": ["sh", "-c", script], "height": 200, "workspace": {"fixture": "seed"}, "steps": steps});
+        let stubborn = "trap '' HUP INT TERM; setsid sleep 99 & echo up";
+        let setup = json!([
+            {"service": {"command": ["sh", "-c", format!("{stubborn}; sleep 99")], "ready": {"output": "up"}}},
+            {"run": ["sh", "-c", format!("{stubborn}; sleep .05")]},
+        ]);
+        let spec = json!({
+            "version": 4, "command": ["sh", "-c", script], "height": 200, "workspace": {"fixture": "seed"},
+            "setup": setup, "steps": steps,
+        });
         scratch.write(format!("t/{number}.json"), spec.to_string());
     }
     let started = Instant::now();

@@ -1,0 +1,7 @@
+disableStartupPopups: true
+update:
+  method: never
+git:
+  autoFetch: false
+gui:
+  showRandomTip: false
