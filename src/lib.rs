@@ -10,6 +10,7 @@ mod files;
 pub mod fuzzing;
 mod host;
 mod output;
+mod picture;
 mod process;
 mod record;
 mod report;

@@ -4,6 +4,7 @@
 
 mod audit;
 mod check;
+mod demo;
 mod error;
 mod flags;
 mod init;
@@ -44,6 +45,8 @@ enum Command {
     Try(try_out::Args),
     /// List the input steps that a spec still passes without
     Audit(audit::Args),
+    /// Run a spec at a person's pace, and write a picture of it
+    Demo(demo::Args),
     /// Print the JSON schema of a spec
     Schema,
     /// Validate specs and their baselines without launching anything
@@ -99,6 +102,7 @@ fn run(cli: Cli) -> Result<Exit, CliError> {
         Command::Record(args) => record::run(args, &mut stdout),
         Command::Try(args) => try_out::run(args, &mut stdout),
         Command::Audit(args) => audit::run(args, &mut stdout),
+        Command::Demo(args) => demo::run(args, &mut stdout),
         Command::Schema => {
             stdout.raw(&crate::editor_schema::text());
             Ok(Exit::Success)

@@ -22,7 +22,7 @@ pub fn in_child(work: impl FnOnce() -> Result<Exit, CliError>, after_crash: impl
     let mut known = [Exit::Success, Exit::Failure, Exit::Usage, Exit::Cancelled].into_iter();
     Ok(known.find(|exit| status.code() == Some(*exit as i32)).unwrap_or_else(|| {
         after_crash();
-        crate::output::error(&format!("the recorder ended unexpectedly ({status})"));
+        crate::output::error(&format!("the process that ran the program ended unexpectedly ({status})"));
         Exit::Failure
     }))
 }

@@ -11,7 +11,7 @@ use super::{Cli, CliError, Exit, utf8_path};
 use crate::files::paths;
 use crate::output::{self, Lines, PLAIN, Stdout};
 use crate::report::console::Console;
-use crate::report::{Collector, Format, github, saved};
+use crate::report::{Collector, Format, details_file, github, saved};
 use crate::run::{Options, Tracing, UpdateMode};
 use crate::suite::{self, Outputs, Plan, Scheduler, Selected, Selection, Shard, SuiteError, checks};
 use crate::text::shell_word;
@@ -163,6 +163,9 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         if let Err(error) = format.write(&suite, path) {
             write_errors.push(error.to_string());
         }
+    }
+    if let Some(Err(error)) = outputs.run_directory().map(|directory| details_file::write(&suite, directory)) {
+        output::warning(&format!("{error}; a merged page will say less"));
     }
     write_errors.iter().for_each(|error| output::error(error));
     if for_github && let Err(error) = github::write_summary(&suite) {

@@ -1,6 +1,6 @@
 //! The one owner of a run's results.
 
-use super::{Case, Details, Suite};
+use super::{Case, Details, Period, Suite};
 use crate::results::{ReportVersion, SpecResult};
 use crate::suite::{Finished, Observer, Selected};
 
@@ -15,17 +15,25 @@ pub trait LiveReport {
 pub struct Collector<'a> {
     live: &'a mut dyn LiveReport,
     version: ReportVersion,
+    start: i64,
     results: Vec<SpecResult>,
     details: Vec<Details>,
 }
 
 impl<'a> Collector<'a> {
     pub fn new(live: &'a mut dyn LiveReport) -> Self {
-        Self { live, version: ReportVersion::FIRST, results: Vec::new(), details: Vec::new() }
+        Self {
+            live,
+            start: chrono::Utc::now().timestamp_millis(),
+            version: ReportVersion::FIRST,
+            results: Vec::new(),
+            details: Vec::new(),
+        }
     }
 
     pub fn into_suite(self) -> Suite {
-        Suite::new(self.version, self.results, self.details)
+        let period = Period { start: self.start, end: chrono::Utc::now().timestamp_millis() };
+        Suite { period: Some(period), ..Suite::new(self.version, self.results, self.details) }
     }
 }
 

@@ -4,8 +4,8 @@ use super::collector::LiveReport;
 use super::github::Annotations;
 use super::{Attachment, Case, Suite, duration};
 use crate::output::{BOLD, CYAN, DIM, GREEN, Lines, PLAIN, Progress, RED, Stdout, YELLOW};
-use crate::results::{Category, SpecResult, Status, StepResult, StepStatus};
-use crate::suite::{Runs, Selected};
+use crate::results::{Category, Status, StepResult, StepStatus};
+use crate::suite::Selected;
 
 /// The evidence file has the rest.
 const MAX_SHOWN_LINES: usize = 220;
@@ -68,7 +68,7 @@ impl LiveReport for Console<'_> {
 fn describe(case: Case) -> Lines {
     let Case { result, details } = case;
     let mut lines = Lines::default();
-    headline(result, details.runs, &mut lines);
+    headline(case, &mut lines);
     for (index, (step, screen)) in result.steps.iter().zip(&details.step_screens).enumerate() {
         let label = case.step_label(result.setup.len() + index, step);
         framed(&format!("screen after step {}: {label}", step.number), screen, &mut lines);
@@ -99,12 +99,9 @@ fn describe(case: Case) -> Lines {
     lines
 }
 
-fn headline(result: &SpecResult, runs: Runs, lines: &mut Lines) {
-    let repeats = match runs {
-        Runs { ended: 0 | 1, .. } => String::new(),
-        Runs { ended, failed: 0 } => format!(", {ended} runs"),
-        Runs { ended, failed } => format!(", {failed} of {ended} runs failed"),
-    };
+fn headline(case: Case, lines: &mut Lines) {
+    let result = case.result;
+    let repeats = case.repeats().map(|runs| format!(", {runs}")).unwrap_or_default();
     let (style, label) = match result.status {
         Status::Passed => (GREEN, "PASS"),
         Status::Failed => (RED, "FAIL"),
@@ -138,6 +135,10 @@ pub fn explain(case: Case, lines: &mut Lines) {
         (Attachment::Text(diff), _) => framed("diff", diff, lines),
         (_, Attachment::Text(screen)) if !is_cancelled => framed("screen", screen, lines),
         _ => {}
+    }
+    for later in &case.details.later_diffs {
+        lines.add(&[(BOLD, &format!("  {} differs too:", later.step))]);
+        framed("diff", &later.text, lines);
     }
     for log in case.logs_that_may_explain().filter(|_| !is_cancelled) {
         framed(&format!("output of {}", log.title), &log.text, lines);

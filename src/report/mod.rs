@@ -5,6 +5,7 @@
 
 mod collector;
 pub mod console;
+pub mod details_file;
 pub mod github;
 mod html;
 mod junit;
@@ -16,9 +17,11 @@ mod tests;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use crate::files::{self, WriteError, paths};
 use crate::results::{Report, ReportVersion, SpecResult, Summary};
-use crate::run::{Log, Warning};
+use crate::run::{Log, StepDiff, Warning};
 use crate::spec::Location;
 use crate::suite::{Finished, Runs, Selected};
 use crate::{host, text};
@@ -62,13 +65,15 @@ impl EvidenceFile {
     }
 }
 
-/// What is known of a result beyond the report. A saved report gives only the evidence.
-#[derive(Default)]
+/// What is known of a result beyond the report. The skipped fields have evidence files of their own.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Details {
     /// Of the failure.
     pub location: Option<Location>,
     /// Those of `setup` first.
     pub steps: Vec<StepDetails>,
+    #[serde(skip)]
     pub step_screens: Vec<String>,
     pub logs: Vec<Log>,
     pub hints: Vec<String>,
@@ -76,11 +81,24 @@ pub struct Details {
     pub needs_update: bool,
     pub baselines_written: Vec<String>,
     pub runs: Runs,
+    pub has_secrets: bool,
+    pub later_diffs: Vec<StepDiff>,
+    #[serde(skip)]
     pub screen: Attachment,
+    #[serde(skip)]
     pub diff: Attachment,
+    #[serde(skip)]
     pub trace: Option<EvidenceFile>,
 }
 
+/// In milliseconds since 1970.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Period {
+    pub start: i64,
+    pub end: i64,
+}
+
+#[derive(Serialize, Deserialize)]
 pub struct StepDetails {
     pub label: String,
     pub location: Location,
@@ -110,6 +128,8 @@ impl Details {
             steps,
             step_screens: explanation.step_screens,
             logs: explanation.logs,
+            has_secrets: selected.spec.as_ref().is_ok_and(|spec| spec.secret_names().next().is_some()),
+            later_diffs: explanation.later_diffs,
             baselines_written,
             runs,
             hints: explanation.hints,
@@ -145,6 +165,15 @@ impl Case<'_> {
         definitions.map(|location| format!("in the definition at {location}")).collect()
     }
 
+    /// `1 of 5 runs failed`, under `--repeat`.
+    pub fn repeats(&self) -> Option<String> {
+        match self.details.runs {
+            Runs { ended: 0 | 1, .. } => None,
+            Runs { ended, failed: 0 } => Some(format!("{ended} runs")),
+            Runs { ended, failed } => Some(format!("{failed} of {ended} runs failed")),
+        }
+    }
+
     pub fn logs_that_may_explain(&self) -> impl Iterator<Item = &Log> {
         self.details.logs.iter().filter(|log| log.may_explain_failure)
     }
@@ -175,6 +204,8 @@ pub struct Suite {
     pub report: Report,
     /// One for each result.
     pub details: Vec<Details>,
+    /// From the first launch to the last result, if that is known.
+    pub period: Option<Period>,
 }
 
 impl Suite {
@@ -187,7 +218,7 @@ impl Suite {
             summary: Summary::of(&results, report_version),
             results,
         };
-        Self { report, details }
+        Self { report, details, period: None }
     }
 
     pub fn cases(&self) -> impl Iterator<Item = Case<'_>> {

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::{Attachment, Details, EvidenceFile, MAX_REPORT_BYTES, Suite};
+use super::{Attachment, Details, EvidenceFile, MAX_REPORT_BYTES, Period, Suite, details_file};
 use crate::files::{self, paths};
 use crate::results::{Report, ReportVersion, SpecResult, Status, Summary};
+use crate::run::Log;
 use crate::suite::EVIDENCE_SUFFIXES;
 
 const MAX_EVIDENCE_BYTES: u64 = 16 << 20;
@@ -148,14 +149,23 @@ pub fn with_evidence(report: Report, root: &Path) -> Suite {
         };
         Attachment::Missing(format!("{path}: {cause}"))
     };
+    let mut entries = details_file::read_all(&real_root);
+    let mut period: Option<Period> = None;
     let details = report.results.iter().map(|result| {
-        let [screen, diff, trace, _] = evidence_paths(result);
-        Details {
-            screen: attach(screen),
-            diff: attach(diff),
-            trace: trace.as_deref().and_then(locate),
-            ..Details::default()
+        let [screen, diff, trace, output] = evidence_paths(result);
+        let entry = entries.remove(&details_file::digest(result));
+        if let Some(own) = entry.as_ref().and_then(|entry| entry.period) {
+            let all = period.get_or_insert(own);
+            *all = Period { start: all.start.min(own.start), end: all.end.max(own.end) };
         }
+        let mut details = entry.map(|entry| entry.details).unwrap_or_default();
+        if details.logs.is_empty()
+            && let Attachment::Text(text) = attach(output)
+        {
+            details.logs.push(Log { title: "commands and services".into(), text, may_explain_failure: true });
+        }
+        let trace = details.trace.take().or_else(|| trace.as_deref().and_then(locate));
+        Details { screen: attach(screen), diff: attach(diff), trace, ..details }
     });
-    Suite { details: details.collect(), report }
+    Suite { details: details.collect(), period, report }
 }

@@ -7,7 +7,6 @@ use std::rc::Rc;
 use super::clock::Moment;
 use super::finder::Finder;
 use super::marks::Marks;
-use super::trace::Trace;
 use super::waits::OpenUpdate;
 use crate::screen;
 use crate::spec::{Matcher, Search, Spec};
@@ -269,6 +268,7 @@ impl Display {
             self.changed_at = now;
         }
         self.active_at = now;
+        self.marks.note_frame(&frame);
         self.frame = frame;
     }
 
@@ -283,7 +283,7 @@ impl Display {
         self.marks.open(label, &self.frame);
     }
 
-    pub fn finish_marks(&mut self) -> (Option<Trace>, Vec<Rc<Frame>>) {
-        self.marks.finish(&self.frame)
+    pub fn marks(&mut self) -> &mut Marks {
+        &mut self.marks
     }
 }

@@ -11,10 +11,12 @@ use super::proof::Proof;
 use super::steps::{self, Attempt, Baselines, exit_error};
 use super::trace::Trace;
 use super::waits::Deadline;
-use super::{Context, Options, Outcome, RunError, Session, Surroundings, Tracing, UpdateMode, Warning};
+use super::{Context, Options, Outcome, RunError, Session, StepDiff, Surroundings, Tracing, UpdateMode, Warning};
 use crate::results::{Category, Failure, StepNumber, StepStatus, milliseconds};
 use crate::spec::{Action, Area, Detail, Doubt, Feature, Role, Spec, Step};
 use crate::terminal::Frame;
+
+const MAX_LATER_DIFFS: usize = 30;
 
 pub struct Driver<'a> {
     session: Session,
@@ -79,7 +81,8 @@ impl<'a> Driver<'a> {
             self.stop_with(error);
         }
         let Self { mut session, baselines, outcome, options, surroundings, .. } = self;
-        let (trace, frames) = session.finish_marks();
+        let last = session.frame().clone();
+        let (trace, frames) = session.marks().finish(&last);
         if session.has_launched() && (outcome.result.is_red() || options.trace == Some(Tracing::All)) {
             outcome.explanation.trace = trace.map(|trace| trace.finish(session.frame()));
         }
@@ -121,6 +124,12 @@ impl<'a> Driver<'a> {
         self.record(number, step, started, taken.as_ref().err());
         match taken {
             Err(error) if error.needs_update && self.options.update == UpdateMode::Propose => {
+                let diffs = &mut self.outcome.explanation.later_diffs;
+                if let (Some(diff), Some(_), true) =
+                    (&error.diff, &self.outcome.result.failure, diffs.len() < MAX_LATER_DIFFS)
+                {
+                    diffs.push(StepDiff { step: number.to_string(), text: diff.clone() });
+                }
                 self.fail(error);
                 Ok(())
             }
@@ -176,7 +185,7 @@ impl<'a> Driver<'a> {
     }
 
     /// Without an `exit` step, a crash just after the last step must not pass. Nor must a service's end.
-    fn watch_last_moments(&mut self) -> Result<(), RunError> {
+    pub(super) fn watch_last_moments(&mut self) -> Result<(), RunError> {
         let spec = self.surroundings.spec();
         let mut since_launch = spec.steps.iter().rev().take_while(|step| !matches!(step.action, Action::Launch(_)));
         if since_launch.any(|step| matches!(step.action, Action::Exit(_))) {

@@ -4,6 +4,7 @@
 //! [`Driver`] takes the steps on it. The result is an [`Outcome`].
 
 mod clock;
+pub mod demo;
 mod display;
 mod driver;
 mod finder;
@@ -34,7 +35,7 @@ use crate::spec::{Source, Spec, WorkspaceSpec};
 use crate::workspace::{SetupError, Workspace};
 pub use clock::Moment;
 pub use driver::Driver;
-pub use outcome::{Explanation, Log, Outcome, RunError, Warning};
+pub use outcome::{Explanation, Log, Outcome, RunError, StepDiff, Warning};
 pub use session::{Sending, Session};
 use surroundings::HostValues;
 pub use surroundings::Surroundings;

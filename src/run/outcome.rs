@@ -22,6 +22,8 @@ pub struct Explanation {
     pub hints: Vec<String>,
     pub screen: Option<String>,
     pub diff: Option<String>,
+    /// Where a run has gone on after its first mismatch.
+    pub later_diffs: Vec<StepDiff>,
     pub trace: Option<String>,
     /// The screen after each step that was taken, on request.
     pub step_screens: Vec<String>,
@@ -31,6 +33,13 @@ pub struct Explanation {
     pub cause_location: Option<Location>,
     /// The failure goes away with `--update`, if the new screen is the right one.
     pub needs_update: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StepDiff {
+    /// `step 4`.
+    pub step: String,
+    pub text: String,
 }
 
 /// The end of what a command or a service wrote.

@@ -44,6 +44,7 @@ pub struct Limits {
     pub max_output_bytes: u64,
     pub run_deadline: Instant,
     pub settle_window: Duration,
+    pub least_key_delay: Duration,
 }
 
 impl Limits {

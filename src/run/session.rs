@@ -13,7 +13,6 @@ use super::display::Display;
 use super::helper::{Helper, Kind};
 use super::marks::Marks;
 use super::program::{Limits, Piping, Program};
-use super::trace::Trace;
 use super::waits::{Condition, Deadline, Next, Pacing, Waited};
 use super::{RunError, launch};
 use crate::process::{self, Launch, LineDiscipline, Tree, Watch};
@@ -52,7 +51,12 @@ impl Session {
             pacing: Pacing::default(),
             clock: Clock::new(Instant::now()),
             seen_until: Moment::START,
-            limits: Limits { max_output_bytes: spec.max_output_bytes, run_deadline, settle_window: spec.settle },
+            limits: Limits {
+                max_output_bytes: spec.max_output_bytes,
+                run_deadline,
+                settle_window: spec.settle,
+                least_key_delay: Duration::ZERO,
+            },
         }
     }
 
@@ -170,8 +174,12 @@ impl Session {
         self.display.mark_when_effective(label);
     }
 
-    pub fn finish_marks(&mut self) -> (Option<Trace>, Vec<Rc<Frame>>) {
-        self.display.finish_marks()
+    pub fn marks(&mut self) -> &mut Marks {
+        self.display.marks()
+    }
+
+    pub fn slow_down(&mut self, least_key_delay: Duration) {
+        self.limits.least_key_delay = least_key_delay;
     }
 
     /// Takes in events until `rule` is done. It is given the moment up to which all output has been read.

@@ -80,8 +80,17 @@ impl Trace {
     }
 }
 
-/// Calls `visit` with the screen at each marker. `None` if it returns false, time runs out or `cast` is malformed.
-pub fn replay(cast: &str, deadline: Instant, mut visit: impl FnMut(Rc<Frame>) -> bool) -> Option<()> {
+/// The screens of a recording.
+pub struct Replay {
+    pub profile: Profile,
+    pub at_markers: Vec<Rc<Frame>>,
+    pub at_end: Rc<Frame>,
+    /// What a full-screen program showed last, if it has left that screen.
+    pub last_alternate: Option<Rc<Frame>>,
+}
+
+/// `None` if time runs out, or `cast` is malformed or has too many markers.
+pub fn replay(cast: &str, deadline: Instant, max_markers: usize) -> Option<Replay> {
     #[derive(serde::Deserialize)]
     struct Header {
         width: u16,
@@ -95,6 +104,7 @@ pub fn replay(cast: &str, deadline: Instant, mut visit: impl FnMut(Rc<Frame>) ->
     let history = if has_resize { History::Kept } else { History::Dropped };
     let profile = header.playtestr;
     let mut terminal = Terminal::new(profile, Size::clamped(header.width, header.height, profile.kind), history);
+    let mut at_markers = Vec::new();
     for line in lines {
         let (_, code, data): (f64, String, String) = serde_json::from_str(line).ok()?;
         match code.as_str() {
@@ -108,9 +118,11 @@ pub fn replay(cast: &str, deadline: Instant, mut visit: impl FnMut(Rc<Frame>) ->
                 let (width, height) = data.split_once('x')?;
                 terminal.resize(Size::clamped(width.parse().ok()?, height.parse().ok()?, profile.kind));
             }
-            "m" if !visit(terminal.frame()) => return None,
+            "m" if at_markers.len() == max_markers => return None,
+            "m" => at_markers.push(Rc::new(terminal.frame().without_history())),
             _ => {}
         }
     }
-    Some(())
+    let last_alternate = terminal.last_alternate_frame().filter(|_| !terminal.modes().alternate_screen);
+    Some(Replay { profile, at_markers, at_end: Rc::new(terminal.frame().without_history()), last_alternate })
 }

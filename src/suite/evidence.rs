@@ -72,6 +72,10 @@ impl Outputs {
         Ok(())
     }
 
+    pub fn run_directory(&self) -> Option<&Path> {
+        self.run_directory.as_deref()
+    }
+
     pub fn finish(&mut self, selected: &Selected, outcome: Outcome, runs: Runs) -> Finished {
         let Outcome { result, explanation, updates } = outcome;
         let mut finished = Finished {

@@ -138,6 +138,11 @@ impl Frame {
         &self.rows[self.history_len()..]
     }
 
+    pub fn without_history(&self) -> Self {
+        let (title, clipboard, links) = (self.title.clone(), self.clipboard.clone(), self.links.clone());
+        Self { rows: self.screen().into(), line_ids: Vec::new(), title, clipboard, links, ..*self }
+    }
+
     /// With the text of its concealed cells.
     pub fn revealed(&self) -> Cow<'_, Self> {
         if self.rows.iter().all(|row| row.concealed.is_empty()) {

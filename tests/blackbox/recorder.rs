@@ -21,7 +21,7 @@ fn record(project: &Project, flags: &[&str], command: Value, steps: Value, code:
     project.test_with("--update", with(user, json!({"run_timeout_ms": 150_000}))).passes();
     let said = project.read("snapshots/said").replace('\n', "");
     // Only the process that made a workspace may remove it, so a killed recorder leaves its one.
-    assert_eq!(project.names_in(&project.temp).len(), usize::from(said.contains("the recorder ended unexpectedly")));
+    assert_eq!(project.names_in(&project.temp).len(), usize::from(said.contains("ended unexpectedly")));
     said
 }
 

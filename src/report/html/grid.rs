@@ -1,46 +1,45 @@
-//! A frame as HTML in which every cell has the same width, whatever the font does.
+//! Text as HTML in which every cell has the same width, whatever the font does.
+
+use std::ops::Range;
 
 use maud::{Markup, html};
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
 
-use crate::terminal::{Attributes, Color, Frame, Row, Style};
-use crate::text::escape_line;
+use crate::picture::Palette;
+use crate::terminal::{Frame, Row, Style};
+use crate::text::{escape_block, escape_line};
 
-const PALETTE: [u32; 16] = [
-    0x1c2028, 0xf2656f, 0x62c97a, 0xe5c07b, 0x5aa2f5, 0xc989e8, 0x4fc4d0, 0xd0d5de, 0x7b8496, 0xff8b92, 0x8ee6a0,
-    0xffdf9b, 0x8cc2ff, 0xe2b0fa, 0x85e4ed, 0xffffff,
-];
-
-fn css_color(color: Color) -> Option<String> {
-    let level = |step: u8| if step == 0 { 0 } else { 55 + 40 * step };
-    let [red, green, blue] = match color {
-        Color::Default => return None,
-        Color::Indexed(index @ 0..16) => return Some(format!("#{:06x}", PALETTE[usize::from(index)])),
-        Color::Indexed(index @ 16..232) => [(index - 16) / 36, (index - 16) / 6 % 6, (index - 16) % 6].map(level),
-        Color::Indexed(index) => [8 + 10 * (index - 232); 3],
-        Color::Rgb(red, green, blue) => [red, green, blue],
-    };
-    Some(format!("#{red:02x}{green:02x}{blue:02x}"))
+fn cell(text: &str, is_wide: bool) -> Markup {
+    html! { @if text.is_ascii() { (text) } @else { i.wide[is_wide] { (escape_line(text)) } } }
 }
 
-fn css(style: Style, cells: usize) -> String {
-    let (mut fg, mut bg) = (css_color(style.fg), css_color(style.bg));
-    if style.attributes.contains(Attributes::INVERSE) {
-        (fg, bg) = (bg.or(Some("var(--screen)".into())), fg.or(Some("var(--ink)".into())));
+/// `text` has no control characters.
+pub fn cells(text: &str) -> Markup {
+    if text.is_ascii() {
+        return html! { (text) };
     }
-    let colors =
-        [("color", fg), ("background", bg)].into_iter().filter_map(|(name, color)| Some(format!(";{name}:{}", color?)));
+    html! { @for cluster in text.graphemes(true) { (cell(cluster, cluster.width() > 1)) } }
+}
+
+fn css(style: Style, cells: usize, palette: Palette) -> String {
+    let (color, background) = palette.colors(style);
+    let colors = [("color", color), ("background", background)]
+        .into_iter()
+        .filter_map(|(name, color)| Some(format!(";{name}:{}", color?)));
     format!("width:{cells}ch{}", colors.collect::<String>())
 }
 
-fn row(row: &Row) -> Markup {
+fn row(row: &Row, frame: &Frame, palette: Palette) -> Markup {
     html! {
         div {
             @for (cols, style) in row.runs() {
                 @let classes = style.attributes.names().collect::<Vec<_>>().join(" ");
-                span class=[(!classes.is_empty()).then_some(classes)] style=(css(style, cols.len())) {
-                    @for col in cols {
-                        @let text = row.cell(col).0;
-                        @if text.is_ascii() { (text) } @else { i.wide[row.cell(col + 1).0.is_empty()] { (escape_line(text)) } }
+                span class=[(!classes.is_empty()).then_some(classes)] style=(css(style, cols.len(), palette))
+                    title=[frame.address(style).map(escape_line)] {
+                    @let text = row.text_in(cols.clone());
+                    @if text.is_ascii() { (text) } @else {
+                        @for col in cols { (cell(row.cell(col).0, row.cell(col + 1).0.is_empty())) }
                     }
                 }
             }
@@ -48,11 +47,18 @@ fn row(row: &Row) -> Markup {
     }
 }
 
-pub fn render(frame: &Frame) -> Markup {
+/// `changed` are rows, each with some of its columns.
+pub fn of_frame(frame: &Frame, palette: Palette, changed: &[(usize, Range<usize>)]) -> Markup {
+    let cursor = frame.cursor;
     html! {
-        div.grid style={ "--cols:" (frame.size.width) ";--row:" (frame.cursor.row) ";--col:" (frame.cursor.col) } {
-            @for line in frame.screen() { (row(line)) }
-            @if frame.cursor.visible { b.cursor {} }
+        div.grid style={ "--cols:" (frame.size.width) } {
+            @for line in frame.screen() { (row(line, frame, palette)) }
+            @if cursor.visible { b.cursor.(cursor.shape.name()) style={ "--row:" (cursor.row) ";--col:" (cursor.col) } {} }
+            @for (row, cols) in changed { b.changed style={ "--row:" (row) ";--col:" (cols.start) ";width:" (cols.len()) "ch" } {} }
         }
     }
+}
+
+pub fn of_text(text: &str, width: u16) -> Markup {
+    html! { div.grid style={ "--cols:" (width) } { @for line in escape_block(text).lines() { div { span { (cells(line)) } } } } }
 }

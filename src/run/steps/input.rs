@@ -31,9 +31,10 @@ enum AimError {
 impl Attempt<'_> {
     /// Waits out the key delay, which does not count towards the deadline, and then for the reader.
     fn pace(&mut self) -> Result<(), RunError> {
-        if let (Some(sent_at), false) = (self.session.display().sent_at(), self.step.key_delay.is_zero()) {
+        let key_delay = self.step.key_delay.max(self.session.limits().least_key_delay);
+        if let (Some(sent_at), false) = (self.session.display().sent_at(), key_delay.is_zero()) {
             let waiting_since = self.session.now();
-            self.session.wait_for_moment(sent_at + self.step.key_delay)?;
+            self.session.wait_for_moment(sent_at + key_delay)?;
             self.deadline.at = self.deadline.at + self.session.now().since(waiting_since);
         }
         self.session.pace(self.deadline)

@@ -1,0 +1,121 @@
+//! One spec on the page: why it failed, its steps, and its evidence.
+
+use maud::{Markup, html};
+
+use super::player::{NoPlayer, Player};
+use super::{Budget, anchor, diff, grid};
+use crate::report::{Attachment, Case, duration};
+use crate::results::{Status, StepNumber, StepStatus};
+use crate::text::{escape_block, escape_line};
+
+pub fn render(case: Case, is_open: bool, budget: &mut Budget) -> Markup {
+    let Case { result, details } = case;
+    let has_run = !matches!(result.status, Status::NotRun | Status::Skipped);
+    let player = Player::new(case, budget);
+    html! {
+        details.case.(result.status) id=(anchor(case)) open[is_open] data-ms=(result.duration_ms) {
+            summary {
+                span.status { (result.status.to_string().replace('_', " ")) }
+                span.label {
+                    b { (escape_line(&result.name)) } " " code { (escape_line(&case.location())) }
+                    @if let Some(runs) = case.repeats() { " " span.runs { (runs) } }
+                    @for warning in &details.warnings { span.warning { "Warning: " (escape_line(&warning.to_string())) } }
+                }
+                @if has_run { span.time { (duration(result.duration_ms)) } }
+                a.link href={ "#" (anchor(case)) } aria-label="Link to this spec" { "#" }
+            }
+            @if result.is_red() { (why(case)) }
+            div.body {
+                (steps(case, player.as_ref().ok()))
+                div.evidence { (evidence(case, &player, budget)) }
+            }
+        }
+    }
+}
+
+fn why(case: Case) -> Markup {
+    let Case { result, details } = case;
+    html! {
+        div.why {
+            @if let Some(step) = case.failed_step() { p.step { (escape_line(&step)) } }
+            @for definition in case.definitions() { p.hint { (escape_line(&definition)) } }
+            @for failure in result.failure.iter().chain(result.other_failures()) {
+                p { span.category { (failure.category) } " " (escape_line(&failure.message)) }
+            }
+            @for hint in &details.hints { p.hint { (escape_line(hint)) } }
+            @if let Some(path) = result.retained_path() { p.hint { "Workspace retained at " code { (escape_line(path)) } } }
+        }
+    }
+}
+
+fn steps(case: Case, player: Option<&Player>) -> Markup {
+    html! {
+        ol.steps aria-label="Steps" {
+            @for (index, (number, step)) in case.result.all_steps().enumerate() {
+                @let stop = player.and_then(|player| player.stops.iter().find(|stop| stop.step == Some(number)));
+                @let place = case.details.steps.get(index).map(|step| step.location.to_string());
+                li class=(step.status) title=[place] data-frame=[stop.map(|stop| stop.frame)] data-caption=[stop.map(|stop| &stop.caption)]
+                    aria-current=[stop.filter(|stop| stop.is_first_shown).map(|_| "step")] {
+                    span.number { @if matches!(number, StepNumber::Setup(_)) { "setup " } (step.number) }
+                    span.label { (escape_line(&case.step_label(index, step))) }
+                    span.time { @if step.status == StepStatus::NotRun { "not run" } @else { (duration(step.duration_ms)) } }
+                    span.mark role="img" aria-label=(step.status) {}
+                }
+            }
+            @for stop in player.iter().flat_map(|player| &player.stops).filter(|stop| stop.step.is_none()) {
+                li.extra data-frame=(stop.frame) data-caption=(stop.caption) aria-current=[stop.is_first_shown.then_some("step")] {
+                    span.label { (stop.caption) }
+                }
+            }
+        }
+    }
+}
+
+fn command(purpose: &str, command: &str) -> Markup {
+    html! { p.command { span { (purpose) } code { (escape_line(command)) } } }
+}
+
+fn evidence(case: Case, player: &Result<Player, NoPlayer>, budget: &mut Budget) -> Markup {
+    let Case { result, details } = case;
+    let first_step = result.failed_step().map(|(number, _)| format!(" at {number}")).unwrap_or_default();
+    html! {
+        @match player {
+            Ok(player) => {
+                (player.render())
+                @if !matches!(details.screen, Attachment::None) {
+                    details { summary { "Screen as text" } (screen(case, budget)) }
+                }
+            }
+            Err(reason) => { (screen(case, budget)) p.no-player { (reason) } }
+        }
+        @match &details.diff {
+            Attachment::None => {}
+            Attachment::Missing(reason) => p.missing { "Diff missing: " (escape_line(reason)) },
+            Attachment::Text(text) => (budget.spend(diff::render(&format!("Diff{first_step}"), text))),
+        }
+        @for later in &details.later_diffs { (budget.spend(diff::render(&format!("Diff at {}", later.step), &later.text))) }
+        @for log in &details.logs {
+            details.log open[log.may_explain_failure] {
+                summary { "Output of " (escape_line(&log.title)) }
+                // A browser drops one line feed at the start of `pre`.
+                (budget.spend(html! { pre.terminal tabindex="0" { "\n" (escape_block(&log.text)) } }))
+            }
+        }
+        @for path in &details.baselines_written { p.written { "New baseline: " code { (escape_line(path)) } } }
+        (command("Run it again", &case.command("")))
+        @if details.needs_update || matches!(result.category(), Some(crate::results::Category::SnapshotMismatch)) {
+            (command("Accept the new screen", &case.command("--update ")))
+        }
+    }
+}
+
+fn screen(case: Case, budget: &mut Budget) -> Markup {
+    let size = case.result.resizes.last().unwrap_or(&case.result.viewport);
+    match &case.details.screen {
+        Attachment::None => html! {},
+        Attachment::Missing(reason) => html! { p.missing { "Screen missing: " (escape_line(reason)) } },
+        Attachment::Text(text) => budget.spend(html! {
+            figure { figcaption { "Screen at the failure · " (size) } div.terminal tabindex="0" { (grid::of_text(text, size.width)) } }
+        }),
+    }
+}
