@@ -17,6 +17,8 @@ const PLATFORMS = {
   "macOS/X64": "darwin_amd64",
   "macOS/ARM64": "darwin_arm64",
   "Windows/X64": "windows_amd64",
+  // It runs there under emulation.
+  "Windows/ARM64": "windows_amd64",
 };
 
 /** @param {string} name */

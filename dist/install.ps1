@@ -57,7 +57,7 @@ param(
         }
         # A 32-bit PowerShell finds the machine's own architecture in the first of these.
         $arch = if ($env:PROCESSOR_ARCHITEW6432) { $env:PROCESSOR_ARCHITEW6432 } else { $env:PROCESSOR_ARCHITECTURE }
-        if ($env:OS -ne 'Windows_NT' -or $arch -ne 'AMD64') {
+        if ($env:OS -ne 'Windows_NT' -or $arch -notin 'AMD64', 'ARM64') {
             throw "unsupported platform $env:OS/$arch; use install.sh, or build playtestr with cargo install"
         }
         $folder = "playtestr_${Version}_windows_amd64"

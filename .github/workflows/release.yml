@@ -13,6 +13,7 @@ defaults:
 jobs:
   build:
     strategy:
+      fail-fast: false
       matrix:
         os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025]
     runs-on: ${{ matrix.os }}
@@ -33,7 +34,7 @@ jobs:
           mv playtestr_* unpacked
           test "$(unpacked/playtestr --version)" = "playtestr $GITHUB_REF_NAME"
           unpacked/playtestr test examples
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: archive-${{ matrix.os }}
           path: release/playtestr_*
@@ -50,19 +51,22 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: archive-*
           merge-multiple: true
           path: release
-      - run: cargo run --locked -p playtestr-dist -- finish --out release
-      - uses: actions/upload-artifact@v4
+      - env:
+          NPM_NAME: ${{ vars.NPM_NAME || 'playtestr' }}
+          PYPI_NAME: ${{ vars.PYPI_NAME || 'playtestr' }}
+        run: cargo run --locked -p playtestr-dist -- finish --out release --npm-name "$NPM_NAME" --pypi-name "$PYPI_NAME"
+      - uses: actions/upload-artifact@v6
         with:
           name: release
           path: release
           retention-days: 1
 
-  # The only job that can write, and it runs none of the project's code.
+  # The jobs that can write or publish run none of the project's code.
   publish:
     needs: assemble
     runs-on: ubuntu-24.04
@@ -72,7 +76,7 @@ jobs:
       id-token: write
       attestations: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: release
           path: release
@@ -88,6 +92,44 @@ jobs:
           case $GITHUB_REF_NAME in *-*) prerelease=true ;; *) prerelease=false ;; esac
           gh release create "$GITHUB_REF_NAME" release/* --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes \
             --prerelease="$prerelease"
+
+  npm:
+    needs: publish
+    if: vars.PUBLISH_TO_NPM == 'true'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    environment: npm
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          name: release
+          path: release
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 24
+          package-manager-cache: false
+      # In reverse order of their names, which puts the launcher after the packages that it needs.
+      - run: |
+          case $GITHUB_REF_NAME in *-*) tag=next ;; *) tag=latest ;; esac
+          printf '%s\n' ./release/*.tgz | LC_ALL=C sort -r | xargs -n 1 npm publish --access public --tag "$tag"
+
+  pypi:
+    needs: publish
+    if: vars.PUBLISH_TO_PYPI == 'true'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    environment: pypi
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          name: release
+          path: release
+      - run: mkdir dist && mv release/*.whl dist
+      - uses: pypa/gh-action-pypi-publish@release/v1
 
   smoke:
     needs: publish

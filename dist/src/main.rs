@@ -1,19 +1,21 @@
-//! Builds release archives, their checksum file and the stamped install scripts.
+//! Builds release archives, and from them the checksum file, the install scripts and the packages of other channels.
 
 mod archive;
 mod build;
+mod homebrew;
 mod notices;
-
-use std::fmt::Write as _;
+mod npm;
+mod release;
+mod wheel;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand};
-use sha2::{Digest, Sha256};
 
 use archive::Member;
 use build::Target;
+use release::{Archive, Asset};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -43,10 +45,16 @@ enum Command {
         #[arg(long, value_name = "FILE", conflicts_with = "zig")]
         binary: Option<PathBuf>,
     },
-    /// Write the install scripts, and the checksum file for the archives in DIR
+    /// Write the checksum file, install scripts, npm packages, wheels and Homebrew formula for the archives in DIR
     Finish {
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
+        /// The launcher's name on npm, with or without a scope
+        #[arg(long, value_name = "NAME", default_value = "playtestr")]
+        npm_name: String,
+        /// The project's name on PyPI
+        #[arg(long, value_name = "NAME", default_value = "playtestr")]
+        pypi_name: String,
     },
 }
 
@@ -69,40 +77,45 @@ fn publish(out: &Path, name: &str, contents: &[u8]) -> Result<()> {
 }
 
 fn package(out: &Path, target: &Target, binary: &Path) -> Result<()> {
-    let text =
-        |name| Ok::<_, anyhow::Error>(Member { name, contents: read(&project_root().join(name))?, executable: false });
+    let text = |name: &str| read(&project_root().join(name)).map(|contents| Member::text(name, contents));
     let members = [
         text("LICENSE")?,
         text("README.md")?,
-        Member {
-            name: "THIRD-PARTY-NOTICES.txt",
-            contents: notices::generate(target)?.into_bytes(),
-            executable: false,
-        },
-        Member { name: target.binary_name(), contents: read(binary)?, executable: true },
+        Member::text("THIRD-PARTY-NOTICES.txt", notices::generate(target)?),
+        Member { executable: true, ..Member::text(target.binary_name(), read(binary)?) },
     ];
     let folder = format!("playtestr_{VERSION}_{}_{}", target.os, target.arch);
     match target.os {
-        "windows" => publish(out, &format!("{folder}.zip"), &archive::zip(&folder, &members)?),
+        "windows" => {
+            publish(out, &format!("{folder}.zip"), &archive::zip(&members.map(|member| member.inside(&folder)))?)
+        }
         _ => publish(out, &format!("{folder}.tar.gz"), &archive::tar_gz(&folder, &members)?),
     }
 }
 
-fn write_checksums(out: &Path) -> Result<()> {
-    let mut names = fs::read_dir(out)?
-        .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
-        .collect::<Result<Vec<_>>>()?;
-    names.retain(|name| {
-        name.starts_with(&format!("playtestr_{VERSION}_")) && (name.ends_with(".tar.gz") || name.ends_with(".zip"))
-    });
-    names.sort();
-    ensure!(!names.is_empty(), "{} holds no archive of version {VERSION}; run `package` first", out.display());
-    let mut lines = String::new();
-    for name in names {
-        Sha256::digest(read(&out.join(&name))?).iter().try_for_each(|byte| write!(lines, "{byte:02x}"))?;
-        writeln!(lines, "  {name}")?;
+fn write_checksums(out: &Path) -> Result<Vec<Archive>> {
+    let archives = release::archives(out)?;
+    let lines: String = archives.iter().map(|archive| format!("{}  {}\n", archive.sha256, archive.file_name)).collect();
+    publish(out, &format!("checksums-v{VERSION}.txt"), lines.as_bytes())?;
+    Ok(archives)
+}
+
+fn finish(out: &Path, repository: &str, npm_name: &str, pypi_name: &str) -> Result<()> {
+    let archives = write_checksums(out)?;
+    let stamped = |name: &str, script: &str| Asset {
+        name: name.into(),
+        contents: script.replace("@REPOSITORY@", repository).replace("@VERSION@", VERSION).into(),
+    };
+    let mut assets = vec![
+        stamped("install.sh", include_str!("../install.sh")),
+        stamped("install.ps1", include_str!("../install.ps1")),
+        homebrew::formula(&archives, repository),
+    ];
+    assets.extend(npm::packages(&archives, npm_name, repository)?);
+    for archive in &archives {
+        assets.push(wheel::build(archive, pypi_name, repository)?);
     }
-    publish(out, &format!("checksums-v{VERSION}.txt"), lines.as_bytes())
+    assets.iter().try_for_each(|asset| publish(out, &asset.name, &asset.contents))
 }
 
 fn main() -> Result<()> {
@@ -116,21 +129,14 @@ fn main() -> Result<()> {
             let target = Target::new(target)?;
             let binary = binary.map_or_else(|| build::release_binary(&target, repository.as_deref(), zig), Ok)?;
             package(&out, &target, &binary)?;
-            write_checksums(&out)
+            write_checksums(&out).map(drop)
         }
-        Command::Finish { out } => {
+        Command::Finish { out, npm_name, pypi_name } => {
             let repository = repository.context("the install scripts need --repository OWNER/NAME")?;
-            write_checksums(&out)?;
-            for (name, script) in
-                [("install.sh", include_str!("../install.sh")), ("install.ps1", include_str!("../install.ps1"))]
-            {
-                publish(
-                    &out,
-                    name,
-                    script.replace("@REPOSITORY@", &repository).replace("@VERSION@", VERSION).as_bytes(),
-                )?;
-            }
-            Ok(())
+            let is_scoped = npm_name.strip_prefix('@').is_some_and(|rest| is_valid(&rest.to_string()));
+            ensure!(is_scoped || is_plain(&npm_name), "--npm-name must be NAME or @SCOPE/NAME");
+            ensure!(is_plain(&pypi_name), "--pypi-name may have letters, digits, dots, dashes and underscores");
+            finish(&out, &repository, &npm_name, &pypi_name)
         }
     }
 }

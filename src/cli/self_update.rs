@@ -16,7 +16,12 @@ pub struct Args {
 
 #[cfg(feature = "self-update")]
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
-    let releases = crate::update::Releases::from_environment()?;
+    use crate::update::{Releases, UpdateError, owner};
+    let binary = std::env::current_exe().and_then(dunce::canonicalize).map_err(CliError::system("find this binary"))?;
+    if let Some(command) = owner::update_command(&binary).filter(|_| !args.check) {
+        return Err(UpdateError::Managed(command).into());
+    }
+    let releases = Releases::from_environment()?;
     let is_newer =
         |latest: &str| self_update::version::bump_is_greater(&host::VERSION[1..], &latest[1..]).unwrap_or(false);
     let wanted = match args.version {

@@ -126,16 +126,19 @@ pub fn is_cancelled() -> bool {
 }
 
 /// Makes Ctrl+C, SIGTERM and SIGHUP (Ctrl+Break and closing the console on Windows) cancel, then call `then`.
-pub fn cancel_on_signals(mut then: impl FnMut() + Send + 'static) -> io::Result<()> {
+pub fn cancel_on_signals(then: impl Fn() + Clone + Send + Sync + 'static) -> io::Result<()> {
     owner::prepare_signals();
     let handler = move || {
         cancel();
         then();
     };
-    ctrlc::set_handler(handler).map_err(|error| match error {
+    ctrlc::set_handler(handler.clone()).map_err(|error| match error {
         ctrlc::Error::System(cause) => cause,
         other => io::Error::other(other),
-    })
+    })?;
+    #[cfg(windows)]
+    owner::on_console_closing(Box::new(handler));
+    Ok(())
 }
 
 fn pty_size(size: Size) -> portable_pty::PtySize {

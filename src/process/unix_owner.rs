@@ -117,9 +117,9 @@ pub fn detach(command: &mut Command) {
     unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
 }
 
-/// Runs a child that uses this process's terminal. Passes cancellation on, and restores the terminal's modes.
+/// Runs a child with this process's streams. Passes cancellation on, and restores the modes of any terminal.
 pub fn run_attached(command: &mut Command) -> io::Result<ExitStatus> {
-    let modes = tcgetattr(io::stdin())?;
+    let modes = tcgetattr(io::stdin()).ok();
     let orphans = Orphans::adopt();
     super::cancel_on_signals(|| {})?;
     let mut child = command.spawn()?;
@@ -134,7 +134,10 @@ pub fn run_attached(command: &mut Command) -> io::Result<ExitStatus> {
         std::thread::sleep(LIVENESS_CHECK);
     };
     orphans.kill(&[]);
-    let _ = tcsetattr(io::stdin(), SetArg::TCSANOW, &modes);
+    // Setting them from the background would stop this process, so they are left alone if nothing changed them.
+    if let Some(modes) = modes.filter(|modes| tcgetattr(io::stdin()).as_ref() != Ok(modes)) {
+        let _ = tcsetattr(io::stdin(), SetArg::TCSANOW, &modes);
+    }
     Ok(status)
 }
 

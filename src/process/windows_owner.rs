@@ -7,10 +7,13 @@ use std::process::{Command, ExitStatus};
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
+use windows_sys::Win32::System::Console::{CTRL_CLOSE_EVENT, SetConsoleCtrlHandler};
 use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, GetCurrentProcess};
 
 use super::job::Job;
+
+/// Windows itself waits no longer than this.
+const CLOSING_ALLOWANCE: Duration = Duration::from_secs(5);
 
 /// The owner is a member itself, so a target is inside the job from its first instruction.
 pub(super) static JOB: OnceLock<Job> = OnceLock::new();
@@ -38,6 +41,21 @@ pub fn wait_for_room(_stream: &impl Writable) -> io::Result<()> {
 pub fn prepare_signals() {
     // SAFETY: a null handler only changes whether Ctrl+C is ignored.
     unsafe { SetConsoleCtrlHandler(None, 0) };
+}
+
+/// Windows ends a process as soon as its handler for a closed console returns, so this one waits for the cleanup.
+pub fn on_console_closing(cancel: Box<dyn Fn() + Send + Sync>) {
+    static CANCEL: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
+    extern "system" fn handle(event: u32) -> windows_sys::core::BOOL {
+        if let (CTRL_CLOSE_EVENT, Some(cancel)) = (event, CANCEL.get()) {
+            cancel();
+            std::thread::sleep(CLOSING_ALLOWANCE);
+        }
+        0
+    }
+    let _ = CANCEL.set(cancel);
+    // SAFETY: the handler is a function, which lives as long as the process.
+    unsafe { SetConsoleCtrlHandler(Some(handle), 1) };
 }
 
 /// A parent that shares the console gets the same Ctrl+C, so there is none to follow.

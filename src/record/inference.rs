@@ -71,6 +71,7 @@ fn movement(input: &Input) -> Option<String> {
         {
             Some(key.to_string())
         }
+        Input::Key(key) if matches!(key.to_string().as_str(), "j" | "k") => Some(key.to_string()),
         Input::Text(text) if text == "j" || text == "k" => Some(text.clone()),
         _ => None,
     }

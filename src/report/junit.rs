@@ -48,12 +48,16 @@ fn status(result: &SpecResult) -> TestCaseStatus {
     status
 }
 
+/// GitLab tells cases apart by class name and name, so it comes from the path. Jenkins shows what follows its last dot.
+fn class_name(spec_path: &str) -> String {
+    escape_line(&spec_path.strip_suffix(".json").unwrap_or(spec_path).replace('.', "_").replace('/', "."))
+}
+
 pub fn render(report: &Report) -> io::Result<String> {
     let mut suite = TestSuite::new("playtestr");
     for result in &report.results {
-        // GitLab tells cases apart by class name and name, so the unique path is the class name.
         let mut case = TestCase::new(escape_line(&result.name), status(result));
-        case.set_classname(escape_line(&result.spec_path)).set_time(Duration::from_millis(result.duration_ms));
+        case.set_classname(class_name(&result.spec_path)).set_time(Duration::from_millis(result.duration_ms));
         case.extra.insert("file".into(), escape_line(&result.spec_path).into());
         suite.add_test_case(case);
     }

@@ -211,11 +211,25 @@ impl Emulator {
         if size.width != self.size.width {
             self.tab_stops = default_tab_stops(size.width);
         }
+        if self.profile.grows_downwards && size.height > self.size.height {
+            self.grow_downwards(size.height);
+        }
         self.cells().resize(size);
         self.size = size;
         self.margins = Margins::of(size);
         if let Some(lines) = &mut self.lines {
             lines.renumber(size.height, HISTORY_ROWS);
+        }
+    }
+
+    /// Gives back to the history the rows that growing has taken from it.
+    fn grow_downwards(&mut self, height: u16) {
+        let ((row, _), taller) = (self.position(), Size { height, ..self.size });
+        self.cells().resize(taller);
+        let pulled = self.cells().cursor().0.saturating_sub(row);
+        if pulled > 0 {
+            self.cells().apply(Operation::ScrollUp(pulled));
+            self.cells().apply(Operation::MoveToRow(row));
         }
     }
 

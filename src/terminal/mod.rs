@@ -101,11 +101,14 @@ pub struct Profile {
     pub kind: TerminalKind,
     pub background: Background,
     pub has_modify_other_keys: bool,
+    /// A taller window gets blank rows at the bottom, as in ConPTY, and no history back at the top.
+    #[serde(default)]
+    pub grows_downwards: bool,
 }
 
 impl From<TerminalKind> for Profile {
     fn from(kind: TerminalKind) -> Self {
-        Self { kind, background: Background::Dark, has_modify_other_keys: true }
+        Self { kind, background: Background::Dark, has_modify_other_keys: true, grows_downwards: false }
     }
 }
 

@@ -254,3 +254,15 @@ fn a_line_keeps_its_id_as_it_scrolls() {
         }
     }
 }
+
+#[test]
+fn behind_conpty_a_taller_window_gets_blank_rows() {
+    for kind in [TerminalKind::Xterm, TerminalKind::Modern] {
+        let profile = Profile { grows_downwards: true, ..kind.into() };
+        let mut terminal = Terminal::new(profile, Size { width: 5, height: 2 }, History::InFrames);
+        terminal.feed(b"a\r\nb\r\nc");
+        terminal.resize(Size { width: 5, height: 4 });
+        terminal.feed(b"!");
+        assert_eq!(terminal.frame().rows.iter().map(Row::text).collect::<Vec<_>>(), ["a", "b", "c!", "", ""]);
+    }
+}

@@ -2,6 +2,7 @@
 //!
 //! [`Releases`] finds, downloads and installs one. An [`UpdateError`] always leaves the running binary in place.
 
+pub mod owner;
 #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
 mod static_glibc;
 
@@ -33,6 +34,8 @@ fn causes(error: &dyn Error) -> String {
 
 #[derive(Debug, thiserror::Error)]
 pub enum UpdateError {
+    #[error("a package manager has installed this binary; update it with: {0}")]
+    Managed(String),
     #[error("this build came from no release; set PLAYTESTR_RELEASE_URL to a mirror")]
     NoSource,
     #[error("PLAYTESTR_RELEASE_URL must use HTTPS, or HTTP on loopback")]

@@ -52,9 +52,40 @@ fn init_writes_a_passing_spec_and_a_pinned_workflow_and_overwrites_nothing() {
 
 #[cfg(unix)]
 #[test]
+fn the_manual_shows_the_workflow_that_init_writes() {
+    let project = Project::new();
+    project.run("init").exits(0);
+    let docs = std::fs::read_to_string(repository("docs/github-actions.md")).unwrap();
+    assert!(docs.contains(&project.read(".github/workflows/playtestr.yml")));
+}
+
+#[test]
+fn the_workflow_sets_up_each_language_that_init_finds() {
+    for (file, step) in [
+        ("package.json", "setup-node"),
+        ("pyproject.toml", "setup-python"),
+        ("Cargo.toml", "cargo build"),
+        ("go.mod", "setup-go"),
+    ] {
+        let project = Project::new();
+        project.write(file, "").run("init").exits(0);
+        let workflow = project.read(".github/workflows/playtestr.yml");
+        assert!(workflow.contains(step) && workflow.matches("Change this").count() == 1, "{workflow}");
+    }
+}
+
+#[cfg(windows)]
+#[test]
+fn the_examples_for_windows_pass() {
+    Project::new().copy_from(&repository("examples"), "examples").run("test examples").exits(0).says("passed=2");
+}
+
+#[cfg(unix)]
+#[test]
 #[ignore = "needs actionlint"]
 fn the_workflows_from_init_and_in_the_docs_pass_actionlint() {
     let project = Project::new();
+    ["package.json", "pyproject.toml", "Cargo.toml", "go.mod"].iter().for_each(|file| _ = project.write(file, ""));
     project.run("init").exits(0);
     let docs = std::fs::read_to_string(repository("docs/github-actions.md")).unwrap();
     let blocks = docs.split("```yaml\n").skip(1).filter_map(|block| Some(block.split_once("```")?.0));

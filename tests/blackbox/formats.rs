@@ -106,7 +106,7 @@ fn junit_tells_failures_from_errors() {
         |tag: &str, name| document.descendants().find(|node| node.has_tag_name(tag)).unwrap().attribute(name).unwrap();
     assert_eq!(["tests", "failures", "errors"].map(|name| attribute("testsuite", name)), ["3", "1", "1"]);
     assert_eq!([attribute("failure", "type"), attribute("error", "type")], ["unexpected_exit", "invalid_spec"]);
-    assert_eq!(attribute("testcase", "classname"), "a.json");
+    assert_eq!(attribute("testcase", "classname"), "a");
 }
 
 #[test]
@@ -169,15 +169,4 @@ fn asciinema_plays_a_trace() {
         .spec("play.json", spec(3, json!(["asciinema", "play", "-s", "9", "spec.json.cast"]), steps))
         .run("test play.json")
         .exits(0);
-}
-
-#[test]
-#[ignore = "needs node, playwright-core and Chromium"]
-fn the_page_steps_through_a_trace_in_a_browser() {
-    let project = traced_failure();
-    Run::from(
-        project.program("node").arg(repository("tests/web/page.mjs")).arg(project.path("page.html")).output().unwrap(),
-    )
-    .exits(0)
-    .says("page checked");
 }

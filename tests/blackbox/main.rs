@@ -7,6 +7,7 @@ mod commands;
 mod destinations;
 #[cfg(unix)]
 mod doubts;
+mod endings;
 mod formats;
 #[cfg(unix)]
 mod hints;
@@ -15,6 +16,7 @@ mod load;
 #[cfg(target_os = "linux")]
 mod load_cases;
 mod matchers;
+mod pages;
 #[cfg(unix)]
 mod processes;
 #[cfg(unix)]

@@ -55,7 +55,7 @@ fn until_stops_at_its_row_and_gives_up_after_times() {
         json!([{"expect": "selected 0"}, to("item 4", 9), to("item 4", 9), {"key": "j"}, {"expect": "selected 5"}]),
     );
     fails_at_its_end(&["menu"], json!([{"expect": "selected 0"}, to("item 4", 3)])).says("selected 3");
-    passes(&["menu"], json!([{"expect": "selected 0"}, {"key": ["j", "x"], "times": 3}, {"expect": "selected 3"}]));
+    passes(&["menu"], json!([{"expect": "selected 0"}, {"key": ["x", "j"], "times": 3}, {"expect": "selected 3"}]));
 }
 
 #[cfg(unix)]

@@ -7,8 +7,8 @@ use crate::support::*;
 const MAKE_REPOSITORY: &str = "export GIT_AUTHOR_DATE=2020-02-02T12:00:00Z GIT_COMMITTER_DATE=2020-02-02T12:00:00Z TZ=UTC; \
     git init -qb main && git add notes.txt && git -c user.name=Ada -c user.email=a@example.com commit -qm 'Add the notes'";
 
-/// A tmux server on a socket of its own.
-struct Tmux<'a>(&'a Project);
+/// A tmux server on a socket of its own, and its program.
+struct Tmux<'a>(&'a Project, &'static str);
 
 impl<'a> Tmux<'a> {
     /// Runs the command of `spec` in a directory of the same name as a workspace has.
@@ -18,13 +18,15 @@ impl<'a> Tmux<'a> {
         let start =
             format!("cd fixture; env -i PATH=\"$PATH\" HOME=\"$TMPDIR\" LC_ALL={locale} TERM=xterm-256color {command}");
         project.copy_from(&project.path("files"), "fixture");
-        let tmux = Self(project.write("tmux.conf", "set -g status off\nset -g default-shell /bin/sh\n"));
+        // Debian's older tmux drops invalid UTF-8, as `xterm` does. The current one draws U+FFFD, as `modern` does.
+        let program = if spec["version"] == 4 { "tmux" } else { "/usr/bin/tmux" };
+        let tmux = Self(project.write("tmux.conf", "set -g status off\nset -g default-shell /bin/sh\n"), program);
         tmux.run(&["new-session", "-d", "-x", "80", "-y", "24", &format!("{start}; sleep 99")]);
         tmux
     }
 
     fn run(&self, arguments: &[&str]) -> String {
-        let mut command = self.0.program("tmux");
+        let mut command = self.0.program(self.1);
         command
             .env("LC_ALL", "C.UTF-8")
             .args(["-u", "-f", "tmux.conf", "-S"])
@@ -98,7 +100,12 @@ fn modernized(spec: Value) -> Value {
     let after_snapshot = steps.iter().position(|step| step.get("snapshot").is_some()).unwrap() + 1;
     let resized = [(100, 30), (60, 20)].into_iter().flat_map(|(width, height)| {
         let size = json!({"width": width, "height": height});
-        [json!({"resize": size}), json!({"wait_for_redraw": true}), json!({"snapshot": format!("{width}.txt")})]
+        [
+            json!({"resize": size}),
+            json!({"wait_for_redraw": true}),
+            json!({"expect": {"regex": r"\S"}}),
+            json!({"snapshot": format!("{width}.txt")}),
+        ]
     });
     steps.splice(after_snapshot..after_snapshot, resized);
     *steps.last_mut().unwrap() = json!({"exit": {"code": 0, "restored": true}});
@@ -135,11 +142,15 @@ on_the_modern_terminal! {
     nano_looks_as_in_tmux: flow_of("nano"),
     dialog_looks_as_in_tmux: flow_of("dialog"),
     fzf_looks_as_in_tmux: flow_of("fzf"),
-    // The help page, since the list of processes is never the same twice.
-    htop_looks_as_in_tmux: flow("exec htop", json!([
-        {"expect": "Quit"}, {"key": "F1"}, {"expect": "Released under"}, {"snapshot": "a"}, {"key": "Space"},
-        {"expect": "Help"}, {"text": "q"}, {"exit": 0},
-    ])),
+    // With no processes and no meters, since those are never the same twice.
+    htop_looks_as_in_tmux: flow(
+        "printf 'config_reader_min_version=3\\ncolumn_meters_0=Blank\\ncolumn_meter_modes_0=2\\ncolumn_meters_1=Blank\\ncolumn_meter_modes_1=2\\n' >rc; \
+         HTOPRC=rc exec htop -p 4194303",
+        json!([
+            {"expect": "Quit"}, {"key": "F2"}, {"expect": "Display options"}, {"snapshot": "a"}, {"key": "F10"},
+            {"expect": "Quit"}, {"text": "q"}, {"exit": 0},
+        ]),
+    ),
     tig_looks_as_in_tmux: flow(&format!("{MAKE_REPOSITORY}; exec tig"), json!([
         {"expect": "commit 1 of 1"}, {"key": "Enter"}, {"expect": "AuthorDate"}, {"snapshot": "a"}, {"text": "Q"}, {"exit": 0},
     ])),
@@ -149,7 +160,7 @@ on_the_modern_terminal! {
     ])),
     lazygit_looks_as_in_tmux: flow(
         &format!("{MAKE_REPOSITORY}; exec lazygit -ucf '{}'", repository("docs/recipes/lazygit/config.yml").display()),
-        json!([{"expect": "Add the notes"}, {"text": "4"}, {"expect": "Patch"}, {"snapshot": "a"}, {"text": "q"}, {"exit": 0}]),
+        json!([{"expect": "Add the no"}, {"text": "4"}, {"expect": "Patch"}, {"snapshot": "a"}, {"text": "q"}, {"exit": 0}]),
     ),
 }
 

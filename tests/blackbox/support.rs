@@ -14,12 +14,14 @@ const PATIENT_MS: u64 = 20_000;
 pub const SHORT_MS: u64 = 1_500;
 
 pub fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+    // Built for Windows on another system, the path has no drive.
+    std::path::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
 }
 
 /// The command that runs `tests/program` with these instructions.
 pub fn target(instructions: &[&str]) -> Value {
     let program = Path::new(BINARY).with_file_name(format!("examples/test-target{}", std::env::consts::EXE_SUFFIX));
+    let program = std::path::absolute(program).unwrap();
     assert!(program.exists(), "run `cargo build --example test-target` first, or all tests with `cargo test`");
     [program.to_str().unwrap()].iter().chain(instructions).copied().collect()
 }

@@ -74,8 +74,12 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
                 let code = number()? as i32;
                 ctrlc::set_handler(move || std::process::exit(code)).map_err(io::Error::other)?;
             }
-            // Instructions for a child, separated by commas.
-            "spawn" => _ = Command::new(std::env::current_exe()?).args(value.split(',')).spawn()?,
+            // Instructions for a child, separated by commas. Semicolons separate those for its own child.
+            "spawn" => {
+                _ = Command::new(std::env::current_exe()?)
+                    .args(value.split(',').map(|word| word.replace(';', ",")))
+                    .spawn()?
+            }
             "log" => log(number()?)?,
             "menu" => menu()?,
             _ => return Err(io::Error::other(format!("unknown instruction {name}"))),

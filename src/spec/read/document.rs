@@ -223,7 +223,7 @@ fn note_doubts(spec: &mut Spec) -> Parsed<()> {
 
 fn terminal(top: &Top, version: Version) -> Parsed<Profile> {
     if !version.has(Feature::ModernTerminal) {
-        return Ok(Profile::default());
+        return Ok(Profile { grows_downwards: cfg!(windows), ..Profile::default() });
     }
     let kind = match top.optional("terminal", |node| node.one_of(&["modern", "xterm"]))? {
         Some("xterm") => TerminalKind::Xterm,
@@ -233,7 +233,7 @@ fn terminal(top: &Top, version: Version) -> Parsed<Profile> {
         Some("light") => Background::Light,
         _ => Background::Dark,
     };
-    Ok(Profile { background, ..kind.into() })
+    Ok(Profile { background, grows_downwards: cfg!(windows), ..kind.into() })
 }
 
 pub fn width(node: Node, terminal: TerminalKind) -> Parsed<u16> {

@@ -14,4 +14,4 @@ function Chat() {
   return createElement(Box, { flexDirection: "column" }, ...rows);
 }
 
-render(createElement(Chat), { kittyKeyboard: { mode: "enabled" }, incrementalRendering: true });
+render(createElement(Chat), { kittyKeyboard: { mode: "enabled" } });

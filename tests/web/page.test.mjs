@@ -1,0 +1,179 @@
+// The HTML page in real browsers. tests/blackbox/pages.rs writes the pages, and names their directory in PAGES.
+// With SCREENSHOTS set to a directory, it also saves pictures there.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { after, before, describe, test } from "node:test";
+import { pathToFileURL } from "node:url";
+
+import puppeteer from "puppeteer-core";
+
+const WIDE = { width: 1920, height: 1080 };
+const PHONE = { width: 390, height: 844 };
+
+function contrast(...colors) {
+  const channel = (value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4);
+  const luminance = (color) => color.match(/\d+/g).reduce((sum, value, at) => sum + channel(value / 255) * [0.2126, 0.7152, 0.0722][at], 0);
+  const [darker, lighter] = colors.map(luminance).sort();
+  return (lighter + 0.05) / (darker + 0.05);
+}
+
+for (const [kind, program] of [["chrome", "chromium"], ["firefox", "firefox-esr"]]) {
+  describe(program, () => {
+    let browser, page;
+    before(async () => {
+      const executablePath = execFileSync("sh", ["-c", `command -v ${program}`]).toString().trim();
+      const args = kind === "chrome" ? ["--no-sandbox", "--disable-gpu", "--disable-quic"] : [];
+      browser = await puppeteer.launch({ browser: kind, executablePath, args, timeout: 120_000 });
+      page = await browser.newPage();
+      page.on("pageerror", assert.ifError);
+      page.on("dialog", () => assert.fail("a target's text ran as a script"));
+      page.on("request", (request) => assert.match(request.url(), /^(file|data|about):/));
+    });
+    after(() => browser?.close());
+
+    async function open(file, spec = "", viewport = WIDE) {
+      await page.setViewport(viewport);
+      await page.goto("about:blank");
+      await page.goto(`${pathToFileURL(`${process.env.PAGES}/${file}`)}${spec && `#spec-${spec}`}`);
+    }
+    const texts = (selector) => page.$$eval(selector, (all) => all.filter((one) => one.checkVisibility()).map((one) => one.textContent));
+    const text = async (selector) => (await texts(`:target ${selector}`)).join("\n");
+    const boxes = (selector) => page.$$eval(`:target ${selector}`, (all) => all.map((one) => one.getBoundingClientRect().toJSON()));
+    const screen = () => text(".frame");
+    const choose = (step) => page.click(`:target .steps li:nth-child(${step}) button`);
+
+    async function assertInView(selector, { width, height }) {
+      const [box] = await boxes(selector);
+      assert.ok(box.top >= 0 && box.left >= 0 && box.bottom <= height && box.right <= width, `${selector} is at ${JSON.stringify(box)}`);
+    }
+
+    test("each kind of input shows the screen that it brought about", async () => {
+      await open("page.html", "t/inputs.json");
+      for (const [step, ending] of [[1, "ready"], [2, "in1"], [3, "in3"], [5, "in4"], [7, "in5"], [9, "signal"], [11, "resized"]]) {
+        await choose(step);
+        assert.ok((await screen()).trimEnd().endsWith(ending), `step ${step}: ${await screen()}`);
+      }
+      assert.match(await text(".caption"), /After step 11: resize.* · 110x12/);
+      await page.keyboard.press("Home");
+      assert.match(await text(".caption"), /After step 1: .* · 80x24/);
+    });
+
+    test("an error on a screen that was left, or after the last step, is in view", async () => {
+      await open("page.html", "t/alternate.json");
+      assert.match(await screen(), /fatal: no disk/);
+      await open("page.html", "t/late.json");
+      assert.match(await screen(), /fine panic/);
+    });
+
+    test("a late step with a long text is in view, and whole", async () => {
+      await open("page.html", "t/long.json");
+      assert.match(await text(".why .step"), /step 41: .*THE END/);
+      const [[list], [step]] = [await boxes(".steps"), await boxes(".steps .failed")];
+      assert.ok(step.top >= list.top && step.bottom <= list.bottom + 1);
+      await assertInView(".steps .failed", WIDE);
+    });
+
+    test("two mismatches each have a diff, marked cells and a proposed baseline", async () => {
+      await open("page.html", "t/it~27s~20two.json");
+      assert.deepEqual(await texts(":target .diff mark"), ["3", "2", "g", "f"]);
+      assert.match(await text(".written"), /proposed\/t\/snapshots\/one\n.*proposed\/t\/snapshots\/two/);
+      for (const [step, place] of [[2, "--row:0;--col:6"], [3, "--row:2;--col:6"]]) {
+        await choose(step);
+        assert.equal(await page.$eval(":target .frame:not([hidden]) .changed", (cell) => cell.getAttribute("style")), `${place};width:1ch`);
+      }
+    });
+
+    test("wide characters keep their columns in a diff and on the screen", async () => {
+      await open("page.html", "t/it~27s~20two.json");
+      for (const rows of [".diff .same, :target .diff .added", ".frame:not([hidden]) .grid > div"]) {
+        const ends = await page.$$eval(`:target ${rows}`, (all) =>
+          all.filter((row) => row.textContent.endsWith("|")).map((row) => {
+            const range = document.createRange();
+            range.selectNodeContents(row);
+            return range.getBoundingClientRect().right;
+          }),
+        );
+        assert.ok(ends.length >= 3 && Math.max(...ends) - Math.min(...ends) < 1, `${rows}: ${ends}`);
+      }
+    });
+
+    test("commands can be copied exactly", async () => {
+      await open("page.html", "t/it~27s~20two.json");
+      await page.evaluate(() => (navigator.clipboard.writeText = async (copied) => (window.copied = copied)));
+      await page.click(":target .command:last-child button");
+      assert.equal(await page.evaluate(() => window.copied), `playtestr test --update "t/it's two.json"`);
+    });
+
+    test("dialog's colours can be read, and rows have numbers", async () => {
+      await open("page.html", "t/colours.json");
+      const colors = await page.$$eval(":target .frame:not([hidden]) span", (all) => all.map((one) => [getComputedStyle(one).color, getComputedStyle(one).backgroundColor]));
+      assert.ok(contrast(...colors[0]) >= 4.5 && contrast(...colors[1]) >= 1.7, String(colors));
+      assert.match(await page.$eval(":target .grid > div", (row) => getComputedStyle(row, "::before").content), /counter\(row\)/);
+    });
+
+    test("the whole screen is beside its step, at 1920 px and on a phone", async () => {
+      for (const [spec, viewport] of [["t/inputs.json", WIDE], ["t/colours.json", PHONE]]) {
+        await open("page.html", spec, viewport);
+        await assertInView(".frame:not([hidden]) .grid", viewport);
+        await assertInView(".steps [aria-current]", viewport);
+        assert.ok(await page.$eval(":target .player .terminal", (screen) => screen.scrollWidth <= screen.clientWidth));
+        assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+      }
+    });
+
+    test("set-up output shows, a passing spec opens, and a missing player is explained", async () => {
+      await open("page.html", "t/setup.json");
+      assert.match(await text(".log"), /no such table/);
+      assert.match(await text(".no-player"), /never launched/);
+      await open("page.html", "t/secret.json");
+      assert.match(await text(".no-player"), /has a secret/);
+      await open("page.html", "t/passing.json");
+      assert.match(await screen(), /selected 1/);
+      await open("repeat.html", "flaky.json");
+      assert.match(await text("summary"), /1 of 5 runs failed/);
+      assert.match(await text(".no-player"), /--trace/);
+    });
+
+    test("the overview names failures, searches, filters and sorts", async () => {
+      await open("page.html");
+      assert.equal((await texts("nav a")).length, 8);
+      const [, took] = (await texts(".host"))[0].match(/^\d{4}-\d\d-\d\d \d\d:\d\d UTC · took ([\d.]+) s/);
+      await page.select("#order", "time");
+      const times = await page.$$eval(".case", (all) => all.map((spec) => Number(spec.dataset.ms)));
+      assert.deepEqual(times, times.toSorted((one, other) => other - one));
+      assert.ok(took * 1000 < times.reduce((sum, time) => sum + time), "it is the time on the clock, and not the sum");
+      await page.select("#status", "passed");
+      assert.deepEqual(await texts(".case > summary b"), ["passing.json"]);
+      await open("many.html");
+      await page.type("#search", "0987");
+      assert.deepEqual(await texts(".case > summary b"), ["0987.json"]);
+    });
+
+    if (kind !== "chrome") return;
+
+    test("the page reads without its script", async () => {
+      await page.setJavaScriptEnabled(false);
+      await open("page.html", "t/alternate.json");
+      assert.match(await screen(), /fatal: no disk/);
+      await page.setJavaScriptEnabled(true);
+    });
+
+    test("light and dark differ", async () => {
+      const backgrounds = new Set();
+      for (const value of ["light", "dark"]) {
+        await page.emulateMediaFeatures([{ name: "prefers-color-scheme", value }]);
+        await open("page.html");
+        backgrounds.add(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
+        const views = [["page.html", "t/long.json"], ["page.html", "t/it~27s~20two.json"], ["many.html", ""], ["demo.svg", ""]];
+        for (const [number, [file, spec]] of process.env.SCREENSHOTS ? views.entries() : []) {
+          for (const viewport of [WIDE, PHONE]) {
+            await open(file, spec, viewport);
+            await page.screenshot({ path: `${process.env.SCREENSHOTS}/${viewport.width}-${number}-${value}.png` });
+          }
+        }
+      }
+      assert.equal(backgrounds.size, 2);
+    });
+  });
+}
