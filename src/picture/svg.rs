@@ -12,7 +12,7 @@ const CELL_WIDTH: usize = 9;
 const CELL_HEIGHT: usize = 18;
 const BASELINE: usize = 14;
 const MARGIN: usize = 16;
-const FONT: &str = "font:15px ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace;white-space:pre";
+const FONT: &str = "font:15px ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace";
 
 /// Runs of ASCII, and each other character alone, so that no font can push a cell out of its column.
 fn pieces(row: &Row, cols: std::ops::Range<usize>) -> Vec<(usize, usize, String)> {
@@ -101,7 +101,7 @@ pub fn render(film: &Film) -> String {
     let picture = html! {
         svg xmlns="http://www.w3.org/2000/svg" width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) } role="img" xml:space="preserve" {
             title { (escape_line(&film.title)) }
-            style { (PreEscaped(format!(".reel{{{FONT}}}{motion}"))) }
+            style { (PreEscaped(format!(".reel{{{FONT}}}text{{white-space:pre}}{motion}"))) }
             defs { @for (drawn, number) in rows { g id={ "r" (number) } { (PreEscaped(drawn)) } } }
             rect width=(width) height=(height) rx="8" fill=(palette.paper) {}
             g.reel fill=(palette.ink) { (reel) }

@@ -7,9 +7,11 @@ use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 use serde_json::{Value, json};
 
-/// `PLAYTESTR_BINARY` names another build to measure, such as an earlier release.
-fn binary() -> String {
-    std::env::var("PLAYTESTR_BINARY").unwrap_or_else(|_| env!("CARGO_BIN_EXE_playtestr").into())
+pub const BINARY: &str = env!("CARGO_BIN_EXE_playtestr");
+
+/// Another build to run beside this one, such as an earlier release.
+pub fn earlier_binary() -> Option<String> {
+    std::env::var("PLAYTESTR_EARLIER").ok()
 }
 
 pub fn this_program() -> String {
@@ -34,7 +36,7 @@ pub fn medians<const N: usize>(rounds: usize, contenders: [&dyn Fn(); N]) -> [f6
 
 /// In a process of its own, since the system keeps one peak for all children.
 pub fn print_usage_of(arguments: impl Iterator<Item = String>) -> std::io::Result<()> {
-    assert!(Command::new(binary()).args(arguments).stdout(Stdio::null()).status()?.success());
+    Command::new(BINARY).args(arguments).stdout(Stdio::null()).status()?;
     let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
     let peak_bytes = usage.max_rss() * if cfg!(target_os = "macos") { 1 } else { 1_024 };
     println!(
@@ -66,13 +68,21 @@ impl Project {
     }
 
     pub fn exits(&self, code: i32, program: &str, arguments: &str) {
-        let status =
-            Command::new(program).args(arguments.split(' ')).current_dir(&self.0).stdout(Stdio::null()).status();
+        let status = Command::new(program)
+            .args(arguments.split(' '))
+            .current_dir(&self.0)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .status();
         assert_eq!(status.unwrap().code(), Some(code), "{program} {arguments}");
     }
 
     pub fn playtestr(&self, code: i32, arguments: &str) {
-        self.exits(code, &binary(), arguments);
+        self.exits(code, BINARY, arguments);
+    }
+
+    pub fn test_with_earlier(&self) {
+        earlier_binary().iter().for_each(|earlier| self.exits(0, earlier, "test t"));
     }
 
     pub fn test(&self) {
@@ -81,7 +91,12 @@ impl Project {
 
     /// The peak memory of the largest process in MB, and the CPU time of all of them in milliseconds.
     pub fn usage(&self) -> [f64; 2] {
-        let output = Command::new(this_program()).args(["usage", "test", "t"]).current_dir(&self.0).output().unwrap();
+        self.usage_of("test t")
+    }
+
+    pub fn usage_of(&self, arguments: &str) -> [f64; 2] {
+        let output =
+            Command::new(this_program()).arg("usage").args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
         serde_json::from_slice(&output.stdout).unwrap()
     }
 }

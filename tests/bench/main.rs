@@ -1,6 +1,8 @@
 //! `cargo bench [NAME…]`: the release binary beside a bare PTY and beside `termlens`, in alternating runs.
 
 #[cfg(unix)]
+mod costs;
+#[cfg(unix)]
 mod harness;
 #[cfg(unix)]
 mod peers;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Project, medians};
+use crate::harness::{Project, earlier_binary, medians};
 use crate::peers::{Flow, floor, termlens};
 
 const MENU: Flow = Flow {
@@ -19,7 +19,7 @@ const MENU: Flow = Flow {
 };
 
 pub fn run(wanted: &[String]) {
-    let workloads: [(&str, fn()); 8] = [
+    let workloads: [(&str, fn()); 9] = [
         ("menu", menu),
         ("flood", flood),
         ("snapshot", snapshot),
@@ -28,6 +28,7 @@ pub fn run(wanted: &[String]) {
         ("fixture", fixture),
         ("jobs", jobs),
         ("report", report),
+        ("costs", crate::costs::run),
     ];
     for (name, workload) in
         workloads.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|one| one == name))
@@ -37,40 +38,39 @@ pub fn run(wanted: &[String]) {
     }
 }
 
-fn project_of(count: usize, flow: &Flow) -> Project {
+/// Version 1 has the `xterm` terminal, and version 4 the `modern` one.
+fn project_of(count: usize, flow: &Flow, version: u8) -> Project {
     let steps = flow.exchanges.iter().flat_map(|(text, keys)| [json!({"expect": text}), json!({"text": keys})]);
     let steps: Vec<Value> = steps.filter(|step| step["text"] != "").chain([json!({"exit": 0})]).collect();
-    let fields =
-        json!({"width": flow.size.0, "height": flow.size.1, "max_output_bytes": 1_000_000_000, "steps": steps});
+    let fields = json!({"version": version, "width": flow.size.0, "height": flow.size.1, "max_output_bytes": 1_000_000_000, "steps": steps});
     Project::new(count, flow.instructions, fields)
 }
 
-fn menu() {
-    let project = project_of(200, &MENU);
-    let times = medians(
-        11,
-        [&|| (0..200).for_each(|_| floor(&MENU)), &|| project.test(), &|| (0..200).for_each(|_| termlens(&MENU))],
+fn compare(title: &str, flow: &Flow, count: usize, rounds: usize) {
+    let [xterm, modern] = [1, 4].map(|version| project_of(count, flow, version));
+    let bare = || (0..count).for_each(|_| floor(flow));
+    let times = medians(rounds, [&bare, &|| xterm.test(), &|| modern.test(), &|| xterm.test_with_earlier()]);
+    let [_, of_xterm, of_modern, of_earlier] = times.map(|time| time / times[0]);
+    let earlier = earlier_binary().map(|_| format!(", earlier {of_earlier:.2}")).unwrap_or_default();
+    let (floor_ms, peak) = (times[0] / count as f64, modern.usage()[0]);
+    println!(
+        "  {title}: floor {floor_ms:.2} ms; of it, modern {of_modern:.2}, xterm {of_xterm:.2}{earlier}; peak {peak:.1} MB"
     );
-    let [bare, ours, peer] = times.map(|time| time / 200.0);
-    println!("  per spec: floor {bare:.2} ms, playtestr {ours:.2} ms, termlens {peer:.2} ms");
-    println!("  {:.2} of the floor, {:.2} of termlens, peak {:.1} MB", ours / bare, ours / peer, project.usage()[0]);
+}
+
+fn menu() {
+    compare("per spec", &MENU, 200, 15);
+    let modern = project_of(200, &MENU, 4);
+    let [ours, peer] = medians(7, [&|| modern.test(), &|| (0..200).for_each(|_| termlens(&MENU))]);
+    println!("  termlens {:.2} ms per spec; of it, modern {:.2}", peer / 200.0, ours / peer);
 }
 
 fn flood() {
-    for (megabytes, size, rounds) in [(20, (80, 24), 7), (20, (500, 200), 7), (200, (80, 24), 3), (200, (500, 200), 3)]
-    {
-        let log = format!("log:{megabytes}000000");
-        let flow = Flow { instructions: &[&log, "print:the end"], size, exchanges: &[("the end", "")] };
-        let project = project_of(1, &flow);
-        let [bare, ours] = medians(rounds, [&|| floor(&flow), &|| project.test()]);
-        let peak = project.usage()[0];
-        println!(
-            "  {megabytes} MB at {size:?}: floor {bare:.0} ms, playtestr {ours:.0} ms, {:.2} of the floor, peak {peak:.1} MB",
-            ours / bare
-        );
-        if (megabytes, size) == (20, (80, 24)) {
-            let [ours, peer] = medians(3, [&|| project.test(), &|| termlens(&flow)]);
-            println!("    termlens {peer:.0} ms, playtestr {:.2} of it", ours / peer);
+    for kind in ["log", "wide", "moves"] {
+        for size in [(80, 24), (500, 200)] {
+            let output = format!("{kind}:20000000");
+            let flow = Flow { instructions: &[&output, "print:the end"], size, exchanges: &[("the end", "")] };
+            compare(&format!("{kind}, 20 MB at {}x{}", size.0, size.1), &flow, 1, 5);
         }
     }
 }

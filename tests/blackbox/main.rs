@@ -15,6 +15,8 @@ mod hints;
 mod load;
 #[cfg(target_os = "linux")]
 mod load_cases;
+#[cfg(unix)]
+mod manual;
 mod matchers;
 mod pages;
 #[cfg(unix)]

@@ -80,7 +80,12 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
                     .args(value.split(',').map(|word| word.replace(';', ",")))
                     .spawn()?
             }
-            "log" => log(number()?)?,
+            "log" => flood(number()?, log_line)?,
+            "wide" => flood(number()?, |n| format!("{n:06}\t請求已經處理完畢\tリクエスト {} 件\n", n % 97))?,
+            "moves" => flood(number()?, |n| {
+                format!("\x1b[{};{}H\x1b[3{}mword{:03}", n % 23 + 1, n * 7 % 70 + 1, n % 6 + 1, n % 997)
+            })?,
+            "fills" => flood(number()?, |_| "\x1b#8".into())?,
             "menu" => menu()?,
             _ => return Err(io::Error::other(format!("unknown instruction {name}"))),
         }
@@ -106,16 +111,16 @@ fn show_reads(pause: Duration) -> io::Result<()> {
     }
 }
 
-/// Coloured log lines, up to this many bytes.
-fn log(bytes: u64) -> io::Result<()> {
-    let line = |n: u32| {
-        format!(
-            "\x1b[2m12:00:{:02}\x1b[0m \x1b[3{}mINFO\x1b[0m request {n:06} served /api/items in {} ms\n",
-            n % 60,
-            n % 6 + 1,
-            n % 97
-        )
-    };
+fn log_line(n: u32) -> String {
+    format!(
+        "\x1b[2m12:00:{:02}\x1b[0m \x1b[3{}mINFO\x1b[0m request {n:06} served /api/items in {} ms\n",
+        n % 60,
+        n % 6 + 1,
+        n % 97
+    )
+}
+
+fn flood(bytes: u64, line: fn(u32) -> String) -> io::Result<()> {
     let block: String = (0..1_000).map(line).collect();
     (0..bytes.div_ceil(block.len() as u64)).try_for_each(|_| say(&block))
 }

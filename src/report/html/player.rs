@@ -14,7 +14,7 @@ use crate::terminal::Frame;
 use crate::text::{escape_line, shorten};
 
 const MAX_BYTES_PER_TRACE: usize = 4 << 20;
-const MAX_CAPTION_BYTES: usize = 160;
+const MAX_CAPTION_BYTES: usize = 70;
 
 #[derive(Debug, thiserror::Error)]
 pub enum NoPlayer {
