@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::fd::BorrowedFd;
-use std::sync::LazyLock;
+use std::os::unix::fs::FileExt;
+use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -138,13 +139,23 @@ fn children(process: Pid, thread: Pid) -> Vec<Pid> {
             vec![]
         };
     }
-    let list = fs::read_to_string(format!("/proc/{process}/task/{thread}/children")).unwrap_or_default();
+    ids_in(&fs::read_to_string(format!("/proc/{process}/task/{thread}/children")).unwrap_or_default())
+}
+
+fn ids_in(list: &str) -> Vec<Pid> {
     list.split_ascii_whitespace().filter_map(|pid| Pid::from_raw(pid.parse().ok()?)).collect()
 }
 
 /// Children are started by the main thread, and orphans are handed to it.
 pub fn own_children() -> Option<Vec<Pid>> {
-    Some(children(getpid(), getpid()))
+    // Read before every input, and opening it costs more than reading it.
+    static LIST: OnceLock<Option<File>> = OnceLock::new();
+    let list = LIST.get_or_init(|| File::open(format!("/proc/self/task/{}/children", getpid())).ok());
+    let mut buffer = [0; 256];
+    match list.as_ref().map(|list| list.read_at(&mut buffer, 0)) {
+        Some(Ok(length)) if length < buffer.len() => Some(ids_in(&String::from_utf8_lossy(&buffer[..length]))),
+        _ => Some(children(getpid(), getpid())),
+    }
 }
 
 #[derive(Default)]

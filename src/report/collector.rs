@@ -6,8 +6,7 @@ use crate::suite::{Finished, Observer, Selected};
 
 /// A report that is written while the run goes on.
 pub trait LiveReport {
-    /// `done` specs have been reported so far.
-    fn started(&mut self, selected: &Selected, done: usize);
+    fn started(&mut self, selected: &Selected);
     fn finished(&mut self, case: Case);
 }
 
@@ -39,7 +38,7 @@ impl<'a> Collector<'a> {
 
 impl Observer for Collector<'_> {
     fn started(&mut self, selected: &Selected) {
-        self.live.started(selected, self.results.len());
+        self.live.started(selected);
     }
 
     fn finished(&mut self, selected: &Selected, finished: Finished) {

@@ -14,12 +14,21 @@ pub struct Console<'a> {
     stdout: &'a mut Stdout,
     annotations: Option<Annotations>,
     total: usize,
+    done: usize,
+    /// The spec that started last.
+    running: String,
     progress: Progress,
 }
 
 impl<'a> Console<'a> {
     pub fn new(stdout: &'a mut Stdout, total: usize, annotations: Option<Annotations>) -> Self {
-        Self { stdout, annotations, total, progress: Progress::default() }
+        Self { stdout, annotations, total, done: 0, running: String::new(), progress: Progress::default() }
+    }
+
+    fn show_progress(&self) {
+        if self.done < self.total {
+            self.progress.show(&format!("[{}/{}] running {}", self.done, self.total, self.running));
+        }
     }
 
     pub fn summarize(&mut self, suite: &Suite) {
@@ -47,8 +56,9 @@ impl<'a> Console<'a> {
 }
 
 impl LiveReport for Console<'_> {
-    fn started(&mut self, selected: &Selected, done: usize) {
-        self.progress.show(&format!("[{done}/{}] running {}", self.total, selected.shown));
+    fn started(&mut self, selected: &Selected) {
+        self.running.clone_from(&selected.shown);
+        self.show_progress();
     }
 
     fn finished(&mut self, case: Case) {
@@ -62,6 +72,8 @@ impl LiveReport for Console<'_> {
         if let Some(annotations) = &mut self.annotations {
             self.stdout.raw(&annotations.for_case(case));
         }
+        self.done += 1;
+        self.show_progress();
     }
 }
 

@@ -11,7 +11,7 @@ use super::worker::{Job, Message};
 use super::{Finished, Outputs, Selected};
 use crate::process;
 use crate::results::{Category, Failure, SpecResult, Status};
-use crate::run::{Options, Outcome, RunError};
+use crate::run::{Options, Outcome, RunError, UpdateMode};
 use crate::spec::{Source, Spec};
 
 /// Beyond `run_timeout_ms` and the waits of an update, a worker may need this long to stop the tree and remove the
@@ -91,6 +91,7 @@ impl Scheduler {
             pool: Pool::new(self.sender.clone()),
             has_given_up: false,
             tallies: plan.specs.iter().map(|_| Tally::default()).collect(),
+            ended: Vec::new(),
             unreported: HashMap::new(),
             next_to_start: 0,
             next_to_report: 0,
@@ -98,14 +99,15 @@ impl Scheduler {
         };
         loop {
             let is_cancelled = process::is_cancelled();
+            // First, so that the workers are busy while results are written.
+            while !is_cancelled && dispatch.start_next(observer) {}
+            dispatch.finish_ended();
             dispatch.report_in_order(observer);
             if is_cancelled || dispatch.next_to_report == plan.specs.len() {
                 dispatch.pool.dismiss_all(DISMISSAL_ALLOWANCE);
                 if dispatch.pool.is_empty() {
                     return;
                 }
-            } else if dispatch.start_next(observer) {
-                continue;
             }
             match self.events.recv_timeout(dispatch.pool.time_to_next_deadline().max(SHORTEST_WAIT)) {
                 Ok(Event::Cancel) => {}
@@ -122,6 +124,8 @@ struct Dispatch<'a> {
     outputs: &'a mut Outputs,
     pool: Pool,
     tallies: Vec<Tally>,
+    /// Specs whose files are still to be written.
+    ended: Vec<usize>,
     /// Results that wait for an earlier spec. Their files are written already, so that no trace waits in memory.
     unreported: HashMap<usize, Finished>,
     next_to_start: usize,
@@ -157,6 +161,12 @@ impl Dispatch<'_> {
         self.has_given_up |= self.plan.fail_fast && outcome.result.status == Status::Failed;
         self.tallies[index].add(outcome);
         if index < self.next_to_start && !self.tallies[index].is_running() {
+            self.ended.push(index);
+        }
+    }
+
+    fn finish_ended(&mut self) {
+        for index in std::mem::take(&mut self.ended) {
             let finished = self.finish(index);
             self.unreported.insert(index, finished);
         }
@@ -180,6 +190,10 @@ impl Dispatch<'_> {
         let index = self.next_to_start;
         if index == self.plan.specs.len() || self.pool.busy() >= self.jobs || self.has_given_up {
             return false;
+        }
+        // A spec may read the baselines that the one before it has updated.
+        if self.plan.options.update != UpdateMode::Compare {
+            self.finish_ended();
         }
         match self.start(index) {
             Start::NotNow => return false,

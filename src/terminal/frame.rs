@@ -22,6 +22,10 @@ pub struct Row {
 }
 
 impl Row {
+    pub fn with_capacity(cells: usize) -> Self {
+        Self { text: String::with_capacity(cells), cells: Vec::with_capacity(cells), ..Self::default() }
+    }
+
     pub fn push(&mut self, text: &str, style: Style) {
         if style.attributes.contains(Attributes::CONCEAL) {
             self.concealed.push((self.len(), text.into()));

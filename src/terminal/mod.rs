@@ -163,7 +163,9 @@ impl Terminal {
     /// Drops the rest of `bytes` once `keep_going` says no. It is asked between pieces that are quick to draw.
     pub fn feed_while(&mut self, bytes: &[u8], keep_going: impl Fn() -> bool) {
         let text = decode_stream(&mut self.partial_character, bytes);
-        let (closed, rest) = text.split_at(text.rfind(END_OF_UPDATE).map_or(0, |at| at + END_OF_UPDATE.len()));
+        // Searching forwards is many times quicker than searching backwards.
+        let last_end = memchr::memmem::find_iter(text.as_bytes(), END_OF_UPDATE).last();
+        let (closed, rest) = text.split_at(last_end.map_or(0, |at| at + END_OF_UPDATE.len()));
         let Size { width, height } = self.emulator.size;
         let piece_bytes = PIECE_WORK / (usize::from(width) * usize::from(height));
         for (mut part, will_close_update) in [(closed, true), (rest, false)] {

@@ -27,7 +27,14 @@ fn a_suite_goes_on_after_failures_and_keeps_each_runs_evidence() {
     assert!(regex::Regex::new(layout).unwrap().is_match(evidence(1, "diff_path")));
     assert_eq!([0, 1].map(|index| project.read(evidence(index, "screen_path"))), ["first\n", "new\n"]);
     assert!(!evidence(0, "screen_path").contains(&first_run));
-    assert_eq!(project.names_in(format!("artifacts/playtestr/{first_run}")).len(), 3);
+    assert_eq!(
+        project
+            .names_in(format!("artifacts/playtestr/{first_run}"))
+            .iter()
+            .filter(|name| *name != "details.jsonl")
+            .count(),
+        3
+    );
     let (screen, diff) = (evidence(1, "screen_path"), evidence(1, "diff_path"));
     run.says(&format!(
         "  tests/terminal/b/menu.json status=failed category=snapshot_mismatch step=2 screen={screen} diff={diff}\n"

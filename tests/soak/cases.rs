@@ -49,7 +49,7 @@ fn of_trap(trap: Trap, terminal: Option<&str>) -> Case {
 }
 
 fn of_load_case(load: LoadCase, terminal: Option<&str>) -> Case {
-    let mut case = Case::new(load.name, &on(terminal, load.spec), load.result);
+    let mut case = Case::new(&load.name, &on(terminal, load.spec), load.result);
     case.files.extend(load.baseline.map(|text| ("snapshots/a.txt".into(), text.into())));
     case.weight = 5;
     case

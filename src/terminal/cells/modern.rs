@@ -24,6 +24,8 @@ pub struct ModernCells {
     size: Size,
     margins: Margins,
     pen: Cell,
+    /// Until then, no change can cut one in two.
+    has_had_wide_character: bool,
     row: u16,
     /// Equals the width while a wrap is pending.
     col: u16,
@@ -47,6 +49,7 @@ impl ModernCells {
             size,
             margins: Margins::of(size),
             pen: Cell::default(),
+            has_had_wide_character: false,
             row: 0,
             col: 0,
         }
@@ -77,8 +80,10 @@ impl ModernCells {
     fn take_cells(&mut self, count: u16) -> &mut [Cell] {
         let cols = self.col..self.col + count;
         self.col = cols.end;
-        self.separate_at(cols.start);
-        self.separate_at(cols.end);
+        if self.has_had_wide_character {
+            self.separate_at(cols.start);
+            self.separate_at(cols.end);
+        }
         let cells = &mut self.grid[Line(self.row.into())][Column(cols.start.into())..Column(cols.end.into())];
         for cell in cells.iter_mut() {
             cell.fg = self.pen.fg;
@@ -116,6 +121,7 @@ impl ModernCells {
             self.insert_cells(width);
         }
         let col = self.col;
+        self.has_had_wide_character |= width > 1;
         if let [left, right] = self.take_cells(width) {
             left.flags.insert(Flags::WIDE_CHAR);
             right.flags.insert(Flags::WIDE_CHAR_SPACER);

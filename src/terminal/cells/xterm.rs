@@ -21,6 +21,8 @@ pub struct XtermCells {
     size: Size,
     margins: Margins,
     background: Color,
+    /// Until then, a row ends where its text does.
+    has_had_background: bool,
     /// Text and sequences that `parser` has not seen yet.
     queue: String,
     /// This much of `queue` is plain lines, of which only the last need to be drawn.
@@ -41,6 +43,7 @@ impl XtermCells {
             size,
             margins: Margins::of(size),
             background: Color::Default,
+            has_had_background: false,
             queue: String::new(),
             postponed: 0,
         }
@@ -102,6 +105,7 @@ impl XtermCells {
             Operation::EraseHistory => self.csi(3, 'J'),
             Operation::SetPen(pen) => {
                 self.background = pen.bg;
+                self.has_had_background |= pen.bg != Color::Default;
                 pen.write_sgr(&mut self.queue);
             }
             Operation::SetMargins(margins) => {
@@ -221,7 +225,14 @@ impl Cells for XtermCells {
             rows.extend(page.map(|row| read_row(screen, row, self.size.width)));
         }
         screen.set_scrollback(0);
-        rows.extend((0..self.size.height).map(|row| read_row(screen, row, self.size.width)));
+        let width = self.size.width;
+        if self.has_had_background {
+            rows.extend((0..self.size.height).map(|row| read_row(screen, row, width)));
+        } else {
+            // Asking for each cell is slow, and no row has more cells in use than bytes of text.
+            let read = |(row, text): (u16, String)| read_row(screen, row, text.len().min(width.into()) as u16);
+            rows.extend((0..).zip(screen.rows(0, width)).map(read));
+        }
         rows
     }
 
@@ -252,12 +263,12 @@ fn style_of(cell: &vt100::Cell) -> Style {
 }
 
 fn read_row(screen: &vt100::Screen, index: u16, width: u16) -> Row {
-    let mut row = Row::default();
-    row.wrapped = screen.row_wrapped(index);
     let in_use = |cell: &vt100::Cell| {
         cell.has_contents() || cell.is_wide_continuation() || cell.bgcolor() != vt100::Color::Default
     };
     let used = (0..width).rposition(|col| screen.cell(index, col).is_some_and(in_use)).map_or(0, |last| last + 1);
+    let mut row = Row::with_capacity(used);
+    row.wrapped = screen.row_wrapped(index);
     let mut wide_style = None;
     for (col, cell) in (0..width).take(used).filter_map(|col| screen.cell(index, col)).enumerate() {
         if let Some(style) = wide_style.take() {

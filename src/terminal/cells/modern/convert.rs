@@ -57,14 +57,14 @@ fn is_unused(cell: &Cell) -> bool {
 }
 
 pub fn row(cells: &[Cell]) -> Row {
-    let mut row = Row::default();
     let last_flags = cells.last().map_or(Flags::empty(), |last| last.flags);
-    row.wrapped = last_flags.contains(Flags::WRAPLINE);
     let used = if last_flags.contains(Flags::LEADING_WIDE_CHAR_SPACER) {
         cells.len() - 1
     } else {
         cells.iter().rposition(|cell| !is_unused(cell)).map_or(0, |last| last + 1)
     };
+    let mut row = Row::with_capacity(used);
+    row.wrapped = last_flags.contains(Flags::WRAPLINE);
     let mut text = String::new();
     let mut cells = cells[..used].iter().peekable();
     while let Some(cell) = cells.next() {
