@@ -177,7 +177,22 @@ impl Thread {
     }
     /// One that has just ended has woken its parent.
     fn is_runnable(&self) -> bool {
-        self.stat.as_ref().is_none_or(|stat| stat.running)
+        self.stat.as_ref().is_none_or(|stat| {
+            stat.running || (stat.children_page_faults > 0 && !stat.zombie && self.is_only_preempted())
+        })
+    }
+
+    /// A thread that loses its CPU while it collects an ended child is shown as asleep, but waits for nothing.
+    fn is_only_preempted(&self) -> bool {
+        let waits_for_nothing = |process: Pid, thread: Pid| {
+            read_small(&format!("/proc/{process}/task/{thread}/wchan"), &mut [0; 8]).is_none_or(|place| place == b"0")
+        };
+        // Some kernels never say what a thread waits for, and none says it of another user's.
+        let is_known_here =
+            || numbered_entries("/proc/self/task").into_iter().any(|own| !waits_for_nothing(getpid(), own));
+        waits_for_nothing(self.process, self.id)
+            && fs::read_link(format!("/proc/{}/exe", self.process)).is_ok()
+            && is_known_here()
     }
 }
 

@@ -8,6 +8,9 @@ mod harness;
 mod peers;
 #[path = "../program/script.rs"]
 mod script;
+#[cfg(windows)]
+#[path = "../program/windows.rs"]
+mod windows;
 #[cfg(unix)]
 mod workloads;
 
@@ -15,6 +18,8 @@ fn main() -> std::io::Result<()> {
     let mut arguments = std::env::args().skip(1).peekable();
     // This program is also every contender's target.
     if arguments.next_if_eq("target").is_some() {
+        #[cfg(windows)]
+        windows::open_console();
         return script::run(arguments);
     }
     #[cfg(unix)]

@@ -60,7 +60,7 @@ fn evidence_names_are_unique_and_safe_to_upload() {
     names.iter().for_each(|name| _ = project.spec(name, failing("x")));
     project.run("test --artifacts-dir out .").exits(1).never_says("\x1b").never_says("\r");
     let written = project.names_in(format!("out/{}", project.names_in("out")[0]));
-    assert_eq!(written.len(), names.len());
+    assert_eq!(written.iter().filter(|name| *name != "details.jsonl").count(), names.len());
     assert!(
         written
             .iter()

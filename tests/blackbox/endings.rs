@@ -70,7 +70,6 @@ fn what_windows_cannot_do_is_refused_or_warned_of() {
     Project::new().test(restored).passes().says("did not check echo and line mode");
 }
 
-// macOS hands an orphan to no one, so there it is found only by its session.
 #[test]
 fn descendants_are_stopped_after_a_pass_a_failure_and_an_exit() {
     for (then, steps, code) in [
@@ -86,15 +85,14 @@ fn descendants_are_stopped_after_a_pass_a_failure_and_an_exit() {
 }
 
 #[test]
-fn ctrl_c_in_the_runners_terminal_cancels_reports_and_cleans_up() {
+fn an_interrupt_from_the_runners_terminal_cancels_reports_and_cleans_up() {
     let project = Project::new();
     let ready = format!("write:{}", project.path("ready").display());
     project
         .spec("t/a.json", with_stubborn_descendants(&project, &[&ready, "sleep:99000"], json!([{"exit": 0}])))
         .spec("t/b.json", tripwire());
-    let wait = json!({"run": target(&[&format!("await:{}", project.path("ready").display())])});
-    let command = json!([std::path::absolute(BINARY).unwrap(), "test", "--report", "r.json", "t"]);
-    let user = spec(4, command, json!([wait, {"key": "Ctrl+C"}, {"exit": 130}]));
+    let runner = format!("interrupt:{},test,--report,r.json,t", std::path::absolute(BINARY).unwrap().display());
+    let user = spec(4, target(&[&runner]), json!([{"exit": 130}]));
     project.test(with(user, json!({"cwd": "."}))).passes();
     assert_eq!(statuses(&project.report("r.json")), ["cancelled", "not_run"]);
     assert_nothing_is_left(&project);

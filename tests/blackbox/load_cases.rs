@@ -60,8 +60,8 @@ impl LoadCase {
             ),
             case(
                 "slow_start",
-                format!("{}; echo up", work(way, 100_000)),
-                json!([{"expect": "up", "timeout_ms": 1_000}]),
+                format!("{}; echo up", work(way, 30_000)),
+                json!([{"expect": "up", "timeout_ms": 300}]),
                 "passed",
                 None,
             ),

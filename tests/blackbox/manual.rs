@@ -19,7 +19,6 @@ fn follow(page: &Path) {
     let mut unrun_specs = 0;
     for found in block.captures_iter(&std::fs::read_to_string(page).unwrap()) {
         let (note, text) = (found.get(1).map_or("", |note| note.as_str()), &found[3]);
-        println!("{}:\n{text}", page.display());
         match (&found[2], note) {
             ("jsonc", _) => {
                 project.write(text.lines().next().unwrap().strip_prefix("// ").unwrap(), text);

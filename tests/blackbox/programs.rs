@@ -148,7 +148,7 @@ on_the_modern_terminal! {
          HTOPRC=rc exec htop -p 4194303",
         json!([
             {"expect": "Quit"}, {"key": "F2"}, {"expect": "Display options"}, {"snapshot": "a"}, {"key": "F10"},
-            {"expect": "Quit"}, {"text": "q"}, {"exit": 0},
+            {"expect": "F1Help"}, {"text": "q"}, {"exit": 0},
         ]),
     ),
     tig_looks_as_in_tmux: flow(&format!("{MAKE_REPOSITORY}; exec tig"), json!([

@@ -122,11 +122,13 @@ fn a_malformed_report_or_a_clashing_output_is_refused() {
 fn files_from_earlier_releases_still_open() {
     let project = Project::new();
     project.copy_from(&repository("tests/data/released"), ".").run("check specs").exits(0).says("specs=3 errors=0");
-    for version in 1..=3 {
+    for version in 1..=4 {
         let input = format!("report-v{version}.json");
         project.run(&format!("report --input {input} --evidence-root . --output copy.json")).exits(0);
         assert_eq!(project.report("copy.json"), project.report(&input));
     }
     #[cfg(unix)]
     project.run("test specs").exits(0).says("passed=3");
+    #[cfg(unix)]
+    project.run("test --deny-warnings v4").exits(0).says("passed=2");
 }

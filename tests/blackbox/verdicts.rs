@@ -132,13 +132,16 @@ fn reports_are_written_when_a_signal_comes_while_stdout_is_full() {
     let project = Project::new();
     let screenful = "for n in $(seq 199); do printf '%0499d\\n' 0; done; touch drawn; exit 1";
     let loud = with(spec(1, sh(screenful), json!([{"exit": 0}])), json!({"width": 500, "height": 200}));
-    project.spec("t/a.json", loud).spec("t/b.json", passing());
+    project
+        .spec("t/a.json", loud)
+        .spec("t/b.json", spec(1, sh("sleep 99"), json!([{"exit": 0}])))
+        .spec("t/c.json", passing());
     let mut runner = project.command("test --report r.json t").stdout(Stdio::piped()).spawn().unwrap();
     let unread = runner.stdout.take().unwrap();
     eventually("the pipe is filling", || rustix::io::ioctl_fionread(&unread).unwrap() > 0);
     rustix::process::kill_process(rustix::process::Pid::from_child(&runner), rustix::process::Signal::TERM).unwrap();
     assert_eq!(runner.wait().unwrap().code(), Some(130));
-    assert_eq!(statuses(&project.report("r.json")), ["failed", "not_run"]);
+    assert_eq!(statuses(&project.report("r.json")), ["failed", "cancelled", "not_run"]);
 }
 
 #[test]

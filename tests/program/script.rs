@@ -34,11 +34,7 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
                     options.create(true).write(true).append(name == "append").truncate(name == "write").open(path)?;
                 file.write_all(text.replace("{line}", line.trim_end()).as_bytes())?;
             }
-            "await" => {
-                while !std::fs::exists(value)? {
-                    std::thread::sleep(Duration::from_millis(5));
-                }
-            }
+            "await" => await_file(value)?,
             // Exits with 1 on exactly this run, counted in a file.
             "fail-on-run" => {
                 let mut runs = std::fs::File::options().create(true).append(true).open("runs")?;
@@ -74,6 +70,15 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
                 let code = number()? as i32;
                 ctrlc::set_handler(move || std::process::exit(code)).map_err(io::Error::other)?;
             }
+            // Runs a command until the file `ready` exists, interrupts it as Ctrl+C would, and exits with its code.
+            "interrupt" => {
+                let mut words = value.split(',');
+                let mut child = Command::new(words.next().unwrap_or_default()).args(words).spawn()?;
+                ctrlc::set_handler(|| {}).map_err(io::Error::other)?;
+                await_file("ready")?;
+                interrupt_terminal()?;
+                std::process::exit(child.wait()?.code().unwrap_or(-1));
+            }
             // Instructions for a child, separated by commas. Semicolons separate those for its own child.
             "spawn" => {
                 _ = Command::new(std::env::current_exe()?)
@@ -91,6 +96,20 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+fn await_file(path: &str) -> io::Result<()> {
+    while !std::fs::exists(path)? {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    Ok(())
+}
+
+fn interrupt_terminal() -> io::Result<()> {
+    #[cfg(unix)]
+    return Ok(rustix::process::kill_current_process_group(rustix::process::Signal::INT)?);
+    #[cfg(windows)]
+    return crate::windows::interrupt_console();
 }
 
 fn say(text: &str) -> io::Result<()> {

@@ -4,7 +4,8 @@ use std::os::windows::io::IntoRawHandle;
 
 use windows_sys::Win32::Storage::FileSystem::{FILE_TYPE_UNKNOWN, GetFileType};
 use windows_sys::Win32::System::Console::{
-    GetStdHandle, STD_ERROR_HANDLE, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, SetStdHandle,
+    CTRL_C_EVENT, GenerateConsoleCtrlEvent, GetStdHandle, STD_ERROR_HANDLE, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE,
+    SetStdHandle,
 };
 
 /// Wine gives a program in a pseudoconsole no standard handles.
@@ -21,4 +22,13 @@ pub fn open_console() {
     }
     // This also turns escape sequences on.
     crossterm::ansi_support::supports_ansi();
+}
+
+pub fn interrupt_console() -> std::io::Result<()> {
+    // SAFETY: it takes no pointer.
+    if unsafe { GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0) } == 0 {
+        Err(std::io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
 }
