@@ -57,7 +57,7 @@ pub struct Display {
     blueprint: Blueprint,
     /// One for each `output` matcher.
     finders: Vec<Finder>,
-    /// The screen before the latest input, resize or change from outside.
+    /// The screen before the latest step that sent input, resized, or changed something from outside.
     before_change: Rc<Frame>,
     sent_at: Option<Moment>,
     last_input: LastInput,
@@ -183,13 +183,17 @@ impl Display {
     }
 
     pub fn note_input(&mut self, now: Moment) {
+        self.note_outside_change(now);
+        self.note_next_input(now);
+    }
+
+    pub fn note_next_input(&mut self, now: Moment) {
         self.last_input = LastInput {
             hidden_frame: self.terminal.hidden_main_frame(),
             ..LastInput::new(now, &self.frame, self.output_bytes)
         };
         self.finders.iter_mut().for_each(Finder::start_over);
-        self.note_outside_change(now);
-        self.sent_at = Some(now);
+        self.note_more_input(now);
     }
 
     pub fn note_more_input(&mut self, now: Moment) {

@@ -71,7 +71,10 @@ pub fn about_matcher(matcher: &Matcher, display: &Display, masks: &Masks) -> Opt
         return Some(format!("It is there {}.", counted(display.count(search, MAX_COUNTED), "time")));
     }
     if let (true, Some(&cell)) = (search.only_new, screen::find(frame, search, usize::MAX).iter().flatten().last()) {
-        return Some(format!("It ends at {}, but was there at the latest input too.", place(frame, cell)));
+        return Some(format!(
+            "It ends at {}, but was there at the latest input too, or has only moved.",
+            place(frame, cell)
+        ));
     }
     let concealed = StyleMatcher { with: Attributes::CONCEAL, ..StyleMatcher::default() };
     if !screen::find(frame, &Search { style: concealed, ..search.clone() }, 1).is_empty() {

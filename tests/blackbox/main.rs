@@ -1,4 +1,7 @@
 //! Tests of the `playtestr` binary, through its command line and its files.
+//!
+//! A module for Unix alone either tests Unix itself (signals, modes, links, permissions, process limits) or drives
+//! programs that only Unix has (`sh`, `stty`, the recipes' programs). `endings` has their counterparts for every system.
 
 mod authoring;
 #[cfg(unix)]

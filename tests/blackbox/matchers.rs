@@ -35,6 +35,15 @@ fn still_needs_the_text_before_and_after() {
 }
 
 #[test]
+fn still_and_new_compare_with_the_screen_before_all_keys_of_a_step() {
+    let program = ["raw", "print:R", "key", "print: changed", "key", "key"];
+    for input in [json!({"key": "z", "times": 2}), json!({"key": ["z", "Enter"]}), json!({"text": "z\n"})] {
+        fails_at_its_end(&program, json!([{"expect": "R"}, input, {"expect": {"text": "changed", "still": true}}]));
+    }
+    passes(&program, json!([{"expect": "R"}, {"key": ["z", "z"]}, {"expect": {"text": "changed", "new": true}}]));
+}
+
+#[test]
 fn lines_are_consecutive_rows_of_a_box_found_by_its_title() {
     let screen =
         "print:┌─Fruit─┐┌─Tools─┐\n│apple  ││rake   │\n│pear   ▐│apple  │\n│plum   ││       │\n└─1 of 3┘└───────┘";

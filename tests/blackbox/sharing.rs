@@ -22,11 +22,7 @@ fn a_base_in_a_parent_directory_shares_its_fixture_variables_and_definitions() {
     project
         .write("t/in/flow.json", flow)
         .write("t/in/narrow.json", r#"{"version": 4, "extends": "flow.json", "width": 4}"#);
-    project
-        .write("t/in/flow.json", flow)
-        .run("test --update --report artifacts/r.json t")
-        .exits(0)
-        .says("t/base.json has no steps");
+    project.run("test --update --report artifacts/r.json t").exits(0).says("t/base.json has no steps");
     assert_eq!(project.read("t/in/snapshots/flow.txt"), "seeded\nA=1\nB=é\nbeside\n");
     assert!(project.read("t/in/snapshots/narrow.txt").starts_with("seed\ned\n"));
     let report = project.report("artifacts/r.json");

@@ -13,6 +13,8 @@ use crate::text::thousands;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sending {
     NewInput,
+    /// An input of its own, but not the first of its step.
+    NextInput,
     MoreOfTheSame,
 }
 
@@ -64,6 +66,7 @@ impl Session {
         self.clock.expect_activity();
         match sending {
             Sending::NewInput => self.display.note_input(self.now()),
+            Sending::NextInput => self.display.note_next_input(self.now()),
             Sending::MoreOfTheSame => self.display.note_more_input(self.now()),
         }
     }

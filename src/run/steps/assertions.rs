@@ -59,7 +59,7 @@ impl Attempt<'_> {
     pub(super) fn expect_still(&mut self, matcher: &Matcher) -> Result<(), RunError> {
         let window = self.session.deadline_in(self.settle_window());
         let problem = if !screen::holds(matcher, self.session.display().before_change()) {
-            "what should have stayed was not there at the latest input"
+            "what should have stayed was not there before the latest input step"
         } else if self.session.wait_until(window, |session| !session.display().meets(matcher))? == Waited::Held {
             "what should have stayed changed after the latest input"
         } else {

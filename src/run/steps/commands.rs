@@ -150,7 +150,7 @@ impl Attempt<'_> {
                 Err(service_error(format!("after {} ms, the service did not {unmet}", deadline.length.as_millis()))
                     .with_hints([advice.into()]))
             }
-            Err(error) if error.failure.category == Category::RunTimeout => {
+            Err(error) if error.failure.category == Category::RunTimeout || error.caused_by == Some(number) => {
                 Err(error.with_hints([format!("The service did not {unmet}. {advice}")]))
             }
             Err(error) => Err(error),

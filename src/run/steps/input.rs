@@ -10,7 +10,7 @@ use crate::results::Category;
 use crate::run::{RunError, Sending, Session};
 use crate::screen::{self, BoxError, Window};
 use crate::spec::{Doubt, Feature, Mouse, Place, index_of};
-use crate::terminal::{Frame, Key, Modes, MouseError, Size, encode_paste, encode_typed};
+use crate::terminal::{Frame, Key, KeyCode, Modes, MouseError, Size, encode_paste, encode_typed};
 
 const REDRAW_TIME: Duration = Duration::from_secs(1);
 
@@ -26,6 +26,22 @@ enum AimError {
     Box(#[from] BoxError),
     #[error(transparent)]
     Protocol(#[from] MouseError),
+}
+
+/// The keys of one step. To matchers they are one input, except that each Enter is an input of its own.
+#[derive(Default)]
+struct Burst {
+    was_enter: Option<bool>,
+}
+
+impl Burst {
+    fn next(&mut self, is_enter: bool) -> Sending {
+        match self.was_enter.replace(is_enter) {
+            None => Sending::NewInput,
+            Some(false) if !is_enter => Sending::MoreOfTheSame,
+            Some(_) => Sending::NextInput,
+        }
+    }
 }
 
 impl Attempt<'_> {
@@ -66,21 +82,18 @@ impl Attempt<'_> {
             let text = if cfg!(windows) { text.replace("\r\n", "\r").replace('\n', "\r") } else { text.into() };
             return self.send(Sending::NewInput, |_| text.into_bytes());
         }
-        // A line is one input, and the Enter after it is another.
-        let mut is_in_line = false;
+        let mut burst = Burst::default();
         for cluster in text.graphemes(true) {
-            let is_enter = cluster.ends_with(['\r', '\n']);
-            let sending = if is_in_line && !is_enter { Sending::MoreOfTheSame } else { Sending::NewInput };
-            self.send(sending, |modes| encode_typed(cluster, modes))?;
-            is_in_line = !is_enter;
+            self.send(burst.next(cluster.ends_with(['\r', '\n'])), |modes| encode_typed(cluster, modes))?;
         }
         Ok(())
     }
 
     pub(super) fn press(&mut self, keys: &[Key]) -> Result<(), RunError> {
+        let mut burst = Burst::default();
         for &key in keys {
             let mut sent_as = None;
-            self.send(Sending::NewInput, |modes| {
+            self.send(burst.next(key.code == KeyCode::Enter), |modes| {
                 sent_as = key.sent_as(modes);
                 key.encode(modes)
             })?;

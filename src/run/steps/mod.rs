@@ -53,7 +53,7 @@ impl<'a> Attempt<'a> {
         match &self.step.action {
             Action::Text(text) => self.type_text(text),
             Action::Secret(name) => self.type_text(&self.surroundings.secrets[name]),
-            Action::Keys(keys) => (0..keys.times).try_for_each(|_| self.press(&keys.keys)),
+            Action::Keys(keys) => self.press(&keys.keys.repeat(keys.times)),
             Action::KeysUntil(keys, goal) => self.press_until(keys, goal),
             Action::Paste(text) => self.paste(text),
             Action::Mouse(mouse) => self.use_mouse(mouse),
