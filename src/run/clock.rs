@@ -114,6 +114,10 @@ impl Clock {
         let longest = length.min(self.pause() + PERIOD);
         let counted = match stretch {
             Stretch::Runnable => self.take_cpu_time(&usage, longest),
+            // It may have been held up in the kernel by a process that was starved, which no figure shows.
+            Stretch::Measured { queued } if self.stretch == Stretch::Runnable => {
+                length.saturating_sub(queued).min(PERIOD)
+            }
             Stretch::Measured { queued } => length.saturating_sub(queued).min(longest),
             Stretch::Unmeasured => length.min(PERIOD),
         };
@@ -200,6 +204,12 @@ mod tests {
         assert_eq!(after_a_second(|now| Usage { runnable: 1, ..asleep(now / 10, 0) }).0, 100);
         let (counted, _) = after_a_second(|now| Usage { runnable: 8, ..asleep(now * 2, 0) });
         assert!(counted > 990, "eight threads that fill both cores only wait for each other: {counted}");
+    }
+
+    #[test]
+    fn the_end_of_a_stall_that_no_figure_shows_counts_for_little() {
+        let (counted, _) = after_a_second(|now| Usage { runnable: u32::from(now < 1_000), ..asleep(0, 0) });
+        assert_eq!(counted, 10);
     }
 
     #[test]

@@ -84,5 +84,5 @@ it("installs in a real workflow, where the binary passes the examples", async (t
   const variables = ["--var", `VERSION=${version}`, "--var", `MIRROR=${(await serve(test, assets)).url}`, "--var", `PIN=${digest}`];
   const result = await run("act", [...flags.split(" "), ...variables], { cwd, env: { HOME, ACT_DISABLE_VERSION_CHECK: "1" } });
   assert.equal(result.code, 0, result.output);
-  assert.match(result.output, /Suite: total=3 passed=3 /);
+  assert.match(result.output, /Suite: total=5 passed=3 /);
 });

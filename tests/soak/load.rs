@@ -9,7 +9,7 @@ use crate::scratch::Scratch;
 const BATCH: usize = 1_000;
 
 /// Gives the number of faults.
-pub fn soak(runs_each: usize) -> usize {
+pub fn soak(runs_each: usize, filter: &[String]) -> usize {
     let every_case = |company: &str| -> usize {
         let faults_of = |case: &LoadCase| {
             let batches = (0..runs_each).step_by(BATCH).map(|done| batch(case, BATCH.min(runs_each - done)));
@@ -17,7 +17,8 @@ pub fn soak(runs_each: usize) -> usize {
             println!("{} {company}: {runs_each} runs, {faults} faults", case.name);
             faults
         };
-        LoadCase::all().iter().map(faults_of).sum()
+        let is_wanted = |case: &&LoadCase| filter.iter().any(|part| format!("{} {company}", case.name).contains(part));
+        LoadCase::all().iter().filter(is_wanted).map(faults_of).sum()
     };
     if runs_each == 0 { 0 } else { every_case("alone") + beside_busy_loops(|| every_case("beside busy loops")) }
 }

@@ -30,6 +30,9 @@ struct Options {
     /// Runs of each load case, alone and again beside busy loops
     #[arg(long, default_value_t = 0)]
     load_runs: usize,
+    /// Only the load cases whose titles have one of these, such as "timer alone" or "beside"
+    #[arg(long, default_value = "")]
+    load_filter: Vec<String>,
     /// Runs that are signalled at a random moment
     #[arg(long, default_value_t = 500)]
     signals: usize,
@@ -38,14 +41,16 @@ struct Options {
 }
 
 fn main() {
-    let Options { only_version_3, runs, load_runs, signals, seed } = clap::Parser::parse();
+    let Options { only_version_3, runs, load_runs, load_filter, signals, seed } = clap::Parser::parse();
     println!("soak: {runs} runs, {signals} signals, seed {seed}");
     #[cfg(target_os = "linux")]
     {
         // Whatever playtestr leaves running then becomes a child of this process.
         rustix::process::set_child_subreaper(Some(rustix::process::getpid())).unwrap();
         fastrand::seed(seed);
-        let faults = load::soak(load_runs) + verdicts::soak(&cases::all(only_version_3), runs) + signals::soak(signals);
+        let faults = load::soak(load_runs, &load_filter)
+            + verdicts::soak(&cases::all(only_version_3), runs)
+            + signals::soak(signals);
         println!("soak: {} passed, {faults} failed", (runs + signals).saturating_sub(faults));
         assert_eq!(faults, 0);
     }
