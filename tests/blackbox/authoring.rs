@@ -121,3 +121,15 @@ fn env_reaches_targets_and_commands_of_every_version() {
     project.test_with("--env HOSTS", in_workspace(&[], json!([{"exit": 0}, check]))).passes();
     project.run("test --env UNSET_HERE spec.json").exits(2).says("NAME=VALUE");
 }
+
+#[test]
+fn a_name_that_could_steer_a_terminal_stays_text_in_an_audit() {
+    let project = Project::new();
+    let steps = json!([{"expect": "Menu"}, {"key": "x", "name": "\u{1b}[2Jidle"}, {"key": "Enter"}, {"exit": 0}]);
+    project
+        .spec("a.json", impatient(in_workspace(&["menu"], steps)))
+        .run("audit a.json")
+        .exits(1)
+        .says("idle")
+        .never_says("\x1b");
+}

@@ -122,7 +122,7 @@ fn a_targets_streams_can_be_pipes_and_files() {
     let streams = json!({"stdin": {"text": "x".repeat(200_000)}, "stdout": {"file": "out"}, "stderr": {"file": "err"}});
     let run = Project::new().test(with(in_workspace(&["count-input", "stderr:oh", "exit:7"], steps), streams));
     if cfg!(windows) {
-        run.fails("launch_failure").says("Windows")
+        run.fails("launch_failure").says("not supported on windows")
     } else {
         run.passes()
     };

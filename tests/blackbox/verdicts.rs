@@ -164,15 +164,3 @@ fn a_long_repetition_of_a_word_character_works() {
     let huge = json!([{"expect": {"regex": "(\\w{999}){999}"}}]);
     Project::new().test(spec(3, target(&[]), huge)).fails("invalid_spec").says("repeats too much");
 }
-
-#[test]
-fn a_name_that_could_steer_a_terminal_stays_text_in_an_audit() {
-    let project = Project::new();
-    let steps = json!([{"expect": "Menu"}, {"key": "x", "name": "\u{1b}[2Jidle"}, {"key": "Enter"}, {"exit": 0}]);
-    project
-        .spec("a.json", impatient(in_workspace(&["menu"], steps)))
-        .run("audit a.json")
-        .exits(1)
-        .says("idle")
-        .never_says("\x1b");
-}
