@@ -17,7 +17,8 @@ fn try_prints_each_screen_with_rows_cursor_and_styles() {
         run.says("── at the start (80x24, cursor at row 8 col 11)").says("── after \"jj\"").says("exited with code 0");
     run.says("  4 │> item 2\n      cols 1-8: inverse");
     project.run(&format!("try -- {menu}")).exits(0).says("still running");
-    project.run(&format!("try --keys '<Enter>j' -- {menu}")).exits(1).says("exited with code 0 before \"j\"");
+    project.run(&format!("try --keys '<Enter><wait:absent>' -- {menu}")).exits(1).says("when the program ended");
+    project.run(&format!("try --keys j -- {}", command_line(&[]))).exits(1).says("exited with code 0 before \"j\"");
     project.run(&format!("try --keys '<Entr>' -- {menu}")).exits(2).says("<Enter>");
     assert!(project.names_in(".").is_empty() && project.names_in(&project.temp).is_empty());
 }
