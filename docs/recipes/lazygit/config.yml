@@ -5,3 +5,5 @@ git:
   autoFetch: false
 gui:
   showRandomTip: false
+refresher:
+  refreshInterval: 3600
