@@ -18,7 +18,7 @@ impl<'a> Tmux<'a> {
         let start =
             format!("cd fixture; env -i PATH=\"$PATH\" HOME=\"$TMPDIR\" LC_ALL={locale} TERM=xterm-256color {command}");
         project.copy_from(&project.path("files"), "fixture");
-        // Debian's older tmux drops invalid UTF-8, as `xterm` does. The current one draws U+FFFD, as `modern` does.
+        // Debian's older tmux drops invalid UTF-8, as playtestr does. The current one draws U+FFFD.
         let program = if spec["version"] == 4 { "tmux" } else { "/usr/bin/tmux" };
         let tmux = Self(project.write("tmux.conf", "set -g status off\nset -g default-shell /bin/sh\n"), program);
         tmux.run(&["new-session", "-d", "-x", "80", "-y", "24", &format!("{start}; sleep 99")]);
