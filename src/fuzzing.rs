@@ -1,22 +1,33 @@
 //! Entry points for `tests/fuzz`. Each must survive any bytes.
 
+use std::io;
 use std::path::Path;
-use std::rc::Rc;
 
+use crate::run::{Heard, Stream};
 use crate::screen::{Masks, holds};
-use crate::spec::{Action, Area, Declared, Detail, Document, Source, Values};
+use crate::spec::{Action, Area, Detail, Ready, Values};
+use crate::suite::{Bases, Selected};
 use crate::terminal::{History, Size, Terminal, TerminalKind};
 
-/// A zero byte ends a file. The one after it is its base.
+/// More than is kept of a command's output.
+const FLOOD_BLOCK_BYTES: usize = 17 << 10;
+
+/// Zero bytes part the files `0.json` to `9.json`. The first is the spec, and any of them can be a base. The last is
+/// also what each command and service writes.
 pub fn spec(bytes: &[u8]) {
-    let source = |(number, bytes): (usize, &[u8])| {
-        Some(Rc::new(Source { path: format!("{number}.json").into(), text: crate::files::decode(bytes.into()).ok()? }))
+    let files: Vec<Vec<u8>> = bytes.splitn(10, |&byte| byte == 0).map(Vec::from).collect();
+    let output = files[files.len() - 1].clone();
+    let mut bases = Bases::reading_with(move |path| {
+        let number = (0..files.len()).find(|number| path.ends_with(format!("{number}.json")));
+        crate::files::decode(files[number.ok_or(io::ErrorKind::NotFound)?].clone())
+    });
+    let selected = Selected::load_with(Path::new("0.json"), &mut bases);
+    selected.blank_result();
+    let sources = &selected.sources;
+    let spec = match &selected.spec {
+        Ok(spec) => spec,
+        Err(error) => return assert!(error.location.line > 0 && !error.cause.is_empty()),
     };
-    let Some(sources) = bytes.splitn(3, |&byte| byte == 0).enumerate().map(source).collect::<Option<Vec<_>>>() else {
-        return;
-    };
-    Declared::read(&sources[0]);
-    let Ok(Document::Spec(spec)) = crate::spec::parse(&sources, None) else { return };
     let values = Values {
         spec_directories: vec!["/specs (1)".into(); sources.len()],
         workspace: "/workspace".into(),
@@ -25,7 +36,7 @@ pub fn spec(bytes: &[u8]) {
         ports: spec.needs.ports.iter().map(|name| (name.clone(), 20_000)).collect(),
         host_variables: spec.needs.host_variables.iter().map(|name| (name.clone(), "${a}\\".into())).collect(),
     };
-    let _ = crate::spec::parse(&sources, Some(&values));
+    let _ = crate::spec::parse(sources, Some(&values));
 
     let size = Size::clamped(spec.size.width.min(20), spec.size.height.min(6), spec.terminal.kind);
     let mut terminal = Terminal::new(spec.terminal, size, History::InFrames);
@@ -35,10 +46,28 @@ pub fn spec(bytes: &[u8]) {
     for step in spec.all_steps() {
         step.to_string();
         step.action.matcher().map(|matcher| holds(matcher, &frame));
-        if let Action::Snapshot(snapshot) = &step.action {
-            masks.text_of(&frame, &snapshot.area, snapshot.detail);
+        match &step.action {
+            Action::Snapshot(snapshot) => _ = masks.text_of(&frame, &snapshot.area, snapshot.detail),
+            Action::Run(run) => flood(Heard::of_command(run), &output),
+            Action::Service(service) => {
+                flood(Heard::of_service(service), &output);
+                if let Ready::Output(text) = &service.ready {
+                    let mut heard = Heard::of_service(service);
+                    output.chunks(3).for_each(|piece| heard.add(Stream::Stdout, piece));
+                    assert_eq!(heard.has(text), memchr::memmem::find(&output, text.as_bytes()).is_some());
+                }
+            }
+            _ => {}
         }
     }
+}
+
+fn flood(mut heard: Heard, output: &[u8]) {
+    let block = output.repeat(FLOOD_BLOCK_BYTES.div_ceil(output.len().max(1)));
+    for stream in [Stream::Stdout, Stream::Stderr, Stream::Stdout] {
+        heard.add(stream, &block);
+    }
+    assert!(heard.tail().len() <= 3 * FLOOD_BLOCK_BYTES, "a byte is at most one replacement character");
 }
 
 pub fn report(bytes: &[u8]) {

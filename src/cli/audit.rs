@@ -9,7 +9,6 @@ use crate::results::Status;
 use crate::run::Options;
 use crate::spec::{Role, Spec};
 use crate::suite::{Finished, Scheduler, Selected};
-use crate::text::counted;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,13 +25,13 @@ struct Totals {
     audited: usize,
     inputs: usize,
     unnoticed: usize,
-    left_out: usize,
+    skipped: usize,
     failing: usize,
 }
 
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     let scheduler = Scheduler::new().map_err(CliError::system("watch for signals"))?;
-    let specs = super::test::select(&flags::paths_or_default(args.paths)?, &[])?.specs;
+    let mut specs = super::test::select(&flags::paths_or_default(args.paths)?, &[])?.specs;
     let run = |specs: &[Selected], doing: &str| {
         let (progress, mut done) = (Progress::default(), 0);
         progress.show(&format!("[0/{}] {doing}", specs.len()));
@@ -44,24 +43,17 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         runs
     };
     let mut totals = Totals::default();
-    let (specs, unfit): (Vec<_>, Vec<_>) = specs
-        .into_iter()
-        .partition(|selected| selected.spec.as_ref().map_or(true, |spec| spec.workspace.is_some() && spec.runs_here()));
-    for selected in &unfit {
-        totals.left_out += 1;
-        let is_for_others = selected.spec.as_ref().is_ok_and(|spec| !spec.runs_here());
-        let reason = if is_for_others {
-            "it is not for this system"
-        } else {
-            "it has no \"workspace\", and a lost key can make later ones do harm"
-        };
-        say(stdout, "SKIP", &format!("{}: {reason}", selected.shown));
-    }
+    specs.retain(|selected| {
+        let Some(reason) = reason_to_skip(selected) else { return true };
+        totals.skipped += 1;
+        say(stdout, YELLOW, "SKIP", &format!("{}: {reason}", selected.shown));
+        false
+    });
     for (selected, plain) in specs.iter().zip(run(&specs, "running the specs as they are")) {
         let (Ok(spec), Status::Passed) = (&selected.spec, plain.result.status) else {
             totals.failing += 1;
             let cause = plain.result.failure.map(|failure| failure.message).unwrap_or_default();
-            say(stdout, "FAIL", &format!("{} does not pass, so it cannot be audited: {cause}", selected.shown));
+            say(stdout, YELLOW, "FAIL", &format!("{} does not pass, so it cannot be audited: {cause}", selected.shown));
             continue;
         };
         let variants = without_each_input(selected, spec);
@@ -71,9 +63,9 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         }
         report(selected, spec, variants.iter().zip(&runs), &mut totals, stdout);
     }
-    let Totals { audited, inputs, unnoticed, left_out, failing } = totals;
+    let Totals { audited, inputs, unnoticed, skipped, failing } = totals;
     stdout.line(&format!(
-        "Audit: specs={audited} inputs={inputs} unnoticed={unnoticed} skipped={left_out} failing={failing}"
+        "Audit: specs={audited} inputs={inputs} unnoticed={unnoticed} skipped={skipped} failing={failing}"
     ));
     Ok(match unnoticed + failing {
         _ if crate::process::is_cancelled() => Exit::Cancelled,
@@ -82,9 +74,20 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     })
 }
 
-fn say(stdout: &mut Stdout, label: &str, text: &str) {
+fn reason_to_skip(selected: &Selected) -> Option<&'static str> {
+    let spec = selected.spec.as_ref().ok()?;
+    if !spec.runs_here() {
+        Some("it is not for this system")
+    } else if spec.workspace.is_none() {
+        Some("it has no \"workspace\", and a lost key can make later ones do harm")
+    } else {
+        None
+    }
+}
+
+fn say(stdout: &mut Stdout, color: anstyle::Style, label: &str, text: &str) {
     let mut lines = Lines::default();
-    lines.add(&[(if label == "OK" { GREEN } else { YELLOW }.bold(), label), (PLAIN, " "), (PLAIN, text)]);
+    lines.add(&[(color.bold(), label), (PLAIN, " "), (PLAIN, text)]);
     stdout.print(&lines);
 }
 
@@ -109,11 +112,21 @@ fn report<'a>(
     totals.inputs += inputs;
     totals.unnoticed += unnoticed.len();
     if unnoticed.is_empty() {
-        say(stdout, "OK", &format!("{} needs each of its {}", selected.shown, counted(inputs, "input")));
+        let finding = match inputs {
+            0 => "has no input to leave out".into(),
+            1 => "needs its one input".into(),
+            _ => format!("needs each of its {inputs} inputs"),
+        };
+        say(stdout, GREEN, "OK", &format!("{} {finding}", selected.shown));
     }
     for number in unnoticed {
         let step = &spec.steps[number - 1];
         let inside = step.definitions.last().map(|place| format!(" (defined at {place})")).unwrap_or_default();
-        say(stdout, "WEAK", &format!("{}: the spec still passes without step {number}: {step}{inside}", step.location));
+        say(
+            stdout,
+            YELLOW,
+            "WEAK",
+            &format!("{}: the spec still passes without step {number}: {step}{inside}", step.location),
+        );
     }
 }

@@ -45,6 +45,12 @@ pub fn about_matcher(matcher: &Matcher, display: &Display, masks: &Masks) -> Opt
     let frame = display.frame();
     let search = match matcher {
         _ if screen::missing_box(matcher, frame).is_some() => return None,
+        Matcher::Output(text) if display.recently_written().contains(text.as_str()) => {
+            let causes = "before the latest input, or with control sequences inside it";
+            return Some(format!(
+                "The target wrote this text, but {causes}. Check it earlier, or look for it on the screen."
+            ));
+        }
         Matcher::Output(_) => return None,
         Matcher::Clipboard(_) if frame.clipboard.is_empty() => {
             return Some("The target has copied nothing with OSC 52.".into());

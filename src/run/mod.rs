@@ -8,6 +8,7 @@ pub mod demo;
 mod display;
 mod driver;
 mod finder;
+mod heard;
 mod helper;
 mod hints;
 mod launch;
@@ -35,8 +36,12 @@ use crate::spec::{Source, Spec, WorkspaceSpec};
 use crate::workspace::{SetupError, Workspace};
 pub use clock::Moment;
 pub use driver::Driver;
+#[cfg(fuzzing)]
+pub use heard::Heard;
 pub use outcome::{Explanation, Log, Outcome, RunError, StepDiff, Warning};
 pub use session::{Sending, Session};
+#[cfg(fuzzing)]
+pub use streams::Stream;
 use surroundings::HostValues;
 pub use surroundings::Surroundings;
 

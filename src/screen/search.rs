@@ -32,7 +32,9 @@ pub(super) struct Stream {
 
 impl Stream {
     pub(super) fn new(frame: &Frame, window: &Window) -> Self {
-        let mut stream = Self { for_regex: OnceCell::new(), units: Vec::new(), positions: Vec::new() };
+        let room = frame.rows[window.rows.clone()].iter().map(|row| row.len().min(window.cols.len()) + 1).sum();
+        let mut stream =
+            Self { for_regex: OnceCell::new(), units: Vec::with_capacity(room), positions: Vec::with_capacity(room) };
         let mut push = |unit, position| {
             stream.units.push(unit);
             stream.positions.push(position);

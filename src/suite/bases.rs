@@ -8,20 +8,24 @@ use std::rc::Rc;
 use crate::files::{self, paths};
 use crate::spec::{Declared, MAX_BASES, MAX_SPEC_BYTES, Source, SpecError};
 
-#[derive(Default)]
+type ReadText = dyn Fn(&Path) -> io::Result<String>;
+
 pub struct Bases {
+    read_text: Box<ReadText>,
     /// By the path as `extends` spells it, from the working directory.
-    read: HashMap<PathBuf, Rc<Base>>,
+    known: HashMap<PathBuf, Rc<Base>>,
+}
+
+impl Default for Bases {
+    fn default() -> Self {
+        Self::reading_with(|path| files::read_text(path, MAX_SPEC_BYTES))
+    }
 }
 
 struct Base {
     source: Rc<Source>,
     real_path: PathBuf,
     declared: Declared,
-}
-
-pub fn read(path: &Path) -> io::Result<Source> {
-    Ok(Source { path: paths::tidy(path), text: files::read_text(path, MAX_SPEC_BYTES)? })
 }
 
 /// `a/b/../base.json` as `a/base.json`, unless a link makes those two different places.
@@ -39,6 +43,14 @@ fn without_detours(path: &Path) -> PathBuf {
 }
 
 impl Bases {
+    pub fn reading_with(read_text: impl Fn(&Path) -> io::Result<String> + 'static) -> Self {
+        Self { read_text: Box::new(read_text), known: HashMap::new() }
+    }
+
+    pub fn read(&self, path: &Path) -> io::Result<Source> {
+        Ok(Source { path: paths::tidy(path), text: (self.read_text)(path)? })
+    }
+
     /// Adds to `sources`, which holds the spec that says `declared`, its base, that one's base, and so on.
     pub fn follow(&mut self, declared: &Declared, sources: &mut Vec<Rc<Source>>) -> Result<(), SpecError> {
         let mut chain: Vec<Rc<Base>> = Vec::new();
@@ -68,13 +80,13 @@ impl Bases {
     }
 
     fn get(&mut self, path: &Path) -> io::Result<Rc<Base>> {
-        if let Some(base) = self.read.get(path) {
+        if let Some(base) = self.known.get(path) {
             return Ok(base.clone());
         }
-        let source = read(&without_detours(path))?;
+        let source = self.read(&without_detours(path))?;
         let declared = Declared::read(&source);
         let base = Rc::new(Base { source: source.into(), real_path: paths::comparable(path), declared });
-        self.read.insert(path.into(), base.clone());
+        self.known.insert(path.into(), base.clone());
         Ok(base)
     }
 }

@@ -11,9 +11,11 @@ mod schedule;
 mod select;
 mod selected;
 mod tally;
+mod unseen;
 pub mod worker;
 
 use crate::text::{quote, thousands};
+pub use bases::Bases;
 pub use evidence::{EVIDENCE_SUFFIXES, Finished, Outputs};
 pub use schedule::{Observer, Plan, Scheduler};
 pub use select::{LeftOut, Selection, Shard, select, would_select};

@@ -62,28 +62,6 @@ impl Scheduler {
         Self { events, sender }
     }
 
-    /// Runs each spec once, and writes no file.
-    pub fn run_unseen(
-        &self,
-        specs: &[Selected],
-        options: Options,
-        jobs: usize,
-        on_result: impl FnMut(&Finished),
-    ) -> Vec<Finished> {
-        struct Keeper<F>(Vec<Finished>, F);
-        impl<F: FnMut(&Finished)> Observer for Keeper<F> {
-            fn started(&mut self, _: &Selected) {}
-
-            fn finished(&mut self, _: &Selected, finished: Finished) {
-                self.1(&finished);
-                self.0.push(finished);
-            }
-        }
-        let mut keeper = Keeper(Vec::new(), on_result);
-        self.run(&Plan { specs, options, jobs, repeat: 1, fail_fast: false }, &mut Outputs::none(), &mut keeper);
-        keeper.0
-    }
-
     pub fn run(&self, plan: &Plan, outputs: &mut Outputs, observer: &mut impl Observer) {
         let mut dispatch = Dispatch {
             plan,

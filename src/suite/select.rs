@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use walkdir::WalkDir;
 
-use super::bases::Bases;
+use super::Bases;
 use super::{Selected, SuiteError};
 use crate::files::{self, paths};
 

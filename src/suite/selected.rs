@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::bases::{self, Bases};
+use super::Bases;
 
 use crate::files::paths;
 use crate::results::{ActionKind, Category, SpecResult, Status, StepResult, StepStatus, WorkspaceResult};
@@ -33,7 +33,7 @@ impl Selected {
     }
 
     pub fn load_with(path: &Path, bases: &mut Bases) -> Self {
-        match bases::read(path) {
+        match bases.read(path) {
             Ok(source) => Self::with_bases(source, bases),
             Err(error) => {
                 let spec = Err(SpecError::at_start(path, format!("cannot read the spec: {error}")));

@@ -1,13 +1,16 @@
 //! The [`Emulator`]: all of a terminal's state apart from its cells, and the operations that depend on it. It is the
 //! same for both terminals.
 
+mod screens;
+
 use std::rc::Rc;
 
 use super::cells::{self, Cells, Margins, Operation, Printing};
 use super::lines::Lines;
 use super::links::Links;
 use super::modes::KittyStack;
-use super::{Cursor, CursorShape, Frame, HISTORY_ROWS, History, Modes, Profile, Size, Style, UpdateId};
+use super::{CursorShape, Frame, HISTORY_ROWS, History, Modes, Profile, Size, Style};
+pub use screens::{Switch, Update};
 
 /// DEC Special Graphics, for the bytes `_` to `~`.
 const LINE_DRAWING: [char; 32] = [
@@ -34,25 +37,6 @@ pub struct SavedCursor {
     pen: Style,
     charsets: Charsets,
     origin: bool,
-}
-
-/// What a switch between the main and the alternate screen does with the cursor.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Switch {
-    KeepingCursor,
-    SavingCursor,
-}
-
-/// A synchronized update.
-pub enum Update {
-    Closed,
-    /// `before` is what is shown meanwhile. It is not taken if the update is known to close in the same output.
-    Open {
-        id: UpdateId,
-        before: Option<Rc<Frame>>,
-    },
-    /// The target has not closed it, but it is shown.
-    Abandoned,
 }
 
 /// Its fields are shared by the files of `terminal` that implement it, and go no further.
@@ -313,44 +297,6 @@ impl Emulator {
         self.modes.kitty = stack.current;
     }
 
-    pub fn enter_alternate_screen(&mut self, switch: Switch) {
-        if self.modes.alternate_screen {
-            return;
-        }
-        let cursor = self.cursor_state();
-        self.saved_for_alternate = (switch == Switch::SavingCursor).then_some(cursor);
-        self.last_alternate = None;
-        if self.lines.is_some() {
-            self.hidden_main = Some(self.capture().into());
-        }
-        self.apply(Operation::EnterAlternateScreen);
-        self.modes.alternate_screen = true;
-        self.finish_switch(cursor);
-    }
-
-    pub fn leave_alternate_screen(&mut self, switch: Switch) {
-        if !self.modes.alternate_screen {
-            return;
-        }
-        let mut cursor = self.cursor_state();
-        self.last_alternate = Some(self.visible_frame());
-        self.hidden_main = None;
-        self.apply(Operation::LeaveAlternateScreen);
-        self.modes.alternate_screen = false;
-        if let (Switch::SavingCursor, Some(saved)) = (switch, self.saved_for_alternate) {
-            // The main screen's own cursor has followed any resize, which the saved position has not.
-            cursor = SavedCursor { position: self.position(), ..saved };
-        }
-        self.finish_switch(cursor);
-    }
-
-    /// The cells give each screen its own cursor and margins, and a terminal has one of each.
-    fn finish_switch(&mut self, cursor: SavedCursor) {
-        self.set_margins(self.margins);
-        self.restore_cursor(cursor);
-        self.change_kitty_flags(|_| {});
-    }
-
     pub fn alignment_pattern(&mut self) {
         self.set_margins(Margins::of(self.size));
         let line = "E".repeat(self.size.width.into());
@@ -388,41 +334,5 @@ impl Emulator {
         self.saved_for_alternate = None;
         self.hidden_main = None;
         self.last_printed = None;
-    }
-
-    pub fn begin_update(&mut self) {
-        if !matches!(self.update, Update::Open { .. }) {
-            self.updates_opened += 1;
-            let before = (!self.will_close_update).then(|| self.capture().into());
-            self.update = Update::Open { id: UpdateId(self.updates_opened), before };
-        }
-    }
-
-    pub fn visible_frame(&mut self) -> Rc<Frame> {
-        match &self.update {
-            Update::Open { before: Some(before), .. } => before.clone(),
-            _ => self.capture().into(),
-        }
-    }
-
-    fn capture(&mut self) -> Frame {
-        let rows = self.cells().rows();
-        let (row, col) = self.position();
-        let linked_rows = if self.links.is_empty() { &[] } else { rows.as_slice() };
-        let links = linked_rows.iter().flat_map(|row| row.cells()).filter_map(|(_, style)| style.link);
-        Frame {
-            size: self.size,
-            cursor: Cursor {
-                row: row.into(),
-                col: col.into(),
-                visible: !self.modes.cursor_hidden,
-                shape: self.cursor_shape,
-            },
-            title: self.title.clone(),
-            clipboard: self.clipboard.clone(),
-            links: links.filter_map(|id| Some((id, self.links.address(id)?.clone()))).collect(),
-            line_ids: self.lines.as_ref().map_or_else(Vec::new, |lines| lines.ids(rows.len())),
-            rows,
-        }
     }
 }

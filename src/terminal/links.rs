@@ -8,6 +8,8 @@ const MAX_ADDRESS_BYTES: usize = 4_096;
 /// Beyond this the oldest address is forgotten, and its cells are plain text.
 const MAX_TOTAL_BYTES: usize = 2 << 20;
 const BYTES_PER_ENTRY: usize = 64;
+/// A cell has three bytes for the number. Later links are plain text.
+const MAX_ID: u32 = (1 << 24) - 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct LinkId(pub NonZeroU32);
@@ -30,7 +32,8 @@ impl Links {
         if let Some(known) = self.ids.get(address) {
             return Some(*known);
         }
-        let id = LinkId(NonZeroU32::MIN.checked_add(self.forgotten)?.checked_add(self.addresses.len() as u32)?);
+        let number = self.forgotten + self.addresses.len() as u32 + 1;
+        let id = LinkId(NonZeroU32::new(number).filter(|_| number <= MAX_ID)?);
         let address: Rc<str> = address.into();
         self.bytes += address.len() + BYTES_PER_ENTRY;
         self.ids.insert(address.clone(), id);
@@ -51,4 +54,11 @@ impl Links {
     pub fn address(&self, id: LinkId) -> Option<&Rc<str>> {
         self.addresses.get((id.0.get() - 1).checked_sub(self.forgotten)? as usize)
     }
+}
+
+#[test]
+fn no_number_is_used_twice() {
+    let mut links = Links { forgotten: MAX_ID - 1, ..Links::default() };
+    let last = links.id_for("a").unwrap();
+    assert_eq!((links.address(last), links.id_for("b")), (Some(&"a".into()), None));
 }

@@ -45,7 +45,7 @@ pub const MAX_WIDTH: u16 = 500;
 pub const MAX_HEIGHT: u16 = 200;
 pub const HISTORY_ROWS: usize = 1_000;
 /// Three bytes can redraw every cell, so a piece of output is limited to this many bytes times cells.
-const PIECE_WORK: usize = 10_000_000;
+const PIECE_WORK: usize = 20_000_000;
 const END_OF_UPDATE: &str = "\x1b[?2026l";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

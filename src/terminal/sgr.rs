@@ -4,6 +4,7 @@ use vte::{Params, ParamsIter};
 
 use super::{Attributes, Color, Style, TerminalKind};
 
+#[inline]
 pub fn apply(mut pen: Style, params: &Params, kind: TerminalKind) -> Style {
     let mut rest = params.iter();
     while let Some(values) = rest.next() {

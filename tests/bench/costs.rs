@@ -6,7 +6,7 @@ use crate::harness::{Project, medians};
 
 fn measure(what: &str, project: &Project, code: i32, arguments: &str) {
     let [time] = medians(1, [&|| project.playtestr(code, arguments)]);
-    let [peak, cpu] = project.usage_of(arguments);
+    let [peak, cpu] = project.usage_of(code, arguments);
     println!("  {what}: {time:.0} ms, CPU {cpu:.0} ms, peak {peak:.1} MB");
 }
 

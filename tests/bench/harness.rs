@@ -36,11 +36,12 @@ pub fn medians<const N: usize>(rounds: usize, contenders: [&dyn Fn(); N]) -> [f6
 
 /// In a process of its own, since the system keeps one peak for all children.
 pub fn print_usage_of(arguments: impl Iterator<Item = String>) -> std::io::Result<()> {
-    Command::new(BINARY).args(arguments).stdout(Stdio::null()).status()?;
+    let status = Command::new(BINARY).args(arguments).stdout(Stdio::null()).status()?;
     let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
     let peak_bytes = usage.max_rss() * if cfg!(target_os = "macos") { 1 } else { 1_024 };
     println!(
-        "[{}, {}]",
+        "[{}, {}, {}]",
+        status.code().unwrap_or(-1),
         peak_bytes as f64 / 1e6,
         (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e3
     );
@@ -67,6 +68,12 @@ impl Project {
         std::fs::write(path, text).unwrap();
     }
 
+    pub fn copy(&self, directory: &str, destination: &str) {
+        assert!(
+            Command::new("cp").args(["-R", directory, destination]).current_dir(&self.0).status().unwrap().success()
+        );
+    }
+
     pub fn exits(&self, code: i32, program: &str, arguments: &str) {
         let status = Command::new(program)
             .args(arguments.split(' '))
@@ -91,12 +98,14 @@ impl Project {
 
     /// The peak memory of the largest process in MB, and the CPU time of all of them in milliseconds.
     pub fn usage(&self) -> [f64; 2] {
-        self.usage_of("test t")
+        self.usage_of(0, "test t")
     }
 
-    pub fn usage_of(&self, arguments: &str) -> [f64; 2] {
+    pub fn usage_of(&self, code: i32, arguments: &str) -> [f64; 2] {
         let output =
             Command::new(this_program()).arg("usage").args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
-        serde_json::from_slice(&output.stdout).unwrap()
+        let (status, peak, cpu): (i32, f64, f64) = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(status, code, "{arguments}");
+        [peak, cpu]
     }
 }

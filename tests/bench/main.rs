@@ -3,9 +3,13 @@
 #[cfg(unix)]
 mod costs;
 #[cfg(unix)]
+mod endless;
+#[cfg(unix)]
 mod harness;
 #[cfg(unix)]
 mod peers;
+#[cfg(unix)]
+mod recipes;
 #[path = "../program/script.rs"]
 mod script;
 #[cfg(windows)]

@@ -19,7 +19,7 @@ const MENU: Flow = Flow {
 };
 
 pub fn run(wanted: &[String]) {
-    let workloads: [(&str, fn()); 9] = [
+    let workloads: [(&str, fn()); 11] = [
         ("menu", menu),
         ("flood", flood),
         ("snapshot", snapshot),
@@ -29,6 +29,8 @@ pub fn run(wanted: &[String]) {
         ("jobs", jobs),
         ("report", report),
         ("costs", crate::costs::run),
+        ("endless", crate::endless::run),
+        ("recipes", crate::recipes::run),
     ];
     for (name, workload) in
         workloads.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|one| one == name))

@@ -76,7 +76,7 @@ mod where_bytes_pass_unchanged {
         let steps = |text: &str| json!([{"expect": "R"}, {"key": "x"}, {"expect": {"output": text}}]);
         let program = ["raw", "print:early R", "key", "print:\r50%\x07\r100%", "key"];
         passes(&program, steps("50%\x07"));
-        fails_at_its_end(&program, steps("early"));
+        fails_at_its_end(&program, steps("early")).says("before the latest input");
     }
 
     #[test]

@@ -91,6 +91,15 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
                 format!("\x1b[{};{}H\x1b[3{}mword{:03}", n % 23 + 1, n * 7 % 70 + 1, n % 6 + 1, n % 997)
             })?,
             "fills" => flood(number()?, |_| "\x1b#8".into())?,
+            // `count,text`, where `{n}` in the text is the number of each copy.
+            "repeat" => {
+                let (count, text) = value.split_once(',').unwrap_or((value, ""));
+                let mut stdout = io::BufWriter::new(unbuffered_stdout()?);
+                for copy in 0..count.parse::<u64>().map_err(io::Error::other)? {
+                    stdout.write_all(text.replace("{n}", &copy.to_string()).as_bytes())?;
+                }
+                stdout.flush()?;
+            }
             "menu" => menu()?,
             _ => return Err(io::Error::other(format!("unknown instruction {name}"))),
         }

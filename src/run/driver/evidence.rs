@@ -67,7 +67,7 @@ impl Driver<'_> {
         let log = |helper: &Helper| {
             let step = step_of(self.surroundings.written_spec(), helper.step);
             let is_culprit = Some(helper.step) == culprit;
-            let text = self.surroundings.masks.redact(&helper.tail());
+            let text = self.surroundings.masks.redact(&helper.heard.tail());
             (is_culprit || !text.trim().is_empty()).then(|| Log {
                 title: format!(
                     "{} at {}: {}",

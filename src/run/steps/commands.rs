@@ -67,7 +67,7 @@ impl Attempt<'_> {
         for (stream, name, check) in [(Stream::Stdout, "stdout", &run.stdout), (Stream::Stderr, "stderr", &run.stderr)]
         {
             if let Some(check) = check {
-                let output = self.session.helpers_mut()[index].take_checked(stream);
+                let output = self.session.helpers_mut()[index].heard.take_checked(stream);
                 self.check_output(output, name, check)?;
             }
         }
@@ -131,7 +131,7 @@ impl Attempt<'_> {
             let observe = |holds| deadline.observe(Condition { now, holds, is_final: false });
             match &service.ready {
                 Ready::Port(port) => observe(port.is_some_and(accepts)).within(PORT_LOOK),
-                Ready::Output(text) => observe(session.helpers()[index].has_written(text)),
+                Ready::Output(text) => observe(session.helpers()[index].heard.has(text)),
             }
         });
         let (unmet, advice) = match service.ready {

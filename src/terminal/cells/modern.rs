@@ -11,7 +11,7 @@ use alacritty_terminal::index::{Column, Line};
 use alacritty_terminal::term::cell::{Cell, Flags};
 
 use super::{Cells, Extent, Margins, Operation, Printing};
-use crate::terminal::{History, Row, Size};
+use crate::terminal::{Color, History, Row, Size};
 use clusters::Joined;
 
 const WIDE_PARTS: Flags = Flags::WIDE_CHAR.union(Flags::WIDE_CHAR_SPACER).union(Flags::LEADING_WIDE_CHAR_SPACER);
@@ -26,6 +26,8 @@ pub struct ModernCells {
     pen: Cell,
     /// Until then, no change can cut one in two.
     has_had_wide_character: bool,
+    /// The cells to the right of this many are all blank, so a frame need not look at them.
+    used_width: u16,
     row: u16,
     /// Equals the width while a wrap is pending.
     col: u16,
@@ -50,6 +52,7 @@ impl ModernCells {
             margins: Margins::of(size),
             pen: Cell::default(),
             has_had_wide_character: false,
+            used_width: 0,
             row: 0,
             col: 0,
         }
@@ -80,6 +83,7 @@ impl ModernCells {
     fn take_cells(&mut self, count: u16) -> &mut [Cell] {
         let cols = self.col..self.col + count;
         self.col = cols.end;
+        self.used_width = self.used_width.max(cols.end);
         if self.has_had_wide_character {
             self.separate_at(cols.start);
             self.separate_at(cols.end);
@@ -95,6 +99,7 @@ impl ModernCells {
     }
 
     fn wrap(&mut self) {
+        self.used_width = self.size.width;
         let last = self.size.width - 1;
         if self.col == last {
             // A wide character did not fit, and the gap is no part of the line.
@@ -173,6 +178,7 @@ impl ModernCells {
         let (col, width) = (self.col, self.size.width);
         let count = count.min(width - col);
         if count > 0 {
+            self.used_width = width;
             self.unwrap_row();
             self.separate_at(col);
             self.erase(width - count..width);
@@ -315,6 +321,9 @@ impl Cells for ModernCells {
             Operation::EraseScreen(extent) => self.erase_screen(extent),
             Operation::EraseHistory => self.grid.clear_history(),
             Operation::SetPen(pen) => {
+                if pen.bg != Color::Default {
+                    self.used_width = self.size.width;
+                }
                 self.pen = convert::pen_cell(pen);
                 self.grid.cursor.template.bg = self.pen.bg;
             }
@@ -350,12 +359,16 @@ impl Cells for ModernCells {
             main.resize(true, rows, cols);
         }
         self.size = size;
+        self.used_width = size.width;
         self.margins = Margins::of(size);
         self.load_cursor();
     }
 
     fn rows(&mut self) -> Vec<Row> {
         let history = if self.history == History::InFrames { self.grid.history_size() as i32 } else { 0 };
-        (-history..self.size.height.into()).map(|line| convert::row(&self.grid[Line(line)][..])).collect()
+        let used = Column(self.used_width.into());
+        let rows = (-history..self.size.height.into()).map(|line| &self.grid[Line(line)]);
+        debug_assert!(rows.clone().all(|row| row[used..].iter().all(convert::is_unused)));
+        rows.map(|row| convert::row(&row[..used])).collect()
     }
 }

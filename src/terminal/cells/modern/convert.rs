@@ -1,6 +1,8 @@
 //! Between the cells of `alacritty_terminal` and our styles and rows.
 
-use alacritty_terminal::term::cell::{Cell, Flags, Hyperlink};
+use std::num::NonZeroU32;
+
+use alacritty_terminal::term::cell::{Cell, Flags};
 use alacritty_terminal::vte::ansi::{Color as CellColor, NamedColor, Rgb};
 
 use super::{WIDE_PARTS, clusters};
@@ -17,6 +19,7 @@ const FLAGS: [(Attributes, Flags); 7] = [
 ];
 const DEFAULT_BACKGROUND: CellColor = CellColor::Named(NamedColor::Background);
 
+#[inline]
 pub fn pen_cell(pen: Style) -> Cell {
     let color = |color, default| match color {
         Color::Default => CellColor::Named(default),
@@ -28,14 +31,21 @@ pub fn pen_cell(pen: Style) -> Cell {
         bg: color(pen.bg, NamedColor::Background),
         ..Cell::default()
     };
-    for (attribute, flag) in FLAGS {
-        cell.flags.set(flag, pen.attributes.contains(attribute));
+    if !pen.attributes.is_empty() {
+        FLAGS.iter().for_each(|&(attribute, flag)| cell.flags.set(flag, pen.attributes.contains(attribute)));
     }
-    // A cell holds only the link's number. The addresses are in one table, which has a bound.
+    // A cell holds only the link's number, as the colour of its underline, which is not kept otherwise. The crate's
+    // own links take three times the memory.
     if let Some(LinkId(number)) = pen.link {
-        cell.set_hyperlink(Some(Hyperlink::new(Some(number), String::new())));
+        let [_, r, g, b] = number.get().to_be_bytes();
+        cell.set_underline_color(Some(CellColor::Spec(Rgb { r, g, b })));
     }
     cell
+}
+
+fn link_of(cell: &Cell) -> Option<LinkId> {
+    let CellColor::Spec(Rgb { r, g, b }) = cell.underline_color()? else { return None };
+    NonZeroU32::new(u32::from_be_bytes([0, r, g, b])).map(LinkId)
 }
 
 fn style_of(cell: &Cell) -> Style {
@@ -48,11 +58,10 @@ fn style_of(cell: &Cell) -> Style {
     for (attribute, flag) in FLAGS {
         attributes.set(attribute, cell.flags.contains(flag));
     }
-    let link = cell.hyperlink().and_then(|link| link.id().parse().ok()).map(LinkId);
-    Style { fg: color(cell.fg), bg: color(cell.bg), attributes, link }
+    Style { fg: color(cell.fg), bg: color(cell.bg), attributes, link: link_of(cell) }
 }
 
-fn is_unused(cell: &Cell) -> bool {
+pub fn is_unused(cell: &Cell) -> bool {
     cell.c == ' ' && cell.bg == DEFAULT_BACKGROUND && cell.flags.is_empty() && cell.extra.is_none()
 }
 
