@@ -62,8 +62,6 @@ pub struct Program {
     stage: Stage,
     terminal_bytes: u64,
     piped_at: Moment,
-    /// The run's limit is in real time, which on a busy machine passes sooner than a linger's own.
-    latest_linger_end: Option<Instant>,
     /// What had been written when it exited, if it left descendants. What they add fails nothing.
     bytes_at_exit: Option<u64>,
 }
@@ -80,7 +78,6 @@ impl Program {
             stage: Stage::Running,
             terminal_bytes: 0,
             piped_at: Moment::START,
-            latest_linger_end: None,
             bytes_at_exit: None,
         })
     }
@@ -174,15 +171,14 @@ impl Program {
     pub fn follow_ending(&mut self, tree: &mut Tree, display: &Display, limits: Limits, now: Moment) {
         if matches!(self.stage, Stage::Exited) && self.pty.is_drained() {
             self.stage = Stage::Lingering(Linger::new(now, limits.settle_window, limits.left_of_run()));
-            self.latest_linger_end = Some(Instant::now() + limits.left_of_run() / 2);
             if tree.target_has_processes() {
                 self.bytes_at_exit = Some(self.written_bytes());
                 self.pty.resume_output();
             }
         }
-        if let Some(linger_end) = self.linger_end(display) {
+        if let (Stage::Lingering(linger), Some(linger_end)) = (self.stage, self.linger_end(display)) {
             let is_flooding = self.written_bytes() > limits.max_output_bytes;
-            let is_late = self.latest_linger_end.is_some_and(|latest| Instant::now() >= latest);
+            let is_late = linger.has_had_its_half(limits.left_of_run());
             if now >= linger_end || is_late || is_flooding || !tree.target_has_processes() {
                 self.stop_lingering();
             }

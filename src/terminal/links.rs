@@ -60,5 +60,6 @@ impl Links {
 fn no_number_is_used_twice() {
     let mut links = Links { forgotten: MAX_ID - 1, ..Links::default() };
     let last = links.id_for("a").unwrap();
-    assert_eq!((links.address(last), links.id_for("b")), (Some(&"a".into()), None));
+    assert_eq!(links.id_for("b"), None);
+    assert_eq!(links.address(last), Some(&"a".into()));
 }

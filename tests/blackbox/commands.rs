@@ -50,7 +50,7 @@ fn init_writes_a_passing_spec_and_a_pinned_workflow_and_overwrites_nothing() {
     );
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // The manual has the workflow for Linux.
 #[test]
 fn the_manual_shows_the_workflow_that_init_writes() {
     let project = Project::new();
@@ -80,7 +80,7 @@ fn the_examples_for_windows_pass() {
     Project::new().copy_from(&repository("examples"), "examples").run("test examples").exits(0).says("passed=2");
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // It needs `sh`.
 #[test]
 #[ignore = "needs actionlint"]
 fn the_workflows_from_init_and_in_the_docs_pass_actionlint() {
@@ -94,7 +94,7 @@ fn the_workflows_from_init_and_in_the_docs_pass_actionlint() {
     project.shell("actionlint .github/workflows/*.yml").exits(0);
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // These examples are shell scripts.
 #[test]
 fn the_examples_pass_and_the_readme_shows_the_real_failure() {
     let project = Project::new();

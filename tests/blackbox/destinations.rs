@@ -51,7 +51,7 @@ fn an_absolute_destination_gives_absolute_paths() {
     assert!(screen.is_absolute() && screen.is_file());
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // Windows refuses these file names.
 #[test]
 fn evidence_names_are_unique_and_safe_to_upload() {
     let project = Project::new();
@@ -152,7 +152,7 @@ fn project_with_earlier_results() -> Project {
     project
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // Permission bits.
 #[test]
 fn an_unwritable_destination_loses_nothing() {
     let (project, command) = (project_with_earlier_results(), "test --update --report out/r.json a.json");
@@ -180,7 +180,7 @@ fn a_full_disk_loses_nothing() {
     run.says("category=snapshot_update_failure").says("category=workspace_setup_failure").says("exit 1\nold\nearlier");
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // It needs `sh`, to close stdout.
 #[test]
 fn the_report_is_written_though_stdout_is_closed_or_full() {
     let project = Project::new();
@@ -193,7 +193,7 @@ fn the_report_is_written_though_stdout_is_closed_or_full() {
     project.spec("b.json", passing()).shell("\"$0\" test b.json >/dev/full").exits(1).says("cannot write to stdout");
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // Named pipes and devices.
 #[test]
 fn a_special_file_is_never_replaced_or_waited_on() {
     let project = Project::new();

@@ -159,7 +159,7 @@ fn a_trace_of_a_flood_is_bounded_and_still_ends_on_the_last_screen() {
     assert!(cast.len() < 5 << 20 && cast.contains("the very end"));
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // asciinema is for Unix.
 #[test]
 #[ignore = "needs asciinema"]
 fn asciinema_plays_a_trace() {

@@ -40,13 +40,3 @@ fn a_count_in_a_region_that_never_settles() {
 fn a_sleep_step() {
     failing_with("true", json!([{"sleep": 100}])).says("no step that pauses").says("{\"expect\": \"Ready\"}");
 }
-
-#[test]
-fn a_failure_after_a_chord_that_was_sent_as_enter() {
-    for chord in ["Shift+Enter", "Ctrl+Enter"] {
-        let run = failing_with("read x; echo submitted", json!([{"key": chord}, {"expect": "second line"}]));
-        run.says(&format!("{chord} was sent as plain Enter"));
-        let passing = spec(3, sh("read x; echo submitted"), json!([{"key": chord}, {"expect": "submitted"}]));
-        Project::new().test_with("--deny-warnings", passing).passes();
-    }
-}

@@ -1,36 +1,36 @@
 //! Tests of the `playtestr` binary, through its command line and its files.
 //!
-//! A module for Unix alone either tests Unix itself (signals, modes, links, permissions, process limits) or drives
-//! programs that only Unix has (`sh`, `stty`, the recipes' programs). `endings` has their counterparts for every system.
+//! They drive the program in `tests/program`, on every system. One that is for Unix alone has its reason beside it.
 
 mod authoring;
-#[cfg(unix)]
 mod cancellation;
 mod commands;
 mod destinations;
-#[cfg(unix)]
+#[cfg(unix)] // The terminal's own echo, `stty` and SIGWINCH.
 mod doubts;
 mod endings;
+mod family;
 mod formats;
-#[cfg(unix)]
+#[cfg(unix)] // They depend on the bytes that the target wrote, which ConPTY rewrites.
 mod hints;
-#[cfg(target_os = "linux")]
+mod keys;
+#[cfg(target_os = "linux")] // Only Linux says how long a process has waited for a CPU.
 mod load;
 #[cfg(target_os = "linux")]
 mod load_cases;
-#[cfg(unix)]
+#[cfg(unix)] // The manual's commands are for `sh`.
 mod manual;
 mod matchers;
 mod pages;
-#[cfg(unix)]
+#[cfg(unix)] // Descriptors, sessions and process limits.
 mod processes;
-#[cfg(unix)]
+#[cfg(unix)] // tmux and the programs are for Unix.
 mod programs;
-#[cfg(unix)]
+#[cfg(unix)] // The recipes' programs are for Unix.
 mod recipes;
-#[cfg(unix)]
+#[cfg(unix)] // The recorder runs inside a PTY, with signals and `stty`.
 mod recorder;
-#[cfg(unix)]
+#[cfg(unix)] // The recorded programs are for Unix.
 mod recordings;
 mod saved_reports;
 mod scaling;
@@ -43,11 +43,11 @@ mod steps;
 mod support;
 #[cfg(unix)]
 mod trap_cases;
-#[cfg(unix)]
+#[cfg(unix)] // They are traps of Unix terminals, signals and sessions.
 mod traps;
-#[cfg(unix)]
+#[cfg(unix)] // Named pipes, signals, and bytes that ConPTY would rewrite.
 mod verdicts;
 mod version3;
-#[cfg(unix)]
+#[cfg(unix)] // Links, permission bits and mounts.
 mod workspace_safety;
 mod workspaces;

@@ -67,7 +67,7 @@ fn until_stops_at_its_row_and_gives_up_after_times() {
     passes(&["menu"], json!([{"expect": "selected 0"}, {"key": ["x", "j"], "times": 3}, {"expect": "selected 3"}]));
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // ConPTY rewrites them in both directions.
 mod where_bytes_pass_unchanged {
     use super::*;
 

@@ -12,25 +12,30 @@ fn body_of(page: &str) -> &str {
     page.split_once("<main>").unwrap().1
 }
 
-#[test]
-fn a_page_merged_from_shards_says_all_that_the_direct_one_says() {
-    let project = Project::new();
+/// Writes `merged.html`, and each shard's own page in `out`.
+fn merge_shards(project: &Project) {
     let doubtful = json!([{"expect": "selected 0"}, {"key": "x"}, {"expect": "Menu"}]);
     let failing = json!([{"expect": "selected 0"}, {"key": "j"}, {"expect": "selectd 1"}]);
     project
-        .spec("t/a.json", with(menu(failing), json!({"setup": [{"run": target(&["print:seeded"])}]})))
-        .spec("t/b.json", menu(doubtful));
+        .spec("s/a.json", with(menu(failing), json!({"setup": [{"run": target(&["print:seeded"])}]})))
+        .spec("s/b.json", menu(doubtful));
     for shard in [1, 2] {
-        project.run(&format!("test --shard {shard}/2 --trace=all --artifacts-dir out/evidence --report out/{shard}.json --html out/{shard}.html t"));
+        project.run(&format!("test --shard {shard}/2 --trace=all --artifacts-dir out/evidence --report out/{shard}.json --html out/{shard}.html s"));
     }
     project.run("report --input out/1.json out/2.json --evidence-root out --output merged.html").exits(0);
+}
+
+#[test]
+fn a_page_merged_from_shards_says_all_that_the_direct_one_says() {
+    let project = Project::new();
+    merge_shards(&project);
     let merged = project.read("merged.html");
     for shard in ["out/1.html", "out/2.html"] {
         let direct = project.read(shard);
         assert!(merged.contains(body_of(&direct).split_once("</main>").unwrap().0), "{shard}");
     }
     assert!(
-        ["selectd 1", "t/a.json:4", "near match", "already true", "seeded", "UTC · took"]
+        ["selectd 1", "s/a.json:4", "near match", "already true", "seeded", "UTC · took"]
             .iter()
             .all(|text| merged.contains(text))
     );
@@ -107,10 +112,16 @@ fn write_pages(project: &Project) {
     (0..1_000)
         .for_each(|number| _ = project.spec(&format!("many/{number:04}.json"), failing(&format!("screen {number}"))));
     project.run("test --jobs 4 --trace --artifacts-dir evidence --html many.html many").exits(1);
+    for number in 0..200 {
+        let spec = if number % 40 == 7 { failing("no such order") } else { passing() };
+        project.spec(&format!("suite/order-{number:03}.json"), spec);
+    }
+    project.run("test --jobs 4 --html suite.html suite").exits(1);
+    merge_shards(project);
     project.run("demo --output demo.svg t/passing.json").exits(0);
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // Its specs use signals and `stty`.
 #[test]
 #[ignore = "needs Node.js, Chromium and Firefox"]
 fn the_page_explains_each_run_in_chromium_and_firefox() {

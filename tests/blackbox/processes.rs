@@ -11,15 +11,6 @@ fn the_target_inherits_no_extra_descriptor() {
     project.spec("a.json", spec(1, sh(script), json!([{"exit": 0}]))).shell("\"$0\" test a.json 7>extra").exits(0);
 }
 
-#[test]
-fn cleanup_says_whether_it_had_to_kill() {
-    let project = Project::new();
-    let cleanup =
-        |script| project.test(spec(1, sh(script), json!([{"expect": "UP"}]))).passes().result["cleanup"].clone();
-    assert_eq!(cleanup("echo UP; exec sleep 99")["graceful"], true);
-    assert_eq!(cleanup("trap '' INT; echo UP; sleep 99")["forced"], true);
-}
-
 #[cfg(target_os = "linux")]
 #[test]
 fn a_daemon_that_keeps_forking_and_writing_is_stopped() {
@@ -99,7 +90,6 @@ fn running_out_of_processes_is_a_named_failure() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn a_target_gets_its_terminal_where_the_runner_cannot_open_its_own_directory() {
     let project = Project::new();

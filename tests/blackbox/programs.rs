@@ -174,9 +174,13 @@ fn ink_and_textual_get_shift_enter_and_redraw_emoji() {
             {"expect": "key=enter"}, {"snapshot": "a"}, {"expect": {"text": "seen", "count": 4, "region": {"cols": [4, 7]}}},
             {"key": "q"}, {"exit": {"code": 0, "restored": true}},
         ]);
-        project.write("snapshots/a", "👩‍💻 seen=2 times\n❤️ seen=2 times\n👍🏽 seen=2 times\n🇯🇵 seen=2 times\nkey=enter\n");
+        let redrawn = "👩‍💻 seen=2 times\n❤️ seen=2 times\n👍🏽 seen=2 times\n🇯🇵 seen=2 times";
+        project.write("snapshots/a", format!("{redrawn}\n👩‍💻 never redrawn\nkey=enter\n"));
         let command = json!([interpreter, repository(&format!("tests/data/programs/{program}"))]);
-        project.test_with("--deny-warnings", spec(4, command, steps)).passes();
+        project.test_with("--deny-warnings --trace=all", spec(4, command, steps)).passes();
+        let trace = project.read("spec.json.cast");
+        let last_redraw = trace.lines().find(|event| event.contains("2 times")).unwrap();
+        assert!(last_redraw.contains("key=enter") && !last_redraw.contains("never redrawn"), "{last_redraw}");
     }
 }
 

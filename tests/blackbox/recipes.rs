@@ -32,6 +32,7 @@ fn each_recipe_fails_when_its_program_misbehaves() {
         ("fzf/choose.json", "fzf/base.json", "--border\"", "--border\", \"--print-query\""),
         ("fzf/cancel.json", "fzf/base.json", "--border\"", "--border\", \"--bind=ctrl-c:accept\""),
         ("fzf/choose-narrow.json", "fzf/base.json", "--border\"", "--border\", \"--ellipsis=~\""),
+        ("fzf/choose-wide.json", "fzf/base.json", "--border\"", "--border\", \"--margin=0,1%\""),
         ("fzf/choose-no-color.json", "fzf/base.json", "--border\"", "--border\", \"--color=dark\""),
         ("client/session.json", "client/client.mjs", "rmSync(tokenFile);", ""),
         ("client/session.json", "client/client.mjs", "if (!existsSync(tokenFile)) ", ""),

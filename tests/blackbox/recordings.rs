@@ -14,14 +14,23 @@ fn record(project: &Project, keys: &str, command: &str) -> (Run, Vec<Value>) {
 }
 
 fn fails_after_changing(project: &Project, file: &str, word: &str, other: &str) {
-    let text = project.read(file);
-    assert!(text.contains(word), "{file} has no {word}");
-    project.write(file, text.replace(word, other)).run("test t/flow.json").exits(1).says(": step ");
+    let contents = std::fs::read(project.path(file)).unwrap();
+    let changed = regex::bytes::Regex::new(word).unwrap().replace_all(&contents, other.as_bytes());
+    assert!(changed != contents, "{file} has no {word}");
+    project.write(file, changed).run("test t/flow.json").exits(1).says(": step ");
 }
 
 fn is_steady(project: &Project) {
     let runs = std::env::var("PLAYTESTR_RECORDING_REPEATS").unwrap_or("16".into());
     project.run(&format!("test --deny-warnings --repeat {runs} --jobs 8 t/flow.json")).exits(0);
+}
+
+/// `careful` is what a person would write for the same flow. It has to pass too.
+fn is_about_as_short(project: &Project, recorded: &[Value], careful: Value) {
+    let careful_steps = careful["steps"].as_array().unwrap().len();
+    println!("{} steps, against {careful_steps}", recorded.len());
+    assert!(recorded.len() * 2 <= careful_steps * 3);
+    project.test_with("--update --deny-warnings", with(careful, json!({"version": 4}))).passes();
 }
 
 #[test]
@@ -106,6 +115,12 @@ fn a_wizard_is_its_questions_its_answers_and_no_password() {
     let mut steps = serde_json::from_str::<Value>(&project.read("t/flow.json")).unwrap()["steps"].take();
     steps.as_array_mut().unwrap().iter_mut().for_each(|step| _ = step.as_object_mut().unwrap().remove("timeout_ms"));
     assert_eq!(steps, wanted);
+    let careful = json!([
+        {"expect": "Project name"}, {"text": "my-shop\n"}, {"expect": "Deploy key"}, {"text": {"env": "PLAYTESTR_PASSWORD"}},
+        {"key": "Enter"}, {"expect": "● Vanilla"}, {"key": "ArrowDown", "until": "● React"}, {"key": "Enter"},
+        {"exit": 0}, {"expect": "Scaffolded my-shop with React and a key of 8 letters"},
+    ]);
+    is_about_as_short(&project, steps.as_array().unwrap(), spec(4, json!(["node", "wizard.mjs"]), careful));
     is_steady(&project);
     fails_after_changing(&project, "wizard.mjs", "Scaffolded", "Created");
 }
@@ -129,7 +144,11 @@ fn a_lazygit_rebase_needs_the_key_that_drops_the_commit() {
     project.copy_from(&repository("docs/recipes"), "r");
     let (_, steps) =
         record(&project, "<wait:Plant the seed>4d<Enter><wait:1 of 1><snapshot>q", "--extends r/lazygit/base.json");
-    assert!(steps.len() <= 13, "a careful spec has 9 steps");
+    let careful = json!([
+        {"expect": "Plant the seed"}, {"key": "4"}, {"expect": "Patch"}, {"key": "d"}, {"expect": "Drop commit"},
+        {"key": "Enter"}, {"expect": {"text": "Water it", "count": 0, "region": {"box": "Commits"}}}, {"key": "q"}, {"exit": 0},
+    ]);
+    is_about_as_short(&project, &steps, json!({"extends": "r/lazygit/base.json", "steps": careful}));
     is_steady(&project);
     project.run("audit --jobs 4 t").exits(0);
     fails_after_changing(&project, "r/git-repository.json", "Plant the seed", "Plant the seedling");
@@ -142,7 +161,14 @@ fn commands_in_fish_wait_for_new_prompts() {
     project.write("base.json", r#"{"version": 4, "env": {"WORD": "cod"}, "timeout_ms": 15000}"#);
     let (_, steps) =
         record(&project, "string upper $WORD<Enter>true<Enter>math 6 x 7<Enter><Ctrl+D>", "--extends base.json fish");
-    assert!(steps.len() <= 18, "a careful spec has 12 steps");
+    let prompt_after = |answer: &str| json!({"expect": {"regex": format!(r"{answer}\n.*[>#]$"), "new": true}});
+    let careful = json!([
+        {"expect": {"regex": "[>#]$"}}, {"text": "string upper $WORD"}, {"key": "Enter"}, prompt_after("COD"),
+        {"text": "true"}, {"key": "Enter"}, prompt_after("true"), {"text": "math 6 x 7"}, {"key": "Enter"}, prompt_after("42"),
+        {"key": "Ctrl+D"}, {"exit": 0},
+    ]);
+    let own = json!({"extends": "base.json", "command": ["fish"], "workspace": {"home": "temporary"}, "width": 200});
+    is_about_as_short(&project, &steps, with(own, json!({"steps": careful})));
     assert!(steps.iter().any(|step| step["expect"]["new"] == true));
     is_steady(&project);
     fails_after_changing(&project, "base.json", "cod", "eel");
@@ -156,7 +182,13 @@ fn a_textual_recording_is_short_and_steady() {
     project.write("base.json", r#"{"version": 4, "timeout_ms": 30000}"#);
     let (_, steps) =
         record(&project, "<ArrowDown><Tab><Enter><wait:Written><snapshot>q", "--extends base.json python3 tasks.py");
-    assert!(steps.len() <= 13, "a careful spec has 9 steps");
+    let careful = json!([
+        {"expect": "Nothing chosen"}, {"key": "ArrowDown"}, {"expect": {"text": "Write the report", "style": {"bg": "#ff8700"}}},
+        {"key": "Tab"}, {"key": "Enter"}, {"expect": "Written to today.txt"}, {"snapshot": "a"}, {"key": "q"}, {"exit": 0},
+    ]);
+    let own =
+        json!({"extends": "base.json", "command": ["python3", "tasks.py"], "masks": [{"regex": r"\d\d:\d\d:\d\d"}]});
+    is_about_as_short(&project, &steps, with(own, json!({"steps": careful})));
     is_steady(&project);
     fails_after_changing(&project, "tasks.py", "Write the report", "Write the letter");
 }
@@ -165,11 +197,16 @@ fn a_textual_recording_is_short_and_steady() {
 #[ignore = "needs htop"]
 fn an_htop_recording_is_short_and_steady() {
     let project = Project::new();
-    let base = json!({"version": 4, "workspace": {"home": "temporary"}, "command": ["htop"], "timeout_ms": 15_000});
+    project.shell("cp \"$(command -v htop)\" htop").exits(0);
+    let command = json!(["${spec_dir}/htop"]);
+    let base = json!({"version": 4, "workspace": {"home": "temporary"}, "command": command, "timeout_ms": 15_000});
     let (_, steps) =
         record(project.write("base.json", base.to_string()), "<F1><snapshot><Space>q", "--extends base.json");
-    assert!(steps.len() <= 12, "a careful spec has 8 steps");
+    let careful = json!([
+        {"expect": "F1Help"}, {"key": "F1"}, {"expect": "Released under"}, {"snapshot": "a"}, {"key": "Space"},
+        {"expect": "F1Help"}, {"key": "q"}, {"exit": 0},
+    ]);
+    is_about_as_short(&project, &steps, json!({"extends": "base.json", "steps": careful}));
     is_steady(&project);
-    // htop's words cannot be changed, so its baseline's are.
-    fails_after_changing(&project, "t/snapshots/flow-1.txt", "Released", "Published");
+    fails_after_changing(&project, "htop", "Released", "Reloaded");
 }

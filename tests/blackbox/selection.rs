@@ -34,7 +34,7 @@ fn some_directories_and_the_artifact_root_are_skipped() {
     project.run("test --artifacts-dir d/./evidence d").exits(0).says("total=1 ");
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // Symbolic links.
 #[test]
 fn links_are_skipped_in_a_search_and_refused_as_arguments() {
     let project = project_of(&["d/a.json", "other/b.json"]);
@@ -71,7 +71,7 @@ fn a_bad_selection_or_bad_usage_launches_nothing() {
     assert!(!project.has("launched"));
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // Permission bits.
 #[test]
 fn an_unreadable_root_is_a_selection_error() {
     let project = project_of(&["d/locked/a.json", "b.json"]);

@@ -128,7 +128,7 @@ fn a_targets_streams_can_be_pipes_and_files() {
     };
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // Symbolic links.
 #[test]
 fn a_write_does_not_follow_a_link_out_of_the_workspace() {
     let project = Project::new();

@@ -49,7 +49,7 @@ fn nothing_is_updated_unless_the_whole_spec_passes() {
     assert_eq!(baselines(&project), ["new\n", "new\n"]);
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // Permission bits.
 #[test]
 fn if_one_baseline_cannot_be_written_none_is() {
     let project = with_old_baselines();
@@ -108,7 +108,7 @@ fn update_to_stages_every_change_elsewhere_and_stays_red() {
     project.copy_from(&project.path("out"), ".").run("test t").exits(0);
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // ConPTY draws the output again in its own way.
 #[test]
 fn a_screen_is_not_settled_while_an_update_is_open() {
     let project = Project::new();

@@ -32,7 +32,7 @@ fn a_failure_explains_itself() {
     assert!(!project.has("spec.json.actual.txt"), "old evidence would pass for new");
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // ConPTY wraps and scrolls the text itself.
 #[test]
 fn text_matches_across_wraps_and_compositions_but_not_across_lines() {
     let matching = |printed: &str, expected: &str| {
@@ -84,7 +84,7 @@ fn each_deadline_has_its_category() {
     project.test(impatient(spec(1, target(&["print:a", "line"]), steps))).fails_at(3, "assertion_timeout");
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // ConPTY adds bytes of its own.
 #[test]
 fn output_may_reach_its_limit_but_not_pass_it() {
     let limited =
@@ -93,7 +93,7 @@ fn output_may_reach_its_limit_but_not_pass_it() {
     limited(4).fails("output_limit");
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // SIGWINCH and `stty`.
 #[test]
 fn a_resize_reaches_the_target_and_a_redraw_needs_output() {
     let steps = json!([{"expect": "R"}, {"resize": {"width": 50, "height": 10}}, {"wait_for_redraw": true}, {"expect": "10 50"}]);
@@ -105,7 +105,7 @@ fn a_resize_reaches_the_target_and_a_redraw_needs_output() {
     project.test(impatient(spec(1, sh("echo R; sleep 99"), steps))).fails_at(3, "assertion_timeout");
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // Windows has another list.
 #[test]
 fn the_target_gets_only_the_documented_environment() {
     let project = Project::new().with_env("CI", "true").with_env("KEPT", "host").with_env("BOTH", "host");
@@ -139,7 +139,7 @@ fn cwd_is_relative_to_the_spec_and_must_exist() {
         .says("no-such-program");
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // ConPTY draws the output again in its own way.
 #[test]
 fn evidence_is_the_last_alternate_frame_when_the_main_screen_is_blank() {
     let project = Project::new();
@@ -147,7 +147,7 @@ fn evidence_is_the_last_alternate_frame_when_the_main_screen_is_blank() {
     assert_eq!(project.read("spec.json.actual.txt"), "the editor\n");
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // ConPTY answers or drops queries itself.
 #[test]
 fn an_unanswered_query_is_named() {
     let stalled = impatient(spec(1, target(&["raw", "print:\x1b[14t", "key"]), json!([{"expect": "ready"}])));

@@ -80,12 +80,6 @@ fn a_program_that_cannot_be_executed_is_a_launch_failure_with_its_cause() {
 }
 
 #[test]
-fn escape_and_the_next_key_are_separate_reads_for_a_slow_reader() {
-    let steps = json!([{"expect": "R"}, {"key": "Escape"}, {"text": "j"}, {"expect": "<\\x1b><j>"}]);
-    Project::new().test(spec(1, target(&["raw", "print:R", "reads:400"]), steps)).passes();
-}
-
-#[test]
 #[ignore = "needs python3"]
 fn python_gets_a_key_typed_just_before_it_flushes_its_input() {
     let program = "print('READY', flush=True)\nimport json, tty, os\ntty.setraw(0)\nprint('got', os.read(0, 1))";

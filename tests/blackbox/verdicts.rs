@@ -11,28 +11,10 @@ fn in_workspace(script: &str, steps: Value) -> Value {
 }
 
 #[test]
-fn exit_waits_for_the_last_words_of_a_descendant() {
-    let late = spec(1, sh("trap '' HUP; (sleep .02; echo late) & echo hi"), json!([{"exit": 0}, {"expect": "late"}]));
-    Project::new().test_with("--repeat 10", late).passes();
-}
-
-#[test]
 fn an_error_that_passes_through_a_descendant_is_always_seen() {
     let script = "trap '' HUP; mkfifo pipe; cat pipe & exec >pipe; seq 2000; echo ERROR";
     let clean = in_workspace(script, json!([{"exit": 0}, {"expect": {"text": "ERROR", "count": 0}}]));
     Project::new().test_with("--repeat 50", clean).fails_at(2, "unexpected_exit").says("50 of 50 runs failed");
-}
-
-#[test]
-fn a_daemon_that_keeps_writing_neither_fails_nor_holds_up_the_exit() {
-    for writing in ["while :; do echo noise; sleep .01; done", "sleep .05; exec yes"] {
-        for fields in [json!({}), json!({"timeout_ms": 500}), json!({"run_timeout_ms": 1_900})] {
-            let script = format!("trap '' HUP; ({writing}) & echo hi");
-            Project::new().test(with(spec(1, sh(&script), json!([{"exit": 0}])), fields)).passes();
-        }
-    }
-    let over = spec(1, sh("trap '' HUP; sleep 99 & printf 12345"), json!([{"exit": 0}]));
-    Project::new().test(with(over, json!({"max_output_bytes": 4}))).fails("output_limit");
 }
 
 #[test]

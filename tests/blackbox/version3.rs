@@ -82,7 +82,7 @@ fn expect_not_takes_matchers_and_steps_take_a_name_and_a_deadline() {
     after("x").fails_at(3, "assertion_timeout").says("the bar moves").says("after 1500 ms");
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // ConPTY wraps and scrolls the text itself.
 #[test]
 fn scrollback_is_searched_and_kept_only_on_request() {
     let lines = "1st\n2nd\n3rd\n4th\n5th\n6th\n7th";
@@ -106,7 +106,7 @@ fn a_snapshot_can_take_a_region_and_styles() {
     project.write("snapshots/a", styled).test(recoloured).fails("snapshot_mismatch").says("+1:3-5 fg=green bold");
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // ConPTY wraps and scrolls the text itself.
 #[test]
 fn masks_hide_cells_or_replace_text_across_wraps() {
     let masked = |text: &str, masks| baseline(&[&format!("print:{text}")], json!({"masks": masks}), json!({}));
@@ -174,41 +174,7 @@ fn other_systems_are_skipped_and_have_their_own_baselines() {
     assert_eq!([project.read("snapshots/a"), project.read(&format!("snapshots/{here}/a"))], ["shared\n", "new\n"]);
 }
 
-#[cfg(unix)]
-#[test]
-fn keys_pastes_and_mouse_events_arrive_in_the_targets_protocol() {
-    let sending = |modes: &str, step: &Value, read: &str| {
-        let steps = json!([{"expect": "OK"}, step, {"expect": format!("<{read}>")}]);
-        Project::new().test(impatient(spec(
-            3,
-            target(&["raw", &format!("print:{modes}[ OK ] a a\r\n"), "reads"]),
-            steps,
-        )))
-    };
-    let (sgr, mouse) = ("\x1b[?1002;1006h", |fields| json!({"mouse": with(json!({"text": "OK"}), fields)}));
-    let click = mouse(json!({"action": "click"}));
-    for (modes, step, read) in [
-        ("", json!({"key": "Ctrl+ArrowLeft"}), r"\x1b[1;5D"),
-        ("", json!({"key": "F5"}), r"\x1b[15~"),
-        ("", json!({"paste": "a\nb"}), r"a\rb"),
-        ("\x1b[?2004h", json!({"paste": "a"}), r"\x1b[200~a\x1b[201~"),
-        (sgr, click.clone(), r"\x1b[<0;3;1M\x1b[<0;3;1m"),
-        (sgr, mouse(json!({"action": "double_click"})), r"\x1b[<0;3;1M\x1b[<0;3;1m\x1b[<0;3;1M\x1b[<0;3;1m"),
-        (sgr, mouse(json!({"action": "right_click"})), r"\x1b[<2;3;1M\x1b[<2;3;1m"),
-        (sgr, mouse(json!({"action": "drag", "to": {"row": 2, "col": 9}})), r"\x1b[<0;3;1M\x1b[<32;9;2M\x1b[<0;9;2m"),
-        (sgr, json!({"mouse": {"action": "scroll_down", "row": -1, "col": 1}}), r"\x1b[<65;1;24M"),
-    ] {
-        sending(modes, &step, read).passes();
-    }
-    sending("", &json!({"key": "F6"}), r"\x1b[15~").fails_at(3, "assertion_timeout");
-    sending("", &json!({"paste": "a"}), r"\x1b[200~a\x1b[201~").fails_at(3, "assertion_timeout");
-    sending("", &click, "").fails_at(2, "assertion_timeout").says("mouse reporting");
-    sending(sgr, &mouse(json!({"action": "click", "text": "a"})), "")
-        .fails_at(2, "assertion_timeout")
-        .says("more than one match");
-}
-
-#[cfg(unix)]
+#[cfg(unix)] // Signals.
 #[test]
 fn a_signal_reaches_the_target() {
     let signalled =
@@ -245,7 +211,7 @@ fn a_secret_is_typed_and_then_appears_nowhere() {
     }
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // ConPTY wraps and scrolls the text itself.
 #[test]
 fn a_secret_stays_hidden_when_it_is_cut_scrolled_or_wrapped_by_the_target() {
     for printed in [
@@ -286,7 +252,7 @@ fn state_checks_files_in_the_workspace() {
     checking("", json!({"path": "d", "snapshot": "tree"})).fails("state_assertion_failure").says("--- expected: tree");
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // Symbolic links.
 #[test]
 fn state_waits_for_a_file_and_follows_no_link() {
     let project = Project::new();
@@ -305,7 +271,7 @@ fn state_waits_for_a_file_and_follows_no_link() {
     }
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // Echo and line mode cannot be read on Windows.
 #[test]
 fn restored_names_what_the_target_left_behind() {
     let ending = |instructions: &[&str]| {

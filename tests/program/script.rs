@@ -45,6 +45,7 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
             }
             "lines" => (1..=number()?).try_for_each(|line| say(&format!("line {line}\n")))?,
             "reads" => show_reads(Duration::from_millis(number().unwrap_or(0)))?,
+            "events" => show_key_events()?,
             "tick" => (0..).try_for_each(|tick| {
                 std::thread::sleep(Duration::from_millis(5));
                 say(&format!("\x1b[{value};1Htick {tick:05}"))
@@ -135,6 +136,16 @@ fn show_reads(pause: Duration) -> io::Result<()> {
         match io::stdin().read(&mut buffer).map(|count| &buffer[..count])? {
             b"" | b"q" => return Ok(()),
             read => say(&format!("<{}>", read.escape_ascii()))?,
+        }
+    }
+}
+
+/// Prints each key as a terminal library reports it, which is the same on every system.
+fn show_key_events() -> io::Result<()> {
+    loop {
+        if let Some(key) = crossterm::event::read()?.as_key_press_event() {
+            let modifiers: String = key.modifiers.iter_names().map(|(name, _)| format!("{name} ")).collect();
+            say(&format!("\r\n<{modifiers}{:?}>", key.code))?;
         }
     }
 }

@@ -66,6 +66,22 @@ for (const [kind, program] of [["chrome", "chromium"], ["firefox", "firefox-esr"
       assert.match(await screen(), /fine panic/);
     });
 
+    test("a page merged from shards has the texts, keys, lines, hints, warnings and screens", async () => {
+      await open("merged.html", "s/a.json");
+      assert.match(await text(".why"), /expect "selectd 1".*near match/s);
+      assert.match(await text("*"), /s\/a\.json:4/);
+      assert.match(await text(".steps"), /key j/);
+      assert.match(await text(".log"), /seeded/);
+      await choose(2);
+      assert.match(await screen(), /selected \d/);
+      const merged = await text("*");
+      await open("out/1.html", "s/a.json");
+      await choose(2);
+      assert.equal(await text("*"), merged);
+      await open("merged.html", "s/b.json");
+      assert.match(await text("*"), /already true/);
+    });
+
     test("a late step with a long text is in view, and whole", async () => {
       await open("page.html", "t/long.json");
       assert.match(await text(".why .step"), /step 41: .*THE END/);
@@ -165,7 +181,7 @@ for (const [kind, program] of [["chrome", "chromium"], ["firefox", "firefox-esr"
         await page.emulateMediaFeatures([{ name: "prefers-color-scheme", value }]);
         await open("page.html");
         backgrounds.add(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
-        const views = [["page.html", "t/long.json"], ["page.html", "t/it~27s~20two.json"], ["many.html", ""], ["demo.svg", ""]];
+        const views = [["page.html", "t/long.json"], ["page.html", "t/it~27s~20two.json"], ["suite.html", ""], ["demo.svg", ""]];
         for (const [number, [file, spec]] of process.env.SCREENSHOTS ? views.entries() : []) {
           for (const viewport of [WIDE, PHONE]) {
             await open(file, spec, viewport);

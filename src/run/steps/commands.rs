@@ -96,7 +96,7 @@ impl Attempt<'_> {
             };
             let linger = linger.get_or_insert_with(|| Linger::new(now, limits.settle_window, limits.left_of_run()));
             let linger_end = linger.ends_at(command.heard_at());
-            if command.has_closed_its_output() || now >= linger_end {
+            if command.has_closed_its_output() || now >= linger_end || linger.has_had_its_half(limits.left_of_run()) {
                 Next::Done(Ok(code))
             } else {
                 Next::WakeAt(linger_end)

@@ -10,8 +10,8 @@ function Chat() {
     setState({ seen: seen + 1, name: `${key.shift ? "shift+" : ""}${key.return ? "enter" : input}` });
   });
   const lines = ["👩‍💻", "❤️", "👍🏽", "🇯🇵"].map((emoji) => `${emoji} seen=${seen} times`);
-  const rows = [...lines, `key=${name}`].map((line) => createElement(Text, null, line));
+  const rows = [...lines, "👩‍💻 never redrawn", `key=${name}`].map((line) => createElement(Text, null, line));
   return createElement(Box, { flexDirection: "column" }, ...rows);
 }
 
-render(createElement(Chat), { kittyKeyboard: { mode: "enabled" } });
+render(createElement(Chat), { incrementalRendering: true, kittyKeyboard: { mode: "enabled" } });

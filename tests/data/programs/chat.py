@@ -13,6 +13,7 @@ class Chat(App[None]):
     def compose(self) -> ComposeResult:
         for emoji in EMOJI:
             yield Label(f"{emoji} seen=0 times")
+        yield Label("👩‍💻 never redrawn")
         yield Label("key=none", id="key")
 
     def on_key(self, event: Key) -> None:
