@@ -10,6 +10,12 @@ use crate::trap_cases::Trap;
 
 const PROGRAMS: [&str; 5] = ["vim", "less", "nano", "dialog", "fzf"];
 const TEST_TARGET: &str = "test-target";
+/// A worker that is awake may have a file of `/proc` open, so a count holds only if it slept throughout.
+const COUNT_DESCRIPTORS: &str = r#"read x
+    state() { grep -e State -e ctxt_switches /proc/$PPID/status; }
+    until before=$(state); count=$(ls /proc/$PPID/fd | wc -l); [ "$before" = "$(state)" ] && [ -z "${before##*sleeping*}" ]
+    do :; done
+    echo $count >>descriptors"#;
 
 pub struct Case {
     pub name: String,
@@ -130,7 +136,7 @@ fn with_other_processes(terminal: &str) -> Vec<Case> {
 pub fn all(only_version_3: bool) -> Vec<Case> {
     let terminals: &[_] = if only_version_3 { &[None] } else { &[None, Some("xterm"), Some("modern")] };
     let counting = json!({
-        "version": 1, "command": ["sh", "-c", "read x; ls /proc/$PPID/fd | wc -l >>descriptors"],
+        "version": 1, "command": ["sh", "-c", COUNT_DESCRIPTORS],
         "steps": [{"key": "Enter"}, {"exit": 0}],
     });
     let mut cases = vec![Case::new("descriptors", &counting, "passed")];
