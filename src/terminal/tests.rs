@@ -44,6 +44,15 @@ fn sequences_beyond_the_recorded_ones() {
 }
 
 #[test]
+fn cells_to_the_right_of_all_printed_text_are_seen() {
+    for (input, expected) in [("a\t\u{301}", "a       \u{301}"), ("ab\r\x1b[5@", "     ab")] {
+        assert_eq!(rows(&mut modern(10, 1, input)), [expected]);
+    }
+    let erased = modern(10, 1, "\x1b[44m\x1b[K").frame();
+    assert_eq!(erased.rows[0].cell(9).1.bg, Color::Indexed(4));
+}
+
+#[test]
 fn a_split_character_loses_nothing_that_follows_it() {
     let mut terminal = fed(10, 1, "");
     terminal.feed(b"\xc3");

@@ -67,6 +67,7 @@ impl ModernCells {
     }
 
     fn cell_mut(&mut self, col: u16) -> &mut Cell {
+        self.used_width = self.used_width.max(col + 1);
         &mut self.cells(col..col + 1)[0]
     }
 
@@ -99,7 +100,6 @@ impl ModernCells {
     }
 
     fn wrap(&mut self) {
-        self.used_width = self.size.width;
         let last = self.size.width - 1;
         if self.col == last {
             // A wide character did not fit, and the gap is no part of the line.
@@ -178,7 +178,6 @@ impl ModernCells {
         let (col, width) = (self.col, self.size.width);
         let count = count.min(width - col);
         if count > 0 {
-            self.used_width = width;
             self.unwrap_row();
             self.separate_at(col);
             self.erase(width - count..width);
