@@ -20,6 +20,11 @@ fn a_daemon_that_keeps_writing_neither_fails_nor_holds_up_the_exit() {
             Project::new().test(with(in_workspace(&[&daemon, "await:up"], json!([{"exit": 0}])), fields)).passes();
         }
     }
+}
+
+#[cfg(unix)] // ConPTY may deliver the target's last bytes after its exit, where they pass for a descendant's.
+#[test]
+fn a_descendant_does_not_excuse_the_targets_own_output() {
     let over =
         in_workspace(&["spawn:ignore-signals,write:up,sleep:99000", "await:up", "print:12345"], json!([{"exit": 0}]));
     Project::new().test(with(over, json!({"max_output_bytes": 4}))).fails("output_limit");
