@@ -35,7 +35,7 @@ pub fn pen_cell(pen: Style) -> Cell {
         FLAGS.iter().for_each(|&(attribute, flag)| cell.flags.set(flag, pen.attributes.contains(attribute)));
     }
     // A cell holds only the link's number, as the colour of its underline, which is not kept otherwise. The crate's
-    // own links take three times the memory.
+    // own links cost two more allocations each.
     if let Some(LinkId(number)) = pen.link {
         let [_, r, g, b] = number.get().to_be_bytes();
         cell.set_underline_color(Some(CellColor::Spec(Rgb { r, g, b })));
