@@ -15,7 +15,7 @@ fn body_of(page: &str) -> &str {
 /// Writes `merged.html`, and each shard's own page in `out`.
 fn merge_shards(project: &Project) {
     let doubtful = json!([{"expect": "selected 0"}, {"key": "x"}, {"expect": "Menu"}]);
-    let failing = json!([{"expect": "selected 0"}, {"key": "j"}, {"expect": "selectd 1"}]);
+    let failing = json!([{"expect": "selected 0"}, {"key": "j"}, {"key": "Tab"}, {"expect": "selectd 1"}]);
     project
         .spec("s/a.json", with(menu(failing), json!({"setup": [{"run": target(&["print:seeded"])}]})))
         .spec("s/b.json", menu(doubtful));
@@ -35,7 +35,7 @@ fn a_page_merged_from_shards_says_all_that_the_direct_one_says() {
         assert!(merged.contains(body_of(&direct).split_once("</main>").unwrap().0), "{shard}");
     }
     assert!(
-        ["selectd 1", "s/a.json:4", "near match", "already true", "seeded", "UTC · took"]
+        ["selectd 1", "s/a.json:5", "near match", "already true", "seeded", "UTC · took"]
             .iter()
             .all(|text| merged.contains(text))
     );

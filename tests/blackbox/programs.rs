@@ -178,9 +178,11 @@ fn ink_and_textual_get_shift_enter_and_redraw_emoji() {
         project.write("snapshots/a", format!("{redrawn}\n👩‍💻 never redrawn\nkey=enter\n"));
         let command = json!([interpreter, repository(&format!("tests/data/programs/{program}"))]);
         project.test_with("--deny-warnings --trace=all", spec(4, command, steps)).passes();
+        // The redraw goes from the first row to the last, and leaves out the one between.
         let trace = project.read("spec.json.cast");
-        let last_redraw = trace.lines().find(|event| event.contains("2 times")).unwrap();
-        assert!(last_redraw.contains("key=enter") && !last_redraw.contains("never redrawn"), "{last_redraw}");
+        let (_, from_first_row) = trace.split_once("2 times").unwrap();
+        let (to_last_row, _) = from_first_row.split_once("enter").unwrap();
+        assert!(!to_last_row.contains("never redrawn"), "{to_last_row}");
     }
 }
 

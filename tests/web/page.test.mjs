@@ -69,8 +69,8 @@ for (const [kind, program] of [["chrome", "chromium"], ["firefox", "firefox-esr"
     test("a page merged from shards has the texts, keys, lines, hints, warnings and screens", async () => {
       await open("merged.html", "s/a.json");
       assert.match(await text(".why"), /expect "selectd 1".*near match/s);
-      assert.match(await text("*"), /s\/a\.json:4/);
-      assert.match(await text(".steps"), /key j/);
+      assert.match(await text("*"), /s\/a\.json:5/);
+      assert.match(await text(".steps"), /key \(1 character\).*key Tab/);
       assert.match(await text(".log"), /seeded/);
       await choose(2);
       assert.match(await screen(), /selected \d/);
