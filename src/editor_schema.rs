@@ -18,14 +18,21 @@ pub fn text() -> String {
 pub fn reference_from(directory: &Path, stdout: &mut Stdout) -> Result<String, WriteError> {
     let directory = paths::resolve(directory);
     let own = paths::resolve(Path::new(PLACE));
-    let mut places = directory.ancestors().map(|ancestor| ancestor.join(PLACE)).chain([own.clone()]);
+    let mut places = directory
+        .ancestors()
+        .map(|ancestor| ancestor.join(PLACE))
+        .chain([own.clone()]);
     let place = match places.find(|place| place.is_file()) {
         Some(existing) => existing,
         None => {
             files::write_new(Path::new(PLACE), text().as_bytes())?;
-            stdout.line(&format!("Wrote {PLACE}, with which editors complete and explain specs"));
+            stdout.line(&format!(
+                "Wrote {PLACE}, with which editors complete and explain specs"
+            ));
             own
         }
     };
-    Ok(paths::display(&pathdiff::diff_paths(&place, directory).unwrap_or(place)))
+    Ok(paths::display(
+        &pathdiff::diff_paths(&place, directory).unwrap_or(place),
+    ))
 }

@@ -33,28 +33,52 @@ pub fn spec(bytes: &[u8]) {
         workspace: "/workspace".into(),
         home: "/home".into(),
         temp: "/temp".into(),
-        ports: spec.needs.ports.iter().map(|name| (name.clone(), 20_000)).collect(),
-        host_variables: spec.needs.host_variables.iter().map(|name| (name.clone(), "${a}\\".into())).collect(),
+        ports: spec
+            .needs
+            .ports
+            .iter()
+            .map(|name| (name.clone(), 20_000))
+            .collect(),
+        host_variables: spec
+            .needs
+            .host_variables
+            .iter()
+            .map(|name| (name.clone(), "${a}\\".into()))
+            .collect(),
     };
     let _ = crate::spec::parse(sources, Some(&values));
 
-    let size = Size::clamped(spec.size.width.min(20), spec.size.height.min(6), spec.terminal.kind);
+    let size = Size::clamped(
+        spec.size.width.min(20),
+        spec.size.height.min(6),
+        spec.terminal.kind,
+    );
     let mut terminal = Terminal::new(spec.terminal, size, History::InFrames);
     terminal.feed(spec.target.command.words.concat().as_bytes());
     let frame = terminal.frame();
-    let masks = Masks::new(spec.masks.clone(), spec.inherit_env.iter().map(String::as_str));
+    let masks = Masks::new(
+        spec.masks.clone(),
+        spec.inherit_env.iter().map(String::as_str),
+    );
     for step in spec.all_steps() {
         step.to_string();
         step.action.matcher().map(|matcher| holds(matcher, &frame));
         match &step.action {
-            Action::Snapshot(snapshot) => _ = masks.text_of(&frame, &snapshot.area, snapshot.detail),
+            Action::Snapshot(snapshot) => {
+                _ = masks.text_of(&frame, &snapshot.area, snapshot.detail)
+            }
             Action::Run(run) => flood(Heard::of_command(run), &output),
             Action::Service(service) => {
                 flood(Heard::of_service(service), &output);
                 if let Ready::Output(text) = &service.ready {
                     let mut heard = Heard::of_service(service);
-                    output.chunks(3).for_each(|piece| heard.add(Stream::Stdout, piece));
-                    assert_eq!(heard.has(text), memchr::memmem::find(&output, text.as_bytes()).is_some());
+                    output
+                        .chunks(3)
+                        .for_each(|piece| heard.add(Stream::Stdout, piece));
+                    assert_eq!(
+                        heard.has(text),
+                        memchr::memmem::find(&output, text.as_bytes()).is_some()
+                    );
                 }
             }
             _ => {}
@@ -67,12 +91,17 @@ fn flood(mut heard: Heard, output: &[u8]) {
     for stream in [Stream::Stdout, Stream::Stderr, Stream::Stdout] {
         heard.add(stream, &block);
     }
-    assert!(heard.tail().len() <= 3 * FLOOD_BLOCK_BYTES, "a byte is at most one replacement character");
+    assert!(
+        heard.tail().len() <= 3 * FLOOD_BLOCK_BYTES,
+        "a byte is at most one replacement character"
+    );
 }
 
 pub fn report(bytes: &[u8]) {
     use crate::report::{Format, saved};
-    let Ok(Ok(report)) = crate::files::decode(bytes.into()).map(|text| saved::parse(&text)) else { return };
+    let Ok(Ok(report)) = crate::files::decode(bytes.into()).map(|text| saved::parse(&text)) else {
+        return;
+    };
     let suite = saved::with_evidence(report, Path::new("no-such-evidence-root"));
     for format in [Format::Html, Format::Junit, Format::Markdown, Format::Json] {
         let _ = format.render(&suite);
@@ -83,20 +112,29 @@ pub fn report(bytes: &[u8]) {
 pub fn terminal(bytes: &[u8]) {
     for kind in [TerminalKind::Xterm, TerminalKind::Modern] {
         let [mut whole, mut split] = [(); 2].map(|()| {
-            let mut terminal = Terminal::new(kind.into(), Size::clamped(10, 4, kind), History::InFrames);
+            let mut terminal =
+                Terminal::new(kind.into(), Size::clamped(10, 4, kind), History::InFrames);
             terminal.follow_lines();
             terminal
         });
         for phase in bytes.split(|&byte| byte == 0xff) {
-            let [width, height, output @ ..] = phase else { continue };
+            let [width, height, output @ ..] = phase else {
+                continue;
+            };
             let size = Size::clamped(u16::from(width % 24), u16::from(height % 8), kind);
             whole.resize(size);
             split.resize(size);
             whole.feed(output);
-            output.chunks(usize::from(width % 5) + 1).for_each(|chunk| split.feed(chunk));
+            output
+                .chunks(usize::from(width % 5) + 1)
+                .for_each(|chunk| split.feed(chunk));
             assert_eq!(whole.frame(), split.frame());
             assert_eq!(whole.take_replies(), split.take_replies());
-            Masks::new(Vec::new(), ["secret"]).text_of(&whole.frame(), &Area::SCREEN, Detail::TextAndStyles);
+            Masks::new(Vec::new(), ["secret"]).text_of(
+                &whole.frame(),
+                &Area::SCREEN,
+                Detail::TextAndStyles,
+            );
         }
     }
 }

@@ -25,8 +25,14 @@ pub fn arch() -> &'static str {
 /// put no Unix socket in its workspace.
 pub fn temp_directory() -> std::path::PathBuf {
     let directory = std::env::temp_dir();
-    let is_macos_usual = cfg!(target_os = "macos") && directory.starts_with("/var/folders") && directory.ends_with("T");
-    if directory.as_os_str().is_empty() || is_macos_usual { "/tmp".into() } else { directory }
+    let is_macos_usual = cfg!(target_os = "macos")
+        && directory.starts_with("/var/folders")
+        && directory.ends_with("T");
+    if directory.as_os_str().is_empty() || is_macos_usual {
+        "/tmp".into()
+    } else {
+        directory
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -41,24 +47,39 @@ pub enum ReleaseNameError {
 pub fn repository_name(text: &str) -> Result<String, ReleaseNameError> {
     let is_name = |name: &str| {
         name.contains(|character| character != '.')
-            && name.chars().all(|character| character.is_ascii_alphanumeric() || "._-".contains(character))
+            && name
+                .chars()
+                .all(|character| character.is_ascii_alphanumeric() || "._-".contains(character))
     };
-    let is_valid = text.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name));
-    if is_valid { Ok(text.into()) } else { Err(ReleaseNameError::Repository) }
+    let is_valid = text
+        .split_once('/')
+        .is_some_and(|(owner, name)| is_name(owner) && is_name(name));
+    if is_valid {
+        Ok(text.into())
+    } else {
+        Err(ReleaseNameError::Repository)
+    }
 }
 
 /// Accepts `1.2.3` or `v1.2.3-rc.1`, and gives it with its `v`.
 pub fn exact_version(text: &str) -> Result<String, ReleaseNameError> {
     let bare = text.strip_prefix('v').unwrap_or(text);
-    let exact =
-        regex::Regex::new(r"^[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$").is_ok_and(|exact| exact.is_match(bare));
-    if exact { Ok(format!("v{bare}")) } else { Err(ReleaseNameError::Version) }
+    let exact = regex::Regex::new(r"^[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$")
+        .is_ok_and(|exact| exact.is_match(bare));
+    if exact {
+        Ok(format!("v{bare}"))
+    } else {
+        Err(ReleaseNameError::Version)
+    }
 }
 
 /// Without its domain. Empty if it is unknown.
 pub fn machine_name() -> String {
     #[cfg(unix)]
-    let name = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    let name = rustix::system::uname()
+        .nodename()
+        .to_string_lossy()
+        .into_owned();
     #[cfg(windows)]
     let name = std::env::var("COMPUTERNAME").unwrap_or_default();
     name.split('.').next().unwrap_or_default().into()

@@ -13,7 +13,11 @@ use crate::process;
 use crate::text::{escape_block, escape_line, prefix};
 
 /// A pipe that reports room has at least this much.
-const PIPE_ROOM_BYTES: usize = if cfg!(target_os = "linux") { 4_096 } else { 512 };
+const PIPE_ROOM_BYTES: usize = if cfg!(target_os = "linux") {
+    4_096
+} else {
+    512
+};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -30,7 +34,11 @@ pub fn in_github_actions() -> bool {
 /// GitHub's runner takes `::` at the start of a line, and `##[` anywhere, for a command.
 pub fn defuse(line: &str) -> String {
     let line = line.replace("##[", "##\\[");
-    if line.trim_start().starts_with("::") { line.replacen("::", ":\\:", 1) } else { line }
+    if line.trim_start().starts_with("::") {
+        line.replacen("::", ":\\:", 1)
+    } else {
+        line
+    }
 }
 
 /// Lines of styled parts, each escaped as it is added.
@@ -70,7 +78,10 @@ impl Stdout {
             // Colour must not hide a command from the check, since it may be stripped on the way out.
             let defused = |line: &str| {
                 let plain = anstream::adapter::strip_str(line).to_string();
-                Some(defuse(&plain)).filter(|defused| *defused != plain).unwrap_or_else(|| line.into()) + "\n"
+                Some(defuse(&plain))
+                    .filter(|defused| *defused != plain)
+                    .unwrap_or_else(|| line.into())
+                    + "\n"
             };
             self.raw(&lines.0.lines().map(defused).collect::<String>());
         } else {
@@ -87,12 +98,16 @@ impl Stdout {
     /// Shows screens unchanged in GitHub's log, by turning its commands off around them.
     pub fn print_verbatim(&mut self, lines: &Lines) {
         let token = format!("{:032x}", fastrand::u128(..));
-        self.raw(&format!("::stop-commands::{token}\n{}::{token}::\n", lines.0));
+        self.raw(&format!(
+            "::stop-commands::{token}\n{}::{token}::\n",
+            lines.0
+        ));
     }
 
     /// A reader that has left, as `head` does, is no failure.
     pub fn has_failed(&self) -> bool {
-        self.failure.is_some_and(|kind| kind != io::ErrorKind::BrokenPipe)
+        self.failure
+            .is_some_and(|kind| kind != io::ErrorKind::BrokenPipe)
     }
 }
 
@@ -108,7 +123,9 @@ impl Default for Progress {
         #[cfg(not(windows))]
         let takes_sequences = true;
         let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
-        Self { is_shown: io::stdout().is_terminal() && takes_sequences && !is_dumb }
+        Self {
+            is_shown: io::stdout().is_terminal() && takes_sequences && !is_dumb,
+        }
     }
 }
 
@@ -117,7 +134,8 @@ impl Progress {
     pub fn show(&self, text: &str) {
         if self.is_shown {
             let mut stdout = io::stdout();
-            let _ = write!(stdout, "\r\x1b[K\x1b[?7l{}\x1b[?7h\r", escape_line(text)).and_then(|()| stdout.flush());
+            let _ = write!(stdout, "\r\x1b[K\x1b[?7l{}\x1b[?7h\r", escape_line(text))
+                .and_then(|()| stdout.flush());
         }
     }
 }
@@ -146,9 +164,16 @@ fn write_to<S: RawStream + AsLockedWrite>(
 
 fn to_stderr(style: Style, label: &str, message: &str) {
     let message = escape_block(message).replace('\n', "\n  ");
-    let message =
-        if in_github_actions() { message.lines().map(defuse).collect::<Vec<_>>().join("\n") } else { message };
-    let _ = write_to(anstream::stderr(), io::stderr(), &format!("{style}{label}:{style:#} {message}\n"));
+    let message = if in_github_actions() {
+        message.lines().map(defuse).collect::<Vec<_>>().join("\n")
+    } else {
+        message
+    };
+    let _ = write_to(
+        anstream::stderr(),
+        io::stderr(),
+        &format!("{style}{label}:{style:#} {message}\n"),
+    );
 }
 
 pub fn error(message: &str) {

@@ -31,7 +31,9 @@ impl ReportVersion {
 
     /// Whether reports of this version have the field or value with this name.
     pub fn has(self, name: &str) -> bool {
-        ADDED_LATER.iter().all(|(later, since)| *later != name || self.0 >= *since)
+        ADDED_LATER
+            .iter()
+            .all(|(later, since)| *later != name || self.0 >= *since)
     }
 }
 
@@ -206,7 +208,10 @@ pub fn milliseconds(duration: Duration) -> u64 {
 
 impl Failure {
     pub fn new(category: Category, message: impl AsRef<str>) -> Self {
-        Self { category, message: crate::text::shorten(message.as_ref(), MAX_MESSAGE_BYTES) }
+        Self {
+            category,
+            message: crate::text::shorten(message.as_ref(), MAX_MESSAGE_BYTES),
+        }
     }
 }
 
@@ -252,18 +257,30 @@ impl fmt::Display for StepNumber {
 impl SpecResult {
     /// Those of `setup` first.
     pub fn all_steps(&self) -> impl Iterator<Item = (StepNumber, &StepResult)> {
-        let setup = self.setup.iter().map(|step| (StepNumber::Setup(step.number), step));
-        setup.chain(self.steps.iter().map(|step| (StepNumber::Step(step.number), step)))
+        let setup = self
+            .setup
+            .iter()
+            .map(|step| (StepNumber::Setup(step.number), step));
+        setup.chain(
+            self.steps
+                .iter()
+                .map(|step| (StepNumber::Step(step.number), step)),
+        )
     }
 
     /// An index into [`Self::all_steps`].
     pub fn first_failed_index(&self) -> Option<usize> {
-        self.all_steps().position(|(_, step)| step.status == StepStatus::Failed)
+        self.all_steps()
+            .position(|(_, step)| step.status == StepStatus::Failed)
     }
     /// Records a failure as the primary one, unless there is one already.
     pub fn fail(&mut self, failure: Failure) {
         if self.failure.is_none() {
-            self.status = if failure.category == Category::Cancelled { Status::Cancelled } else { Status::Failed };
+            self.status = if failure.category == Category::Cancelled {
+                Status::Cancelled
+            } else {
+                Status::Failed
+            };
             self.failure = Some(failure);
         }
     }
@@ -278,8 +295,16 @@ impl SpecResult {
 
     /// Failures of cleanup and evidence that stand beside the primary one.
     pub fn other_failures(&self) -> impl Iterator<Item = &Failure> {
-        let workspace = self.workspace.as_ref().and_then(|workspace| workspace.cleanup_failure.as_ref());
-        let all = self.cleanup.failure.iter().chain(workspace).chain(&self.evidence.failures);
+        let workspace = self
+            .workspace
+            .as_ref()
+            .and_then(|workspace| workspace.cleanup_failure.as_ref());
+        let all = self
+            .cleanup
+            .failure
+            .iter()
+            .chain(workspace)
+            .chain(&self.evidence.failures);
         all.filter(|failure| Some(*failure) != self.failure.as_ref())
     }
 
@@ -299,22 +324,42 @@ impl Summary {
     }
 
     pub fn of(results: &[SpecResult], report_version: ReportVersion) -> Self {
-        let count = |status| results.iter().filter(|result| result.status == status).count();
+        let count = |status| {
+            results
+                .iter()
+                .filter(|result| result.status == status)
+                .count()
+        };
         Self {
             total: results.len(),
             passed: count(Status::Passed),
             failed: count(Status::Failed),
             cancelled: count(Status::Cancelled),
             not_run: count(Status::NotRun),
-            skipped: report_version.has("skipped").then(|| count(Status::Skipped)),
+            skipped: report_version
+                .has("skipped")
+                .then(|| count(Status::Skipped)),
         }
     }
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { total, passed, failed, cancelled, not_run, skipped } = self;
-        write!(f, "total={total} passed={passed} failed={failed} cancelled={cancelled} not-run={not_run}")?;
-        skipped.iter().filter(|skipped| **skipped > 0).try_for_each(|skipped| write!(f, " skipped={skipped}"))
+        let Self {
+            total,
+            passed,
+            failed,
+            cancelled,
+            not_run,
+            skipped,
+        } = self;
+        write!(
+            f,
+            "total={total} passed={passed} failed={failed} cancelled={cancelled} not-run={not_run}"
+        )?;
+        skipped
+            .iter()
+            .filter(|skipped| **skipped > 0)
+            .try_for_each(|skipped| write!(f, " skipped={skipped}"))
     }
 }

@@ -10,12 +10,16 @@ fn prune(schema: &mut Value, later: &[&str]) {
     let is_later = |value: &Value| value.as_str().is_some_and(|name| later.contains(&name));
     match schema {
         Value::Array(items) => {
-            items.retain(|item| !is_later(item) && *item != "null" && *item != json!({"type": "null"}));
+            items.retain(|item| {
+                !is_later(item) && *item != "null" && *item != json!({"type": "null"})
+            });
             items.iter_mut().for_each(|item| prune(item, later));
         }
         Value::Object(fields) => {
             // A workspace's field `setup_failure` is older than the category of that name.
-            fields.retain(|name, _| (!later.contains(&name.as_str()) || name == "setup_failure") && name != "format");
+            fields.retain(|name, _| {
+                (!later.contains(&name.as_str()) || name == "setup_failure") && name != "format"
+            });
             fields.values_mut().for_each(|field| prune(field, later));
         }
         _ => {}
@@ -23,7 +27,11 @@ fn prune(schema: &mut Value, later: &[&str]) {
 }
 
 fn report_schema(ReportVersion(version): ReportVersion) -> Value {
-    let mut later: Vec<_> = ADDED_LATER.iter().filter(|(_, since)| *since > version).map(|(name, _)| *name).collect();
+    let mut later: Vec<_> = ADDED_LATER
+        .iter()
+        .filter(|(_, since)| *since > version)
+        .map(|(name, _)| *name)
+        .collect();
     later.extend((version == 1).then_some("WorkspaceResult"));
     let mut schema = schemars::schema_for!(Report).to_value();
     prune(&mut schema, &later);
@@ -34,17 +42,24 @@ fn report_schema(ReportVersion(version): ReportVersion) -> Value {
 #[test]
 fn the_published_schemas_are_current() {
     for version in Version::ALL {
-        for (kind, mut schema) in
-            [("spec", crate::spec::schema::generate(version)), ("report", report_schema(version.report_version()))]
-        {
+        for (kind, mut schema) in [
+            ("spec", crate::spec::schema::generate(version)),
+            ("report", report_schema(version.report_version())),
+        ] {
             schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
             schema["title"] = format!("playtestr {kind}, version {version}").into();
-            let path = format!("{}/docs/schemas/{kind}-v{version}.schema.json", env!("CARGO_MANIFEST_DIR"));
+            let path = format!(
+                "{}/docs/schemas/{kind}-v{version}.schema.json",
+                env!("CARGO_MANIFEST_DIR")
+            );
             let text = format!("{schema:#}\n");
             if std::env::var_os("UPDATE_SCHEMAS").is_some() {
                 std::fs::write(&path, &text).unwrap();
             }
-            assert!(std::fs::read_to_string(&path).unwrap() == text, "{path} is stale: UPDATE_SCHEMAS=1 cargo test");
+            assert!(
+                std::fs::read_to_string(&path).unwrap() == text,
+                "{path} is stale: UPDATE_SCHEMAS=1 cargo test"
+            );
         }
     }
 }

@@ -18,17 +18,26 @@ pub fn escape_line(text: &str) -> String {
 
 /// As [`escape_line`], but line feeds stay.
 pub fn escape_block(text: &str) -> String {
-    text.split('\n').map(escape_line).collect::<Vec<_>>().join("\n")
+    text.split('\n')
+        .map(escape_line)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// At most `max_bytes` of the start of `text`, cut between characters.
 pub fn prefix(text: &str, max_bytes: usize) -> &str {
-    let end = (0..=max_bytes.min(text.len())).rev().find(|&end| text.is_char_boundary(end));
+    let end = (0..=max_bytes.min(text.len()))
+        .rev()
+        .find(|&end| text.is_char_boundary(end));
     &text[..end.unwrap_or(0)]
 }
 
 pub fn shorten(text: &str, max_bytes: usize) -> String {
-    if text.len() <= max_bytes { text.into() } else { format!("{}…", prefix(text, max_bytes)) }
+    if text.len() <= max_bytes {
+        text.into()
+    } else {
+        format!("{}…", prefix(text, max_bytes))
+    }
 }
 
 /// In double quotes, on one line, and short enough for a message.
@@ -56,7 +65,12 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// `1,000,000`.
 pub fn thousands(number: impl ToString) -> String {
     let digits = number.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    let groups: Vec<_> = digits
+        .as_bytes()
+        .rchunks(3)
+        .rev()
+        .map(String::from_utf8_lossy)
+        .collect();
     groups.join(",")
 }
 
@@ -65,11 +79,18 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let word = prefix(word, 64).to_lowercase();
     let score = |candidate: &str| {
         let candidate = candidate.to_lowercase();
-        let abbreviates = word.len() > 1 && (candidate.starts_with(&word) || candidate.ends_with(&word));
-        strsim::normalized_damerau_levenshtein(&word, &candidate) + if abbreviates { 0.3 } else { 0.0 }
+        let abbreviates =
+            word.len() > 1 && (candidate.starts_with(&word) || candidate.ends_with(&word));
+        strsim::normalized_damerau_levenshtein(&word, &candidate)
+            + if abbreviates { 0.3 } else { 0.0 }
     };
-    let scored = candidates.into_iter().map(|candidate| (score(candidate), candidate));
-    scored.filter(|(score, _)| *score >= 0.5).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+    let scored = candidates
+        .into_iter()
+        .map(|candidate| (score(candidate), candidate));
+    scored
+        .filter(|(score, _)| *score >= 0.5)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
 }
 
 /// A word that a shell reads back as `word`.

@@ -19,11 +19,18 @@ pub struct Member {
 
 impl Member {
     pub fn text(name: impl Into<String>, contents: impl Into<Vec<u8>>) -> Self {
-        Self { name: name.into(), contents: contents.into(), executable: false }
+        Self {
+            name: name.into(),
+            contents: contents.into(),
+            executable: false,
+        }
     }
 
     pub fn inside(self, folder: &str) -> Self {
-        Self { name: format!("{folder}/{}", self.name), ..self }
+        Self {
+            name: format!("{folder}/{}", self.name),
+            ..self
+        }
     }
     fn mode(&self) -> u32 {
         if self.executable { 0o755 } else { 0o644 }
@@ -40,7 +47,11 @@ pub fn tar_gz(folder: &str, members: &[Member]) -> Result<Vec<u8>> {
         header.set_mtime(TIMESTAMP);
         header.set_uid(0);
         header.set_gid(0);
-        archive.append_data(&mut header, format!("{folder}/{}", member.name), member.contents.as_slice())?;
+        archive.append_data(
+            &mut header,
+            format!("{folder}/{}", member.name),
+            member.contents.as_slice(),
+        )?;
     }
     Ok(archive.into_inner()?.finish()?)
 }
@@ -51,7 +62,8 @@ pub fn members(name: &str, archive: &[u8]) -> Result<Vec<Member>> {
     let mut add = |path: &str, file: &mut dyn Read| {
         let mut member = Member::text(path.rsplit('/').next().unwrap_or_default(), []);
         member.executable = member.name.starts_with("playtestr");
-        file.read_to_end(&mut member.contents).map(|_| members.push(member))
+        file.read_to_end(&mut member.contents)
+            .map(|_| members.push(member))
     };
     if name.ends_with(".zip") {
         let mut archive = zip::ZipArchive::new(Cursor::new(archive))?;
@@ -74,7 +86,9 @@ pub fn zip(members: &[Member]) -> Result<Vec<u8>> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let options = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Deflated);
     for member in members {
-        let options = options.last_modified_time(zip::DateTime::default()).unix_permissions(member.mode());
+        let options = options
+            .last_modified_time(zip::DateTime::default())
+            .unix_permissions(member.mode());
         archive.start_file(member.name.as_str(), options)?;
         archive.write_all(&member.contents)?;
     }

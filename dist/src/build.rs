@@ -20,7 +20,10 @@ pub struct Target {
 impl Target {
     pub fn new(triple: Option<String>) -> Result<Self> {
         let triple = triple
-            .map_or_else(|| output(Command::new("rustc").args(["--print", "host-tuple"])), Ok)?
+            .map_or_else(
+                || output(Command::new("rustc").args(["--print", "host-tuple"])),
+                Ok,
+            )?
             .trim()
             .to_string();
         let (os, arch) = match triple.as_str() {
@@ -35,33 +38,64 @@ impl Target {
     }
 
     pub fn binary_name(&self) -> &'static str {
-        if self.os == "windows" { "playtestr.exe" } else { "playtestr" }
+        if self.os == "windows" {
+            "playtestr.exe"
+        } else {
+            "playtestr"
+        }
     }
 }
 
 pub fn cargo(subcommand: &str) -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    command.current_dir(project_root()).args([subcommand, "--locked"]);
+    command
+        .current_dir(project_root())
+        .args([subcommand, "--locked"]);
     command
 }
 
 pub fn output(command: &mut Command) -> Result<String> {
-    let output =
-        command.stderr(Stdio::inherit()).output().with_context(|| format!("cannot run {:?}", command.get_program()))?;
-    ensure!(output.status.success(), "{:?} failed", command.get_program());
+    let output = command
+        .stderr(Stdio::inherit())
+        .output()
+        .with_context(|| format!("cannot run {:?}", command.get_program()))?;
+    ensure!(
+        output.status.success(),
+        "{:?} failed",
+        command.get_program()
+    );
     Ok(String::from_utf8(output.stdout)?)
 }
 
 pub fn release_binary(target: &Target, repository: Option<&str>, zig: bool) -> Result<PathBuf> {
-    let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
-    let mut flags: Vec<_> = env::var("RUSTFLAGS").unwrap_or_default().split_whitespace().map(String::from).collect();
-    flags.push(format!("--remap-path-prefix={}=/playtestr", project_root().display()));
-    flags.extend(cargo_home.iter().map(|home| format!("--remap-path-prefix={}=/cargo", home.display())));
+    let cargo_home = env::var_os("CARGO_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(".cargo")));
+    let mut flags: Vec<_> = env::var("RUSTFLAGS")
+        .unwrap_or_default()
+        .split_whitespace()
+        .map(String::from)
+        .collect();
+    flags.push(format!(
+        "--remap-path-prefix={}=/playtestr",
+        project_root().display()
+    ));
+    flags.extend(
+        cargo_home
+            .iter()
+            .map(|home| format!("--remap-path-prefix={}=/cargo", home.display())),
+    );
     // Each registry has a directory of its own, whose name would differ behind a mirror.
-    let registries =
-        cargo_home.iter().flat_map(|home| home.join("registry").join("src").read_dir()).flatten().flatten();
+    let registries = cargo_home
+        .iter()
+        .flat_map(|home| home.join("registry").join("src").read_dir())
+        .flatten()
+        .flatten();
     output(cargo("fetch").args(["--target", &target.triple]))?;
-    flags.extend(registries.map(|registry| format!("--remap-path-prefix={}=/crates", registry.path().display())));
+    flags.extend(
+        registries
+            .map(|registry| format!("--remap-path-prefix={}=/crates", registry.path().display())),
+    );
     if target.os != "darwin" {
         flags.push("-Ctarget-feature=+crt-static".into());
     }
@@ -72,12 +106,32 @@ pub fn release_binary(target: &Target, repository: Option<&str>, zig: bool) -> R
     }
 
     let mut build = cargo(if zig { "zigbuild" } else { "build" });
-    build.args(["--release", "--bin", "playtestr", "--target", &target.triple]).args(FEATURES);
-    build.arg("--message-format=json-render-diagnostics").env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+    build
+        .args([
+            "--release",
+            "--bin",
+            "playtestr",
+            "--target",
+            &target.triple,
+        ])
+        .args(FEATURES);
+    build
+        .arg("--message-format=json-render-diagnostics")
+        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     match repository {
         Some(repository) => build.env("PLAYTESTR_REPOSITORY", repository),
         None => build.env_remove("PLAYTESTR_REPOSITORY"),
     };
-    let executable = |line: &str| Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.into());
-    output(&mut build)?.lines().rev().find_map(executable).context("cargo built no binary")
+    let executable = |line: &str| {
+        Some(
+            serde_json::from_str::<Value>(line).ok()?["executable"]
+                .as_str()?
+                .into(),
+        )
+    };
+    output(&mut build)?
+        .lines()
+        .rev()
+        .find_map(executable)
+        .context("cargo built no binary")
 }

@@ -6,12 +6,26 @@ use crate::release::{Archive, Asset, DESCRIPTION};
 pub fn formula(archives: &[Archive], repository: &str) -> Asset {
     let mut sources = String::new();
     for (block, os) in [("on_macos", "darwin"), ("on_linux", "linux")] {
-        let source = |Archive { platform, file_name, sha256, .. }: &Archive| {
-            let cpu = if platform.name.ends_with("arm64") { "on_arm" } else { "on_intel" };
-            let url = format!("https://github.com/{repository}/releases/download/v{VERSION}/{file_name}");
+        let source = |Archive {
+                          platform,
+                          file_name,
+                          sha256,
+                          ..
+                      }: &Archive| {
+            let cpu = if platform.name.ends_with("arm64") {
+                "on_arm"
+            } else {
+                "on_intel"
+            };
+            let url =
+                format!("https://github.com/{repository}/releases/download/v{VERSION}/{file_name}");
             format!("    {cpu} do\n      url \"{url}\"\n      sha256 \"{sha256}\"\n    end\n")
         };
-        let own: String = archives.iter().filter(|archive| archive.platform.npm_os == os).map(source).collect();
+        let own: String = archives
+            .iter()
+            .filter(|archive| archive.platform.npm_os == os)
+            .map(source)
+            .collect();
         if !own.is_empty() {
             sources += &format!("  {block} do\n{own}  end\n\n");
         }
@@ -34,5 +48,8 @@ pub fn formula(archives: &[Archive], repository: &str) -> Asset {
 end
 "##
     );
-    Asset { name: "playtestr.rb".into(), contents: formula.into() }
+    Asset {
+        name: "playtestr.rb".into(),
+        contents: formula.into(),
+    }
 }

@@ -20,8 +20,18 @@ pub struct Platform {
 }
 
 const PLATFORMS: [Platform; 5] = [
-    Platform { name: "darwin_amd64", npm_os: "darwin", npm_cpus: &["x64"], wheel_tags: "macosx_10_12_x86_64" },
-    Platform { name: "darwin_arm64", npm_os: "darwin", npm_cpus: &["arm64"], wheel_tags: "macosx_11_0_arm64" },
+    Platform {
+        name: "darwin_amd64",
+        npm_os: "darwin",
+        npm_cpus: &["x64"],
+        wheel_tags: "macosx_10_12_x86_64",
+    },
+    Platform {
+        name: "darwin_arm64",
+        npm_os: "darwin",
+        npm_cpus: &["arm64"],
+        wheel_tags: "macosx_11_0_arm64",
+    },
     Platform {
         name: "linux_amd64",
         npm_os: "linux",
@@ -35,7 +45,12 @@ const PLATFORMS: [Platform; 5] = [
         wheel_tags: "manylinux_2_17_aarch64.musllinux_1_1_aarch64",
     },
     // Windows on Arm runs it under emulation.
-    Platform { name: "windows_amd64", npm_os: "win32", npm_cpus: &["x64", "arm64"], wheel_tags: "win_amd64" },
+    Platform {
+        name: "windows_amd64",
+        npm_os: "win32",
+        npm_cpus: &["x64", "arm64"],
+        wheel_tags: "win_amd64",
+    },
 ];
 
 pub struct Archive {
@@ -64,16 +79,32 @@ pub struct Asset {
 pub fn archives(out: &Path) -> Result<Vec<Archive>> {
     let mut archives = Vec::new();
     for platform in &PLATFORMS {
-        let extension = if platform.npm_os == "win32" { "zip" } else { "tar.gz" };
+        let extension = if platform.npm_os == "win32" {
+            "zip"
+        } else {
+            "tar.gz"
+        };
         let file_name = format!("playtestr_{VERSION}_{}.{extension}", platform.name);
         if out.join(&file_name).exists() {
             let bytes = crate::read(&out.join(&file_name))?;
             let members = archive::members(&file_name, &bytes)
                 .with_context(|| format!("{file_name} is damaged; package it again"))?;
-            let sha256 = Sha256::digest(&bytes).iter().map(|byte| format!("{byte:02x}")).collect();
-            archives.push(Archive { platform, file_name, sha256, members });
+            let sha256 = Sha256::digest(&bytes)
+                .iter()
+                .map(|byte| format!("{byte:02x}"))
+                .collect();
+            archives.push(Archive {
+                platform,
+                file_name,
+                sha256,
+                members,
+            });
         }
     }
-    ensure!(!archives.is_empty(), "{} holds no archive of version {VERSION}; run `package` first", out.display());
+    ensure!(
+        !archives.is_empty(),
+        "{} holds no archive of version {VERSION}; run `package` first",
+        out.display()
+    );
     Ok(archives)
 }

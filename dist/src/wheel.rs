@@ -13,7 +13,13 @@ use crate::release::{Archive, Asset, DESCRIPTION};
 fn python_version(version: &str) -> String {
     match version.split_once('-') {
         Some((release, stage)) => {
-            format!("{release}{}", stage.replace("alpha", "a").replace("beta", "b").replace('.', ""))
+            format!(
+                "{release}{}",
+                stage
+                    .replace("alpha", "a")
+                    .replace("beta", "b")
+                    .replace('.', "")
+            )
         }
         None => version.into(),
     }
@@ -28,14 +34,29 @@ pub fn build(archive: &Archive, name: &str, repository: &str) -> Result<Asset> {
         "Metadata-Version: 2.1\nName: {name}\nVersion: {version}\nSummary: {DESCRIPTION}\nLicense: MIT\n\
          Project-URL: Source, https://github.com/{repository}\nDescription-Content-Type: text/markdown\n\n{readme}"
     );
-    let tags: String = archive.platform.wheel_tags.split('.').map(|tag| format!("Tag: py3-none-{tag}\n")).collect();
+    let tags: String = archive
+        .platform
+        .wheel_tags
+        .split('.')
+        .map(|tag| format!("Tag: py3-none-{tag}\n"))
+        .collect();
     let place = |member: &Member| {
-        member.clone().inside(&if member.executable { format!("{stem}.data/scripts") } else { info.clone() })
+        member.clone().inside(&if member.executable {
+            format!("{stem}.data/scripts")
+        } else {
+            info.clone()
+        })
     };
-    let mut members: Vec<_> = archive.members.iter().filter(|member| member.name != "README.md").map(place).collect();
+    let mut members: Vec<_> = archive
+        .members
+        .iter()
+        .filter(|member| member.name != "README.md")
+        .map(place)
+        .collect();
     members.sort_by_key(|member| !member.executable);
     members.push(Member::text("METADATA", metadata).inside(&info));
-    let wheel = format!("Wheel-Version: 1.0\nGenerator: playtestr-dist\nRoot-Is-Purelib: false\n{tags}");
+    let wheel =
+        format!("Wheel-Version: 1.0\nGenerator: playtestr-dist\nRoot-Is-Purelib: false\n{tags}");
     members.push(Member::text("WHEEL", wheel).inside(&info));
     let line = |member: &Member| {
         format!(
@@ -55,5 +76,8 @@ pub fn build(archive: &Archive, name: &str, repository: &str) -> Result<Asset> {
 
 #[test]
 fn a_prerelease_gets_pythons_spelling() {
-    assert_eq!(["1.2.3", "1.2.3-rc.1", "1.2.3-beta.2"].map(python_version), ["1.2.3", "1.2.3rc1", "1.2.3b2"]);
+    assert_eq!(
+        ["1.2.3", "1.2.3-rc.1", "1.2.3-beta.2"].map(python_version),
+        ["1.2.3", "1.2.3rc1", "1.2.3b2"]
+    );
 }

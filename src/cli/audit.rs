@@ -44,26 +44,63 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     };
     let mut totals = Totals::default();
     specs.retain(|selected| {
-        let Some(reason) = reason_to_skip(selected) else { return true };
+        let Some(reason) = reason_to_skip(selected) else {
+            return true;
+        };
         totals.skipped += 1;
-        say(stdout, YELLOW, "SKIP", &format!("{}: {reason}", selected.shown));
+        say(
+            stdout,
+            YELLOW,
+            "SKIP",
+            &format!("{}: {reason}", selected.shown),
+        );
         false
     });
-    for (selected, plain) in specs.iter().zip(run(&specs, "running the specs as they are")) {
+    for (selected, plain) in specs
+        .iter()
+        .zip(run(&specs, "running the specs as they are"))
+    {
         let (Ok(spec), Status::Passed) = (&selected.spec, plain.result.status) else {
             totals.failing += 1;
-            let cause = plain.result.failure.map(|failure| failure.message).unwrap_or_default();
-            say(stdout, YELLOW, "FAIL", &format!("{} does not pass, so it cannot be audited: {cause}", selected.shown));
+            let cause = plain
+                .result
+                .failure
+                .map(|failure| failure.message)
+                .unwrap_or_default();
+            say(
+                stdout,
+                YELLOW,
+                "FAIL",
+                &format!(
+                    "{} does not pass, so it cannot be audited: {cause}",
+                    selected.shown
+                ),
+            );
             continue;
         };
         let variants = without_each_input(selected, spec);
-        let runs = run(&variants, &format!("leaving out each input of {}", selected.shown));
+        let runs = run(
+            &variants,
+            &format!("leaving out each input of {}", selected.shown),
+        );
         if crate::process::is_cancelled() {
             return Ok(Exit::Cancelled);
         }
-        report(selected, spec, variants.iter().zip(&runs), &mut totals, stdout);
+        report(
+            selected,
+            spec,
+            variants.iter().zip(&runs),
+            &mut totals,
+            stdout,
+        );
     }
-    let Totals { audited, inputs, unnoticed, skipped, failing } = totals;
+    let Totals {
+        audited,
+        inputs,
+        unnoticed,
+        skipped,
+        failing,
+    } = totals;
     stdout.line(&format!(
         "Audit: specs={audited} inputs={inputs} unnoticed={unnoticed} skipped={skipped} failing={failing}"
     ));
@@ -93,8 +130,13 @@ fn say(stdout: &mut Stdout, color: anstyle::Style, label: &str, text: &str) {
 
 /// A key with `until` checks its own effect, so it is not among them.
 fn without_each_input(selected: &Selected, spec: &Spec) -> Vec<Selected> {
-    let inputs = (1..).zip(&spec.steps).filter(|(_, step)| matches!(step.action.role(), Role::Input | Role::Resize));
-    let variant = |number| Selected { left_out_step: Some(number), ..Selected::from_sources(selected.sources.clone()) };
+    let inputs = (1..)
+        .zip(&spec.steps)
+        .filter(|(_, step)| matches!(step.action.role(), Role::Input | Role::Resize));
+    let variant = |number| Selected {
+        left_out_step: Some(number),
+        ..Selected::from_sources(selected.sources.clone())
+    };
     inputs.map(|(number, _)| variant(number)).collect()
 }
 
@@ -107,7 +149,9 @@ fn report<'a>(
 ) {
     let inputs = runs.len();
     let passing = runs.filter(|(_, run)| run.result.status == Status::Passed);
-    let unnoticed: Vec<_> = passing.filter_map(|(variant, _)| variant.left_out_step).collect();
+    let unnoticed: Vec<_> = passing
+        .filter_map(|(variant, _)| variant.left_out_step)
+        .collect();
     totals.audited += 1;
     totals.inputs += inputs;
     totals.unnoticed += unnoticed.len();
@@ -117,16 +161,28 @@ fn report<'a>(
             1 => "needs its one input".into(),
             _ => format!("needs each of its {inputs} inputs"),
         };
-        say(stdout, GREEN, "OK", &format!("{} {finding}", selected.shown));
+        say(
+            stdout,
+            GREEN,
+            "OK",
+            &format!("{} {finding}", selected.shown),
+        );
     }
     for number in unnoticed {
         let step = &spec.steps[number - 1];
-        let inside = step.definitions.last().map(|place| format!(" (defined at {place})")).unwrap_or_default();
+        let inside = step
+            .definitions
+            .last()
+            .map(|place| format!(" (defined at {place})"))
+            .unwrap_or_default();
         say(
             stdout,
             YELLOW,
             "WEAK",
-            &format!("{}: the spec still passes without step {number}: {step}{inside}", step.location),
+            &format!(
+                "{}: the spec still passes without step {number}: {step}{inside}",
+                step.location
+            ),
         );
     }
 }

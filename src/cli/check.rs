@@ -33,59 +33,112 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
             Ok(spec) => errors.extend(missing_files(selected, spec)),
             Err(error) => {
                 let error = selected.invalid_error(error);
-                errors.push([vec![error.failure.message], error.hints].concat().join(". "));
+                errors.push(
+                    [vec![error.failure.message], error.hints]
+                        .concat()
+                        .join(". "),
+                );
             }
         }
     }
     let directories: BTreeSet<_> = specs.iter().map(Selected::directory).collect();
     let mut warnings: Vec<_> = specs.iter().flat_map(doubts).collect();
-    warnings.extend(
-        unextended_bases(&selection)
-            .map(|path| format!("no selected spec extends the base {path}; if it is a test, give it \"steps\"")),
-    );
+    warnings.extend(unextended_bases(&selection).map(|path| {
+        format!("no selected spec extends the base {path}; if it is a test, give it \"steps\"")
+    }));
     for path in directories.into_iter().flat_map(unreferenced_baselines) {
         warnings.push(format!("unreferenced baseline {}", paths::display(&path)));
     }
 
     let mut lines = Lines::default();
-    errors.iter().for_each(|error| lines.add(&[(RED.bold(), "error: "), (PLAIN, error)]));
-    warnings.iter().for_each(|warning| lines.add(&[(YELLOW.bold(), "warning: "), (PLAIN, warning)]));
-    lines.add(&[(PLAIN, &format!("Check: specs={} errors={} warnings={}", specs.len(), errors.len(), warnings.len()))]);
+    errors
+        .iter()
+        .for_each(|error| lines.add(&[(RED.bold(), "error: "), (PLAIN, error)]));
+    warnings
+        .iter()
+        .for_each(|warning| lines.add(&[(YELLOW.bold(), "warning: "), (PLAIN, warning)]));
+    lines.add(&[(
+        PLAIN,
+        &format!(
+            "Check: specs={} errors={} warnings={}",
+            specs.len(),
+            errors.len(),
+            warnings.len()
+        ),
+    )]);
     stdout.print(&lines);
     let has_denied_warnings = args.deny_warnings && !warnings.is_empty();
-    Ok(if errors.is_empty() && !has_denied_warnings { Exit::Success } else { Exit::Failure })
+    Ok(if errors.is_empty() && !has_denied_warnings {
+        Exit::Success
+    } else {
+        Exit::Failure
+    })
 }
 
 fn doubts(selected: &Selected) -> Vec<String> {
-    let Ok(spec) = &selected.spec else { return Vec::new() };
+    let Ok(spec) = &selected.spec else {
+        return Vec::new();
+    };
     let describe = |(number, step): (usize, &Step)| {
-        Some(format!("{}: {}", step.location, step.doubt?.about_step(StepNumber::Step(number), &step.action)))
+        Some(format!(
+            "{}: {}",
+            step.location,
+            step.doubt?
+                .about_step(StepNumber::Step(number), &step.action)
+        ))
     };
     (1..).zip(&spec.steps).filter_map(describe).collect()
 }
 
 fn unextended_bases(selection: &Selection) -> impl Iterator<Item = &String> {
-    let extended: HashSet<_> = selection.specs.iter().flat_map(Selected::base_paths).collect();
+    let extended: HashSet<_> = selection
+        .specs
+        .iter()
+        .flat_map(Selected::base_paths)
+        .collect();
     let extended: HashSet<_> = extended.into_iter().map(paths::comparable).collect();
-    let bases = selection.left_out.iter().filter(|(_, reason)| *reason == LeftOut::Base).map(|(path, _)| path);
+    let bases = selection
+        .left_out
+        .iter()
+        .filter(|(_, reason)| *reason == LeftOut::Base)
+        .map(|(path, _)| path);
     bases.filter(move |path| !extended.contains(&paths::comparable(Path::new(path))))
 }
 
 fn missing_files(selected: &Selected, spec: &Spec) -> Vec<String> {
     let fixture = selected.fixture().filter(|fixture| !fixture.is_dir());
-    let fixture =
-        fixture.map(|path| format!("{}: the fixture {} is not a directory", selected.shown, paths::display(&path)));
+    let fixture = fixture.map(|path| {
+        format!(
+            "{}: the fixture {} is not a directory",
+            selected.shown,
+            paths::display(&path)
+        )
+    });
     let directory = snapshot::directory(&selected.path);
-    let names =
-        spec.all_steps().flat_map(|step| step.action.baseline_names().into_iter().map(move |name| (step, name)));
+    let names = spec.all_steps().flat_map(|step| {
+        step.action
+            .baseline_names()
+            .into_iter()
+            .map(move |name| (step, name))
+    });
     let baselines = names.filter_map(|(step, name)| {
-        let mut for_its_own_systems = spec.systems.iter().flatten().map(|system| directory.join(system).join(name));
+        let mut for_its_own_systems = spec
+            .systems
+            .iter()
+            .flatten()
+            .map(|system| directory.join(system).join(name));
         let elsewhere = for_its_own_systems.find(|path| !spec.runs_here() && path.exists());
         let path = elsewhere.unwrap_or_else(|| snapshot::locate(&directory, name, spec.version));
         let problem = match snapshot::read(&path) {
             Ok(Some(_)) => return None,
-            Ok(None) => format!("missing baseline {}; create it with playtestr test --update", paths::display(&path)),
-            Err(error) => format!("cannot read the baseline {}: {error}", paths::display(&path)),
+            Ok(None) => format!(
+                "missing baseline {}; create it with playtestr test --update",
+                paths::display(&path)
+            ),
+            Err(error) => format!(
+                "cannot read the baseline {}: {error}",
+                paths::display(&path)
+            ),
         };
         Some(format!("{}: {problem}", step.location))
     });
@@ -93,20 +146,36 @@ fn missing_files(selected: &Selected, spec: &Spec) -> Vec<String> {
 }
 
 fn files_in(directory: &Path) -> BTreeSet<PathBuf> {
-    let entries = std::fs::read_dir(directory).into_iter().flatten().flatten().take(MAX_ENTRIES);
-    entries.map(|entry| paths::tidy(&entry.path())).filter(|path| path.is_file()).collect()
+    let entries = std::fs::read_dir(directory)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .take(MAX_ENTRIES);
+    entries
+        .map(|entry| paths::tidy(&entry.path()))
+        .filter(|path| path.is_file())
+        .collect()
 }
 
 /// Every spec in the directory counts, selected or not, since they share its baselines.
 fn unreferenced_baselines(directory: &Path) -> Vec<PathBuf> {
-    let neighbours = files_in(directory).into_iter().filter(|path| path.extension().is_some_and(|end| end == "json"));
+    let neighbours = files_in(directory)
+        .into_iter()
+        .filter(|path| path.extension().is_some_and(|end| end == "json"));
     let referenced: HashSet<_> = neighbours
         .flat_map(|path| Selected::load(&path).baseline_places())
         .map(|path| paths::comparable(&path))
         .collect();
     let shared = directory.join(snapshot::DIRECTORY);
-    let directories = [shared.clone()].into_iter().chain(crate::host::SYSTEMS.map(|system| shared.join(system)));
-    let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let directories = [shared.clone()]
+        .into_iter()
+        .chain(crate::host::SYSTEMS.map(|system| shared.join(system)));
+    let is_hidden = |path: &Path| {
+        path.file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
     let baselines = directories.flat_map(|directory| files_in(&directory));
-    baselines.filter(|path| !is_hidden(path) && !referenced.contains(&paths::comparable(path))).collect()
+    baselines
+        .filter(|path| !is_hidden(path) && !referenced.contains(&paths::comparable(path)))
+        .collect()
 }

@@ -41,11 +41,24 @@ fn writer_for(output: &Path) -> Result<fn(&Film) -> String, CliError> {
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     let render = writer_for(&args.output)?;
     let selected = Selected::load(&args.spec);
-    let spec = selected.spec.as_ref().map_err(|error| CliError::Usage(selected.invalid_error(error).to_string()))?;
-    if args.step.is_some_and(|step| !(1..=spec.steps.len()).contains(&step)) {
-        return Err(CliError::Usage(format!("--step must be from 1 to {}", spec.steps.len())));
+    let spec = selected
+        .spec
+        .as_ref()
+        .map_err(|error| CliError::Usage(selected.invalid_error(error).to_string()))?;
+    if args
+        .step
+        .is_some_and(|step| !(1..=spec.steps.len()).contains(&step))
+    {
+        return Err(CliError::Usage(format!(
+            "--step must be from 1 to {}",
+            spec.steps.len()
+        )));
     } else if !spec.runs_here() {
-        return Err(CliError::Usage(format!("{} is not for {}", selected.shown, crate::host::os())));
+        return Err(CliError::Usage(format!(
+            "{} is not for {}",
+            selected.shown,
+            crate::host::os()
+        )));
     }
     Claims::of_inputs(std::slice::from_ref(&selected)).require_free(&args.output, "--output")?;
     checks::require_no_spec(&args.output, "--output")?;
@@ -56,13 +69,23 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         let finished = Outputs::none().finish(&selected, outcome, Runs::default());
         Collector::new(&mut Console::new(stdout, 1, None)).finished(&selected, finished);
         let Some(footage) = footage else {
-            return Ok(if crate::process::is_cancelled() { Exit::Cancelled } else { Exit::Failure });
+            return Ok(if crate::process::is_cancelled() {
+                Exit::Cancelled
+            } else {
+                Exit::Failure
+            });
         };
         let shots = cut(footage, args.step);
         let length = shots[shots.len() - 1].at + LAST_LOOK;
         files::write_atomically(
             &args.output,
-            render(&Film { title, terminal: spec.terminal, shots, length }).as_bytes(),
+            render(&Film {
+                title,
+                terminal: spec.terminal,
+                shots,
+                length,
+            })
+            .as_bytes(),
         )?;
         stdout.line(&format!("Wrote {}", paths::display(&args.output)));
         Ok(Exit::Success)
@@ -71,16 +94,35 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
 }
 
 fn perform(selected: &Selected, spec: &Spec) -> (Outcome, Option<Footage>) {
-    let context = Context { spec, sources: &selected.sources, options: &Options { show: true, ..Options::default() } };
+    let context = Context {
+        spec,
+        sources: &selected.sources,
+        options: &Options {
+            show: true,
+            ..Options::default()
+        },
+    };
     let mut footage = None;
     let drive = |driver: &mut run::Driver| demo::perform(driver).map(|taken| footage = Some(taken));
-    (run::execute(&context, selected.blank_result(), |_| {}, drive), footage)
+    (
+        run::execute(&context, selected.blank_result(), |_| {}, drive),
+        footage,
+    )
 }
 
 /// The still of `step`, or the shots from the first that shows something to the last that does.
-fn cut(Footage { mut shots, mut stills }: Footage, step: Option<usize>) -> Vec<Shot> {
+fn cut(
+    Footage {
+        mut shots,
+        mut stills,
+    }: Footage,
+    step: Option<usize>,
+) -> Vec<Shot> {
     if let Some(step) = step {
-        return vec![Shot { at: Duration::ZERO, frame: stills.swap_remove(step - 1) }];
+        return vec![Shot {
+            at: Duration::ZERO,
+            frame: stills.swap_remove(step - 1),
+        }];
     }
     let is_drawn = |shot: &Shot| !shot.frame.is_blank();
     shots.truncate(shots.iter().rposition(is_drawn).unwrap_or(0) + 1);

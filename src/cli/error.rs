@@ -29,7 +29,10 @@ pub enum CliError {
     #[error(transparent)]
     Record(#[from] RecordError),
     #[error("cannot {action}: {cause}")]
-    System { action: &'static str, cause: io::Error },
+    System {
+        action: &'static str,
+        cause: io::Error,
+    },
     #[cfg(feature = "self-update")]
     #[error("{0}\nplaytestr {version} is still in place", version = crate::host::VERSION)]
     Update(#[from] crate::update::UpdateError),

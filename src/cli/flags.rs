@@ -23,7 +23,9 @@ impl FromStr for Jobs {
         match text.parse() {
             _ if text == "auto" => Ok(Self((JOBS_PER_CORE * cores()).min(MAX_JOBS))),
             Ok(jobs @ 1..=MAX_JOBS) => Ok(Self(jobs)),
-            _ => Err(CliError::Usage(format!("use auto, or a number in 1..={MAX_JOBS}"))),
+            _ => Err(CliError::Usage(format!(
+                "use auto, or a number in 1..={MAX_JOBS}"
+            ))),
         }
     }
 }
@@ -34,16 +36,24 @@ pub fn paths_or_default(paths: Vec<PathBuf>) -> Result<Vec<PathBuf>, CliError> {
     } else if Path::new(DEFAULT_PATH).is_dir() {
         Ok(vec![DEFAULT_PATH.into()])
     } else {
-        Err(CliError::Usage(format!("a PATH is required, since there is no directory {DEFAULT_PATH}")))
+        Err(CliError::Usage(format!(
+            "a PATH is required, since there is no directory {DEFAULT_PATH}"
+        )))
     }
 }
 
 /// `NAME=VALUE`, or `NAME` for the host's value.
 pub fn variable(text: &str) -> Result<(String, String), CliError> {
     let from_host = || Some((text, std::env::var(text).ok()?));
-    match text.split_once('=').map(|(name, value)| (name, value.into())).or_else(from_host) {
+    match text
+        .split_once('=')
+        .map(|(name, value)| (name, value.into()))
+        .or_else(from_host)
+    {
         Some((name, value)) if !name.is_empty() => Ok((name.into(), value)),
-        _ => Err(CliError::Usage("use NAME=VALUE, or the NAME of a variable that is set".into())),
+        _ => Err(CliError::Usage(
+            "use NAME=VALUE, or the NAME of a variable that is set".into(),
+        )),
     }
 }
 
@@ -62,12 +72,30 @@ pub struct ProgramArgs {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_HEIGHT)))]
     height: Option<u16>,
     /// The program and its arguments
-    #[arg(required_unless_present = "extends", value_name = "COMMAND", trailing_var_arg = true)]
+    #[arg(
+        required_unless_present = "extends",
+        value_name = "COMMAND",
+        trailing_var_arg = true
+    )]
     command: Vec<String>,
 }
 
 impl From<ProgramArgs> for Program {
-    fn from(ProgramArgs { extends, fixture, width, height, command }: ProgramArgs) -> Self {
-        Self { command, base: extends, fixture, width, height }
+    fn from(
+        ProgramArgs {
+            extends,
+            fixture,
+            width,
+            height,
+            command,
+        }: ProgramArgs,
+    ) -> Self {
+        Self {
+            command,
+            base: extends,
+            fixture,
+            width,
+            height,
+        }
     }
 }

@@ -18,8 +18,16 @@ const LANGUAGES: [(&str, &str, &str); 4] = [
         "uses: actions/setup-python@v6\n        with:\n          python-version: \"3.x\"",
         "pip install .",
     ),
-    ("Cargo.toml", "run: rustup update stable", "cargo build --locked"),
-    ("go.mod", "uses: actions/setup-go@v6\n        with:\n          go-version-file: go.mod", "go build -o bin/ ./..."),
+    (
+        "Cargo.toml",
+        "run: rustup update stable",
+        "cargo build --locked",
+    ),
+    (
+        "go.mod",
+        "uses: actions/setup-go@v6\n        with:\n          go-version-file: go.mod",
+        "go build -o bin/ ./...",
+    ),
 ];
 
 fn build_steps() -> String {
@@ -28,7 +36,11 @@ fn build_steps() -> String {
             "      - {set_up}\n      # Change this to whatever builds the program of {file}.\n      - run: {build}\n"
         )
     };
-    LANGUAGES.iter().filter(|(file, ..)| Path::new(file).is_file()).map(steps).collect()
+    LANGUAGES
+        .iter()
+        .filter(|(file, ..)| Path::new(file).is_file())
+        .map(steps)
+        .collect()
 }
 
 #[derive(clap::Args)]
@@ -39,7 +51,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
-    let repository = args.repository.as_deref().or(host::REPOSITORY).unwrap_or(host::UNKNOWN_REPOSITORY);
+    let repository = args
+        .repository
+        .as_deref()
+        .or(host::REPOSITORY)
+        .unwrap_or(host::UNKNOWN_REPOSITORY);
     let (spec, runner) = match cfg!(windows) {
         true => (include_str!("starter/hello-windows.json"), "windows-latest"),
         false => (include_str!("starter/hello.json"), "ubuntu-latest"),
@@ -49,8 +65,14 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         .replace("@BUILD@", &build_steps())
         .replace("@VERSION@", host::VERSION)
         .replace("@REPOSITORY@", repository);
-    let spec = spec.replace("@SCHEMA@", &editor_schema::reference_from(Path::new("tests/terminal"), stdout)?);
-    for (path, contents) in [("tests/terminal/hello.json", &spec), (".github/workflows/playtestr.yml", &workflow)] {
+    let spec = spec.replace(
+        "@SCHEMA@",
+        &editor_schema::reference_from(Path::new("tests/terminal"), stdout)?,
+    );
+    for (path, contents) in [
+        ("tests/terminal/hello.json", &spec),
+        (".github/workflows/playtestr.yml", &workflow),
+    ] {
         if std::fs::symlink_metadata(path).is_ok() {
             stdout.line(&format!("Kept {path}, which already exists"));
             continue;
@@ -58,7 +80,9 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         files::write_new(Path::new(path), contents.as_bytes())?;
         stdout.line(&format!("Wrote {path}"));
         if contents.contains(host::UNKNOWN_REPOSITORY) {
-            output::note(&format!("this build came from no release; replace OWNER in {path}"));
+            output::note(&format!(
+                "this build came from no release; replace OWNER in {path}"
+            ));
         }
     }
     stdout.line("Run it:       playtestr test");

@@ -63,11 +63,18 @@ enum Command {
 
 /// A destination, which reports and messages must be able to name.
 fn utf8_path(text: &str) -> Result<PathBuf, CliError> {
-    if text.is_empty() { Err(CliError::Usage("the path is empty".into())) } else { Ok(text.into()) }
+    if text.is_empty() {
+        Err(CliError::Usage("the path is empty".into()))
+    } else {
+        Ok(text.into())
+    }
 }
 
 pub fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|first| first == worker::SUBCOMMAND) {
+    if std::env::args_os()
+        .nth(1)
+        .is_some_and(|first| first == worker::SUBCOMMAND)
+    {
         worker::serve();
         return ExitCode::SUCCESS;
     }
@@ -118,5 +125,9 @@ fn run(cli: Cli) -> Result<Exit, CliError> {
             Ok(Exit::Success)
         }
     }?;
-    Ok(if exit == Exit::Success && stdout.has_failed() { Exit::Failure } else { exit })
+    Ok(if exit == Exit::Success && stdout.has_failed() {
+        Exit::Failure
+    } else {
+        exit
+    })
 }

@@ -39,16 +39,25 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     let mut program = Program::from(args.program);
     if is_live {
         if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
-            let message =
-                "record needs a terminal on stdin and stdout; run it in one without a pipe, or give it --keys";
+            let message = "record needs a terminal on stdin and stdout; run it in one without a pipe, or give it --keys";
             return Err(CliError::Usage(message.into()));
         }
         let size = record::terminal_size();
         program.width.get_or_insert(size.width);
         program.height.get_or_insert(size.height);
     }
-    let user = args.keys.map_or(User::Person { hotkey: args.hotkey }, User::Script);
-    let request = Request { output: args.output, program, user, replay: !args.no_replay };
+    let user = args.keys.map_or(
+        User::Person {
+            hotkey: args.hotkey,
+        },
+        User::Script,
+    );
+    let request = Request {
+        output: args.output,
+        program,
+        user,
+        replay: !args.no_replay,
+    };
     let work = || Ok(record::record(&request, stdout).map(|()| Exit::Success)?);
     supervision::in_child(work, || {
         if is_live {

@@ -32,33 +32,62 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     let report = saved::merge(&args.input)?;
     let total = report.summary.total;
     if let Some(expected) = args.expect_total.filter(|expected| *expected != total) {
-        let message = format!("--expect-total is {expected}, but the inputs hold {total}; a shard is missing or stale");
+        let message = format!(
+            "--expect-total is {expected}, but the inputs hold {total}; a shard is missing or stale"
+        );
         return Err(CliError::Usage(message));
     }
 
     // Specs are read only to learn which files the output must not replace.
-    let specs: Vec<_> = report.results.iter().map(|result| Selected::load(Path::new(&result.spec_path))).collect();
+    let specs: Vec<_> = report
+        .results
+        .iter()
+        .map(|result| Selected::load(Path::new(&result.spec_path)))
+        .collect();
     let mut claims = Claims::of_inputs(&specs);
-    args.input.iter().for_each(|input| claims.claim(input, "the input"));
-    for path in report.results.iter().flat_map(saved::evidence_paths).flatten() {
+    args.input
+        .iter()
+        .for_each(|input| claims.claim(input, "the input"));
+    for path in report
+        .results
+        .iter()
+        .flat_map(saved::evidence_paths)
+        .flatten()
+    {
         claims.claim(Path::new(&path), "the evidence file");
     }
     claims.require_free(&args.output, "--output")?;
     checks::require_no_spec(&args.output, "--output")?;
 
-    let format = args.format.unwrap_or(match args.output.extension().and_then(|extension| extension.to_str()) {
-        Some("xml") => Format::Junit,
-        Some("md") => Format::Markdown,
-        Some("json") => Format::Json,
-        _ => Format::Html,
-    });
-    let has_evidence = report.results.iter().flat_map(saved::evidence_paths).any(|path| path.is_some());
+    let format = args.format.unwrap_or(
+        match args
+            .output
+            .extension()
+            .and_then(|extension| extension.to_str())
+        {
+            Some("xml") => Format::Junit,
+            Some("md") => Format::Markdown,
+            Some("json") => Format::Json,
+            _ => Format::Html,
+        },
+    );
+    let has_evidence = report
+        .results
+        .iter()
+        .flat_map(saved::evidence_paths)
+        .any(|path| path.is_some());
     if has_evidence && !args.evidence_root.is_dir() {
         let root = paths::display(&args.evidence_root);
-        output::warning(&format!("--evidence-root {root} is not a directory, so all evidence is marked as missing"));
+        output::warning(&format!(
+            "--evidence-root {root} is not a directory, so all evidence is marked as missing"
+        ));
     }
     let suite = saved::with_evidence(report, &args.evidence_root);
     format.write(&suite, &args.output)?;
-    stdout.line(&format!("Wrote {}: {}", paths::display(&args.output), suite.report.summary));
+    stdout.line(&format!(
+        "Wrote {}: {}",
+        paths::display(&args.output),
+        suite.report.summary
+    ));
     Ok(Exit::Success)
 }

@@ -13,7 +13,9 @@ use crate::output::{self, Lines, PLAIN, Stdout};
 use crate::report::console::Console;
 use crate::report::{Collector, Format, details_file, github, saved};
 use crate::run::{Options, Tracing, UpdateMode};
-use crate::suite::{self, Outputs, Plan, Scheduler, Selected, Selection, Shard, SuiteError, checks};
+use crate::suite::{
+    self, Outputs, Plan, Scheduler, Selected, Selection, Shard, SuiteError, checks,
+};
 use crate::text::shell_word;
 
 #[derive(clap::Args)]
@@ -102,17 +104,29 @@ impl Execution {
             ("--junit", &self.junit, Format::Junit),
             ("--html", &self.html, Format::Html),
         ];
-        all.into_iter().filter_map(|(flag, path, format)| Some((flag, path.as_deref()?, format))).collect()
+        all.into_iter()
+            .filter_map(|(flag, path, format)| Some((flag, path.as_deref()?, format)))
+            .collect()
     }
 }
 
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     refuse_flag_after_path(&args.paths)?;
-    let Args { list, shard, failed_in, execution, paths } = args;
+    let Args {
+        list,
+        shard,
+        failed_in,
+        execution,
+        paths,
+    } = args;
     let paths = flags::paths_or_default(paths)?;
     let failed = failed_in.map(red_specs_in).transpose()?;
     let narrow = |specs| {
-        let mut specs: Vec<Selected> = if let Some(shard) = shard { shard.take(specs) } else { specs };
+        let mut specs: Vec<Selected> = if let Some(shard) = shard {
+            shard.take(specs)
+        } else {
+            specs
+        };
         if let Some(failed) = &failed {
             specs.retain(|selected| failed.contains(&paths::comparable(&selected.path)));
             if specs.is_empty() {
@@ -123,22 +137,39 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     };
     if list {
         let mut lines = Lines::default();
-        narrow(select(&paths, &[])?.specs).iter().for_each(|selected| lines.add(&[(PLAIN, &selected.shown)]));
+        narrow(select(&paths, &[])?.specs)
+            .iter()
+            .for_each(|selected| lines.add(&[(PLAIN, &selected.shown)]));
         stdout.print(&lines);
         return Ok(Exit::Success);
     }
 
     let scheduler = Scheduler::new().map_err(CliError::system("watch for signals"))?;
-    let output_roots: Vec<_> =
-        [&execution.artifacts_dir, &execution.update_to].into_iter().flatten().map(PathBuf::as_path).collect();
+    let output_roots: Vec<_> = [&execution.artifacts_dir, &execution.update_to]
+        .into_iter()
+        .flatten()
+        .map(PathBuf::as_path)
+        .collect();
     let specs = select(&paths, &output_roots)?.specs;
     let mut outputs = Outputs::new(execution.artifacts_dir.clone(), execution.update_to.clone());
     let reports = execution.reports();
     checks::updates(&specs, &execution.update_mode())?;
-    checks::destinations(&specs, &outputs, &reports.iter().map(|(flag, path, _)| (*flag, *path)).collect::<Vec<_>>())?;
+    checks::destinations(
+        &specs,
+        &outputs,
+        &reports
+            .iter()
+            .map(|(flag, path, _)| (*flag, *path))
+            .collect::<Vec<_>>(),
+    )?;
     let specs = narrow(specs);
 
-    let mut write_errors = Vec::from_iter(outputs.open_run_directory().err().map(|error| error.to_string()));
+    let mut write_errors = Vec::from_iter(
+        outputs
+            .open_run_directory()
+            .err()
+            .map(|error| error.to_string()),
+    );
     let options = Options {
         update: execution.update_mode(),
         trace: execution.trace,
@@ -148,12 +179,25 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         deny_warnings: execution.deny_warnings,
         ..Options::default()
     };
-    let (jobs, repeat) = (execution.jobs.map_or(1, |jobs| jobs.0), execution.repeat.unwrap_or(1) as usize);
+    let (jobs, repeat) = (
+        execution.jobs.map_or(1, |jobs| jobs.0),
+        execution.repeat.unwrap_or(1) as usize,
+    );
     let for_github = output::in_github_actions() && !execution.no_github;
-    let mut console = Console::new(stdout, specs.len(), for_github.then(github::Annotations::default));
+    let mut console = Console::new(
+        stdout,
+        specs.len(),
+        for_github.then(github::Annotations::default),
+    );
     let mut collector = Collector::new(&mut console);
     scheduler.run(
-        &Plan { specs: &specs, options, jobs, repeat, fail_fast: execution.fail_fast },
+        &Plan {
+            specs: &specs,
+            options,
+            jobs,
+            repeat,
+            fail_fast: execution.fail_fast,
+        },
         &mut outputs,
         &mut collector,
     );
@@ -164,17 +208,25 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
             write_errors.push(error.to_string());
         }
     }
-    if let Some(Err(error)) = outputs.run_directory().map(|directory| details_file::write(&suite, directory)) {
+    if let Some(Err(error)) = outputs
+        .run_directory()
+        .map(|directory| details_file::write(&suite, directory))
+    {
         output::warning(&format!("{error}; a merged page will say less"));
     }
     write_errors.iter().for_each(|error| output::error(error));
     if for_github && let Err(error) = github::write_summary(&suite) {
         output::warning(&format!("cannot write the job summary: {error}"));
     }
-    if let Some(report) = execution.report.as_ref().filter(|report| suite::would_select(&paths, &output_roots, report))
+    if let Some(report) = execution
+        .report
+        .as_ref()
+        .filter(|report| suite::would_select(&paths, &output_roots, report))
     {
         let report = paths::display(report);
-        output::warning(&format!("the next run will take {report} for a spec; write it under artifacts/ instead"));
+        output::warning(&format!(
+            "the next run will take {report} for a spec; write it under artifacts/ instead"
+        ));
     }
     console.summarize(&suite);
 
@@ -201,7 +253,11 @@ pub fn select(paths: &[PathBuf], excluded: &[&Path]) -> Result<Selection, CliErr
     for (path, reason) in &selection.left_out {
         output::note(&format!("{path} {reason}; leaving it out"));
     }
-    if selection.specs.is_empty() { Err(SuiteError::NothingSelected.into()) } else { Ok(selection) }
+    if selection.specs.is_empty() {
+        Err(SuiteError::NothingSelected.into())
+    } else {
+        Ok(selection)
+    }
 }
 
 fn refuse_flag_after_path(paths: &[PathBuf]) -> Result<(), CliError> {
@@ -212,16 +268,28 @@ fn refuse_flag_after_path(paths: &[PathBuf]) -> Result<(), CliError> {
     if before_paths.contains(&"--".into()) {
         return Ok(());
     }
-    let Some(misplaced) = words.clone().find(|word| is_flag(word)) else { return Ok(()) };
+    let Some(misplaced) = words.clone().find(|word| is_flag(word)) else {
+        return Ok(());
+    };
     let mut command = Cli::command();
     command.build();
-    let known = || command.find_subcommand("test").into_iter().flat_map(clap::Command::get_arguments);
+    let known = || {
+        command
+            .find_subcommand("test")
+            .into_iter()
+            .flat_map(clap::Command::get_arguments)
+    };
     let takes_value = |flag: &str| {
         known().any(|arg| {
-            arg.get_long() == flag.strip_prefix("--") && arg.get_action().takes_values() && !arg.is_require_equals_set()
+            arg.get_long() == flag.strip_prefix("--")
+                && arg.get_action().takes_values()
+                && !arg.is_require_equals_set()
         })
     };
-    let mut flags: Vec<_> = before_paths.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let mut flags: Vec<_> = before_paths
+        .iter()
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
     let mut rest = Vec::new();
     while let Some(word) = words.next() {
         if !is_flag(&word) {
@@ -234,6 +302,13 @@ fn refuse_flag_after_path(paths: &[PathBuf]) -> Result<(), CliError> {
             flags.extend(words.next());
         }
     }
-    let fixed = flags.iter().chain(&rest).map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
-    Err(CliError::Usage(format!("flags must come before paths, and {misplaced} follows one. Use:\nplaytestr {fixed}")))
+    let fixed = flags
+        .iter()
+        .chain(&rest)
+        .map(|word| shell_word(word))
+        .collect::<Vec<_>>()
+        .join(" ");
+    Err(CliError::Usage(format!(
+        "flags must come before paths, and {misplaced} follows one. Use:\nplaytestr {fixed}"
+    )))
 }

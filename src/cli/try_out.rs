@@ -24,8 +24,9 @@ pub struct Args {
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     let work = || {
         let stage = Stage::new(&args.program.into(), Path::new("unsaved-by-try.json"))?;
-        let exit_code =
-            stage.try_out(&args.keys.unwrap_or_default(), |sight| stdout.print(&describe(&sight, args.styles)))?;
+        let exit_code = stage.try_out(&args.keys.unwrap_or_default(), |sight| {
+            stdout.print(&describe(&sight, args.styles))
+        })?;
         stdout.line(&match exit_code {
             Some(code) => format!("The program exited with code {code}."),
             None => "The program was still running, and has been stopped.".into(),
@@ -35,12 +36,27 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     supervision::in_child(work, || {})
 }
 
-fn describe(Sight { title, frame, masks }: &Sight, lists_styles: bool) -> Lines {
+fn describe(
+    Sight {
+        title,
+        frame,
+        masks,
+    }: &Sight,
+    lists_styles: bool,
+) -> Lines {
     let mut lines = Lines::default();
     let cursor = frame.cursor;
     let visibility = if cursor.visible { "" } else { ", hidden" };
-    let facts = format!(" ({}, cursor at row {} col {}{visibility})", frame.size, cursor.row + 1, cursor.col + 1);
-    lines.add(&[(BOLD, &format!("── {}", masks.redact(title))), (DIM, &facts)]);
+    let facts = format!(
+        " ({}, cursor at row {} col {}{visibility})",
+        frame.size,
+        cursor.row + 1,
+        cursor.col + 1
+    );
+    lines.add(&[
+        (BOLD, &format!("── {}", masks.redact(title))),
+        (DIM, &facts),
+    ]);
     let rows = masks.view(frame, &Area::SCREEN);
     let is_styled = |(_, style): &(_, Style)| lists_styles && *style != Style::default();
     let used = rows
@@ -51,7 +67,10 @@ fn describe(Sight { title, frame, masks }: &Sight, lists_styles: bool) -> Lines 
         lines.add(&[(DIM, &format!("{number:3} │")), (PLAIN, row.text())]);
         for (cols, style) in row.runs().into_iter().filter(is_styled) {
             let style = frame.describe(style, |address| masks.redact(address));
-            lines.add(&[(CYAN, &format!("      cols {}-{}: {style}", cols.start + 1, cols.end))]);
+            lines.add(&[(
+                CYAN,
+                &format!("      cols {}-{}: {style}", cols.start + 1, cols.end),
+            )]);
         }
     }
     lines

@@ -15,7 +15,8 @@ use tempfile::TempPath;
 
 use crate::text::thousands;
 pub use platform::{
-    FileId, create_beneath, file_id, is_link, is_link_or_reparse_point, open_beneath, open_without_blocking,
+    FileId, create_beneath, file_id, is_link, is_link_or_reparse_point, open_beneath,
+    open_without_blocking,
 };
 
 const THROUGH_LINK: &str = "the path goes through a link, which is never followed";
@@ -28,7 +29,11 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 /// A regular file, as far as it reaches now.
 pub fn regular_contents(file: File) -> io::Result<io::Take<File>> {
     let metadata = file.metadata()?;
-    if metadata.is_file() { Ok(file.take(metadata.len())) } else { Err(io::Error::other("it is not a regular file")) }
+    if metadata.is_file() {
+        Ok(file.take(metadata.len()))
+    } else {
+        Err(io::Error::other("it is not a regular file"))
+    }
 }
 
 pub fn read_opened(file: File, limit: u64) -> io::Result<Vec<u8>> {
@@ -39,19 +44,33 @@ pub fn read_opened(file: File, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize + 1);
     file.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
-        return Err(io::Error::other(format!("it is larger than the limit of {} bytes", thousands(limit))));
+        return Err(io::Error::other(format!(
+            "it is larger than the limit of {} bytes",
+            thousands(limit)
+        )));
     }
     Ok(bytes)
 }
 
 /// Text without its byte-order mark, with LF for each CRLF. Any other carriage return stays.
 pub fn decode_exactly(bytes: Vec<u8>) -> io::Result<String> {
-    let not_text = |_| io::Error::new(io::ErrorKind::InvalidData, "it is not UTF-8 text; save it as UTF-8");
-    Ok(String::from_utf8(bytes).map_err(not_text)?.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    let not_text = |_| {
+        io::Error::new(
+            io::ErrorKind::InvalidData,
+            "it is not UTF-8 text; save it as UTF-8",
+        )
+    };
+    Ok(String::from_utf8(bytes)
+        .map_err(not_text)?
+        .trim_start_matches('\u{feff}')
+        .replace("\r\n", "\n"))
 }
 
 pub fn without_final_returns(text: &str) -> String {
-    text.split('\n').map(|line| line.trim_end_matches('\r')).collect::<Vec<_>>().join("\n")
+    text.split('\n')
+        .map(|line| line.trim_end_matches('\r'))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Text without its byte-order mark, with LF line ends, however often they have been converted.
@@ -72,7 +91,10 @@ pub struct WriteError {
 
 impl WriteError {
     pub fn new(path: &Path, cause: io::Error) -> Self {
-        Self { path: path.into(), cause }
+        Self {
+            path: path.into(),
+            cause,
+        }
     }
 }
 
@@ -85,48 +107,71 @@ pub struct Staged {
 impl Staged {
     /// Creates missing parent directories.
     pub fn new(destination: &Path, contents: &[u8]) -> io::Result<Self> {
-        let existing = fs::symlink_metadata(destination).ok().filter(|metadata| !metadata.is_symlink());
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        let existing = fs::symlink_metadata(destination)
+            .ok()
+            .filter(|metadata| !metadata.is_symlink());
+        if existing
+            .as_ref()
+            .is_some_and(|metadata| !metadata.is_file())
+        {
             return Err(io::Error::other("it exists and is not a regular file"));
         }
         let directory = paths::parent(destination);
         fs::create_dir_all(directory)?;
         let create = |path: &Path| File::create_new(path);
-        let mut file = tempfile::Builder::new().prefix(".playtestr-").suffix(".tmp").make_in(directory, create)?;
+        let mut file = tempfile::Builder::new()
+            .prefix(".playtestr-")
+            .suffix(".tmp")
+            .make_in(directory, create)?;
         file.as_file_mut().write_all(contents)?;
         if cfg!(unix)
             && let Some(metadata) = existing
         {
             file.as_file().set_permissions(metadata.permissions())?;
         }
-        Ok(Self { temporary: file.into_temp_path(), destination: destination.into() })
+        Ok(Self {
+            temporary: file.into_temp_path(),
+            destination: destination.into(),
+        })
     }
 
     /// Makes the contents survive a power cut once they are committed.
     pub fn durable(self) -> io::Result<Self> {
         // Windows flushes only a file that is open for writing, which a read-only baseline on Unix cannot be.
-        File::options().read(true).write(cfg!(windows)).open(&self.temporary)?.sync_all()?;
+        File::options()
+            .read(true)
+            .write(cfg!(windows))
+            .open(&self.temporary)?
+            .sync_all()?;
         Ok(self)
     }
 
     /// Replaces whatever has the destination's name; a link there is replaced, not followed.
     pub fn commit(self) -> io::Result<()> {
-        self.temporary.persist(self.destination).map_err(|error| error.error)
+        self.temporary
+            .persist(self.destination)
+            .map_err(|error| error.error)
     }
 
     pub fn commit_new(self) -> io::Result<()> {
-        self.temporary.persist_noclobber(self.destination).map_err(|error| error.error)
+        self.temporary
+            .persist_noclobber(self.destination)
+            .map_err(|error| error.error)
     }
 }
 
 /// Writes a file that the user named, all at once or not at all. A link to it stays a link.
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), WriteError> {
     let staged = Staged::new(&paths::resolve(path), contents).and_then(Staged::durable);
-    staged.and_then(Staged::commit).map_err(|error| WriteError::new(path, error))
+    staged
+        .and_then(Staged::commit)
+        .map_err(|error| WriteError::new(path, error))
 }
 
 /// As [`write_atomically`], but fails if the name is taken.
 pub fn write_new(path: &Path, contents: &[u8]) -> Result<(), WriteError> {
     let staged = Staged::new(path, contents).and_then(Staged::durable);
-    staged.and_then(Staged::commit_new).map_err(|error| WriteError::new(path, error))
+    staged
+        .and_then(Staged::commit_new)
+        .map_err(|error| WriteError::new(path, error))
 }

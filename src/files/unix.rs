@@ -8,7 +8,10 @@ use rustix::io::Errno;
 
 use super::THROUGH_LINK;
 
-const READ: OFlags = OFlags::RDONLY.union(OFlags::NONBLOCK).union(OFlags::NOCTTY).union(OFlags::CLOEXEC);
+const READ: OFlags = OFlags::RDONLY
+    .union(OFlags::NONBLOCK)
+    .union(OFlags::NOCTTY)
+    .union(OFlags::CLOEXEC);
 
 /// The same for every name of one file.
 pub type FileId = (u64, u64);
@@ -29,17 +32,27 @@ pub fn open_without_blocking(path: &Path) -> io::Result<File> {
 
 /// Opens `relative` under `root` through no link and no `..`, even if one is swapped in meanwhile.
 pub fn open_beneath(root: &Path, relative: &Path) -> io::Result<File> {
-    let mut opened = rustix::fs::open(root, READ | OFlags::DIRECTORY | OFlags::NOFOLLOW, Mode::empty())?;
-    for component in relative.components().filter(|component| *component != Component::CurDir) {
+    let mut opened = rustix::fs::open(
+        root,
+        READ | OFlags::DIRECTORY | OFlags::NOFOLLOW,
+        Mode::empty(),
+    )?;
+    for component in relative
+        .components()
+        .filter(|component| *component != Component::CurDir)
+    {
         let Component::Normal(name) = component else {
             return Err(io::Error::other("the path leaves its directory"));
         };
-        opened = rustix::fs::openat(&opened, name, READ | OFlags::NOFOLLOW, Mode::empty()).map_err(|errno| {
-            match rustix::fs::statat(&opened, name, AtFlags::SYMLINK_NOFOLLOW) {
-                Ok(stat) if FileType::from_raw_mode(stat.st_mode).is_symlink() => io::Error::other(THROUGH_LINK),
-                _ => errno.into(),
-            }
-        })?;
+        opened = rustix::fs::openat(&opened, name, READ | OFlags::NOFOLLOW, Mode::empty())
+            .map_err(|errno| {
+                match rustix::fs::statat(&opened, name, AtFlags::SYMLINK_NOFOLLOW) {
+                    Ok(stat) if FileType::from_raw_mode(stat.st_mode).is_symlink() => {
+                        io::Error::other(THROUGH_LINK)
+                    }
+                    _ => errno.into(),
+                }
+            })?;
     }
     Ok(opened.into())
 }
@@ -51,7 +64,11 @@ pub fn create_beneath(root: &Path, relative: &Path) -> io::Result<File> {
     let mut parent = PathBuf::new();
     let mut directory = open_beneath(root, &parent)?;
     for component in super::paths::parent(relative).components() {
-        match rustix::fs::mkdirat(&directory, component.as_os_str(), Mode::from_raw_mode(0o777)) {
+        match rustix::fs::mkdirat(
+            &directory,
+            component.as_os_str(),
+            Mode::from_raw_mode(0o777),
+        ) {
             Ok(()) | Err(Errno::EXIST) => parent.push(component),
             Err(errno) => return Err(errno.into()),
         }

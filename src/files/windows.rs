@@ -4,8 +4,8 @@ use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Component, Path, PathBuf};
 
 use windows_sys::Win32::Storage::FileSystem::{
-    FILE_ATTRIBUTE_REPARSE_POINT, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_SHARE_DELETE,
-    FILE_SHARE_READ, FILE_SHARE_WRITE,
+    FILE_ATTRIBUTE_REPARSE_POINT, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT,
+    FILE_SHARE_DELETE, FILE_SHARE_READ, FILE_SHARE_WRITE,
 };
 
 /// The same for every name of one file.
@@ -33,15 +33,30 @@ const PINNED: u32 = FILE_SHARE_READ | FILE_SHARE_WRITE;
 
 fn open_unless_link(path: &Path, sharing: u32) -> io::Result<File> {
     let flags = FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT;
-    let file = File::options().read(true).custom_flags(flags).share_mode(sharing).open(path)?;
-    if is_link(&file.metadata()?) { Err(io::Error::other(super::THROUGH_LINK)) } else { Ok(file) }
+    let file = File::options()
+        .read(true)
+        .custom_flags(flags)
+        .share_mode(sharing)
+        .open(path)?;
+    if is_link(&file.metadata()?) {
+        Err(io::Error::other(super::THROUGH_LINK))
+    } else {
+        Ok(file)
+    }
 }
 
 /// The path of `relative` under `root`, and the directories on the way, held open. `prepare` is called on each first.
-fn pin_parents(root: &Path, relative: &Path, prepare: impl Fn(&Path)) -> io::Result<(PathBuf, Vec<File>)> {
+fn pin_parents(
+    root: &Path,
+    relative: &Path,
+    prepare: impl Fn(&Path),
+) -> io::Result<(PathBuf, Vec<File>)> {
     let mut path = root.to_path_buf();
     let mut parents = Vec::new();
-    for component in relative.components().filter(|component| *component != Component::CurDir) {
+    for component in relative
+        .components()
+        .filter(|component| *component != Component::CurDir)
+    {
         let Component::Normal(name) = component else {
             return Err(io::Error::other("the path leaves its directory"));
         };

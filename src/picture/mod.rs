@@ -28,7 +28,8 @@ impl Film {
     /// An asciicast that paints each shot, so that it holds nothing that the shots do not.
     pub fn to_cast(&self) -> String {
         let size = self.shots[0].frame.size;
-        let header = json!({"version": 2, "width": size.width, "height": size.height, "title": self.title});
+        let header =
+            json!({"version": 2, "width": size.width, "height": size.height, "title": self.title});
         let mut lines = vec![header];
         let mut shown: Option<&Frame> = None;
         for Shot { at, frame } in &self.shots {

@@ -4,13 +4,13 @@ use crate::terminal::{Attributes, Background, Color, Style};
 
 /// For backgrounds and for text on them. Programs such as dialog count on this deep blue and on this grey for white.
 const CLASSIC: [u32; 16] = [
-    0x000000, 0xb21818, 0x14801a, 0x9a6a00, 0x1420a8, 0xa018a0, 0x0c8a92, 0xc0c0c0, 0x606060, 0xff5454, 0x54ff54,
-    0xffff54, 0x5454ff, 0xff54ff, 0x54ffff, 0xffffff,
+    0x000000, 0xb21818, 0x14801a, 0x9a6a00, 0x1420a8, 0xa018a0, 0x0c8a92, 0xc0c0c0, 0x606060,
+    0xff5454, 0x54ff54, 0xffff54, 0x5454ff, 0xff54ff, 0x54ffff, 0xffffff,
 ];
 /// For text on the dark screen itself, where the classic blue could not be read.
 const ON_DARK: [u32; 16] = [
-    0x4a5160, 0xf2656f, 0x62c97a, 0xe5c07b, 0x5aa2f5, 0xc989e8, 0x4fc4d0, 0xd0d5de, 0x7b8496, 0xff8b92, 0x8ee6a0,
-    0xffdf9b, 0x8cc2ff, 0xe2b0fa, 0x85e4ed, 0xffffff,
+    0x4a5160, 0xf2656f, 0x62c97a, 0xe5c07b, 0x5aa2f5, 0xc989e8, 0x4fc4d0, 0xd0d5de, 0x7b8496,
+    0xff8b92, 0x8ee6a0, 0xffdf9b, 0x8cc2ff, 0xe2b0fa, 0x85e4ed, 0xffffff,
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,7 +34,9 @@ fn resolve(color: Color, named: &[u32; 16]) -> Option<Rgb> {
     let [red, green, blue] = match color {
         Color::Default => return None,
         Color::Indexed(index @ 0..16) => return Some(Rgb(named[usize::from(index)])),
-        Color::Indexed(index @ 16..232) => [(index - 16) / 36, (index - 16) / 6 % 6, (index - 16) % 6].map(level),
+        Color::Indexed(index @ 16..232) => {
+            [(index - 16) / 36, (index - 16) / 6 % 6, (index - 16) % 6].map(level)
+        }
         Color::Indexed(index) => [8 + 10 * (index - 232); 3],
         Color::Rgb(red, green, blue) => [red, green, blue],
     };
@@ -44,8 +46,16 @@ fn resolve(color: Color, named: &[u32; 16]) -> Option<Rgb> {
 impl Palette {
     pub fn new(background: Background) -> Self {
         match background {
-            Background::Dark => Self { ink: Rgb(0xd0d5de), paper: Rgb(0x0f1218), on_paper: &ON_DARK },
-            Background::Light => Self { ink: Rgb(0x16181d), paper: Rgb(0xffffff), on_paper: &CLASSIC },
+            Background::Dark => Self {
+                ink: Rgb(0xd0d5de),
+                paper: Rgb(0x0f1218),
+                on_paper: &ON_DARK,
+            },
+            Background::Light => Self {
+                ink: Rgb(0x16181d),
+                paper: Rgb(0xffffff),
+                on_paper: &CLASSIC,
+            },
         }
     }
 

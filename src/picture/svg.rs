@@ -31,9 +31,15 @@ fn pieces(row: &Row, cols: std::ops::Range<usize>) -> Vec<(usize, usize, String)
 }
 
 fn draw_row(row: &Row, palette: Palette) -> Markup {
-    let has = |style: Style, attribute, value: &'static str| style.attributes.contains(attribute).then_some(value);
+    let has = |style: Style, attribute, value: &'static str| {
+        style.attributes.contains(attribute).then_some(value)
+    };
     let decoration = |style| {
-        has(style, Attributes::UNDERLINE, "underline").or(has(style, Attributes::STRIKETHROUGH, "line-through"))
+        has(style, Attributes::UNDERLINE, "underline").or(has(
+            style,
+            Attributes::STRIKETHROUGH,
+            "line-through",
+        ))
     };
     html! {
         @for (cols, style) in row.runs() {
@@ -51,7 +57,10 @@ fn draw_row(row: &Row, palette: Palette) -> Markup {
 }
 
 fn draw_cursor(frame: &Frame) -> Markup {
-    let (x, y) = (frame.cursor.col * CELL_WIDTH, frame.cursor.row * CELL_HEIGHT);
+    let (x, y) = (
+        frame.cursor.col * CELL_WIDTH,
+        frame.cursor.row * CELL_HEIGHT,
+    );
     let (y, width, height) = match frame.cursor.shape {
         CursorShape::Block => (y, CELL_WIDTH, CELL_HEIGHT),
         CursorShape::Underline => (y + CELL_HEIGHT - 2, CELL_WIDTH, 2),
@@ -64,7 +73,10 @@ fn draw_cursor(frame: &Frame) -> Markup {
 fn animation(film: &Film, pitch: usize) -> String {
     let stop = |(number, shot): (usize, &Shot)| {
         let percent = 100.0 * shot.at.as_secs_f64() / film.length.as_secs_f64();
-        format!("{percent:.3}%{{transform:translateX(-{}px)}}", number * pitch)
+        format!(
+            "{percent:.3}%{{transform:translateX(-{}px)}}",
+            number * pitch
+        )
     };
     let stops: String = film.shots.iter().enumerate().map(stop).collect();
     let (seconds, last) = (film.length.as_secs_f64(), (film.shots.len() - 1) * pitch);
@@ -77,8 +89,18 @@ fn animation(film: &Film, pitch: usize) -> String {
 pub fn render(film: &Film) -> String {
     let palette = Palette::new(film.terminal.background);
     let sizes = || film.shots.iter().map(|shot| shot.frame.size);
-    let width = sizes().map(|size| usize::from(size.width)).max().unwrap_or(0) * CELL_WIDTH + 2 * MARGIN;
-    let height = sizes().map(|size| usize::from(size.height)).max().unwrap_or(0) * CELL_HEIGHT + 2 * MARGIN;
+    let width = sizes()
+        .map(|size| usize::from(size.width))
+        .max()
+        .unwrap_or(0)
+        * CELL_WIDTH
+        + 2 * MARGIN;
+    let height = sizes()
+        .map(|size| usize::from(size.height))
+        .max()
+        .unwrap_or(0)
+        * CELL_HEIGHT
+        + 2 * MARGIN;
     // Each distinct row is drawn once, and used by every shot that has it.
     let mut numbers: HashMap<String, usize> = HashMap::new();
     let mut number_of = |row: &Row| {
@@ -97,7 +119,11 @@ pub fn render(film: &Film) -> String {
     };
     let mut rows: Vec<_> = numbers.into_iter().collect();
     rows.sort_by_key(|(_, number)| *number);
-    let motion = if film.shots.len() > 1 { animation(film, width) } else { String::new() };
+    let motion = if film.shots.len() > 1 {
+        animation(film, width)
+    } else {
+        String::new()
+    };
     let picture = html! {
         svg xmlns="http://www.w3.org/2000/svg" width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) } role="img" xml:space="preserve" {
             title { (escape_line(&film.title)) }

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, IsProcessInJob, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
-    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicAccountingInformation,
-    JobObjectBasicProcessIdList, JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject,
+    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
+    JobObjectBasicAccountingInformation, JobObjectBasicProcessIdList,
+    JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject,
 };
 use windows_sys::Win32::System::Threading::{
     OpenProcess, PROCESS_QUERY_INFORMATION, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_TERMINATE,
@@ -27,7 +28,11 @@ struct ProcessList {
 pub struct Job(OwnedHandle);
 
 fn checked(result: i32) -> io::Result<()> {
-    if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+    if result == 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
 }
 
 /// # Safety
@@ -49,7 +54,9 @@ pub fn is_console_host(id: u32) -> bool {
     let mut path = [0u16; 1_024];
     let mut length = path.len() as u32;
     // SAFETY: the handle is open, and the call writes at most `length` characters to `path`.
-    unsafe { QueryFullProcessImageNameW(process.as_raw_handle(), 0, path.as_mut_ptr(), &mut length) };
+    unsafe {
+        QueryFullProcessImageNameW(process.as_raw_handle(), 0, path.as_mut_ptr(), &mut length)
+    };
     let path = String::from_utf16_lossy(&path[..length as usize]).to_lowercase();
     path.ends_with("\\conhost.exe") || path.ends_with("\\openconsole.exe")
 }
@@ -60,35 +67,65 @@ impl Job {
         let job = Self(unsafe { owned(CreateJobObjectW(std::ptr::null(), std::ptr::null())) }?);
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
-        let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+        let (class, size) = (
+            JobObjectExtendedLimitInformation,
+            size_of_val(&limits) as u32,
+        );
         // SAFETY: `limits` is the structure that this class names, and `size` is its size.
-        checked(unsafe { SetInformationJobObject(job.0.as_raw_handle(), class, (&raw const limits).cast(), size) })?;
+        checked(unsafe {
+            SetInformationJobObject(
+                job.0.as_raw_handle(),
+                class,
+                (&raw const limits).cast(),
+                size,
+            )
+        })?;
         Ok(job)
     }
 
     pub fn add(&self, process: &impl AsRawHandle) -> io::Result<()> {
         // SAFETY: both handles are borrowed from values that keep them open.
-        checked(unsafe { AssignProcessToJobObject(self.0.as_raw_handle(), process.as_raw_handle()) })
+        checked(unsafe {
+            AssignProcessToJobObject(self.0.as_raw_handle(), process.as_raw_handle())
+        })
     }
 
     /// In the order in which they joined. A longer list than fits is cut, and found on the next call.
     pub fn members(&self) -> io::Result<Vec<u32>> {
-        let mut list = ProcessList { assigned: 0, listed: 0, ids: [0; MAX_LISTED] };
+        let mut list = ProcessList {
+            assigned: 0,
+            listed: 0,
+            ids: [0; MAX_LISTED],
+        };
         let (class, size) = (JobObjectBasicProcessIdList, size_of_val(&list) as u32);
         // SAFETY: `list` has the layout that this class names, and the call writes at most `size` bytes.
         let answered = checked(unsafe {
-            QueryInformationJobObject(self.0.as_raw_handle(), class, (&raw mut list).cast(), size, std::ptr::null_mut())
+            QueryInformationJobObject(
+                self.0.as_raw_handle(),
+                class,
+                (&raw mut list).cast(),
+                size,
+                std::ptr::null_mut(),
+            )
         });
         match answered {
             Err(error) if list.listed as usize != MAX_LISTED => Err(error),
-            _ => Ok(list.ids.iter().take(list.listed as usize).map(|&id| id as u32).collect()),
+            _ => Ok(list
+                .ids
+                .iter()
+                .take(list.listed as usize)
+                .map(|&id| id as u32)
+                .collect()),
         }
     }
 
     /// The CPU time of all members so far, ended ones included, and how many there have been.
     pub fn totals(&self) -> (Duration, u32) {
         let mut totals = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
-        let (class, size) = (JobObjectBasicAccountingInformation, size_of_val(&totals) as u32);
+        let (class, size) = (
+            JobObjectBasicAccountingInformation,
+            size_of_val(&totals) as u32,
+        );
         // SAFETY: `totals` is the structure that this class names, and `size` is its size.
         unsafe {
             QueryInformationJobObject(
@@ -99,18 +136,34 @@ impl Job {
                 std::ptr::null_mut(),
             )
         };
-        let hundreds_of_nanoseconds = (totals.TotalUserTime + totals.TotalKernelTime).unsigned_abs();
-        (Duration::from_nanos(hundreds_of_nanoseconds * 100), totals.TotalProcesses)
+        let hundreds_of_nanoseconds =
+            (totals.TotalUserTime + totals.TotalKernelTime).unsigned_abs();
+        (
+            Duration::from_nanos(hundreds_of_nanoseconds * 100),
+            totals.TotalProcesses,
+        )
     }
 
     /// Does nothing if the id has passed to a process outside the job.
     pub fn kill(&self, member: u32) -> io::Result<()> {
         // SAFETY: the opened handle is ours alone and stays open through both calls; `inside` is a local.
         unsafe {
-            let process = owned(OpenProcess(PROCESS_TERMINATE | PROCESS_QUERY_INFORMATION, 0, member))?;
+            let process = owned(OpenProcess(
+                PROCESS_TERMINATE | PROCESS_QUERY_INFORMATION,
+                0,
+                member,
+            ))?;
             let mut inside = 0;
-            checked(IsProcessInJob(process.as_raw_handle(), self.0.as_raw_handle(), &mut inside))?;
-            if inside == 0 { Ok(()) } else { checked(TerminateProcess(process.as_raw_handle(), 1)) }
+            checked(IsProcessInJob(
+                process.as_raw_handle(),
+                self.0.as_raw_handle(),
+                &mut inside,
+            ))?;
+            if inside == 0 {
+                Ok(())
+            } else {
+                checked(TerminateProcess(process.as_raw_handle(), 1))
+            }
         }
     }
 }
@@ -124,7 +177,12 @@ mod tests {
 
     /// A shell that waits for commands, and has answered one.
     fn shell_in(job: Option<&Job>, command: &str) -> Child {
-        let mut shell = Command::new("cmd").arg("/q").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut shell = Command::new("cmd")
+            .arg("/q")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         job.into_iter().for_each(|job| job.add(&shell).unwrap());
         write!(shell.stdin.as_mut().unwrap(), "{command}\r\n").unwrap();
         let mut lines = BufReader::new(shell.stdout.as_mut().unwrap()).lines();
@@ -139,14 +197,22 @@ mod tests {
         assert!(job.members().unwrap().len() >= 2 && job.members().unwrap().contains(&shell.id()));
         drop(job);
         // The pipe ends only when both shells are gone, and their input is still open.
-        shell.stdout.take().unwrap().read_to_end(&mut Vec::new()).unwrap();
+        shell
+            .stdout
+            .take()
+            .unwrap()
+            .read_to_end(&mut Vec::new())
+            .unwrap();
         shell.wait().unwrap();
     }
 
     #[test]
     fn only_members_are_killed() {
         let job = Job::new().unwrap();
-        let (mut member, mut stranger) = (shell_in(Some(&job), "echo up-n^ow"), shell_in(None, "echo up-n^ow"));
+        let (mut member, mut stranger) = (
+            shell_in(Some(&job), "echo up-n^ow"),
+            shell_in(None, "echo up-n^ow"),
+        );
         job.kill(stranger.id()).unwrap();
         job.kill(member.id()).unwrap();
         assert_eq!(member.wait().unwrap().code(), Some(1));

@@ -30,7 +30,10 @@ pub fn deliver_input(_slave: BorrowedFd) {}
 
 /// True if `wake` is readable, or a signal ended the wait. It uses `select`, as `poll` does not support devices here.
 pub fn wait_for(wake: Option<BorrowedFd>, watched: &[Watch], timeout: Duration) -> bool {
-    let mut timeout = libc::timeval { tv_sec: 0, tv_usec: timeout.min(LOOK_INTERVAL).as_micros() as i32 };
+    let mut timeout = libc::timeval {
+        tv_sec: 0,
+        tv_usec: timeout.min(LOOK_INTERVAL).as_micros() as i32,
+    };
     // SAFETY: zeroed sets are empty sets, every descriptor is below FD_SETSIZE, and all pointers are to locals.
     unsafe {
         let [mut readable, mut writable]: [libc::fd_set; 2] = std::mem::zeroed();
@@ -45,8 +48,16 @@ pub fn wait_for(wake: Option<BorrowedFd>, watched: &[Watch], timeout: Duration) 
                 limit = limit.max(descriptor + 1);
             }
         }
-        libc::select(limit, &mut readable, &mut writable, std::ptr::null_mut(), &mut timeout) < 0
-            || wake.is_some_and(|wake| wake.as_raw_fd() >= limit || libc::FD_ISSET(wake.as_raw_fd(), &readable))
+        libc::select(
+            limit,
+            &mut readable,
+            &mut writable,
+            std::ptr::null_mut(),
+            &mut timeout,
+        ) < 0
+            || wake.is_some_and(|wake| {
+                wake.as_raw_fd() >= limit || libc::FD_ISSET(wake.as_raw_fd(), &readable)
+            })
     }
 }
 
@@ -75,10 +86,19 @@ fn describe(pid: i32) -> Option<Process> {
     // SAFETY: each flavor is asked for with its own structure, and `getsid` takes any id.
     let (short, full, session) = unsafe {
         let short = process_info::<libc::proc_bsdshortinfo>(pid, libc::PROC_PIDT_SHORTBSDINFO)?;
-        (short, process_info::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO), libc::getsid(pid))
+        (
+            short,
+            process_info::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO),
+            libc::getsid(pid),
+        )
     };
     let started = full.map(|full| (full.pbi_start_tvsec, full.pbi_start_tvusec));
-    (short.pbsi_status != libc::SZOMB).then_some(Process { pid, parent: short.pbsi_ppid as i32, session, started })
+    (short.pbsi_status != libc::SZOMB).then_some(Process {
+        pid,
+        parent: short.pbsi_ppid as i32,
+        session,
+        started,
+    })
 }
 
 pub fn is_busy(_roots: Vec<Pid>) -> Option<bool> {
@@ -88,8 +108,17 @@ pub fn is_busy(_roots: Vec<Pid>) -> Option<bool> {
 fn living_processes() -> Vec<Process> {
     let mut pids = vec![0i32; MAX_PROCESSES];
     // SAFETY: the call writes at most the given number of bytes, which is the size of `pids`.
-    let count = unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), size_of_val(pids.as_slice()) as i32) };
-    pids.into_iter().take(count.max(0) as usize).filter(|&pid| pid > 0).filter_map(describe).collect()
+    let count = unsafe {
+        libc::proc_listallpids(
+            pids.as_mut_ptr().cast(),
+            size_of_val(pids.as_slice()) as i32,
+        )
+    };
+    pids.into_iter()
+        .take(count.max(0) as usize)
+        .filter(|&pid| pid > 0)
+        .filter_map(describe)
+        .collect()
 }
 
 /// How many of a process's threads want a CPU, and its CPU time.
@@ -103,14 +132,18 @@ fn activity(pid: i32) -> Option<(u32, Duration)> {
     unsafe extern "C" {
         fn mach_timebase_info(timebase: *mut Timebase) -> i32;
     }
-    let mut timebase = Timebase { numerator: 1, denominator: 1 };
+    let mut timebase = Timebase {
+        numerator: 1,
+        denominator: 1,
+    };
     // SAFETY: `timebase` is a local of the declared layout, and the flavor is asked for with its own structure.
     let info = unsafe {
         mach_timebase_info(&mut timebase);
         process_info::<libc::proc_taskinfo>(pid, libc::PROC_PIDTASKINFO)?
     };
-    let cpu =
-        Duration::from_nanos(info.pti_total_user + info.pti_total_system) * timebase.numerator / timebase.denominator;
+    let cpu = Duration::from_nanos(info.pti_total_user + info.pti_total_system)
+        * timebase.numerator
+        / timebase.denominator;
     Some((info.pti_numrunning.unsigned_abs(), cpu))
 }
 
@@ -138,15 +171,20 @@ impl Descendants {
     fn look(&mut self) {
         let mut living = living_processes();
         living.sort_by_key(|process| process.started);
-        self.sessions.retain(|&session| living.iter().any(|process| process.session == session));
+        self.sessions
+            .retain(|&session| living.iter().any(|process| process.session == session));
         let before = std::mem::take(&mut self.members);
         // A process with no start time may come before its parent, so this goes on until nothing is added.
         loop {
             let is_member = |process: &Process| {
-                let is_known = |known: &Process| (known.pid, known.started) == (process.pid, process.started);
+                let is_known =
+                    |known: &Process| (known.pid, known.started) == (process.pid, process.started);
                 self.sessions.contains(&process.session)
                     || (process.started.is_some() && before.iter().any(is_known))
-                    || self.members.iter().any(|member| member.pid == process.parent)
+                    || self
+                        .members
+                        .iter()
+                        .any(|member| member.pid == process.parent)
             };
             let (found, others): (Vec<_>, Vec<_>) = living.into_iter().partition(is_member);
             if found.is_empty() {
@@ -159,7 +197,10 @@ impl Descendants {
     }
 
     pub fn observe(&mut self) {
-        if self.looked_at.is_some_and(|looked_at| looked_at.elapsed() >= LOOK_INTERVAL) {
+        if self
+            .looked_at
+            .is_some_and(|looked_at| looked_at.elapsed() >= LOOK_INTERVAL)
+        {
             self.look();
         }
     }
@@ -171,18 +212,26 @@ impl Descendants {
 
     pub fn has_strays_in(&mut self, session: Pid) -> bool {
         self.look();
-        self.members.iter().any(|member| member.session == session.as_raw_pid())
+        self.members
+            .iter()
+            .any(|member| member.session == session.as_raw_pid())
     }
 
     /// Parents come before their children.
     pub fn members(&mut self) -> Vec<Pid> {
         self.look();
-        self.members.iter().filter_map(|member| Pid::from_raw(member.pid)).collect()
+        self.members
+            .iter()
+            .filter_map(|member| Pid::from_raw(member.pid))
+            .collect()
     }
 
     /// macOS reports neither a thread's wait for a CPU nor, here, the CPU time of children that have ended.
     pub fn usage(&self) -> Usage {
-        let mut usage = Usage { cores: super::cores(), ..Usage::default() };
+        let mut usage = Usage {
+            cores: super::cores(),
+            ..Usage::default()
+        };
         let mut unvisited: Vec<_> = self.members.iter().map(|member| member.pid).collect();
         unvisited.extend(children(rustix::process::getpid().as_raw_pid()));
         while let Some(pid) = unvisited.pop() {

@@ -36,7 +36,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::terminal::Size;
-pub use owner::{Orphans, Writable, cancel_when_parent_ends, detach, own_process_tree, run_attached, wait_for_room};
+pub use owner::{
+    Orphans, Writable, cancel_when_parent_ends, detach, own_process_tree, run_attached,
+    wait_for_room,
+};
 pub use pipes::{Inflow, Outflow, Watch};
 pub use pty::{LONG_LINE_FATE, MAX_LINE_BYTES, Pty};
 pub use tree::{SIGNALS, TARGETS_HAVE_STREAMS, Tree, cleanup_mechanism};
@@ -110,8 +113,9 @@ pub struct Population {
 }
 
 fn cores() -> u32 {
-    static CORES: LazyLock<u32> =
-        LazyLock::new(|| std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32));
+    static CORES: LazyLock<u32> = LazyLock::new(|| {
+        std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32)
+    });
     *CORES
 }
 
@@ -142,7 +146,12 @@ pub fn cancel_on_signals(then: impl Fn() + Clone + Send + Sync + 'static) -> io:
 }
 
 fn pty_size(size: Size) -> portable_pty::PtySize {
-    portable_pty::PtySize { rows: size.height, cols: size.width, pixel_width: 0, pixel_height: 0 }
+    portable_pty::PtySize {
+        rows: size.height,
+        cols: size.width,
+        pixel_width: 0,
+        pixel_height: 0,
+    }
 }
 
 fn open_pty(size: Size) -> io::Result<portable_pty::PtyPair> {
@@ -155,5 +164,6 @@ fn open_pty(size: Size) -> io::Result<portable_pty::PtyPair> {
         std::thread::sleep(Duration::from_millis(10));
         opened = open();
     }
-    opened.map_err(|error| io::Error::other(format!("no pseudo-terminal could be opened ({error})")))
+    opened
+        .map_err(|error| io::Error::other(format!("no pseudo-terminal could be opened ({error})")))
 }

@@ -41,7 +41,10 @@ pub use std::os::fd::AsFd as Writable;
 
 /// Waits until a write to `stream` would not block. After cancellation, a reader that has stalled counts as gone.
 pub fn wait_for_room(stream: &impl Writable) -> io::Result<()> {
-    let patience = Timespec { tv_sec: 0, tv_nsec: 250_000_000 };
+    let patience = Timespec {
+        tv_sec: 0,
+        tv_nsec: 250_000_000,
+    };
     loop {
         let was_cancelled = super::is_cancelled();
         match poll(&mut [PollFd::new(stream, PollFlags::OUT)], Some(&patience)) {
@@ -69,7 +72,9 @@ fn stop_ignoring(signals: impl Iterator<Item = i32>) {
         // SAFETY: `action` is plain data that the first call fills; SIG_DFL installs no code.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
-            if libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN {
+            if libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+                && action.sa_sigaction == libc::SIG_IGN
+            {
                 libc::signal(signal, libc::SIG_DFL);
             }
         }
@@ -78,7 +83,11 @@ fn stop_ignoring(signals: impl Iterator<Item = i32>) {
 
 fn close_inherited_descriptors_on_exec() -> io::Result<()> {
     for entry in std::fs::read_dir(os::DESCRIPTORS)? {
-        if let Some(descriptor @ 3..) = entry?.file_name().to_str().and_then(|name| name.parse::<i32>().ok()) {
+        if let Some(descriptor @ 3..) = entry?
+            .file_name()
+            .to_str()
+            .and_then(|name| name.parse::<i32>().ok())
+        {
             // SAFETY: this only sets a flag, and fails harmlessly on a descriptor that has been closed.
             unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
         }
@@ -151,7 +160,10 @@ impl Orphans {
         // While it is ignored, no child leaves an exit status.
         stop_ignoring([libc::SIGCHLD].into_iter());
         // After `exec`, a shell's background jobs are children of this process. Their orphans are not ours to kill.
-        Self { adopted: os::own_children().is_some_and(|children| children.is_empty()) && os::adopt_orphans() }
+        Self {
+            adopted: os::own_children().is_some_and(|children| children.is_empty())
+                && os::adopt_orphans(),
+        }
     }
 
     /// Kills every child but the `workers`. True if nothing else can be left.

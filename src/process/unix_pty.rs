@@ -42,11 +42,24 @@ impl Pty {
         // SAFETY: `pair.master` keeps the descriptor open for longer than this borrow.
         let master = unsafe { BorrowedFd::borrow_raw(master) }.try_clone_to_owned()?;
         rustix::io::ioctl_fionbio(&master, true)?;
-        let slave = rustix::fs::open(&name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())?;
+        let slave = rustix::fs::open(
+            &name,
+            OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
+            Mode::empty(),
+        )?;
         let mut modes = termios::tcgetattr(&slave)?;
         modes.input_flags |= InputFlags::IUTF8;
         termios::tcsetattr(&slave, SetArg::TCSANOW, &modes)?;
-        Ok((Self { output: Output::Flowing, is_revoked: false, slave, master, pty: pair.master }, name))
+        Ok((
+            Self {
+                output: Output::Flowing,
+                is_revoked: false,
+                slave,
+                master,
+                pty: pair.master,
+            },
+            name,
+        ))
     }
 
     pub fn watch_output(&self) -> Option<Watch<'_>> {
@@ -99,17 +112,34 @@ impl Pty {
     }
 
     pub fn resize(&mut self, size: Size) -> io::Result<()> {
-        self.pty.resize(super::pty_size(size)).map_err(io::Error::other)
+        self.pty
+            .resize(super::pty_size(size))
+            .map_err(io::Error::other)
     }
 
     pub fn line_discipline(&self) -> Option<LineDiscipline> {
         let modes = termios::tcgetattr(&self.master).ok()?;
         let mut discipline = LineDiscipline::empty();
-        discipline.set(LineDiscipline::ECHO, modes.local_flags.contains(LocalFlags::ECHO));
-        discipline.set(LineDiscipline::LINE_MODE, modes.local_flags.contains(LocalFlags::ICANON));
-        discipline.set(LineDiscipline::SIGNAL_KEYS, modes.local_flags.contains(LocalFlags::ISIG));
-        discipline.set(LineDiscipline::OUTPUT_PROCESSING, modes.output_flags.contains(OutputFlags::OPOST));
-        discipline.set(LineDiscipline::RETURN_IS_NEWLINE, modes.input_flags.contains(InputFlags::ICRNL));
+        discipline.set(
+            LineDiscipline::ECHO,
+            modes.local_flags.contains(LocalFlags::ECHO),
+        );
+        discipline.set(
+            LineDiscipline::LINE_MODE,
+            modes.local_flags.contains(LocalFlags::ICANON),
+        );
+        discipline.set(
+            LineDiscipline::SIGNAL_KEYS,
+            modes.local_flags.contains(LocalFlags::ISIG),
+        );
+        discipline.set(
+            LineDiscipline::OUTPUT_PROCESSING,
+            modes.output_flags.contains(OutputFlags::OPOST),
+        );
+        discipline.set(
+            LineDiscipline::RETURN_IS_NEWLINE,
+            modes.input_flags.contains(InputFlags::ICRNL),
+        );
         Some(discipline)
     }
 
@@ -121,6 +151,8 @@ impl Pty {
     /// Whether input is waiting to be read; `None` where the system cannot tell.
     pub fn has_unread_input(&self) -> Option<bool> {
         self.deliver_input();
-        rustix::io::ioctl_fionread(&self.slave).ok().map(|unread| unread > 0)
+        rustix::io::ioctl_fionread(&self.slave)
+            .ok()
+            .map(|unread| unread > 0)
     }
 }

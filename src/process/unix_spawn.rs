@@ -22,8 +22,15 @@ struct CArray {
 impl CArray {
     fn new(items: impl Iterator<Item = Vec<u8>>) -> io::Result<Self> {
         let strings = items.map(CString::new).collect::<Result<Vec<_>, _>>()?;
-        let pointers = strings.iter().map(|string| string.as_ptr() as usize).chain([0]).collect();
-        Ok(Self { _strings: strings, pointers })
+        let pointers = strings
+            .iter()
+            .map(|string| string.as_ptr() as usize)
+            .chain([0])
+            .collect();
+        Ok(Self {
+            _strings: strings,
+            pointers,
+        })
     }
 
     fn as_ptr(&self) -> *const *mut libc::c_char {
@@ -47,8 +54,18 @@ pub fn start(launch: &Launch, terminal: Option<&Path>, redirects: Redirects) -> 
             redirects.stderr.map(OwnedFd::from),
         ],
         path: CString::new(launch.program.as_os_str().as_bytes())?,
-        argv: CArray::new(launch.argv.iter().map(|argument| argument.as_bytes().to_vec()))?,
-        env: CArray::new(launch.env.iter().map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat()))?,
+        argv: CArray::new(
+            launch
+                .argv
+                .iter()
+                .map(|argument| argument.as_bytes().to_vec()),
+        )?,
+        env: CArray::new(
+            launch
+                .env
+                .iter()
+                .map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat()),
+        )?,
     };
     // A working directory that cannot be opened is one that `spawn` could not return to.
     #[cfg(target_os = "linux")]
@@ -75,25 +92,41 @@ fn spawn(program: &Program, terminal: &Path) -> io::Result<Pid> {
         libc::posix_spawnattr_init(&mut attributes);
         libc::sigemptyset(&mut ignored);
         libc::sigaddset(&mut ignored, libc::SIGPIPE);
-        let flags = libc::POSIX_SPAWN_SETSID as libc::c_short | libc::POSIX_SPAWN_SETSIGDEF as libc::c_short;
+        let flags = libc::POSIX_SPAWN_SETSID as libc::c_short
+            | libc::POSIX_SPAWN_SETSIGDEF as libc::c_short;
         let mut prepared = vec![
             libc::posix_spawnattr_setflags(&mut attributes, flags),
             libc::posix_spawnattr_setsigdefault(&mut attributes, &ignored),
             // The first terminal that a session's leader opens becomes its controlling one.
-            libc::posix_spawn_file_actions_addopen(&mut actions, 0, terminal.as_ptr(), libc::O_RDWR, 0),
+            libc::posix_spawn_file_actions_addopen(
+                &mut actions,
+                0,
+                terminal.as_ptr(),
+                libc::O_RDWR,
+                0,
+            ),
             libc::posix_spawn_file_actions_adddup2(&mut actions, 0, 1),
             libc::posix_spawn_file_actions_adddup2(&mut actions, 0, 2),
         ];
         for (stream, pipe) in (0..).zip(&program.redirects) {
-            prepared.extend(
-                pipe.as_ref()
-                    .map(|pipe| libc::posix_spawn_file_actions_adddup2(&mut actions, pipe.as_raw_fd(), stream)),
-            );
+            prepared.extend(pipe.as_ref().map(|pipe| {
+                libc::posix_spawn_file_actions_adddup2(&mut actions, pipe.as_raw_fd(), stream)
+            }));
         }
-        let result = prepared.into_iter().find(|&result| result != 0).unwrap_or_else(|| {
-            let (argv, env) = (program.argv.as_ptr(), program.env.as_ptr());
-            libc::posix_spawn(&mut pid, program.path.as_ptr(), &actions, &attributes, argv, env)
-        });
+        let result = prepared
+            .into_iter()
+            .find(|&result| result != 0)
+            .unwrap_or_else(|| {
+                let (argv, env) = (program.argv.as_ptr(), program.env.as_ptr());
+                libc::posix_spawn(
+                    &mut pid,
+                    program.path.as_ptr(),
+                    &actions,
+                    &attributes,
+                    argv,
+                    env,
+                )
+            });
         libc::posix_spawn_file_actions_destroy(&mut actions);
         libc::posix_spawnattr_destroy(&mut attributes);
         result
@@ -116,11 +149,18 @@ fn fork(mut program: Program, cwd: &Path, terminal: Option<&Path>) -> io::Result
         .open(terminal.unwrap_or(NOWHERE.as_ref()))?;
     let controlling = terminal.map(|_| usual_stream.as_raw_fd());
     let mut stream = |number: usize| {
-        program.redirects[number].take().map_or_else(|| usual_stream.try_clone().map(OwnedFd::from), Ok)
+        program.redirects[number]
+            .take()
+            .map_or_else(|| usual_stream.try_clone().map(OwnedFd::from), Ok)
     };
     let (stdin, stdout, stderr) = (stream(0)?, stream(1)?, stream(2)?);
-    let mut command = std::process::Command::new(std::ffi::OsStr::from_bytes(program.path.as_bytes()));
-    command.current_dir(cwd).stdin(stdin).stdout(stdout).stderr(stderr);
+    let mut command =
+        std::process::Command::new(std::ffi::OsStr::from_bytes(program.path.as_bytes()));
+    command
+        .current_dir(cwd)
+        .stdin(stdin)
+        .stdout(stdout)
+        .stderr(stderr);
     // SAFETY: the closure makes only system calls, on memory that was prepared before the fork, and the
     // descriptor that it borrows stays open here. It calls `execve` itself because the `execvp` that would
     // follow hands a file that is no program to a shell.
@@ -130,7 +170,11 @@ fn fork(mut program: Program, cwd: &Path, terminal: Option<&Path>) -> io::Result
             if let Some(terminal) = controlling {
                 rustix::process::ioctl_tiocsctty(std::os::fd::BorrowedFd::borrow_raw(terminal))?;
             }
-            libc::execve(program.path.as_ptr(), program.argv.as_ptr().cast(), program.env.as_ptr().cast());
+            libc::execve(
+                program.path.as_ptr(),
+                program.argv.as_ptr().cast(),
+                program.env.as_ptr().cast(),
+            );
             Err(io::Error::last_os_error())
         })
     };

@@ -31,7 +31,12 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn start_target(&mut self, launch: &Launch, size: Size, redirects: Redirects) -> io::Result<(ProcessId, Pty)> {
+    pub fn start_target(
+        &mut self,
+        launch: &Launch,
+        size: Size,
+        redirects: Redirects,
+    ) -> io::Result<(ProcessId, Pty)> {
         let (pty, terminal) = Pty::open(size)?;
         if self.has_children {
             self.older_children = os::own_children().unwrap_or_default();
@@ -49,7 +54,10 @@ impl Tree {
     fn add(&mut self, pid: Pid) -> ProcessId {
         self.descendants.add_session(pid);
         self.has_children = true;
-        self.leaders.push(Leader { pid, exit_code: None });
+        self.leaders.push(Leader {
+            pid,
+            exit_code: None,
+        });
         ProcessId(self.leaders.len() - 1)
     }
 
@@ -67,8 +75,14 @@ impl Tree {
         loop {
             match rustix::process::wait(WaitOptions::NOHANG) {
                 Ok(Some((pid, status))) => {
-                    let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
-                    if let Some(leader) = self.leaders.iter_mut().find(|it| it.pid == pid && it.exit_code.is_none()) {
+                    let code = status
+                        .exit_status()
+                        .or(status.terminating_signal().map(|signal| 128 + signal));
+                    if let Some(leader) = self
+                        .leaders
+                        .iter_mut()
+                        .find(|it| it.pid == pid && it.exit_code.is_none())
+                    {
                         leader.exit_code = code.map(i32::unsigned_abs);
                     }
                 }
@@ -87,7 +101,11 @@ impl Tree {
     }
 
     fn living_pid(&self, id: ProcessId) -> io::Result<Pid> {
-        if self.exit_code(id).is_some() { Err(Errno::SRCH.into()) } else { Ok(self.leaders[id.0].pid) }
+        if self.exit_code(id).is_some() {
+            Err(Errno::SRCH.into())
+        } else {
+            Ok(self.leaders[id.0].pid)
+        }
     }
 
     pub fn signal(&mut self, id: ProcessId, name: &str, _pty: &mut Pty) -> io::Result<()> {
@@ -110,17 +128,23 @@ impl Tree {
 
     /// Does to a helper what Ctrl+C does to a target. False if there was nothing to interrupt.
     pub fn interrupt(&mut self, id: ProcessId) -> bool {
-        self.living_pid(id).is_ok_and(|group| rustix::process::kill_process_group(group, Signal::INT).is_ok())
+        self.living_pid(id)
+            .is_ok_and(|group| rustix::process::kill_process_group(group, Signal::INT).is_ok())
     }
 
     /// The target and the orphans that it has left. A daemon of a helper can be taken for one of those.
     fn target_roots(&self) -> Vec<Pid> {
         let mut roots = os::own_children().unwrap_or_default();
-        let Some(target) = self.target.map(|id| self.leaders[id.0].pid) else { return Vec::new() };
+        let Some(target) = self.target.map(|id| self.leaders[id.0].pid) else {
+            return Vec::new();
+        };
         if self.leaders.len() > 1 {
-            let is_anothers = |session| session != target && self.leaders.iter().any(|leader| leader.pid == session);
+            let is_anothers = |session| {
+                session != target && self.leaders.iter().any(|leader| leader.pid == session)
+            };
             roots.retain(|&root| {
-                !self.older_children.contains(&root) && !rustix::process::getsid(Some(root)).is_ok_and(is_anothers)
+                !self.older_children.contains(&root)
+                    && !rustix::process::getsid(Some(root)).is_ok_and(is_anothers)
             });
         }
         roots
@@ -133,8 +157,11 @@ impl Tree {
 
     pub fn target_has_processes(&mut self) -> bool {
         self.reap();
-        let Some(target) = self.target.map(|id| self.leaders[id.0].pid) else { return false };
-        (self.has_children && !self.target_roots().is_empty()) || self.descendants.has_strays_in(target)
+        let Some(target) = self.target.map(|id| self.leaders[id.0].pid) else {
+            return false;
+        };
+        (self.has_children && !self.target_roots().is_empty())
+            || self.descendants.has_strays_in(target)
     }
 
     pub fn usage(&self) -> Usage {
@@ -152,7 +179,12 @@ impl Tree {
 
     /// Parents go first, so that none of them can act on the death of a child.
     pub fn kill_processes(&mut self) {
-        let leaders = self.leaders.iter().rev().filter(|leader| leader.exit_code.is_none()).map(|leader| leader.pid);
+        let leaders = self
+            .leaders
+            .iter()
+            .rev()
+            .filter(|leader| leader.exit_code.is_none())
+            .map(|leader| leader.pid);
         let members = self.descendants.members();
         for pid in leaders.chain(members) {
             let _ = rustix::process::kill_process(pid, Signal::KILL);

@@ -50,14 +50,19 @@ impl Pty {
             self.heard_at = Instant::now();
             return count;
         }
-        let is_finished = transfer == Transfer::Closed || self.heard_at.elapsed() >= SILENCE_AFTER_CLOSING;
+        let is_finished =
+            transfer == Transfer::Closed || self.heard_at.elapsed() >= SILENCE_AFTER_CLOSING;
         self.is_drained |= self.console.is_none() && is_finished;
         0
     }
 
     /// How many bytes the terminal took.
     pub fn write(&mut self, bytes: &[u8]) -> usize {
-        if let Transfer::Bytes(count) = self.input.write(bytes) { count } else { 0 }
+        if let Transfer::Bytes(count) = self.input.write(bytes) {
+            count
+        } else {
+            0
+        }
     }
 
     /// A console cannot hold output back, so there is nothing to wait for.
@@ -81,7 +86,11 @@ impl Pty {
     }
 
     pub fn resize(&mut self, size: Size) -> io::Result<()> {
-        self.console.iter().try_for_each(|console| console.resize(super::pty_size(size)).map_err(io::Error::other))
+        self.console.iter().try_for_each(|console| {
+            console
+                .resize(super::pty_size(size))
+                .map_err(io::Error::other)
+        })
     }
 
     pub fn line_discipline(&self) -> Option<LineDiscipline> {

@@ -26,7 +26,14 @@ struct Pinned {
 }
 
 fn pin(ids: Vec<u32>) -> Vec<Pinned> {
-    ids.into_iter().filter_map(|id| Some(Pinned { id, _handle: job::hold(id).ok()? })).collect()
+    ids.into_iter()
+        .filter_map(|id| {
+            Some(Pinned {
+                id,
+                _handle: job::hold(id).ok()?,
+            })
+        })
+        .collect()
 }
 
 fn holds(pinned: &[Pinned], id: u32) -> bool {
@@ -53,7 +60,9 @@ pub fn cleanup_mechanism() -> &'static str {
 }
 
 fn job() -> io::Result<&'static Job> {
-    owner::JOB.get().ok_or_else(|| io::Error::other("this process owns no job"))
+    owner::JOB
+        .get()
+        .ok_or_else(|| io::Error::other("this process owns no job"))
 }
 
 fn command_line(launch: &Launch) -> io::Result<Vec<std::ffi::OsString>> {
@@ -69,11 +78,19 @@ impl Tree {
         Ok(())
     }
 
-    pub fn start_target(&mut self, launch: &Launch, size: Size, _redirects: Redirects) -> io::Result<(ProcessId, Pty)> {
+    pub fn start_target(
+        &mut self,
+        launch: &Launch,
+        size: Size,
+        _redirects: Redirects,
+    ) -> io::Result<(ProcessId, Pty)> {
         let mut command = CommandBuilder::from_argv(command_line(launch)?);
         command.cwd(&launch.cwd);
         command.env_clear();
-        launch.env.iter().for_each(|(name, value)| command.env(name, value));
+        launch
+            .env
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
 
         self.note_own_members()?;
         self.older_members = pin(job()?.members()?);
@@ -85,10 +102,16 @@ impl Tree {
         let mut child = pair.slave.spawn_command(command).map_err(|error| {
             // The library's message repeats the arguments, which a report must not hold; its cause comes last.
             io::Error::other(
-                error.to_string().rsplit_once("` failed: ").map_or("it was refused", |parts| parts.1).to_string(),
+                error
+                    .to_string()
+                    .rsplit_once("` failed: ")
+                    .map_or("it was refused", |parts| parts.1)
+                    .to_string(),
             )
         })?;
-        let id = self.add(child.process_id(), move || child.wait().ok().map(|status| status.exit_code()))?;
+        let id = self.add(child.process_id(), move || {
+            child.wait().ok().map(|status| status.exit_code())
+        })?;
         Ok((id, pty))
     }
 
@@ -97,18 +120,32 @@ impl Tree {
         self.note_own_members()?;
         let words = command_line(launch)?;
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).current_dir(&launch.cwd).env_clear().envs(launch.env.iter().cloned());
+        command
+            .args(&words[1..])
+            .current_dir(&launch.cwd)
+            .env_clear()
+            .envs(launch.env.iter().cloned());
         command.stdin(redirects.stdin.map_or(Stdio::null(), Stdio::from));
         command.stdout(redirects.stdout.map_or(Stdio::null(), Stdio::from));
         command.stderr(redirects.stderr.map_or(Stdio::null(), Stdio::from));
         let mut child = command.spawn()?;
         self.older_members.extend(pin(vec![child.id()]));
-        self.add(Some(child.id()), move || child.wait().ok()?.code().map(i32::cast_unsigned))
+        self.add(Some(child.id()), move || {
+            child.wait().ok()?.code().map(i32::cast_unsigned)
+        })
     }
 
-    fn add(&mut self, id: Option<u32>, wait: impl FnOnce() -> Option<u32> + Send + 'static) -> io::Result<ProcessId> {
+    fn add(
+        &mut self,
+        id: Option<u32>,
+        wait: impl FnOnce() -> Option<u32> + Send + 'static,
+    ) -> io::Result<ProcessId> {
         let ended_with = Arc::new(OnceLock::new());
-        self.leaders.push(Leader { process: pin(Vec::from_iter(id)), ended_with: ended_with.clone(), exit_code: None });
+        self.leaders.push(Leader {
+            process: pin(Vec::from_iter(id)),
+            ended_with: ended_with.clone(),
+            exit_code: None,
+        });
         in_background(move || _ = wait().map(|code| ended_with.set(code)))?;
         Ok(ProcessId(self.leaders.len() - 1))
     }
@@ -116,8 +153,14 @@ impl Tree {
     /// Returns when a pipe is ready, a process ends, the run is cancelled or the time is up.
     pub fn wait(&mut self, timeout: Duration, _watched: &[Watch]) {
         let has_exited = self.leaders.iter().any(|leader| leader.exit_code.is_some());
-        owner::wait_for_wake(if has_exited { timeout.min(DESCENDANT_CHECK) } else { timeout });
-        self.leaders.iter_mut().for_each(|leader| leader.exit_code = leader.ended_with.get().copied());
+        owner::wait_for_wake(if has_exited {
+            timeout.min(DESCENDANT_CHECK)
+        } else {
+            timeout
+        });
+        self.leaders
+            .iter_mut()
+            .for_each(|leader| leader.exit_code = leader.ended_with.get().copied());
     }
 
     pub fn exit_code(&self, id: ProcessId) -> Option<u32> {
@@ -127,7 +170,10 @@ impl Tree {
     pub fn signal(&mut self, id: ProcessId, name: &str, pty: &mut Pty) -> io::Result<()> {
         match name {
             "INT" if pty.write(b"\x03") == 1 => Ok(()),
-            "TERM" | "KILL" => self.leaders[id.0].process.iter().try_for_each(|leader| job()?.kill(leader.id)),
+            "TERM" | "KILL" => self.leaders[id.0]
+                .process
+                .iter()
+                .try_for_each(|leader| job()?.kill(leader.id)),
             _ => Err(io::Error::other("the console takes no input")),
         }
     }
@@ -148,14 +194,27 @@ impl Tree {
     }
 
     pub fn target_has_processes(&mut self) -> bool {
-        self.processes().is_ok_and(|members| members.into_iter().any(|id| !holds(&self.older_members, id)))
+        self.processes().is_ok_and(|members| {
+            members
+                .into_iter()
+                .any(|id| !holds(&self.older_members, id))
+        })
     }
 
     /// A job does not say which threads want a CPU, so only the runner's own lateness shows a busy machine.
     pub fn usage(&self) -> Usage {
         let (cpu, started) = job().map(Job::totals).unwrap_or_default();
-        let population = Population { threads: self.processes().unwrap_or_default(), ended_children: started.into() };
-        Usage { runnable: 0, cores: super::cores(), cpu, queued: None, population }
+        let population = Population {
+            threads: self.processes().unwrap_or_default(),
+            ended_children: started.into(),
+        };
+        Usage {
+            runnable: 0,
+            cores: super::cores(),
+            cpu,
+            queued: None,
+            population,
+        }
     }
 
     pub fn has_started_any(&self) -> bool {

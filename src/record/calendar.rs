@@ -14,14 +14,30 @@ const RECENT_MINUTES: i64 = 30;
 const FORMS: &[(&[&str], &str, &str)] = &[
     // After a date in ISO form comes a T, where the clock's word boundary would not be found.
     (&["%dT%H:%M"], r"\d{4}-\d\d-\d\dT[\d:.]+", "<TIMESTAMP>"),
-    (&["%Y-%m-%d", "%Y/%m/%d"], r"\d{4}[-/]\d\d[-/]\d\d", "<DATE>"),
+    (
+        &["%Y-%m-%d", "%Y/%m/%d"],
+        r"\d{4}[-/]\d\d[-/]\d\d",
+        "<DATE>",
+    ),
     (&["%Y%m%d"], r"20\d\d[01]\d[0-3]\d", "<DATE>"),
     (
-        &["%m/%d/%Y", "%d/%m/%Y", "%-m/%-d/%Y", "%-d/%-m/%Y", "%m/%d/%y", "%d/%m/%y", "%-m/%-d/%y"],
+        &[
+            "%m/%d/%Y",
+            "%d/%m/%Y",
+            "%-m/%-d/%Y",
+            "%-d/%-m/%Y",
+            "%m/%d/%y",
+            "%d/%m/%y",
+            "%-m/%-d/%y",
+        ],
         r"\b\d\d?/\d\d?/\d{2,4}",
         "<DATE>",
     ),
-    (&["%d.%m.%Y", "%-d.%-m.%Y", "%d-%m-%Y", "%m-%d-%Y"], r"\b\d\d?[.-]\d\d?[.-]\d{4}", "<DATE>"),
+    (
+        &["%d.%m.%Y", "%-d.%-m.%Y", "%d-%m-%Y", "%m-%d-%Y"],
+        r"\b\d\d?[.-]\d\d?[.-]\d{4}",
+        "<DATE>",
+    ),
     (
         &["%b %e", "%b %d", "%b %-d", "%B %e", "%B %d", "%B %-d"],
         r"\b((Mon|Tue|Wed|Thu|Fri|Sat|Sun)\w*,? +)?(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\w* +\d\d?\b(,? \d{4})?|\bUTC \d{4}",
@@ -42,25 +58,41 @@ fn recent(now: DateTime<Utc>) -> impl Iterator<Item = DateTime<Utc>> {
 /// Whether `text` holds `written`, and not as part of a longer number.
 fn shows(text: &str, written: &str) -> bool {
     let is_digit = |character: char| character.is_ascii_digit();
-    let stands_alone = |(at, _)| !text[..at].ends_with(is_digit) && !text[at + written.len()..].starts_with(is_digit);
+    let stands_alone = |(at, _)| {
+        !text[..at].ends_with(is_digit) && !text[at + written.len()..].starts_with(is_digit)
+    };
     text.match_indices(written).any(stands_alone)
 }
 
 /// A pattern and a label for each form in which `screen` shows the present.
 pub fn masks(screen: &str, now: DateTime<Utc>) -> Vec<(&'static str, &'static str)> {
-    let is_shown = |format: &&str| recent(now).any(|moment| shows(screen, &moment.format(format).to_string()));
-    let shown = FORMS.iter().filter(|(formats, ..)| formats.iter().any(is_shown));
-    let mut masks: Vec<_> = shown.map(|(_, pattern, label)| (*pattern, *label)).collect();
+    let is_shown =
+        |format: &&str| recent(now).any(|moment| shows(screen, &moment.format(format).to_string()));
+    let shown = FORMS
+        .iter()
+        .filter(|(formats, ..)| formats.iter().any(is_shown));
+    let mut masks: Vec<_> = shown
+        .map(|(_, pattern, label)| (*pattern, *label))
+        .collect();
     // Beside other days of the week, today is an entry in a list.
     let rest = hide(screen, &masks);
-    let mut weekdays: Vec<_> = compiled(WEEKDAY).find_iter(&rest).map(|found| found.as_str()).collect();
+    let mut weekdays: Vec<_> = compiled(WEEKDAY)
+        .find_iter(&rest)
+        .map(|found| found.as_str())
+        .collect();
     weekdays.dedup();
-    masks.extend(matches!(weekdays[..], [day] if names_today(day, now)).then_some((WEEKDAY, "<WEEKDAY>")));
+    masks.extend(
+        matches!(weekdays[..], [day] if names_today(day, now)).then_some((WEEKDAY, "<WEEKDAY>")),
+    );
     masks
 }
 
 pub fn hide(screen: &str, masks: &[(&str, &str)]) -> String {
-    masks.iter().fold(screen.into(), |screen, (pattern, label)| compiled(pattern).replace_all(&screen, *label).into())
+    masks
+        .iter()
+        .fold(screen.into(), |screen, (pattern, label)| {
+            compiled(pattern).replace_all(&screen, *label).into()
+        })
 }
 
 /// Whether `word` is the name of the present weekday or month.
@@ -68,20 +100,34 @@ pub fn names_today(word: &str, now: DateTime<Utc>) -> bool {
     let word = word.trim_matches(|character: char| !character.is_alphabetic());
     let ends = [now, now - TimeDelta::minutes(RECENT_MINUTES)];
     word.starts_with(char::is_uppercase)
-        && ends.iter().any(|moment| moment.format("%a %A %b %B").to_string().split(' ').any(|name| name == word))
+        && ends.iter().any(|moment| {
+            moment
+                .format("%a %A %b %B")
+                .to_string()
+                .split(' ')
+                .any(|name| name == word)
+        })
 }
 
 #[test]
 fn the_present_is_hidden_alike_on_any_day_and_other_dates_stay() {
-    let moments = ["2031-03-04T05:06:07Z", "2032-11-25T23:16:17Z"].map(|text| text.parse::<DateTime<Utc>>().unwrap());
+    let moments = ["2031-03-04T05:06:07Z", "2032-11-25T23:16:17Z"]
+        .map(|text| text.parse::<DateTime<Utc>>().unwrap());
     let formats = "%F|%FT%T|%a %b %e %T UTC %Y|%a, %d %b %Y|%b %d, %Y|%d %B %Y|%A, %B %-d|%D|%d.%m.%Y|%d/%m/%Y|\
                    log-%Y%m%d.txt|It is %A|4096 %b %e %H:%M notes|%-I:%M %p";
     for format in formats.split('|') {
         let written = moments.map(|moment| moment.format(format).to_string());
         for (recorded, now) in written.iter().zip(moments) {
             let masks = masks(recorded, now);
-            assert_eq!(hide(&written[0], &masks), hide(&written[1], &masks), "{format}");
+            assert_eq!(
+                hide(&written[0], &masks),
+                hide(&written[1], &masks),
+                "{format}"
+            );
         }
     }
-    assert_eq!(masks("Mar 41, 2031-03-05, 14 March, Monday Tuesday", moments[0]), []);
+    assert_eq!(
+        masks("Mar 41, 2031-03-05, 14 March, Monday Tuesday", moments[0]),
+        []
+    );
 }

@@ -6,7 +6,9 @@ use crate::files::paths;
 use crate::spec::environment::escape;
 
 /// Programs whose first file argument is code. Any other file argument is data, which replays must not change.
-const INTERPRETERS: [&str; 10] = ["sh", "bash", "zsh", "python", "node", "deno", "bun", "ruby", "perl", "php"];
+const INTERPRETERS: [&str; 10] = [
+    "sh", "bash", "zsh", "python", "node", "deno", "bun", "ruby", "perl", "php",
+];
 
 pub fn path_from(spec_dir: &Path, path: &Path) -> String {
     let real = paths::resolve(paths::parent(path)).join(path.file_name().unwrap_or_default());
@@ -20,12 +22,21 @@ pub fn for_spec(command: &[String], spec_dir: &Path, fixture: Option<&Path>) -> 
     let program = Path::new(&command[0]);
     if program.is_relative() && command[0].contains(['/', '\\']) {
         let path = from_spec(&command[0]);
-        words[0] = if path.contains('/') { path } else { format!("./{path}") };
+        words[0] = if path.contains('/') {
+            path
+        } else {
+            format!("./{path}")
+        };
     }
     let name = program.file_stem().unwrap_or_default().to_string_lossy();
-    let script = command.iter().enumerate().skip(1).find(|(_, word)| !word.starts_with('-'));
+    let script = command
+        .iter()
+        .enumerate()
+        .skip(1)
+        .find(|(_, word)| !word.starts_with('-'));
     if let Some((index, script)) = script
-        && INTERPRETERS.contains(&name.trim_end_matches(|character: char| character.is_ascii_digit()))
+        && INTERPRETERS
+            .contains(&name.trim_end_matches(|character: char| character.is_ascii_digit()))
         && Path::new(script).is_relative()
         && Path::new(script).is_file()
         && !fixture.is_some_and(|fixture| fixture.join(script).exists())

@@ -37,15 +37,36 @@ pub struct Baseline {
 impl<'a> Draft<'a> {
     pub fn new(recording: &'a Recording, header: Value, path: &'a Path) -> Self {
         let items = inference::items(recording);
-        let count = items.iter().filter(|(item, _)| matches!(item, Item::Snapshot(_))).count();
-        let (stem, directory) = (header["name"].as_str().unwrap_or_default(), crate::snapshot::directory(path));
+        let count = items
+            .iter()
+            .filter(|(item, _)| matches!(item, Item::Snapshot(_)))
+            .count();
+        let (stem, directory) = (
+            header["name"].as_str().unwrap_or_default(),
+            crate::snapshot::directory(path),
+        );
         let name = |number: usize| {
-            let label = if number == count { "end".into() } else { number.to_string() };
+            let label = if number == count {
+                "end".into()
+            } else {
+                number.to_string()
+            };
             let path = free_path(|suffix| directory.join(format!("{stem}-{label}{suffix}.txt")));
-            path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+            path.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
         };
         let snapshot_names = (1..=count).map(name).collect();
-        Self { recording, path, masking: Masking::default(), key_delay_ms: 0, header, items, snapshot_names }
+        Self {
+            recording,
+            path,
+            masking: Masking::default(),
+            key_delay_ms: 0,
+            header,
+            items,
+            snapshot_names,
+        }
     }
 
     /// Back to the steps as they were recorded, with no masks.
@@ -57,7 +78,9 @@ impl<'a> Draft<'a> {
 
     /// Gives up the matcher at `step` (from 0), and its alternatives that are not on `screen`. False for other steps.
     pub fn refute(&mut self, step: usize, screen: &str) -> bool {
-        let Some((Item::Expect(anchor) | Item::Move { until: anchor, .. }, _)) = self.items.get_mut(step) else {
+        let Some((Item::Expect(anchor) | Item::Move { until: anchor, .. }, _)) =
+            self.items.get_mut(step)
+        else {
             return false;
         };
         if anchor.is_empty() {
@@ -65,7 +88,8 @@ impl<'a> Draft<'a> {
         }
         anchor.remove(0);
         anchor.retain(|matcher| matcher.as_str().is_none_or(|text| screen.contains(text)));
-        self.items.retain(|(item, _)| !matches!(item, Item::Expect(anchor) if anchor.is_empty()));
+        self.items
+            .retain(|(item, _)| !matches!(item, Item::Expect(anchor) if anchor.is_empty()));
         true
     }
 
@@ -105,10 +129,21 @@ impl<'a> Draft<'a> {
             fields["key_delay_ms"] = self.key_delay_ms.into();
         }
         let steps = self.steps();
-        let characters: usize = steps.iter().filter_map(|step| step["text"].as_str()).map(str::len).sum();
-        let waits_ms = self.items.iter().map(|(_, time)| TIME_MARGIN * time.as_millis() as u64 + MAX_STEP_OVERHEAD_MS);
-        let total_ms = waits_ms.sum::<u64>() + self.key_delay_ms * (characters + steps.len()) as u64;
-        for (limit, needed) in [(RUN_TIMEOUT, total_ms), (OUTPUT, TIME_MARGIN * self.recording.output_bytes)] {
+        let characters: usize = steps
+            .iter()
+            .filter_map(|step| step["text"].as_str())
+            .map(str::len)
+            .sum();
+        let waits_ms = self
+            .items
+            .iter()
+            .map(|(_, time)| TIME_MARGIN * time.as_millis() as u64 + MAX_STEP_OVERHEAD_MS);
+        let total_ms =
+            waits_ms.sum::<u64>() + self.key_delay_ms * (characters + steps.len()) as u64;
+        for (limit, needed) in [
+            (RUN_TIMEOUT, total_ms),
+            (OUTPUT, TIME_MARGIN * self.recording.output_bytes),
+        ] {
             if needed > limit.default {
                 fields[limit.field] = needed.next_multiple_of(limit.default).min(limit.max).into();
             }
@@ -132,6 +167,11 @@ impl<'a> Draft<'a> {
             }),
             _ => None,
         };
-        Ok(self.items.iter().zip(&spec.steps).filter_map(render).collect())
+        Ok(self
+            .items
+            .iter()
+            .zip(&spec.steps)
+            .filter_map(render)
+            .collect())
     }
 }

@@ -15,19 +15,40 @@ pub enum RecordError {
     #[error(transparent)]
     Write(#[from] WriteError),
     #[error("the recording is kept as {path}, which test runs ignore, because {reason}")]
-    OnlyDraft { path: String, reason: Box<DraftError> },
+    OnlyDraft {
+        path: String,
+        reason: Box<DraftError>,
+    },
 }
 
 /// A position helps only in a file that the user can open.
 fn without_unsaved_file(error: &SpecError) -> String {
-    if std::path::Path::new(&error.location.file).exists() { error.to_string() } else { error.cause.clone() }
+    if std::path::Path::new(&error.location.file).exists() {
+        error.to_string()
+    } else {
+        error.cause.clone()
+    }
 }
 
 impl RecordError {
-    pub fn of_run(Outcome { result, explanation, .. }: Outcome) -> Self {
-        let logs = explanation.logs.iter().filter(|log| log.may_explain_failure).map(ToString::to_string);
+    pub fn of_run(
+        Outcome {
+            result,
+            explanation,
+            ..
+        }: Outcome,
+    ) -> Self {
+        let logs = explanation
+            .logs
+            .iter()
+            .filter(|log| log.may_explain_failure)
+            .map(ToString::to_string);
         let message = result.failure.map(|failure| failure.message);
-        let parts: Vec<_> = message.into_iter().chain(logs).chain(explanation.hints).collect();
+        let parts: Vec<_> = message
+            .into_iter()
+            .chain(logs)
+            .chain(explanation.hints)
+            .collect();
         Self::Run(parts.join("\n"))
     }
 }
@@ -40,10 +61,16 @@ pub enum DraftError {
     #[error("the replays were cancelled")]
     Cancelled,
     #[error("a replay failed{place}: {failure}\n{evidence}")]
-    ReplayFailed { place: String, failure: String, evidence: String },
+    ReplayFailed {
+        place: String,
+        failure: String,
+        evidence: String,
+    },
     #[error("the snapshot {name} is the same in every replay, but not what was recorded\n{diff}")]
     ReplaysDiffer { name: String, diff: String },
-    #[error("the snapshot {0} differs in every row from run to run, so nothing would be left to check")]
+    #[error(
+        "the snapshot {0} differs in every row from run to run, so nothing would be left to check"
+    )]
     NothingSteady(String),
     #[error("no temporary baselines could be written: {0}")]
     Scratch(#[from] std::io::Error),

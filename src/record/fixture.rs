@@ -24,14 +24,24 @@ impl Fixture {
         if !real.is_dir() || paths::resolve(spec_dir).starts_with(&real) {
             return Err(RecordError::UnusableFixture(paths::display(source)));
         }
-        let below = real.strip_prefix(paths::resolve(spec_dir)).ok().map(paths::display);
+        let below = real
+            .strip_prefix(paths::resolve(spec_dir))
+            .ok()
+            .map(paths::display);
         let copy_name = || {
             let copy = free_path(|suffix| spec_dir.join(format!("{stem}-fixture{suffix}")));
-            copy.file_name().unwrap_or_default().to_string_lossy().into_owned()
+            copy.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
         };
         Ok(Self {
             source_parent: paths::parent(&real).into(),
-            source_name: real.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            source_name: real
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
             needs_copy: below.is_none(),
             name_in_spec: below.unwrap_or_else(copy_name),
         })
@@ -42,8 +52,12 @@ impl Fixture {
             let copy = spec_dir.join(&self.name_in_spec);
             fs::create_dir(&copy).map_err(|error| WriteError::new(&copy, error))?;
             let deadline = Instant::now() + Duration::from_millis(spec::RUN_TIMEOUT.max);
-            workspace::copy_fixture(&self.source_parent, &self.source_name, &copy, deadline).map_err(RunError::from)?;
-            stdout.line(&format!("Copied the fixture to {}, since it must lie below its spec.", paths::display(&copy)));
+            workspace::copy_fixture(&self.source_parent, &self.source_name, &copy, deadline)
+                .map_err(RunError::from)?;
+            stdout.line(&format!(
+                "Copied the fixture to {}, since it must lie below its spec.",
+                paths::display(&copy)
+            ));
         }
         Ok(())
     }

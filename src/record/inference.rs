@@ -29,16 +29,26 @@ fn with_closing_snapshot(recording: &Recording) -> Vec<Event> {
         events.push(recording.last.clone());
     }
     events.dedup_by(|later, earlier| {
-        later.input == Input::Snapshot && earlier.input == Input::Snapshot && later.seen == earlier.seen
+        later.input == Input::Snapshot
+            && earlier.input == Input::Snapshot
+            && later.seen == earlier.seen
     });
     let last_drawn = events.iter().rposition(|event| !event.seen.is_blank());
     if recording.last.seen.is_blank()
         && let Some(at) = last_drawn
     {
-        let is_covered = |event: &Event| event.input == Input::Snapshot && event.seen == events[at].seen;
+        let is_covered =
+            |event: &Event| event.input == Input::Snapshot && event.seen == events[at].seen;
         if !events[at.saturating_sub(1)..=at].iter().any(is_covered) {
             let awaited = std::mem::take(&mut events[at].awaited);
-            events.insert(at, Event { input: Input::Snapshot, awaited, ..events[at].clone() });
+            events.insert(
+                at,
+                Event {
+                    input: Input::Snapshot,
+                    awaited,
+                    ..events[at].clone()
+                },
+            );
         }
     }
     events
@@ -67,7 +77,10 @@ fn movement(input: &Input) -> Option<String> {
     use KeyCode::{ArrowDown, ArrowLeft, ArrowRight, ArrowUp, End, Home, PageDown, PageUp, Tab};
     match input {
         Input::Key(key)
-            if [ArrowDown, ArrowUp, ArrowLeft, ArrowRight, PageDown, PageUp, Home, End, Tab].contains(&key.code) =>
+            if [
+                ArrowDown, ArrowUp, ArrowLeft, ArrowRight, PageDown, PageUp, Home, End, Tab,
+            ]
+            .contains(&key.code) =>
         {
             Some(key.to_string())
         }
@@ -99,8 +112,19 @@ fn repeated_movement(start: usize, events: &[Event], masks: &Masks) -> Option<(I
         return None;
     }
     let mut until = change_before(end, events, masks).selections();
-    until.retain(|matcher| events[start..end].iter().all(|event| !holds(matcher, &event.seen)));
-    (!until.is_empty()).then_some((Item::Move { key, times: end - start, until }, end))
+    until.retain(|matcher| {
+        events[start..end]
+            .iter()
+            .all(|event| !holds(matcher, &event.seen))
+    });
+    (!until.is_empty()).then_some((
+        Item::Move {
+            key,
+            times: end - start,
+            until,
+        },
+        end,
+    ))
 }
 
 /// Each item comes with the time that the target needed for it.
@@ -108,8 +132,12 @@ pub fn items(recording: &Recording) -> Vec<(Item, Duration)> {
     let masks = recording.masks_with(Vec::new());
     let events = with_closing_snapshot(recording);
     let awaited = |event: &Event| {
-        let expect =
-            |text: &String| (Item::Expect(vec![json!(text), json!({"text": text, "new": true})]), event.drawing_time);
+        let expect = |text: &String| {
+            (
+                Item::Expect(vec![json!(text), json!({"text": text, "new": true})]),
+                event.drawing_time,
+            )
+        };
         event.awaited.iter().map(expect).collect::<Vec<_>>()
     };
     let mut items = Vec::new();
@@ -119,15 +147,23 @@ pub fn items(recording: &Recording) -> Vec<(Item, Duration)> {
         items.extend(awaited(event));
         if event.awaited.is_empty() && !has_arrived {
             let anchors = change_before(index, &events, &masks).anchors();
-            items.extend(anchors.into_iter().map(|anchor| (Item::Expect(anchor), event.drawing_time)));
+            items.extend(
+                anchors
+                    .into_iter()
+                    .map(|anchor| (Item::Expect(anchor), event.drawing_time)),
+            );
         }
-        let (item, next) = repeated_movement(index, &events, &masks).unwrap_or_else(|| (item_for(event), index + 1));
+        let (item, next) = repeated_movement(index, &events, &masks)
+            .unwrap_or_else(|| (item_for(event), index + 1));
         items.push((item, Duration::ZERO));
         index = next;
     }
     if let Some(code) = recording.exit_code {
         items.extend(awaited(&recording.last));
-        items.push((Item::Step(json!({"exit": code})), recording.last.drawing_time));
+        items.push((
+            Item::Step(json!({"exit": code})),
+            recording.last.drawing_time,
+        ));
         if !recording.last.seen.is_blank() {
             items.push((Item::Snapshot(recording.last.seen.clone()), Duration::ZERO));
         }

@@ -1,6 +1,8 @@
 //! The user's terminal events as inputs that a spec can hold.
 
-use crossterm::event::{self, Event, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEventKind};
+use crossterm::event::{
+    self, Event, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEventKind,
+};
 
 use super::Input;
 use crate::terminal::{Key, KeyCode, Modifiers, MouseAction, Size, TerminalKind};
@@ -17,7 +19,11 @@ impl Keyboard {
             Event::Paste(text) if !text.is_empty() => {
                 Some(Input::Paste(text.replace("\r\n", "\n").replace('\r', "\n")))
             }
-            Event::Resize(width, height) => Some(Input::Resize(Size::clamped(width, height, TerminalKind::Modern))),
+            Event::Resize(width, height) => Some(Input::Resize(Size::clamped(
+                width,
+                height,
+                TerminalKind::Modern,
+            ))),
             Event::Mouse(mouse) => {
                 let to = (mouse.row.into(), mouse.column.into());
                 let (action, at) = match mouse.kind {
@@ -27,7 +33,14 @@ impl Keyboard {
                     }
                     MouseEventKind::Up(_) => {
                         let at = self.pressed_at.take()?;
-                        (if at == to { MouseAction::Click } else { MouseAction::Drag }, at)
+                        (
+                            if at == to {
+                                MouseAction::Click
+                            } else {
+                                MouseAction::Drag
+                            },
+                            at,
+                        )
                     }
                     MouseEventKind::Down(MouseButton::Right) => (MouseAction::RightClick, to),
                     MouseEventKind::ScrollUp => (MouseAction::ScrollUp, to),
@@ -78,8 +91,9 @@ fn translate_key(event: KeyEvent) -> Option<Input> {
                 modifiers -= Modifiers::SHIFT;
             }
             // Windows reports AltGr as Ctrl and Alt, with the character that it made.
-            let is_alt_gr =
-                cfg!(windows) && modifiers == Modifiers::CTRL | Modifiers::ALT && !character.is_ascii_alphabetic();
+            let is_alt_gr = cfg!(windows)
+                && modifiers == Modifiers::CTRL | Modifiers::ALT
+                && !character.is_ascii_alphabetic();
             if is_alt_gr || modifiers.is_empty() {
                 return Some(Input::Text(character.into()));
             }

@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture};
+use crossterm::event::{
+    DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+};
 use crossterm::{cursor, event, execute, terminal};
 
 use super::Input;
@@ -26,14 +28,23 @@ const POP_KITTY_FLAGS: &str = "\x1b[<u";
 const DEFAULT_CURSOR_SHAPE: &str = "\x1b[0 q";
 
 pub fn terminal_size() -> Size {
-    let size = terminal::size().ok().filter(|&(width, height)| width > 0 && height > 0);
-    size.map_or(Size::DEFAULT, |(width, height)| Size::clamped(width, height, TerminalKind::Modern))
+    let size = terminal::size()
+        .ok()
+        .filter(|&(width, height)| width > 0 && height > 0);
+    size.map_or(Size::DEFAULT, |(width, height)| {
+        Size::clamped(width, height, TerminalKind::Modern)
+    })
 }
 
 pub fn leave_screen() {
     let _ = write!(io::stdout(), "{POP_KITTY_FLAGS}{DEFAULT_CURSOR_SHAPE}");
     let _ = execute!(io::stdout(), DisableMouseCapture);
-    let _ = execute!(io::stdout(), DisableBracketedPaste, cursor::Show, terminal::LeaveAlternateScreen);
+    let _ = execute!(
+        io::stdout(),
+        DisableBracketedPaste,
+        cursor::Show,
+        terminal::LeaveAlternateScreen
+    );
 }
 
 /// The user's terminal, which is put back when this is dropped.
@@ -48,8 +59,13 @@ struct Display {
 impl Display {
     fn open() -> io::Result<Self> {
         let (sender, events) = mpsc::sync_channel(MAX_EVENTS);
-        let display =
-            Self { shown: None, modes: Modes::default(), notice: None, events, is_open: Arc::new(true.into()) };
+        let display = Self {
+            shown: None,
+            modes: Modes::default(),
+            notice: None,
+            events,
+            is_open: Arc::new(true.into()),
+        };
         terminal::enable_raw_mode()?;
         execute!(io::stdout(), terminal::EnterAlternateScreen)?;
         let is_open = display.is_open.clone();
@@ -73,7 +89,10 @@ impl Display {
     fn show(&mut self, session: &Session) -> io::Result<()> {
         let mut out = io::stdout();
         let modes = session.modes();
-        match (self.modes.mouse.tracking.is_some(), modes.mouse.tracking.is_some()) {
+        match (
+            self.modes.mouse.tracking.is_some(),
+            modes.mouse.tracking.is_some(),
+        ) {
             (false, true) => execute!(out, EnableMouseCapture)?,
             (true, false) => execute!(out, DisableMouseCapture)?,
             _ => {}
@@ -91,19 +110,36 @@ impl Display {
             _ => {}
         }
         self.modes = modes;
-        if self.notice.take_if(|(_, until)| *until <= Instant::now()).is_some() {
+        if self
+            .notice
+            .take_if(|(_, until)| *until <= Instant::now())
+            .is_some()
+        {
             self.shown = None;
         }
         let frame = session.frame();
-        if self.shown.as_ref().is_some_and(|shown| Rc::ptr_eq(shown, frame)) {
+        if self
+            .shown
+            .as_ref()
+            .is_some_and(|shown| Rc::ptr_eq(shown, frame))
+        {
             return Ok(());
         }
         let mut paint = frame.paint(self.shown.replace(frame.clone()).as_deref());
         // A notice takes the corner only while the target leaves it free.
-        let free_cols = frame.screen().last().map_or(0, |row| usize::from(frame.size.width).saturating_sub(row.len()));
-        if let Some((text, _)) = self.notice.as_ref().filter(|(text, _)| text.len() < free_cols) {
+        let free_cols = frame.screen().last().map_or(0, |row| {
+            usize::from(frame.size.width).saturating_sub(row.len())
+        });
+        if let Some((text, _)) = self
+            .notice
+            .as_ref()
+            .filter(|(text, _)| text.len() < free_cols)
+        {
             let col = usize::from(frame.size.width) - text.len();
-            paint += &format!("\x1b7\x1b[{};{col}H\x1b[7m{text}\x1b[0m\x1b8", frame.size.height);
+            paint += &format!(
+                "\x1b7\x1b[{};{col}H\x1b[7m{text}\x1b[0m\x1b8",
+                frame.size.height
+            );
         }
         out.write_all(paint.as_bytes()).and_then(|()| out.flush())
     }
@@ -118,11 +154,18 @@ impl Drop for Display {
 }
 
 fn terminal_error(cause: impl std::fmt::Display) -> RunError {
-    RunError::new(Category::InternalError, format!("cannot use your terminal: {cause}"))
+    RunError::new(
+        Category::InternalError,
+        format!("cannot use your terminal: {cause}"),
+    )
 }
 
 /// Returns when the target has ended.
-pub fn interact(session: &mut Session, transcript: &mut Transcript, hotkey: Key) -> Result<(), RunError> {
+pub fn interact(
+    session: &mut Session,
+    transcript: &mut Transcript,
+    hotkey: Key,
+) -> Result<(), RunError> {
     let mut display = Display::open().map_err(terminal_error)?;
     display.announce(format!("recording: {hotkey} takes a snapshot"));
     let mut keyboard = Keyboard::default();
@@ -132,16 +175,23 @@ pub fn interact(session: &mut Session, transcript: &mut Transcript, hotkey: Key)
         if session.has_ended() {
             return Ok(());
         }
-        let input = match display.events.try_recv().map(|event| keyboard.translate(event)) {
-            Ok(Some(Input::Key(key))) if key.encode(Modes::default()) == hotkey.encode(Modes::default()) => {
+        let input = match display
+            .events
+            .try_recv()
+            .map(|event| keyboard.translate(event))
+        {
+            Ok(Some(Input::Key(key)))
+                if key.encode(Modes::default()) == hotkey.encode(Modes::default()) =>
+            {
                 Input::Snapshot
             }
             Ok(Some(input)) => input,
             Ok(None) => continue,
             Err(mpsc::TryRecvError::Empty) => {
                 let shown = session.frame().clone();
-                session
-                    .wait_until(session.deadline_in(KEYBOARD_LOOK), |session| !Rc::ptr_eq(session.frame(), &shown))?;
+                session.wait_until(session.deadline_in(KEYBOARD_LOOK), |session| {
+                    !Rc::ptr_eq(session.frame(), &shown)
+                })?;
                 continue;
             }
             Err(mpsc::TryRecvError::Disconnected) => return Err(terminal_error("it has closed")),

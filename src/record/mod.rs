@@ -101,7 +101,11 @@ struct Recording {
 impl Recording {
     /// What a run of a spec with these masks would hide.
     fn masks_with(&self, own: Vec<Mask>) -> Masks {
-        let secrets = self.passwords.values().chain(&self.declared_secrets).map(String::as_str);
+        let secrets = self
+            .passwords
+            .values()
+            .chain(&self.declared_secrets)
+            .map(String::as_str);
         Masks::new(own, secrets).with_automatic(self.automatic_masks.clone())
     }
 }
@@ -109,23 +113,37 @@ impl Recording {
 pub fn record(request: &Request, stdout: &mut Stdout) -> Result<(), RecordError> {
     let stage = Stage::new(&request.program, &request.output)?;
     // Found out now, and not after the user's work.
-    files::Staged::new(&request.output, b"").map_err(|error| WriteError::new(&request.output, error))?;
+    files::Staged::new(&request.output, b"")
+        .map_err(|error| WriteError::new(&request.output, error))?;
     let recording = match &request.user {
         User::Person { hotkey } => {
             let place = stage.place();
-            stdout.line(&format!("Recording in {place}. {hotkey} takes a snapshot; quit the program to finish."));
-            stage.record(|driver, transcript| live::interact(driver.session(), transcript, *hotkey))?
+            stdout.line(&format!(
+                "Recording in {place}. {hotkey} takes a snapshot; quit the program to finish."
+            ));
+            stage.record(|driver, transcript| {
+                live::interact(driver.session(), transcript, *hotkey)
+            })?
         }
-        User::Script(script) => stage.record(|driver, transcript| script.play(driver, transcript, |_| {}))?,
+        User::Script(script) => {
+            stage.record(|driver, transcript| script.play(driver, transcript, |_| {}))?
+        }
     };
     if !recording.last.seen.is_blank() {
-        let screen = recording.masks_with(Vec::new()).text_of(&recording.last.seen, &Area::SCREEN, Detail::Text);
+        let screen = recording.masks_with(Vec::new()).text_of(
+            &recording.last.seen,
+            &Area::SCREEN,
+            Detail::Text,
+        );
         screen.lines().for_each(|line| stdout.line(line));
     }
-    let has_failed_at_once = recording.exit_code.is_some_and(|code| code != 0) && recording.events.is_empty();
+    let has_failed_at_once =
+        recording.exit_code.is_some_and(|code| code != 0) && recording.events.is_empty();
     if has_failed_at_once && request.program.fixture.is_none() {
         let advice = "if it needs files, record again with them in --fixture DIR";
-        output::warning(&format!("the program failed before any input, and the spec expects that; {advice}"));
+        output::warning(&format!(
+            "the program failed before any input, and the spec expects that; {advice}"
+        ));
     }
 
     let mut draft = Draft::new(&recording, stage.header_to_save(stdout), &request.output);
@@ -140,44 +158,84 @@ pub fn record(request: &Request, stdout: &mut Stdout) -> Result<(), RecordError>
         ));
         verdict = replay::refine(&mut draft);
     }
-    save(&draft, verdict.and_then(|()| draft.baselines().map(drop)), stdout)
+    save(
+        &draft,
+        verdict.and_then(|()| draft.baselines().map(drop)),
+        stdout,
+    )
 }
 
 /// The first of `name("")`, `name("-2")`… that nothing has.
 fn free_path(name: impl Fn(&str) -> PathBuf) -> PathBuf {
-    let suffixes = std::iter::once(String::new()).chain((2..10_000).map(|number| format!("-{number}")));
-    suffixes.map(|suffix| name(&suffix)).find(|path| fs::symlink_metadata(path).is_err()).unwrap_or_else(|| name(""))
+    let suffixes =
+        std::iter::once(String::new()).chain((2..10_000).map(|number| format!("-{number}")));
+    suffixes
+        .map(|suffix| name(&suffix))
+        .find(|path| fs::symlink_metadata(path).is_err())
+        .unwrap_or_else(|| name(""))
 }
 
-fn save(draft: &Draft, verdict: Result<(), DraftError>, stdout: &mut Stdout) -> Result<(), RecordError> {
+fn save(
+    draft: &Draft,
+    verdict: Result<(), DraftError>,
+    stdout: &mut Stdout,
+) -> Result<(), RecordError> {
     let output = draft.path;
     let write = |path: &Path, text: &str| files::write_new(path, text.as_bytes());
     let baselines = draft.baselines().unwrap_or_default();
     let directory = crate::snapshot::directory(output);
-    let written = baselines.iter().try_for_each(|baseline| write(&directory.join(&baseline.name), &baseline.text));
-    let saved = verdict.and_then(|()| Ok(written.and_then(|()| write(output, &draft.source(None)))?));
+    let written = baselines
+        .iter()
+        .try_for_each(|baseline| write(&directory.join(&baseline.name), &baseline.text));
+    let saved =
+        verdict.and_then(|()| Ok(written.and_then(|()| write(output, &draft.source(None)))?));
     if let Err(reason) = saved {
         let kept = free_path(|suffix| format!("{}.draft{suffix}", output.display()).into());
-        let name = format!("DRAFT: {}", reason.to_string().lines().next().unwrap_or_default());
+        let name = format!(
+            "DRAFT: {}",
+            reason.to_string().lines().next().unwrap_or_default()
+        );
         write(&kept, &draft.source(Some(&name)))?;
-        return Err(RecordError::OnlyDraft { path: paths::display(&kept), reason: reason.into() });
+        return Err(RecordError::OnlyDraft {
+            path: paths::display(&kept),
+            reason: reason.into(),
+        });
     }
     let shown = paths::display(output);
-    stdout.line(&format!("Saved {shown} with {}.", counted(baselines.len(), "snapshot")));
+    stdout.line(&format!(
+        "Saved {shown} with {}.",
+        counted(baselines.len(), "snapshot")
+    ));
     for mask in &draft.masking.masks {
-        stdout.line(&format!("  Review this mask, which hides text that varies: {}", layout::one_line(mask)));
+        stdout.line(&format!(
+            "  Review this mask, which hides text that varies: {}",
+            layout::one_line(mask)
+        ));
     }
     for (name, region) in &draft.masking.regions {
-        stdout.line(&format!("  Review this region, which is all that {name} checks: {}", layout::one_line(region)));
+        stdout.line(&format!(
+            "  Review this region, which is all that {name} checks: {}",
+            layout::one_line(region)
+        ));
     }
-    draft.masking.cautions.iter().for_each(|caution| stdout.line(&format!("  {caution}")));
+    draft
+        .masking
+        .cautions
+        .iter()
+        .for_each(|caution| stdout.line(&format!("  {caution}")));
     if draft.key_delay_ms > 0 {
-        stdout.line("  The program took quick typing differently, so the spec has \"key_delay_ms\".");
+        stdout
+            .line("  The program took quick typing differently, so the spec has \"key_delay_ms\".");
     }
     for name in draft.recording.passwords.keys() {
-        stdout.line(&format!("  A password was not stored. Set {name} when you run the spec."));
+        stdout.line(&format!(
+            "  A password was not stored. Set {name} when you run the spec."
+        ));
     }
     stdout.line(&format!("Run it: playtestr test {}", shell_word(&shown)));
-    stdout.line(&format!("See if it would notice a lost key: playtestr audit {}", shell_word(&shown)));
+    stdout.line(&format!(
+        "See if it would notice a lost key: playtestr audit {}",
+        shell_word(&shown)
+    ));
     Ok(())
 }

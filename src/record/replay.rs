@@ -26,7 +26,13 @@ struct Replayer<'a, 'r> {
 
 /// Drops the `expect`s that do not hold again and masks what varies. The error says why the draft does not replay.
 pub fn refine(draft: &mut Draft) -> Result<(), DraftError> {
-    let refined = Replayer { draft, refuted: 0, has_tried_delays: false, denies_warnings: true }.stabilize();
+    let refined = Replayer {
+        draft,
+        refuted: 0,
+        has_tried_delays: false,
+        denies_warnings: true,
+    }
+    .stabilize();
     refined.inspect_err(|_| draft.start_over())
 }
 
@@ -40,10 +46,26 @@ fn progress(run: &Finished) -> usize {
 }
 
 fn explain(run: &Finished, copies: usize) -> DraftError {
-    let step = run.result.failed_step().map(|(_, step)| format!(" at its {} step", step.action)).unwrap_or_default();
-    let company = if copies > 1 { " while others ran beside it" } else { "" };
-    let failure = run.result.failure.as_ref().map(|failure| format!("{}: {}", failure.category, failure.message));
-    let evidence = run.explanation.diff.as_ref().or(run.explanation.screen.as_ref());
+    let step = run
+        .result
+        .failed_step()
+        .map(|(_, step)| format!(" at its {} step", step.action))
+        .unwrap_or_default();
+    let company = if copies > 1 {
+        " while others ran beside it"
+    } else {
+        ""
+    };
+    let failure = run
+        .result
+        .failure
+        .as_ref()
+        .map(|failure| format!("{}: {}", failure.category, failure.message));
+    let evidence = run
+        .explanation
+        .diff
+        .as_ref()
+        .or(run.explanation.screen.as_ref());
     DraftError::ReplayFailed {
         place: format!("{step}{company}"),
         failure: failure.unwrap_or_default(),
@@ -63,15 +85,22 @@ impl Replayer<'_, '_> {
             for copies in [1; SAMPLES_IN_TURN].into_iter().chain([SIDE_BY_SIDE]) {
                 if copies == SIDE_BY_SIDE {
                     std::thread::sleep(
-                        (self.draft.recording.ended_at + CLOCK_TICK).saturating_duration_since(Instant::now()),
+                        (self.draft.recording.ended_at + CLOCK_TICK)
+                            .saturating_duration_since(Instant::now()),
                     );
                 }
                 for run in self.run_to_a_pass(UpdateMode::All, copies)? {
-                    samples.iter_mut().zip(run.unwritten).for_each(|(screens, update)| screens.push(update.text));
+                    samples
+                        .iter_mut()
+                        .zip(run.unwritten)
+                        .for_each(|(screens, update)| screens.push(update.text));
                 }
             }
-            let snapshots: Vec<_> =
-                recorded.iter().zip(&samples).map(|(recorded, replayed)| Sampled { recorded, replayed }).collect();
+            let snapshots: Vec<_> = recorded
+                .iter()
+                .zip(&samples)
+                .map(|(recorded, replayed)| Sampled { recorded, replayed })
+                .collect();
             self.draft.masking = volatile::masking(&snapshots)?;
             match [1, SIDE_BY_SIDE]
                 .into_iter()
@@ -84,10 +113,16 @@ impl Replayer<'_, '_> {
     }
 
     /// Runs the draft, and again after each repair.
-    fn run_to_a_pass(&mut self, update: UpdateMode, copies: usize) -> Result<Vec<Finished>, DraftError> {
+    fn run_to_a_pass(
+        &mut self,
+        update: UpdateMode,
+        copies: usize,
+    ) -> Result<Vec<Finished>, DraftError> {
         loop {
             let runs = self.run(&update, copies)?;
-            let Some(failed) = runs.iter().find(|run| run.result.status != Status::Passed) else { return Ok(runs) };
+            let Some(failed) = runs.iter().find(|run| run.result.status != Status::Passed) else {
+                return Ok(runs);
+            };
             if !self.repair(failed)? {
                 return Err(explain(failed, copies));
             }
@@ -104,8 +139,8 @@ impl Replayer<'_, '_> {
         {
             return Ok(true);
         }
-        let may_refute =
-            (is_warning || category == Some(Category::AssertionTimeout)) && self.refuted < MAX_REFUTED_EXPECTS;
+        let may_refute = (is_warning || category == Some(Category::AssertionTimeout))
+            && self.refuted < MAX_REFUTED_EXPECTS;
         let screen = failed.explanation.screen.as_deref().unwrap_or_default();
         if may_refute && self.draft.refute(progress(failed), screen) {
             self.refuted += 1;
@@ -118,7 +153,11 @@ impl Replayer<'_, '_> {
     fn find_key_delay(&mut self, failed_at: usize) -> Result<bool, DraftError> {
         let mut gets_past = |delay_ms| {
             self.draft.key_delay_ms = delay_ms;
-            Ok::<_, DraftError>(self.run(&UpdateMode::All, 1)?.iter().all(|run| progress(run) > failed_at))
+            Ok::<_, DraftError>(
+                self.run(&UpdateMode::All, 1)?
+                    .iter()
+                    .all(|run| progress(run) > failed_at),
+            )
         };
         if failed_at < 2 || gets_past(0)? {
             return Ok(false);
@@ -153,6 +192,10 @@ impl Replayer<'_, '_> {
         for path in runs.iter().filter_map(|run| run.result.retained_path()) {
             crate::output::warning(&format!("the workspace {path} is retained"));
         }
-        if crate::process::is_cancelled() { Err(DraftError::Cancelled) } else { Ok(runs) }
+        if crate::process::is_cancelled() {
+            Err(DraftError::Cancelled)
+        } else {
+            Ok(runs)
+        }
     }
 }

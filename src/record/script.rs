@@ -45,14 +45,19 @@ pub struct Sight<'a> {
 pub enum ScriptError {
     #[error("a < has no >; write <lt> to type a <")]
     Unclosed,
-    #[error("<{0}> is no key{1}. There are also <lt>, <wait:TEXT>, <paste:TEXT>, <resize:100x30> and <snapshot>")]
+    #[error(
+        "<{0}> is no key{1}. There are also <lt>, <wait:TEXT>, <paste:TEXT>, <resize:100x30> and <snapshot>"
+    )]
     Unknown(String, String),
 }
 
 fn bracketed(inside: &str) -> Result<Act, ScriptError> {
     let size = |text: &str| {
         let (width, height) = text.split_once('x')?;
-        let size = Size { width: width.parse().ok()?, height: height.parse().ok()? };
+        let size = Size {
+            width: width.parse().ok()?,
+            height: height.parse().ok()?,
+        };
         (size == Size::clamped(size.width, size.height, TerminalKind::Modern)).then_some(size)
     };
     let act = match inside.split_once(':') {
@@ -64,7 +69,8 @@ fn bracketed(inside: &str) -> Result<Act, ScriptError> {
     };
     act.ok_or_else(|| {
         let names = Key::base_names();
-        let meant = nearest(inside, names.iter().map(String::as_str)).map(|name| format!("; did you mean <{name}>?"));
+        let meant = nearest(inside, names.iter().map(String::as_str))
+            .map(|name| format!("; did you mean <{name}>?"));
         ScriptError::Unknown(inside.into(), meant.unwrap_or_default())
     })
 }
@@ -84,13 +90,18 @@ impl FromStr for Script {
             loop {
                 match characters.next().ok_or(ScriptError::Unclosed)? {
                     '>' => break,
-                    '\\' if characters.as_str().starts_with(['>', '\\']) => inside.extend(characters.next()),
+                    '\\' if characters.as_str().starts_with(['>', '\\']) => {
+                        inside.extend(characters.next())
+                    }
                     other => inside.push(other),
                 }
             }
             match inside.as_str() {
                 "lt" => script.add_character('<'),
-                _ => script.0.push(Cue { act: bracketed(&inside)?, written: format!("<{inside}>") }),
+                _ => script.0.push(Cue {
+                    act: bracketed(&inside)?,
+                    written: format!("<{inside}>"),
+                }),
             }
         }
         Ok(script)
@@ -109,19 +120,26 @@ fn wait_for(text: &str, session: &mut Session) -> Result<(), RunError> {
         Waited::Ended => "when the program ended".into(),
         Waited::TimedOut => format!("after {} s", TEXT_WAIT.as_secs()),
     };
-    Err(RunError::new(Category::AssertionTimeout, format!("{} was not on the screen {problem}", quote(text))))
+    Err(RunError::new(
+        Category::AssertionTimeout,
+        format!("{} was not on the screen {problem}", quote(text)),
+    ))
 }
 
 impl Script {
     fn add_character(&mut self, character: char) {
         match self.0.last_mut() {
-            Some(Cue { written, act: Act::Send(Input::Text(text)) }) => {
+            Some(Cue {
+                written,
+                act: Act::Send(Input::Text(text)),
+            }) => {
                 text.push(character);
                 *written = quote(text);
             }
-            _ => self
-                .0
-                .push(Cue { written: quote(&character.to_string()), act: Act::Send(Input::Text(character.into())) }),
+            _ => self.0.push(Cue {
+                written: quote(&character.to_string()),
+                act: Act::Send(Input::Text(character.into())),
+            }),
         }
     }
 
@@ -133,26 +151,43 @@ impl Script {
     ) -> Result<(), RunError> {
         let masks = driver.surroundings().masks.secrets_only();
         let session = driver.session();
-        session.wait_until(session.deadline_in(FIRST_SCREEN_WAIT), |session| !session.frame().is_blank())?;
+        session.wait_until(session.deadline_in(FIRST_SCREEN_WAIT), |session| {
+            !session.frame().is_blank()
+        })?;
         settle(session)?;
-        show(Sight { title: "at the start".into(), frame: session.frame(), masks: &masks });
+        show(Sight {
+            title: "at the start".into(),
+            frame: session.frame(),
+            masks: &masks,
+        });
         for cue in &self.0 {
             let done = match (&cue.act, session.exit_code()) {
-                (Act::WaitFor(text), _) => wait_for(text, session).map(|()| transcript.note_awaited(text)),
+                (Act::WaitFor(text), _) => {
+                    wait_for(text, session).map(|()| transcript.note_awaited(text))
+                }
                 (Act::Send(input), Some(code)) if *input != Input::Snapshot => {
-                    let message = format!("the program exited with code {code} before {}", cue.written);
+                    let message =
+                        format!("the program exited with code {code} before {}", cue.written);
                     return Err(RunError::new(Category::UnexpectedExit, message));
                 }
                 (Act::Send(input), _) => transcript.deliver(input, session),
             };
             let done = done.and_then(|()| settle(session));
-            show(Sight { title: format!("after {}", cue.written), frame: session.frame(), masks: &masks });
+            show(Sight {
+                title: format!("after {}", cue.written),
+                frame: session.frame(),
+                masks: &masks,
+            });
             done?;
         }
         let shown = session.frame().clone();
         session.wait_until(session.deadline_in(EXIT_WAIT), Session::has_ended)?;
         if !session.frame().has_same_text(&shown) {
-            show(Sight { title: "a moment later".into(), frame: session.frame(), masks: &masks });
+            show(Sight {
+                title: "a moment later".into(),
+                frame: session.frame(),
+                masks: &masks,
+            });
         }
         Ok(())
     }
@@ -168,10 +203,23 @@ fn a_script_is_text_with_keys_in_brackets() {
         Act::WaitFor("x > y".into()),
         Act::Send(Input::Snapshot),
     ];
-    assert_eq!(script.0.into_iter().map(|cue| cue.act).collect::<Vec<_>>(), wanted);
-    for (wrong, said) in
-        [("a<b", "<lt>"), ("<Entr>", "did you mean <Enter>"), ("<wait:>", "no key"), ("<resize:0x9>", "no key")]
-    {
-        assert!(wrong.parse::<Script>().unwrap_err().to_string().contains(said), "{wrong}");
+    assert_eq!(
+        script.0.into_iter().map(|cue| cue.act).collect::<Vec<_>>(),
+        wanted
+    );
+    for (wrong, said) in [
+        ("a<b", "<lt>"),
+        ("<Entr>", "did you mean <Enter>"),
+        ("<wait:>", "no key"),
+        ("<resize:0x9>", "no key"),
+    ] {
+        assert!(
+            wrong
+                .parse::<Script>()
+                .unwrap_err()
+                .to_string()
+                .contains(said),
+            "{wrong}"
+        );
     }
 }

@@ -25,20 +25,41 @@ pub fn identifiers(screens: &[String]) -> Vec<Shape> {
     let uuid = compiled(UUID);
     let mut shapes = Vec::new();
     let found = |pattern: &regex::Regex, screen: &str| {
-        pattern.find_iter(screen).map(|found| found.as_str().to_string()).collect::<BTreeSet<_>>()
+        pattern
+            .find_iter(screen)
+            .map(|found| found.as_str().to_string())
+            .collect::<BTreeSet<_>>()
     };
-    if screens.iter().any(|screen| found(&uuid, screen) != found(&uuid, &screens[0])) {
+    if screens
+        .iter()
+        .any(|screen| found(&uuid, screen) != found(&uuid, &screens[0]))
+    {
         shapes.push((UUID.into(), "<UUID>"));
     }
-    let sets: Vec<_> = screens.iter().map(|screen| found(&hexadecimal, &uuid.replace_all(screen, ""))).collect();
-    let varying = sets.iter().flatten().filter(|word| !sets.iter().all(|set| set.contains(*word)));
+    let sets: Vec<_> = screens
+        .iter()
+        .map(|screen| found(&hexadecimal, &uuid.replace_all(screen, "")))
+        .collect();
+    let varying = sets
+        .iter()
+        .flatten()
+        .filter(|word| !sets.iter().all(|set| set.contains(*word)));
     // Digits alone are a number, and letters alone a word.
-    let is_mixed = |word: &&String| word.contains(char::is_alphabetic) && word.contains(char::is_numeric);
+    let is_mixed =
+        |word: &&String| word.contains(char::is_alphabetic) && word.contains(char::is_numeric);
     let lengths: BTreeSet<_> = varying.filter(is_mixed).map(String::len).collect();
-    shapes.extend(lengths.into_iter().map(|length| (format!(r"\b[0-9a-f]{{{length}}}\b"), "<ID>")));
+    shapes.extend(
+        lengths
+            .into_iter()
+            .map(|length| (format!(r"\b[0-9a-f]{{{length}}}\b"), "<ID>")),
+    );
     shapes
 }
 
 pub fn hide(screen: &str, shapes: &[Shape]) -> String {
-    shapes.iter().fold(screen.into(), |screen, (pattern, label)| compiled(pattern).replace_all(&screen, *label).into())
+    shapes
+        .iter()
+        .fold(screen.into(), |screen, (pattern, label)| {
+            compiled(pattern).replace_all(&screen, *label).into()
+        })
 }

@@ -37,22 +37,38 @@ impl Stage {
     /// Paths are written as a spec at `spec_path` needs them.
     pub fn new(program: &Program, spec_path: &Path) -> Result<Self, RecordError> {
         let spec_dir = paths::parent(spec_path);
-        let stem = spec_path.file_stem().unwrap_or_default().to_string_lossy().replace(':', "-");
-        let fixture = program.fixture.as_deref().map(|source| Fixture::plan(source, spec_dir, &stem)).transpose()?;
+        let stem = spec_path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .replace(':', "-");
+        let fixture = program
+            .fixture
+            .as_deref()
+            .map(|source| Fixture::plan(source, spec_dir, &stem))
+            .transpose()?;
         let mut header = json!({"version": 4, "name": stem});
         if let Some(base) = &program.base {
             header["extends"] = command::path_from(spec_dir, base).into();
         }
         if !program.command.is_empty() {
-            header["command"] = command::for_spec(&program.command, spec_dir, program.fixture.as_deref()).into();
+            header["command"] =
+                command::for_spec(&program.command, spec_dir, program.fixture.as_deref()).into();
         }
         for (field, value) in [("width", program.width), ("height", program.height)] {
             if let Some(value) = value {
                 header[field] = value.into();
             }
         }
-        let mut stage = Self { spec_path: spec_path.into(), header, fixture };
-        let has_workspace = stage.open_ended().spec.is_ok_and(|spec| spec.workspace.is_some());
+        let mut stage = Self {
+            spec_path: spec_path.into(),
+            header,
+            fixture,
+        };
+        let has_workspace = stage
+            .open_ended()
+            .spec
+            .is_ok_and(|spec| spec.workspace.is_some());
         if let Some(fixture) = &stage.fixture {
             stage.header["workspace"] =
                 json!({"fixture": fixture.name_in_spec, "home": "temporary", "temp": "temporary"});
@@ -68,7 +84,8 @@ impl Stage {
         let mut spec = self.header.clone();
         spec["max_output_bytes"] = OUTPUT.max.into();
         spec["run_timeout_ms"] = RUN_TIMEOUT.max.into();
-        spec["steps"] = json!([{"resize": Size::DEFAULT}, {"expect": {"text": "never awaited", "new": true}}]);
+        spec["steps"] =
+            json!([{"resize": Size::DEFAULT}, {"expect": {"text": "never awaited", "new": true}}]);
         Selected::from_text(&self.spec_path, spec.to_string())
     }
 
@@ -81,8 +98,14 @@ impl Stage {
     }
 
     /// Shows each screen that `script` leads to. Gives the exit code, if the program has ended by then.
-    pub fn try_out(&self, script: &Script, show: impl FnMut(Sight)) -> Result<Option<u32>, RecordError> {
-        Ok(self.record(|driver, transcript| script.play(driver, transcript, show))?.exit_code)
+    pub fn try_out(
+        &self,
+        script: &Script,
+        show: impl FnMut(Sight),
+    ) -> Result<Option<u32>, RecordError> {
+        Ok(self
+            .record(|driver, transcript| script.play(driver, transcript, show))?
+            .exit_code)
     }
 
     pub(super) fn record(
@@ -97,7 +120,11 @@ impl Stage {
             workspace.directory = fixture.source_parent.clone();
             workspace.fixture = Some(fixture.source_name.clone());
         }
-        let context = Context { spec: &spec, sources: &selected.sources, options: &Options::default() };
+        let context = Context {
+            spec: &spec,
+            sources: &selected.sources,
+            options: &Options::default(),
+        };
         let mut recording = None;
         let drive = |driver: &mut Driver| {
             driver.session().extend_run(MAX_RECORDING_TIME);
@@ -115,7 +142,9 @@ impl Stage {
     }
 
     pub(super) fn place_fixture(&self, stdout: &mut Stdout) -> Result<(), DraftError> {
-        self.fixture.iter().try_for_each(|fixture| fixture.place(paths::parent(&self.spec_path), stdout))
+        self.fixture
+            .iter()
+            .try_for_each(|fixture| fixture.place(paths::parent(&self.spec_path), stdout))
     }
 
     pub(super) fn header_to_save(&self, stdout: &mut Stdout) -> Value {

@@ -14,9 +14,12 @@ const FIGURES_PER_TABLE_ROW: usize = 3;
 const FIGURES_PER_LIVE_ROW: usize = 8;
 
 /// Numbers and identifiers, but not names such as `F1` or `utf8`.
-static FIGURE: LazyLock<Regex> = LazyLock::new(|| compiled(r"\b\d|\b[a-f]+\d[0-9a-f]{4,}\b|\d[a-z]+\d"));
-static CLOCK_OR_DATE: LazyLock<Regex> = LazyLock::new(|| compiled(&format!(r"{CLOCK}|\d{{4}}-\d\d-\d\d")));
-static GAP: LazyLock<Regex> = LazyLock::new(|| compiled(r" {2,}|[\u{2500}-\u{259f}|]|\S*<[A-Z_]+>\S*"));
+static FIGURE: LazyLock<Regex> =
+    LazyLock::new(|| compiled(r"\b\d|\b[a-f]+\d[0-9a-f]{4,}\b|\d[a-z]+\d"));
+static CLOCK_OR_DATE: LazyLock<Regex> =
+    LazyLock::new(|| compiled(&format!(r"{CLOCK}|\d{{4}}-\d\d-\d\d")));
+static GAP: LazyLock<Regex> =
+    LazyLock::new(|| compiled(r" {2,}|[\u{2500}-\u{259f}|]|\S*<[A-Z_]+>\S*"));
 
 pub fn has_figure(text: &str) -> bool {
     FIGURE.is_match(text)
@@ -31,7 +34,10 @@ pub fn is_table<'a>(rows: impl IntoIterator<Item = &'a str>) -> bool {
 }
 
 pub fn is_live_table<'a>(rows: impl IntoIterator<Item = &'a str>) -> bool {
-    rows.into_iter().filter(|row| FIGURE.find_iter(row).count() >= FIGURES_PER_LIVE_ROW).count() >= TABLE_ROWS
+    rows.into_iter()
+        .filter(|row| FIGURE.find_iter(row).count() >= FIGURES_PER_LIVE_ROW)
+        .count()
+        >= TABLE_ROWS
 }
 
 /// Whether another day or another machine may show another word.
@@ -45,7 +51,9 @@ pub fn is_table_row(row: &str) -> bool {
 
 /// The parts of a row between wide gaps, frame lines and hidden text.
 pub fn chunks(row: &str) -> impl Iterator<Item = &str> {
-    GAP.split(row).map(str::trim).filter(|chunk| !chunk.is_empty())
+    GAP.split(row)
+        .map(str::trim)
+        .filter(|chunk| !chunk.is_empty())
 }
 
 /// The runs of words in a row that hold no figure, and enough letters to mean something.
@@ -58,9 +66,14 @@ pub fn phrases(row: &str, max_words: usize) -> Vec<String> {
             .flat_map(|run| run.chunks(max_words));
         runs.map(|run| run.join(" ")).collect::<Vec<_>>()
     };
-    chunks(row).flat_map(of_chunk).filter(|phrase| letters(phrase) >= 2).collect()
+    chunks(row)
+        .flat_map(of_chunk)
+        .filter(|phrase| letters(phrase) >= 2)
+        .collect()
 }
 
 pub fn letters(text: &str) -> usize {
-    text.chars().filter(|character| character.is_alphabetic()).count()
+    text.chars()
+        .filter(|character| character.is_alphabetic())
+        .count()
 }

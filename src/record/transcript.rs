@@ -32,25 +32,47 @@ fn unless_exited(result: Result<(), RunError>) -> Result<(), RunError> {
 }
 
 /// Waits until the target is ready for input and has drawn nothing for `rest`, or for `limit`.
-pub fn wait_for_rest(session: &mut Session, rest: Duration, limit: Duration) -> Result<(), RunError> {
+pub fn wait_for_rest(
+    session: &mut Session,
+    rest: Duration,
+    limit: Duration,
+) -> Result<(), RunError> {
     let deadline = session.deadline_in(limit);
     unless_exited(session.pace(deadline))?;
     session.wait(|session, now| {
         let rested_at = deadline.at.min(session.display().active_at() + rest);
-        if now >= rested_at || session.has_ended() { Next::Done(()) } else { Next::WakeAt(rested_at) }
+        if now >= rested_at || session.has_ended() {
+            Next::Done(())
+        } else {
+            Next::WakeAt(rested_at)
+        }
     })
 }
 
 impl Transcript {
     pub fn new(session: &Session) -> Self {
-        Self { events: Vec::new(), at_password_prompt: Vec::new(), awaited: Vec::new(), acted_at: session.now() }
+        Self {
+            events: Vec::new(),
+            at_password_prompt: Vec::new(),
+            awaited: Vec::new(),
+            acted_at: session.now(),
+        }
     }
 
     fn event(&mut self, input: Input, session: &Session) -> Event {
         // The exit step waits for the end, not for the last drawing.
-        let drawn_at = if session.has_ended() { session.now() } else { session.display().changed_at() };
+        let drawn_at = if session.has_ended() {
+            session.now()
+        } else {
+            session.display().changed_at()
+        };
         let awaited = std::mem::take(&mut self.awaited);
-        Event { input, seen: session.frame().clone(), awaited, drawing_time: drawn_at.since(self.acted_at) }
+        Event {
+            input,
+            seen: session.frame().clone(),
+            awaited,
+            drawing_time: drawn_at.since(self.acted_at),
+        }
     }
 
     pub fn note_awaited(&mut self, text: &str) {
@@ -65,24 +87,35 @@ impl Transcript {
             ));
         }
         let (modes, size) = (session.modes(), session.frame().size);
-        let is_on_screen =
-            |&(row, col): &(usize, usize)| row < usize::from(size.height) && col < usize::from(size.width);
+        let is_on_screen = |&(row, col): &(usize, usize)| {
+            row < usize::from(size.height) && col < usize::from(size.width)
+        };
         let pieces = match input {
             _ if session.exit_code().is_some() => None,
-            Input::Text(text) => Some(text.graphemes(true).map(|cluster| encode_typed(cluster, modes)).collect()),
+            Input::Text(text) => Some(
+                text.graphemes(true)
+                    .map(|cluster| encode_typed(cluster, modes))
+                    .collect(),
+            ),
             Input::Key(key) => Some(vec![key.encode(modes)]),
             Input::Paste(text) => Some(vec![encode_paste(text, modes)]),
             Input::Mouse { at, to, .. } if !is_on_screen(at) || !is_on_screen(to) => None,
-            Input::Mouse { action, at, to } => modes.mouse.encode(*action, *at, *to).ok().map(|event| vec![event]),
+            Input::Mouse { action, at, to } => modes
+                .mouse
+                .encode(*action, *at, *to)
+                .ok()
+                .map(|event| vec![event]),
             Input::Resize(new) if *new == size => None,
             Input::Resize(_) | Input::Snapshot | Input::Secret(_) => Some(Vec::new()),
         };
         let Some(pieces) = pieces else { return Ok(()) };
         let event = self.event(input.clone(), session);
         self.events.push(event);
-        let is_hidden_line =
-            |line: LineDiscipline| line.contains(LineDiscipline::LINE_MODE) && !line.contains(LineDiscipline::ECHO);
-        self.at_password_prompt.push(session.line_discipline().is_some_and(is_hidden_line));
+        let is_hidden_line = |line: LineDiscipline| {
+            line.contains(LineDiscipline::LINE_MODE) && !line.contains(LineDiscipline::ECHO)
+        };
+        self.at_password_prompt
+            .push(session.line_discipline().is_some_and(is_hidden_line));
         self.acted_at = session.now();
         if let Input::Resize(size) = input {
             session.resize(*size)?;
@@ -100,7 +133,12 @@ impl Transcript {
         let last = self.event(Input::Snapshot, session);
         let mut passwords = BTreeMap::new();
         Recording {
-            events: typing::join(&self.events, &self.at_password_prompt, &last.seen, &mut passwords),
+            events: typing::join(
+                &self.events,
+                &self.at_password_prompt,
+                &last.seen,
+                &mut passwords,
+            ),
             last,
             exit_code: session.exit_code(),
             output_bytes: session.display().output_bytes(),

@@ -10,7 +10,10 @@ use crate::terminal::{Frame, Key, KeyCode, Modifiers};
 use crate::text::compiled;
 
 const STARS: [char; 7] = ['*', '•', '●', '▪', '·', '■', '∗'];
-const ERASE_LINE: Key = Key { code: KeyCode::Character('u'), modifiers: Modifiers::CTRL };
+const ERASE_LINE: Key = Key {
+    code: KeyCode::Character('u'),
+    modifiers: Modifiers::CTRL,
+};
 /// The longest run of characters that is looked at as one.
 const MAX_RUN: usize = 500;
 
@@ -18,21 +21,26 @@ static ASKS_FOR_PASSWORD: LazyLock<Regex> =
     LazyLock::new(|| compiled(r"(?i)\b(password|passphrase|token|secret|pin)\b"));
 
 fn count_on(frame: &Frame, text: &str) -> usize {
-    let lines = frame
-        .screen()
-        .iter()
-        .map(|row| if row.wrapped { row.text_in(0..row.len()) } else { format!("{}\n", row.text()) });
+    let lines = frame.screen().iter().map(|row| {
+        if row.wrapped {
+            row.text_in(0..row.len())
+        } else {
+            format!("{}\n", row.text())
+        }
+    });
     lines.collect::<String>().matches(text).count()
 }
 
 /// Whether `typed` has appeared.
 pub fn is_echoed(typed: &str, before: &Frame, after: &Frame) -> bool {
     let at_cursor = after.screen()[after.cursor.row].text_in(0..after.cursor.col);
-    let has_cursor_moved = (before.cursor.row, before.cursor.col) != (after.cursor.row, after.cursor.col);
+    let has_cursor_moved =
+        (before.cursor.row, before.cursor.col) != (after.cursor.row, after.cursor.col);
     let visible = typed.trim();
     !typed.is_empty()
         && ((at_cursor.ends_with(typed) && has_cursor_moved)
-            || (visible.chars().count() > 1 && count_on(after, visible) > count_on(before, visible)))
+            || (visible.chars().count() > 1
+                && count_on(after, visible) > count_on(before, visible)))
 }
 
 fn is_password(typed: &str, before: &Frame, after: &Frame) -> bool {
@@ -42,7 +50,8 @@ fn is_password(typed: &str, before: &Frame, after: &Frame) -> bool {
         count_on(after, &stars) > count_on(before, &stars)
     };
     let is_asked_for = || ASKS_FOR_PASSWORD.is_match(before.screen()[before.cursor.row].text());
-    let is_hidden = STARS.iter().any(is_drawn_as) || (after.has_same_text(before) && is_asked_for());
+    let is_hidden =
+        STARS.iter().any(is_drawn_as) || (after.has_same_text(before) && is_asked_for());
     length > 1 && is_hidden && !is_echoed(typed, before, after)
 }
 
@@ -52,7 +61,9 @@ fn edited_line(events: &[Event]) -> Option<String> {
     for event in events {
         match &event.input {
             Input::Text(text) | Input::Paste(text) => line += text,
-            Input::Key(key) if *key == Key::plain(KeyCode::Backspace) && !line.is_empty() => _ = line.pop(),
+            Input::Key(key) if *key == Key::plain(KeyCode::Backspace) && !line.is_empty() => {
+                _ = line.pop()
+            }
             Input::Key(ERASE_LINE) if !line.is_empty() => line.clear(),
             _ => return None,
         }
@@ -61,7 +72,10 @@ fn edited_line(events: &[Event]) -> Option<String> {
 }
 
 fn name_for(password: String, passwords: &mut BTreeMap<String, String>) -> String {
-    let known = passwords.iter().find(|(_, value)| **value == password).map(|(name, _)| name.clone());
+    let known = passwords
+        .iter()
+        .find(|(_, value)| **value == password)
+        .map(|(name, _)| name.clone());
     let name = known.unwrap_or_else(|| match passwords.len() {
         0 => "PLAYTESTR_PASSWORD".into(),
         earlier => format!("PLAYTESTR_PASSWORD_{}", earlier + 1),
@@ -83,14 +97,20 @@ pub fn join(
         // The line after each of the following events, longest first. A wait of a script ends a run.
         let ends = (start + 1..=events.len().min(start + MAX_RUN))
             .take_while(|&end| end == start + 1 || events[end - 1].awaited.is_empty());
-        let mut lines: Vec<_> = ends.map_while(|end| Some((end, edited_line(&events[start..end])?))).collect();
+        let mut lines: Vec<_> = ends
+            .map_while(|end| Some((end, edited_line(&events[start..end])?)))
+            .collect();
         lines.reverse();
         let password = lines.iter().find(|(end, line)| {
-            let is_unechoed_line = at_password_prompt[start..*end].iter().all(|is_hidden| *is_hidden);
+            let is_unechoed_line = at_password_prompt[start..*end]
+                .iter()
+                .all(|is_hidden| *is_hidden);
             (is_unechoed_line && !line.is_empty()) || is_password(line, &first.seen, seen_at(*end))
         });
         let text = lines.iter().find(|(end, line)| {
-            let is_only_text = events[start..*end].iter().all(|event| matches!(event.input, Input::Text(_)));
+            let is_only_text = events[start..*end]
+                .iter()
+                .all(|event| matches!(event.input, Input::Text(_)));
             let shows_nothing = (start + 1..*end).all(|index| seen_at(index) == &*first.seen);
             is_only_text && (shows_nothing || is_echoed(line, &first.seen, seen_at(*end)))
         });
@@ -99,7 +119,10 @@ pub fn join(
             (None, Some((end, line))) => (*end, Input::Text(line.clone())),
             (None, None) => (start + 1, first.input.clone()),
         };
-        joined.push(Event { input, ..first.clone() });
+        joined.push(Event {
+            input,
+            ..first.clone()
+        });
         start = end;
     }
     joined

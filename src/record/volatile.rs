@@ -10,8 +10,7 @@ use super::text::{has_figure, is_live_table, is_table, is_table_row, letters};
 use super::{DraftError, calendar, shapes, words};
 use crate::text::{compiled, quote};
 
-const PINNING: &str =
-    "Pin it in \"env\" or \"setup\" and remove the mask. For git, set GIT_AUTHOR_DATE and GIT_COMMITTER_DATE.";
+const PINNING: &str = "Pin it in \"env\" or \"setup\" and remove the mask. For git, set GIT_AUTHOR_DATE and GIT_COMMITTER_DATE.";
 const FRAME_SIDES: [char; 5] = ['│', '┃', '║', '▐', '|'];
 
 pub struct Sampled<'a> {
@@ -36,7 +35,10 @@ struct Versions<'a> {
 
 impl Versions<'_> {
     fn row(&self, row: usize) -> Vec<&str> {
-        self.screens.iter().map(|screen| screen.lines().nth(row).unwrap_or("")).collect()
+        self.screens
+            .iter()
+            .map(|screen| screen.lines().nth(row).unwrap_or(""))
+            .collect()
     }
 
     fn varying_rows(&self) -> impl Iterator<Item = usize> {
@@ -45,15 +47,25 @@ impl Versions<'_> {
 
     /// Those that have text.
     fn steady_rows(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.screens[0].lines().enumerate().filter(|(row, text)| !text.is_empty() && is_steady(&self.row(*row)))
+        self.screens[0]
+            .lines()
+            .enumerate()
+            .filter(|(row, text)| !text.is_empty() && is_steady(&self.row(*row)))
     }
 
     /// A table in which figures move in more than one column, or rows change places.
     fn has_live_table(&self) -> bool {
         let is_live = |row: usize| {
             let versions = self.row(row);
-            let words: Vec<Vec<_>> = versions.iter().map(|version| version.split_whitespace().collect()).collect();
-            let varies = |at: &usize| words.iter().any(|other| other.get(*at) != words[0].get(*at));
+            let words: Vec<Vec<_>> = versions
+                .iter()
+                .map(|version| version.split_whitespace().collect())
+                .collect();
+            let varies = |at: &usize| {
+                words
+                    .iter()
+                    .any(|other| other.get(*at) != words[0].get(*at))
+            };
             is_table_row(versions[0]) && (0..words[0].len()).filter(varies).count() > 1
         };
         let rows = || self.screens[0].lines();
@@ -76,7 +88,10 @@ fn bands(rows: &[usize]) -> impl Iterator<Item = &[usize]> {
 
 pub fn masking(snapshots: &[Sampled]) -> Result<Masking, DraftError> {
     let mut masking = Masking::default();
-    let all: Vec<_> = snapshots.iter().map(|snapshot| masking.hide_shapes(snapshot)).collect();
+    let all: Vec<_> = snapshots
+        .iter()
+        .map(|snapshot| masking.hide_shapes(snapshot))
+        .collect();
     for versions in &all {
         if versions.has_live_table() {
             masking.hide_live_table(versions, &all)?;
@@ -110,40 +125,75 @@ impl Masking {
     fn hide_shapes<'a>(&mut self, &Sampled { recorded, replayed }: &Sampled<'a>) -> Versions<'a> {
         let screens = [std::slice::from_ref(&recorded.text), replayed].concat();
         let dates = calendar::masks(&recorded.text, chrono::Utc::now());
-        let mut found: Vec<_> = dates.into_iter().map(|(pattern, label)| (pattern.to_string(), label)).collect();
+        let mut found: Vec<_> = dates
+            .into_iter()
+            .map(|(pattern, label)| (pattern.to_string(), label))
+            .collect();
         let identifiers = shapes::identifiers(&screens);
         if !identifiers.is_empty() {
-            self.caution(format!("An identifier differs from run to run, so it is not checked. {PINNING}"));
+            self.caution(format!(
+                "An identifier differs from run to run, so it is not checked. {PINNING}"
+            ));
         }
         found.extend(identifiers);
         if let Some(shape) = shapes::user_at_host(&recorded.text) {
             self.caution("The screen names this machine and its user. A fixed prompt is safer than the mask.".into());
             found.push(shape);
         }
-        self.add(found.iter().map(|(pattern, label)| json!({"regex": pattern, "replace": label})));
-        Versions { recorded, screens: screens.iter().map(|screen| shapes::hide(screen, &found)).collect() }
+        self.add(
+            found
+                .iter()
+                .map(|(pattern, label)| json!({"regex": pattern, "replace": label})),
+        );
+        Versions {
+            recorded,
+            screens: screens
+                .iter()
+                .map(|screen| shapes::hide(screen, &found))
+                .collect(),
+        }
     }
 
-    fn hide_in_row(&mut self, row: usize, versions: &Versions, all: &[Versions]) -> Result<(), DraftError> {
+    fn hide_in_row(
+        &mut self,
+        row: usize,
+        versions: &Versions,
+        all: &[Versions],
+    ) -> Result<(), DraftError> {
         let (name, texts) = (&versions.recorded.name, versions.row(row));
         // What all replays agree on is no noise, unless it is a figure: the replay did something else.
         let replays_agree = is_steady(&texts[1..]);
         match words::masks(&texts, &rows_region(&[row])) {
             Some((masks, only_figures)) if only_figures || !replays_agree => {
-                masks.into_iter().for_each(|mask| self.add_sparingly(mask, row, all));
+                masks
+                    .into_iter()
+                    .for_each(|mask| self.add_sparingly(mask, row, all));
             }
             _ if replays_agree => {
-                let diff = crate::snapshot::diff("replay", &versions.screens[0], &versions.screens[1]);
-                return Err(DraftError::ReplaysDiffer { name: name.clone(), diff });
+                let diff =
+                    crate::snapshot::diff("replay", &versions.screens[0], &versions.screens[1]);
+                return Err(DraftError::ReplaysDiffer {
+                    name: name.clone(),
+                    diff,
+                });
             }
-            _ if versions.steady_rows().next().is_none() => return Err(DraftError::NothingSteady(name.clone())),
+            _ if versions.steady_rows().next().is_none() => {
+                return Err(DraftError::NothingSteady(name.clone()));
+            }
             _ => {
                 let mut region = rows_region(&[row]);
-                if let Some(cols) = varying_pane(&texts, versions.recorded.text.lines().nth(row).unwrap_or("")) {
+                if let Some(cols) = varying_pane(
+                    &texts,
+                    versions.recorded.text.lines().nth(row).unwrap_or(""),
+                ) {
                     region["cols"] = json!(cols);
                 }
                 self.add([json!({"region": region})]);
-                let other = texts.iter().find(|text| **text != texts[0]).copied().unwrap_or_default();
+                let other = texts
+                    .iter()
+                    .find(|text| **text != texts[0])
+                    .copied()
+                    .unwrap_or_default();
                 let (row, first, other) = (row + 1, quote(texts[0].trim()), quote(other.trim()));
                 self.caution(format!(
                     "In {name}, row {row} was {first} and then {other}, so it is masked in every snapshot. {PINNING}"
@@ -158,11 +208,15 @@ impl Masking {
         let pattern = compiled(mask["regex"].as_str().unwrap_or_default());
         for versions in all {
             for (row, text) in versions.steady_rows() {
-                let Some(found) = pattern.find(text) else { continue };
+                let Some(found) = pattern.find(text) else {
+                    continue;
+                };
                 mask["region"] = rows_region(&[own_row]);
                 if row == own_row {
                     let (name, lost) = (&versions.recorded.name, quote(found.as_str().trim()));
-                    self.caution(format!("In {name}, a mask also hides {lost}, which did not vary."));
+                    self.caution(format!(
+                        "In {name}, a mask also hides {lost}, which did not vary."
+                    ));
                 }
             }
         }
@@ -172,15 +226,22 @@ impl Masking {
     /// A figure that happened to stand still will move later, and so will the columns.
     fn hide_live_table(&mut self, versions: &Versions, all: &[Versions]) -> Result<(), DraftError> {
         let name = &versions.recorded.name;
-        let has_same_words =
-            |texts: &[&str]| texts.iter().all(|text| text.split_whitespace().eq(texts[0].split_whitespace()));
+        let has_same_words = |texts: &[&str]| {
+            texts
+                .iter()
+                .all(|text| text.split_whitespace().eq(texts[0].split_whitespace()))
+        };
         let is_kept = |row: &usize| {
             let texts = versions.row(*row);
-            letters(texts[0]) > 0 && !has_figure(&texts[0].replace('<', " 0")) && has_same_words(&texts)
+            letters(texts[0]) > 0
+                && !has_figure(&texts[0].replace('<', " 0"))
+                && has_same_words(&texts)
         };
         let (kept, hidden): (Vec<_>, Vec<_>) = (0..versions.recorded.height).partition(is_kept);
         let words_in = |versions: &Versions, rows: &[usize]| -> usize {
-            rows.iter().map(|&row| versions.row(row)[0].split_whitespace().count()).sum()
+            rows.iter()
+                .map(|&row| versions.row(row)[0].split_whitespace().count())
+                .sum()
         };
         let fullest = bands(&kept).max_by_key(|band| words_in(versions, band));
         let fullest = fullest.ok_or_else(|| DraftError::NothingSteady(name.clone()))?;
@@ -194,7 +255,11 @@ impl Masking {
             self.add(bands(&hidden).map(|band| json!({"region": rows_region(band)})));
             &kept
         };
-        self.add(checked.iter().map(|&row| json!({"regex": " +", "region": rows_region(&[row]), "replace": " "})));
+        self.add(
+            checked
+                .iter()
+                .map(|&row| json!({"regex": " +", "region": rows_region(&[row]), "replace": " "})),
+        );
         self.caution(format!("{name} shows a table whose figures keep moving, so those rows are not checked. To check them, give the program fixed data."));
         Ok(())
     }
@@ -202,22 +267,39 @@ impl Masking {
 
 /// The columns, from 1, of the panes of a framed row that differ. `drawn` is the row before any shape was hidden.
 fn varying_pane(texts: &[&str], drawn: &str) -> Option<[usize; 2]> {
-    let panes: Vec<Vec<_>> = texts.iter().map(|text| text.split(FRAME_SIDES).collect()).collect();
-    let widths: Vec<_> = drawn.split(FRAME_SIDES).map(UnicodeWidthStr::width).collect();
+    let panes: Vec<Vec<_>> = texts
+        .iter()
+        .map(|text| text.split(FRAME_SIDES).collect())
+        .collect();
+    let widths: Vec<_> = drawn
+        .split(FRAME_SIDES)
+        .map(UnicodeWidthStr::width)
+        .collect();
     // A placeholder has moved what follows it.
-    if drawn.contains("<WORKSPACE") || drawn.contains("<HOME>") || panes.iter().any(|other| other.len() != widths.len())
+    if drawn.contains("<WORKSPACE")
+        || drawn.contains("<HOME>")
+        || panes.iter().any(|other| other.len() != widths.len())
     {
         return None;
     }
     let varies = |at: &usize| panes.iter().any(|other| other[*at] != panes[0][*at]);
-    let (first, last) = ((0..widths.len()).find(varies)?, (0..widths.len()).rfind(varies)?);
+    let (first, last) = (
+        (0..widths.len()).find(varies)?,
+        (0..widths.len()).rfind(varies)?,
+    );
     let start_of = |pane: usize| widths[..pane].iter().sum::<usize>() + pane + 1;
     (last + 1 < widths.len()).then(|| [start_of(first), start_of(last) + widths[last] - 1])
 }
 
 /// What pads a row after one of the workspace's paths is longer or shorter where the temp directory differs.
 fn padding_mask(text: &str, row: usize) -> Option<Value> {
-    let after_path = &text[compiled("<(WORKSPACE|WORKSPACE_ROOT|HOME|TEMP)>").find(text)?.end()..];
-    let fill = ["-", "─", "═", "=", " "].into_iter().find(|fill| after_path.contains(&fill.repeat(3)))?;
-    Some(json!({"regex": format!("{fill}{{3,}}"), "region": rows_region(&[row]), "replace": fill.repeat(3)}))
+    let after_path = &text[compiled("<(WORKSPACE|WORKSPACE_ROOT|HOME|TEMP)>")
+        .find(text)?
+        .end()..];
+    let fill = ["-", "─", "═", "=", " "]
+        .into_iter()
+        .find(|fill| after_path.contains(&fill.repeat(3)))?;
+    Some(
+        json!({"regex": format!("{fill}{{3,}}"), "region": rows_region(&[row]), "replace": fill.repeat(3)}),
+    )
 }

@@ -31,8 +31,14 @@ impl<'a> Collector<'a> {
     }
 
     pub fn into_suite(self) -> Suite {
-        let period = Period { start: self.start, end: chrono::Utc::now().timestamp_millis() };
-        Suite { period: Some(period), ..Suite::new(self.version, self.results, self.details) }
+        let period = Period {
+            start: self.start,
+            end: chrono::Utc::now().timestamp_millis(),
+        };
+        Suite {
+            period: Some(period),
+            ..Suite::new(self.version, self.results, self.details)
+        }
     }
 }
 
@@ -43,7 +49,10 @@ impl Observer for Collector<'_> {
 
     fn finished(&mut self, selected: &Selected, finished: Finished) {
         let (result, details) = Details::of_run(selected, finished);
-        self.live.finished(Case { result: &result, details: &details });
+        self.live.finished(Case {
+            result: &result,
+            details: &details,
+        });
         self.version = self.version.max(selected.version().report_version());
         self.results.push(result);
         self.details.push(details);

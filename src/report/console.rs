@@ -22,12 +22,22 @@ pub struct Console<'a> {
 
 impl<'a> Console<'a> {
     pub fn new(stdout: &'a mut Stdout, total: usize, annotations: Option<Annotations>) -> Self {
-        Self { stdout, annotations, total, done: 0, running: String::new(), progress: Progress::default() }
+        Self {
+            stdout,
+            annotations,
+            total,
+            done: 0,
+            running: String::new(),
+            progress: Progress::default(),
+        }
     }
 
     fn show_progress(&self) {
         if self.done < self.total {
-            self.progress.show(&format!("[{}/{}] running {}", self.done, self.total, self.running));
+            self.progress.show(&format!(
+                "[{}/{}] running {}",
+                self.done, self.total, self.running
+            ));
         }
     }
 
@@ -36,19 +46,30 @@ impl<'a> Console<'a> {
         lines.add(&[(PLAIN, &format!("Suite: {}", suite.report.summary))]);
         for Case { result, .. } in suite.failures() {
             let step_in = |steps: &[StepResult]| {
-                steps.iter().find(|step| step.status == StepStatus::Failed).map(|step| step.number.to_string())
+                steps
+                    .iter()
+                    .find(|step| step.status == StepStatus::Failed)
+                    .map(|step| step.number.to_string())
             };
             let fields = [
                 ("status", Some(result.status.to_string())),
-                ("category", result.failure.as_ref().map(|failure| failure.category.to_string())),
+                (
+                    "category",
+                    result
+                        .failure
+                        .as_ref()
+                        .map(|failure| failure.category.to_string()),
+                ),
                 ("step", step_in(&result.steps)),
                 ("setup", step_in(&result.setup)),
                 ("screen", result.evidence.screen_path.clone()),
                 ("diff", result.evidence.diff_path.clone()),
                 ("output", result.evidence.output_path.clone()),
             ];
-            let fields: String =
-                fields.into_iter().filter_map(|(name, value)| Some(format!(" {name}={}", value?))).collect();
+            let fields: String = fields
+                .into_iter()
+                .filter_map(|(name, value)| Some(format!(" {name}={}", value?)))
+                .collect();
             lines.add(&[(PLAIN, &format!("  {}{fields}", result.spec_path))]);
         }
         self.stdout.print(&lines);
@@ -64,7 +85,9 @@ impl LiveReport for Console<'_> {
     fn finished(&mut self, case: Case) {
         let lines = describe(case);
         self.progress.show("");
-        if self.annotations.is_some() && (case.result.is_red() || !case.details.step_screens.is_empty()) {
+        if self.annotations.is_some()
+            && (case.result.is_red() || !case.details.step_screens.is_empty())
+        {
             self.stdout.print_verbatim(&lines);
         } else {
             self.stdout.print(&lines);
@@ -83,7 +106,11 @@ fn describe(case: Case) -> Lines {
     headline(case, &mut lines);
     for (index, (step, screen)) in result.steps.iter().zip(&details.step_screens).enumerate() {
         let label = case.step_label(result.setup.len() + index, step);
-        framed(&format!("screen after step {}: {label}", step.number), screen, &mut lines);
+        framed(
+            &format!("screen after step {}: {label}", step.number),
+            screen,
+            &mut lines,
+        );
     }
     if result.is_red() {
         explain(case, &mut lines);
@@ -91,7 +118,8 @@ fn describe(case: Case) -> Lines {
     for warning in &details.warnings {
         lines.add(&[(YELLOW, "  warning: "), (PLAIN, &warning.to_string())]);
     }
-    let mut add_field = |label: &str, value: &str| lines.add(&[(CYAN, &format!("  {label}: ")), (PLAIN, value)]);
+    let mut add_field =
+        |label: &str, value: &str| lines.add(&[(CYAN, &format!("  {label}: ")), (PLAIN, value)]);
     for path in &details.baselines_written {
         add_field("updated", path);
     }
@@ -113,7 +141,10 @@ fn describe(case: Case) -> Lines {
 
 fn headline(case: Case, lines: &mut Lines) {
     let result = case.result;
-    let repeats = case.repeats().map(|runs| format!(", {runs}")).unwrap_or_default();
+    let repeats = case
+        .repeats()
+        .map(|runs| format!(", {runs}"))
+        .unwrap_or_default();
     let (style, label) = match result.status {
         Status::Passed => (GREEN, "PASS"),
         Status::Failed => (RED, "FAIL"),
@@ -122,18 +153,28 @@ fn headline(case: Case, lines: &mut Lines) {
         Status::NotRun => return,
     };
     let is_file_name = result.spec_path.rsplit('/').next() == Some(&result.name);
-    let name = if is_file_name { String::new() } else { format!(" - {}", result.name) };
+    let name = if is_file_name {
+        String::new()
+    } else {
+        format!(" - {}", result.name)
+    };
     let note = match result.status {
         Status::Skipped => format!(" (not for {})", crate::host::os()),
         _ => format!(" ({}{repeats})", duration(result.duration_ms)),
     };
-    lines.add(&[(style.bold(), label), (PLAIN, &format!(" {}{name}", result.spec_path)), (DIM, &note)]);
+    lines.add(&[
+        (style.bold(), label),
+        (PLAIN, &format!(" {}{name}", result.spec_path)),
+        (DIM, &note),
+    ]);
 }
 
 /// The step, the failures, the diff or the screen, and the hints.
 pub fn explain(case: Case, lines: &mut Lines) {
     if let Some(step) = case.failed_step() {
-        let location = case.failed_step_details().map_or_else(|| case.location(), |step| step.location.to_string());
+        let location = case
+            .failed_step_details()
+            .map_or_else(|| case.location(), |step| step.location.to_string());
         lines.add(&[(BOLD, &format!("  {location}: ")), (PLAIN, &step)]);
     }
     for definition in case.definitions() {
@@ -168,7 +209,11 @@ fn framed(title: &str, text: &str, lines: &mut Lines) {
     lines.add(&[(DIM, &format!("  ┌─ {title}"))]);
     let (is_diff, count) = (title == "diff", text.lines().count());
     // The top of a diff says most, and the bottom of a screen with its history.
-    let skipped = if is_diff { 0 } else { count.saturating_sub(MAX_SHOWN_LINES) };
+    let skipped = if is_diff {
+        0
+    } else {
+        count.saturating_sub(MAX_SHOWN_LINES)
+    };
     for line in text.lines().skip(skipped).take(MAX_SHOWN_LINES) {
         let style = match line.chars().next() {
             _ if !is_diff => PLAIN,
@@ -177,10 +222,21 @@ fn framed(title: &str, text: &str, lines: &mut Lines) {
             Some('@') => CYAN,
             _ => PLAIN,
         };
-        let line = if is_diff { show_invisible(line) } else { line.into() };
-        lines.add(&[(DIM, if line.is_empty() { "  │" } else { "  │ " }), (style, &crate::text::shorten(&line, 4_000))]);
+        let line = if is_diff {
+            show_invisible(line)
+        } else {
+            line.into()
+        };
+        lines.add(&[
+            (DIM, if line.is_empty() { "  │" } else { "  │ " }),
+            (style, &crate::text::shorten(&line, 4_000)),
+        ]);
     }
-    let more = if count > MAX_SHOWN_LINES { format!(" {} more lines", count - MAX_SHOWN_LINES) } else { String::new() };
+    let more = if count > MAX_SHOWN_LINES {
+        format!(" {} more lines", count - MAX_SHOWN_LINES)
+    } else {
+        String::new()
+    };
     lines.add(&[(DIM, &format!("  └─{more}"))]);
 }
 

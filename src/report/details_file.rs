@@ -28,16 +28,29 @@ pub struct Entry<D> {
 }
 
 pub fn digest(result: &SpecResult) -> String {
-    crate::text::hex(&Sha256::digest(serde_json::to_vec(result).unwrap_or_default()))
+    crate::text::hex(&Sha256::digest(
+        serde_json::to_vec(result).unwrap_or_default(),
+    ))
 }
 
 /// Entries that would pass the limit are left out, those of failures last.
 pub fn write(suite: &Suite, run_directory: &Path) -> Result<(), WriteError> {
     let mut text = String::new();
-    for case in suite.failures().chain(suite.cases().filter(|case| !case.result.is_red())) {
-        let trace_name = case.details.trace.as_ref().map(|trace| trace.relative.clone());
-        let entry =
-            Entry { result_digest: digest(case.result), period: suite.period, trace_name, details: case.details };
+    for case in suite
+        .failures()
+        .chain(suite.cases().filter(|case| !case.result.is_red()))
+    {
+        let trace_name = case
+            .details
+            .trace
+            .as_ref()
+            .map(|trace| trace.relative.clone());
+        let entry = Entry {
+            result_digest: digest(case.result),
+            period: suite.period,
+            trace_name,
+            details: case.details,
+        };
         let line = serde_json::to_string(&entry).unwrap_or_default() + "\n";
         if (text.len() + line.len()) as u64 <= MAX_BYTES {
             text += &line;
@@ -48,9 +61,16 @@ pub fn write(suite: &Suite, run_directory: &Path) -> Result<(), WriteError> {
 
 /// By digest. What cannot be read is left out, and the page then says less.
 pub fn read_all(root: &Path) -> HashMap<String, Entry<Details>> {
-    let walk = walkdir::WalkDir::new(root).max_depth(MAX_DEPTH).sort_by_file_name().into_iter();
-    let walk = walk.filter_entry(|entry| entry.file_name() != "node_modules" && entry.file_name() != ".git");
-    let found = walk.flatten().take(MAX_VISITED_ENTRIES).filter(|entry| entry.file_name() == NAME);
+    let walk = walkdir::WalkDir::new(root)
+        .max_depth(MAX_DEPTH)
+        .sort_by_file_name()
+        .into_iter();
+    let walk = walk
+        .filter_entry(|entry| entry.file_name() != "node_modules" && entry.file_name() != ".git");
+    let found = walk
+        .flatten()
+        .take(MAX_VISITED_ENTRIES)
+        .filter(|entry| entry.file_name() == NAME);
     let evidence = |path: &Path| {
         Some(EvidenceFile {
             root: root.into(),
@@ -60,12 +80,17 @@ pub fn read_all(root: &Path) -> HashMap<String, Entry<Details>> {
     };
     let (mut entries, mut bytes) = (HashMap::new(), 0);
     for file in found {
-        let Some(Ok(text)) = evidence(file.path()).map(|file| file.read(MAX_BYTES)) else { continue };
+        let Some(Ok(text)) = evidence(file.path()).map(|file| file.read(MAX_BYTES)) else {
+            continue;
+        };
         bytes += text.len();
         if bytes > MAX_TOTAL_BYTES {
             break;
         }
-        for mut entry in text.lines().filter_map(|line| serde_json::from_str::<Entry<Details>>(line).ok()) {
+        for mut entry in text
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Entry<Details>>(line).ok())
+        {
             let name = entry.trace_name.as_deref().and_then(Path::file_name);
             entry.details.trace = name.and_then(|name| evidence(&file.path().with_file_name(name)));
             entries.insert(entry.result_digest.clone(), entry);

@@ -29,18 +29,23 @@ fn escape_data(text: &str) -> String {
 }
 
 fn escape_property(text: &str) -> String {
-    escape_data(&escape_line(text)).replace(':', "%3A").replace(',', "%2C")
+    escape_data(&escape_line(text))
+        .replace(':', "%3A")
+        .replace(',', "%2C")
 }
 
 fn repository_path(spec_path: &str) -> String {
     let workspace = std::env::var_os("GITHUB_WORKSPACE").filter(|workspace| !workspace.is_empty());
     let workspace = paths::resolve(&workspace.map_or_else(|| ".".into(), PathBuf::from));
     let spec = paths::resolve(Path::new(spec_path));
-    spec.strip_prefix(workspace).map_or_else(|_| spec_path.into(), paths::display)
+    spec.strip_prefix(workspace)
+        .map_or_else(|_| spec_path.into(), paths::display)
 }
 
 fn command(kind: &str, case: Case, location: Option<&Location>, message: &str) -> String {
-    let (file, line) = location.map_or((&case.result.spec_path, 1), |location| (&location.file, location.line));
+    let (file, line) = location.map_or((&case.result.spec_path, 1), |location| {
+        (&location.file, location.line)
+    });
     let file = escape_property(&repository_path(file));
     let title = escape_property(&shorten(&case.result.name, 200));
     let message = escape_block(message);
@@ -54,7 +59,11 @@ fn command(kind: &str, case: Case, location: Option<&Location>, message: &str) -
 
 fn last_lines(log: &Log) -> String {
     let lines: Vec<_> = log.text.trim_end().lines().collect();
-    format!("Output of {}\n{}", log.title, lines[lines.len().saturating_sub(MAX_LOG_LINES)..].join("\n"))
+    format!(
+        "Output of {}\n{}",
+        log.title,
+        lines[lines.len().saturating_sub(MAX_LOG_LINES)..].join("\n")
+    )
 }
 
 impl Annotations {
@@ -63,18 +72,35 @@ impl Annotations {
         let mut commands = String::new();
         if case.result.status == Status::Failed && self.errors < MAX_ANNOTATIONS {
             self.errors += 1;
-            let shown =
-                [&case.details.diff, &case.details.screen].into_iter().find_map(|attachment| match attachment {
+            let shown = [&case.details.diff, &case.details.screen]
+                .into_iter()
+                .find_map(|attachment| match attachment {
                     Attachment::Text(text) => Some(format!("\n{}", text.trim_end())),
                     _ => None,
                 });
-            let logs = case.logs_that_may_explain().map(|log| format!("\n{}", last_lines(log)));
+            let logs = case
+                .logs_that_may_explain()
+                .map(|log| format!("\n{}", last_lines(log)));
             let step = case.failed_step().into_iter().chain(case.definitions());
-            let parts: Vec<_> =
-                step.chain(case.failures()).chain(case.details.hints.clone()).chain(shown).chain(logs).collect();
-            commands += &command("error", case, case.details.location.as_ref(), &parts.join("\n"));
+            let parts: Vec<_> = step
+                .chain(case.failures())
+                .chain(case.details.hints.clone())
+                .chain(shown)
+                .chain(logs)
+                .collect();
+            commands += &command(
+                "error",
+                case,
+                case.details.location.as_ref(),
+                &parts.join("\n"),
+            );
         }
-        for warning in case.details.warnings.iter().take(MAX_ANNOTATIONS - self.warnings) {
+        for warning in case
+            .details
+            .warnings
+            .iter()
+            .take(MAX_ANNOTATIONS - self.warnings)
+        {
             self.warnings += 1;
             commands += &command("warning", case, Some(&warning.location), &warning.text);
         }
@@ -84,12 +110,18 @@ impl Annotations {
 
 /// Appends to the step's summary, within what is left of GitHub's limit.
 pub fn write_summary(suite: &Suite) -> io::Result<()> {
-    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else { return Ok(()) };
+    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
+        return Ok(());
+    };
     if std::fs::metadata(&path).is_ok_and(|metadata| !metadata.is_file()) {
         return Err(io::Error::other("it is not a regular file"));
     }
     let mut file = File::options().append(true).create(true).open(path)?;
     let room = markdown::MAX_BYTES.saturating_sub(file.metadata()?.len() as usize);
     let summary = format!("\n{}", markdown::render(suite, room));
-    if summary.len() > room { Err(io::Error::other("it is already full")) } else { file.write_all(summary.as_bytes()) }
+    if summary.len() > room {
+        Err(io::Error::other("it is already full"))
+    } else {
+        file.write_all(summary.as_bytes())
+    }
 }

@@ -12,7 +12,8 @@ const CLOSING_NOTE_BYTES: usize = 200;
 /// Inside `<code>`, GitHub makes no links, mentions or emoji; the escapes stop Markdown and HTML.
 fn inline(text: &str) -> String {
     let escape = |character: char| match character {
-        '<' | '>' | '&' | '`' | '*' | '_' | '[' | ']' | '\\' | '|' | '~' | '$' | '!' | '#' | '@' => {
+        '<' | '>' | '&' | '`' | '*' | '_' | '[' | ']' | '\\' | '|' | '~' | '$' | '!' | '#'
+        | '@' => {
             format!("&#{};", u32::from(character))
         }
         _ => character.to_string(),
@@ -22,40 +23,74 @@ fn inline(text: &str) -> String {
     let in_word = |at: usize| {
         at > 0
             && characters[at - 1].is_alphanumeric()
-            && characters.get(at + 1).is_some_and(|next| next.is_alphanumeric())
+            && characters
+                .get(at + 1)
+                .is_some_and(|next| next.is_alphanumeric())
     };
-    let escaped =
-        characters.iter().enumerate().map(|(at, &c)| if c == '_' && in_word(at) { c.to_string() } else { escape(c) });
-    format!("<code>{}</code>", escaped.collect::<String>().replace("://", "&#58;//").replace("www.", "www&#46;"))
+    let escaped = characters.iter().enumerate().map(|(at, &c)| {
+        if c == '_' && in_word(at) {
+            c.to_string()
+        } else {
+            escape(c)
+        }
+    });
+    format!(
+        "<code>{}</code>",
+        escaped
+            .collect::<String>()
+            .replace("://", "&#58;//")
+            .replace("www.", "www&#46;")
+    )
 }
 
 fn block(language: &str, text: &str) -> String {
     let text = escape_block(&shorten(text.trim_end_matches('\n'), MAX_BLOCK_BYTES));
-    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let longest_run = text
+        .split(|character| character != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
     let fence = "`".repeat(3.max(longest_run + 1));
     format!("{fence}{language}\n{text}\n{fence}\n\n")
 }
 
 fn failure(case: Case) -> String {
-    let mut text = format!("### ❌ {}\n\n- {}\n", inline(&case.result.name), inline(&case.location()));
-    for line in case.failed_step().iter().chain(&case.definitions()).chain(&case.failures()).chain(&case.details.hints)
+    let mut text = format!(
+        "### ❌ {}\n\n- {}\n",
+        inline(&case.result.name),
+        inline(&case.location())
+    );
+    for line in case
+        .failed_step()
+        .iter()
+        .chain(&case.definitions())
+        .chain(&case.failures())
+        .chain(&case.details.hints)
     {
         text += &format!("- {}\n", inline(line));
     }
     text.push('\n');
-    for (attachment, language, noun) in [(&case.details.diff, "diff", "diff"), (&case.details.screen, "text", "screen")]
-    {
+    for (attachment, language, noun) in [
+        (&case.details.diff, "diff", "diff"),
+        (&case.details.screen, "text", "screen"),
+    ] {
         match attachment {
             Attachment::Text(shown) => {
                 text += &block(language, shown);
                 break;
             }
-            Attachment::Missing(reason) => text += &format!("The {noun} is missing: {}\n\n", inline(reason)),
+            Attachment::Missing(reason) => {
+                text += &format!("The {noun} is missing: {}\n\n", inline(reason))
+            }
             Attachment::None => {}
         }
     }
     for log in case.logs_that_may_explain() {
-        text += &format!("Output of {}\n\n{}", inline(&log.title), block("text", &log.text));
+        text += &format!(
+            "Output of {}\n\n{}",
+            inline(&log.title),
+            block("text", &log.text)
+        );
     }
     text
 }
@@ -63,9 +98,26 @@ fn failure(case: Case) -> String {
 pub fn render(suite: &Suite, max_bytes: usize) -> String {
     let summary = suite.report.summary;
     let sign = if summary.is_green() { "✅" } else { "❌" };
-    let counts = [summary.total, summary.passed, summary.failed, summary.cancelled, summary.not_run];
-    let columns = ["Total", "Passed", "Failed", "Cancelled", "Not run", "Skipped"];
-    let counts: Vec<_> = counts.into_iter().chain(summary.skipped).map(|count| count.to_string()).collect();
+    let counts = [
+        summary.total,
+        summary.passed,
+        summary.failed,
+        summary.cancelled,
+        summary.not_run,
+    ];
+    let columns = [
+        "Total",
+        "Passed",
+        "Failed",
+        "Cancelled",
+        "Not run",
+        "Skipped",
+    ];
+    let counts: Vec<_> = counts
+        .into_iter()
+        .chain(summary.skipped)
+        .map(|count| count.to_string())
+        .collect();
     let mut text = format!(
         "## {sign} playtestr: {}\n\n| {} |\n|{}\n| {} |\n\n",
         suite.headline(),
@@ -75,8 +127,11 @@ pub fn render(suite: &Suite, max_bytes: usize) -> String {
     );
     let warnings = suite.cases().flat_map(|case| &case.details.warnings);
     let warnings = warnings.map(|warning| format!("⚠️ {}\n\n", inline(&warning.to_string())));
-    let skipped = suite.cases().filter(|case| case.result.status == Status::Skipped);
-    let skipped = skipped.map(|case| format!("⏭️ {} was skipped.\n\n", inline(&case.result.spec_path)));
+    let skipped = suite
+        .cases()
+        .filter(|case| case.result.status == Status::Skipped);
+    let skipped =
+        skipped.map(|case| format!("⏭️ {} was skipped.\n\n", inline(&case.result.spec_path)));
     let mut left_out = 0;
     for section in suite.failures().map(failure).chain(warnings).chain(skipped) {
         if text.len() + section.len() + CLOSING_NOTE_BYTES <= max_bytes {
@@ -86,7 +141,10 @@ pub fn render(suite: &Suite, max_bytes: usize) -> String {
         }
     }
     if left_out > 0 {
-        text += &format!("{} did not fit here; the log and the report have all.\n", counted(left_out, "more result"));
+        text += &format!(
+            "{} did not fit here; the log and the report have all.\n",
+            counted(left_out, "more result")
+        );
     }
     text
 }

@@ -61,7 +61,10 @@ impl EvidenceFile {
         })
     }
     fn read(&self, limit: u64) -> io::Result<String> {
-        files::decode(files::read_opened(files::open_beneath(&self.root, &self.relative)?, limit)?)
+        files::decode(files::read_opened(
+            files::open_beneath(&self.root, &self.relative)?,
+            limit,
+        )?)
     }
 }
 
@@ -114,21 +117,43 @@ pub struct Case<'a> {
 
 impl Details {
     pub fn of_run(selected: &Selected, finished: Finished) -> (SpecResult, Self) {
-        let Finished { result, explanation, trace_path, baselines_written, runs, .. } = finished;
+        let Finished {
+            result,
+            explanation,
+            trace_path,
+            baselines_written,
+            runs,
+            ..
+        } = finished;
         let describe = |step: &crate::spec::Step| StepDetails {
             label: step.to_string(),
             location: step.location.clone(),
             definitions: step.definitions.clone(),
         };
-        let steps: Vec<_> = selected.spec.iter().flat_map(|spec| spec.all_steps()).map(describe).collect();
-        let of_step = result.first_failed_index().and_then(|index| steps.get(index)).map(|step| step.location.clone());
-        let of_error = selected.spec.as_ref().err().map(|error| error.location.clone());
+        let steps: Vec<_> = selected
+            .spec
+            .iter()
+            .flat_map(|spec| spec.all_steps())
+            .map(describe)
+            .collect();
+        let of_step = result
+            .first_failed_index()
+            .and_then(|index| steps.get(index))
+            .map(|step| step.location.clone());
+        let of_error = selected
+            .spec
+            .as_ref()
+            .err()
+            .map(|error| error.location.clone());
         let details = Self {
             location: of_error.or(explanation.cause_location).or(of_step),
             steps,
             step_screens: explanation.step_screens,
             logs: explanation.logs,
-            has_secrets: selected.spec.as_ref().is_ok_and(|spec| spec.secret_names().next().is_some()),
+            has_secrets: selected
+                .spec
+                .as_ref()
+                .is_ok_and(|spec| spec.secret_names().next().is_some()),
             later_diffs: explanation.later_diffs,
             baselines_written,
             runs,
@@ -146,13 +171,19 @@ impl Details {
 impl Case<'_> {
     /// `index` counts through `setup` and `steps`.
     pub fn step_label(&self, index: usize, step: &crate::results::StepResult) -> String {
-        self.details.steps.get(index).map_or_else(|| step.action.to_string(), |known| known.label.clone())
+        self.details
+            .steps
+            .get(index)
+            .map_or_else(|| step.action.to_string(), |known| known.label.clone())
     }
 
     /// `step 4: expect "Saved"`.
     pub fn failed_step(&self) -> Option<String> {
         let (number, step) = self.result.failed_step()?;
-        Some(format!("{number}: {}", self.step_label(self.result.first_failed_index()?, step)))
+        Some(format!(
+            "{number}: {}",
+            self.step_label(self.result.first_failed_index()?, step)
+        ))
     }
 
     pub fn failed_step_details(&self) -> Option<&StepDetails> {
@@ -161,8 +192,13 @@ impl Case<'_> {
 
     /// `in the definition at base.json:9`, for each that the failed step came through.
     pub fn definitions(&self) -> Vec<String> {
-        let definitions = self.failed_step_details().into_iter().flat_map(|step| &step.definitions);
-        definitions.map(|location| format!("in the definition at {location}")).collect()
+        let definitions = self
+            .failed_step_details()
+            .into_iter()
+            .flat_map(|step| &step.definitions);
+        definitions
+            .map(|location| format!("in the definition at {location}"))
+            .collect()
     }
 
     /// `1 of 5 runs failed`, under `--repeat`.
@@ -175,28 +211,46 @@ impl Case<'_> {
     }
 
     pub fn logs_that_may_explain(&self) -> impl Iterator<Item = &Log> {
-        self.details.logs.iter().filter(|log| log.may_explain_failure)
+        self.details
+            .logs
+            .iter()
+            .filter(|log| log.may_explain_failure)
     }
 
     /// `tests/menu.json:12`.
     pub fn location(&self) -> String {
-        self.details.location.as_ref().map_or_else(|| self.result.spec_path.clone(), ToString::to_string)
+        self.details
+            .location
+            .as_ref()
+            .map_or_else(|| self.result.spec_path.clone(), ToString::to_string)
     }
 
     /// The primary failure, then those beside it, as `category: message`.
     pub fn failures(&self) -> Vec<String> {
-        let all = self.result.failure.iter().chain(self.result.other_failures());
-        all.map(|failure| format!("{}: {}", failure.category, failure.message)).collect()
+        let all = self
+            .result
+            .failure
+            .iter()
+            .chain(self.result.other_failures());
+        all.map(|failure| format!("{}: {}", failure.category, failure.message))
+            .collect()
     }
 
     pub fn command(&self, flags: &str) -> String {
         let path = &self.result.spec_path;
         let prefix = if path.starts_with('-') { "./" } else { "" };
         // Only a denied warning makes a spec invalid at one of its steps.
-        let failure = self.result.failed_step().and_then(|(_, step)| step.failure.as_ref());
-        let was_denied = failure.is_some_and(|failure| failure.category == crate::results::Category::InvalidSpec);
+        let failure = self
+            .result
+            .failed_step()
+            .and_then(|(_, step)| step.failure.as_ref());
+        let was_denied = failure
+            .is_some_and(|failure| failure.category == crate::results::Category::InvalidSpec);
         let strict = if was_denied { "--deny-warnings " } else { "" };
-        format!("playtestr test {strict}{flags}{}", text::shell_word(&format!("{prefix}{path}")))
+        format!(
+            "playtestr test {strict}{flags}{}",
+            text::shell_word(&format!("{prefix}{path}"))
+        )
     }
 }
 
@@ -209,7 +263,11 @@ pub struct Suite {
 }
 
 impl Suite {
-    pub fn new(report_version: ReportVersion, results: Vec<SpecResult>, details: Vec<Details>) -> Self {
+    pub fn new(
+        report_version: ReportVersion,
+        results: Vec<SpecResult>,
+        details: Vec<Details>,
+    ) -> Self {
         let report = Report {
             report_version,
             runner_version: host::VERSION.into(),
@@ -218,11 +276,19 @@ impl Suite {
             summary: Summary::of(&results, report_version),
             results,
         };
-        Self { report, details, period: None }
+        Self {
+            report,
+            details,
+            period: None,
+        }
     }
 
     pub fn cases(&self) -> impl Iterator<Item = Case<'_>> {
-        self.report.results.iter().zip(&self.details).map(|(result, details)| Case { result, details })
+        self.report
+            .results
+            .iter()
+            .zip(&self.details)
+            .map(|(result, details)| Case { result, details })
     }
 
     pub fn failures(&self) -> impl Iterator<Item = Case<'_>> {
@@ -231,7 +297,14 @@ impl Suite {
 
     /// `2 of 5 specs failed`.
     pub fn headline(&self) -> String {
-        let Summary { total, passed, failed, cancelled, not_run, .. } = self.report.summary;
+        let Summary {
+            total,
+            passed,
+            failed,
+            cancelled,
+            not_run,
+            ..
+        } = self.report.summary;
         let specs = text::counted(total, "spec");
         match (failed, cancelled + not_run) {
             (1.., _) => format!("{failed} of {specs} failed"),
@@ -267,12 +340,18 @@ impl Format {
     }
 
     pub fn write(self, suite: &Suite, path: &Path) -> Result<(), WriteError> {
-        let text = self.render(suite).map_err(|error| WriteError::new(path, error))?;
+        let text = self
+            .render(suite)
+            .map_err(|error| WriteError::new(path, error))?;
         files::write_atomically(path, text.as_bytes())
     }
 }
 
 /// `12 ms`, `3.4 s`.
 pub fn duration(milliseconds: u64) -> String {
-    if milliseconds < 1_000 { format!("{milliseconds} ms") } else { format!("{:.1} s", milliseconds as f64 / 1e3) }
+    if milliseconds < 1_000 {
+        format!("{milliseconds} ms")
+    } else {
+        format!("{:.1} s", milliseconds as f64 / 1e3)
+    }
 }

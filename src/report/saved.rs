@@ -23,7 +23,10 @@ pub enum InvalidReport {
     #[error("its summary does not agree with its results")]
     WrongSummary,
     #[error("\"{name}\" does not exist in report version {}", version.0)]
-    TooNew { name: String, version: ReportVersion },
+    TooNew {
+        name: String,
+        version: ReportVersion,
+    },
     #[error("{0} is marked as passed but has a failure")]
     PassWithFailure(String),
 }
@@ -35,7 +38,11 @@ pub enum MergeError {
     #[error("{0} is not a valid playtestr report: {1}")]
     Invalid(String, InvalidReport),
     #[error("{spec} is in both {first} and {second}; give each shard once")]
-    RepeatedSpec { spec: String, first: String, second: String },
+    RepeatedSpec {
+        spec: String,
+        first: String,
+        second: String,
+    },
     #[error("no report was given")]
     NoInput,
 }
@@ -43,15 +50,25 @@ pub enum MergeError {
 /// The names in `result` that only some report versions have.
 fn versioned_names(result: &SpecResult) -> impl Iterator<Item = String> {
     let steps = || result.all_steps().map(|(_, step)| step);
-    let failures = result.failure.iter().chain(result.other_failures()).chain(steps().flat_map(|step| &step.failure));
+    let failures = result
+        .failure
+        .iter()
+        .chain(result.other_failures())
+        .chain(steps().flat_map(|step| &step.failure));
     let fields = [
         ("workspace", result.workspace.is_some()),
         ("setup", !result.setup.is_empty()),
         ("output_path", result.evidence.output_path.is_some()),
     ];
-    let fields = fields.into_iter().filter(|(_, is_there)| *is_there).map(|(name, _)| name.to_string());
+    let fields = fields
+        .into_iter()
+        .filter(|(_, is_there)| *is_there)
+        .map(|(name, _)| name.to_string());
     let categories = failures.map(|failure| failure.category.to_string());
-    categories.chain(steps().map(|step| step.action.to_string())).chain([result.status.to_string()]).chain(fields)
+    categories
+        .chain(steps().map(|step| step.action.to_string()))
+        .chain([result.status.to_string()])
+        .chain(fields)
 }
 
 pub fn parse(text: &str) -> Result<Report, InvalidReport> {
@@ -87,12 +104,18 @@ pub fn merge(inputs: &[PathBuf]) -> Result<Report, MergeError> {
     let mut first_seen_in = HashMap::new();
     for input in inputs {
         let shown = paths::display(input);
-        let text =
-            files::read_text(input, MAX_REPORT_BYTES).map_err(|error| MergeError::Unreadable(shown.clone(), error))?;
+        let text = files::read_text(input, MAX_REPORT_BYTES)
+            .map_err(|error| MergeError::Unreadable(shown.clone(), error))?;
         let report = parse(&text).map_err(|error| MergeError::Invalid(shown.clone(), error))?;
         for result in &report.results {
-            if let Some(first) = first_seen_in.insert(paths::tidy(Path::new(&result.spec_path)), shown.clone()) {
-                return Err(MergeError::RepeatedSpec { spec: result.spec_path.clone(), first, second: shown });
+            if let Some(first) =
+                first_seen_in.insert(paths::tidy(Path::new(&result.spec_path)), shown.clone())
+            {
+                return Err(MergeError::RepeatedSpec {
+                    spec: result.spec_path.clone(),
+                    first,
+                    second: shown,
+                });
             }
         }
         let Some(merged) = &mut merged else {
@@ -101,7 +124,11 @@ pub fn merge(inputs: &[PathBuf]) -> Result<Report, MergeError> {
         };
         merged.report_version = merged.report_version.max(report.report_version);
         let fields = [&mut merged.runner_version, &mut merged.os, &mut merged.arch];
-        for (field, other) in fields.into_iter().zip([report.runner_version, report.os, report.arch]) {
+        for (field, other) in
+            fields
+                .into_iter()
+                .zip([report.runner_version, report.os, report.arch])
+        {
             if *field != other {
                 *field = "mixed".into();
             }
@@ -121,20 +148,36 @@ pub fn evidence_paths(result: &SpecResult) -> [Option<String>; 4] {
         .as_ref()
         .and_then(|screen| screen.strip_suffix(screen_suffix))
         .map(|stem| format!("{stem}{trace_suffix}"));
-    [screen, result.evidence.diff_path.clone(), trace, result.evidence.output_path.clone()]
+    [
+        screen,
+        result.evidence.diff_path.clone(),
+        trace,
+        result.evidence.output_path.clone(),
+    ]
 }
 
 pub fn with_evidence(report: Report, root: &Path) -> Suite {
     let real_root = paths::resolve(root);
-    let spellings = [std::path::absolute(root).unwrap_or_else(|_| real_root.clone()), real_root.clone()];
+    let spellings = [
+        std::path::absolute(root).unwrap_or_else(|_| real_root.clone()),
+        real_root.clone(),
+    ];
     let locate = |shown: &str| {
         let path = std::path::absolute(shown).ok()?;
-        let relative = spellings.iter().find_map(|root| path.strip_prefix(root).ok())?;
-        Some(EvidenceFile { root: real_root.clone(), relative: relative.into(), shown: shown.into() })
+        let relative = spellings
+            .iter()
+            .find_map(|root| path.strip_prefix(root).ok())?;
+        Some(EvidenceFile {
+            root: real_root.clone(),
+            relative: relative.into(),
+            shown: shown.into(),
+        })
     };
     let mut room = MAX_TOTAL_KEPT_BYTES;
     let mut attach = |path: Option<String>| {
-        let Some(path) = path else { return Attachment::None };
+        let Some(path) = path else {
+            return Attachment::None;
+        };
         if room == 0 {
             return Attachment::Missing(format!("{path}: too much evidence has been read already"));
         }
@@ -156,16 +199,35 @@ pub fn with_evidence(report: Report, root: &Path) -> Suite {
         let entry = entries.remove(&details_file::digest(result));
         if let Some(own) = entry.as_ref().and_then(|entry| entry.period) {
             let all = period.get_or_insert(own);
-            *all = Period { start: all.start.min(own.start), end: all.end.max(own.end) };
+            *all = Period {
+                start: all.start.min(own.start),
+                end: all.end.max(own.end),
+            };
         }
         let mut details = entry.map(|entry| entry.details).unwrap_or_default();
         if details.logs.is_empty()
             && let Attachment::Text(text) = attach(output)
         {
-            details.logs.push(Log { title: "commands and services".into(), text, may_explain_failure: true });
+            details.logs.push(Log {
+                title: "commands and services".into(),
+                text,
+                may_explain_failure: true,
+            });
         }
-        let trace = details.trace.take().or_else(|| trace.as_deref().and_then(locate));
-        Details { screen: attach(screen), diff: attach(diff), trace, ..details }
+        let trace = details
+            .trace
+            .take()
+            .or_else(|| trace.as_deref().and_then(locate));
+        Details {
+            screen: attach(screen),
+            diff: attach(diff),
+            trace,
+            ..details
+        }
     });
-    Suite { details: details.collect(), period, report }
+    Suite {
+        details: details.collect(),
+        period,
+        report,
+    }
 }

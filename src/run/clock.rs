@@ -128,8 +128,11 @@ impl Clock {
             self.starved_for += length - counted;
         }
         let is_steady = std::mem::discriminant(&stretch) == std::mem::discriminant(&self.stretch);
-        self.steady_for =
-            if is_steady && stretch != Stretch::Unmeasured { self.steady_for + length } else { Duration::ZERO };
+        self.steady_for = if is_steady && stretch != Stretch::Unmeasured {
+            self.steady_for + length
+        } else {
+            Duration::ZERO
+        };
         self.counted = self.counted + counted;
         self.looked_at = wall;
         self.stretch = stretch;
@@ -144,8 +147,12 @@ impl Clock {
             return Stretch::Unmeasured;
         }
         match (self.usage.queued, usage.queued) {
-            (Some(before), Some(now)) => Stretch::Measured { queued: now.saturating_sub(before) },
-            _ if usage.cpu == self.usage.cpu => Stretch::Measured { queued: Duration::ZERO },
+            (Some(before), Some(now)) => Stretch::Measured {
+                queued: now.saturating_sub(before),
+            },
+            _ if usage.cpu == self.usage.cpu => Stretch::Measured {
+                queued: Duration::ZERO,
+            },
             _ => Stretch::Unmeasured,
         }
     }
@@ -155,7 +162,8 @@ impl Clock {
         let side_by_side = usage.runnable.min(usage.cores).max(1);
         let time = (usage.cpu.saturating_sub(self.counted_cpu) / side_by_side).min(longest);
         let counted_cpu = self.counted_cpu + time * side_by_side;
-        self.counted_cpu = counted_cpu.clamp(usage.cpu.saturating_sub(CPU_SLACK), usage.cpu + CPU_SLACK);
+        self.counted_cpu =
+            counted_cpu.clamp(usage.cpu.saturating_sub(CPU_SLACK), usage.cpu + CPU_SLACK);
         time
     }
 }
@@ -171,8 +179,17 @@ mod tests {
 
     /// One thread that has had `cpu` and has waited for `queued` milliseconds.
     fn asleep(cpu: u64, queued: u64) -> Usage {
-        let population = Population { threads: vec![1], ended_children: 0 };
-        Usage { runnable: 0, cores: 2, cpu: ms(cpu), queued: Some(ms(queued)), population }
+        let population = Population {
+            threads: vec![1],
+            ended_children: 0,
+        };
+        Usage {
+            runnable: 0,
+            cores: 2,
+            cpu: ms(cpu),
+            queued: Some(ms(queued)),
+            population,
+        }
     }
 
     /// Runs the clock for a second, looking whenever it asks. Gives the counted milliseconds and the number of looks.
@@ -191,24 +208,50 @@ mod tests {
     #[test]
     fn a_silent_target_gets_the_machines_time_for_few_looks() {
         let (counted, looks) = after_a_second(|_| asleep(1, 0));
-        assert!(counted == 1_000 && looks < 25, "{counted} ms, {looks} looks");
+        assert!(
+            counted == 1_000 && looks < 25,
+            "{counted} ms, {looks} looks"
+        );
     }
 
     #[test]
     fn a_target_that_gets_no_cpu_gets_no_time() {
-        assert_eq!(after_a_second(|_| Usage { runnable: 1, ..asleep(0, 0) }).0, 0);
+        assert_eq!(
+            after_a_second(|_| Usage {
+                runnable: 1,
+                ..asleep(0, 0)
+            })
+            .0,
+            0
+        );
     }
 
     #[test]
     fn a_spinning_target_gets_the_time_that_it_ran() {
-        assert_eq!(after_a_second(|now| Usage { runnable: 1, ..asleep(now / 10, 0) }).0, 100);
-        let (counted, _) = after_a_second(|now| Usage { runnable: 8, ..asleep(now * 2, 0) });
-        assert!(counted > 990, "eight threads that fill both cores only wait for each other: {counted}");
+        assert_eq!(
+            after_a_second(|now| Usage {
+                runnable: 1,
+                ..asleep(now / 10, 0)
+            })
+            .0,
+            100
+        );
+        let (counted, _) = after_a_second(|now| Usage {
+            runnable: 8,
+            ..asleep(now * 2, 0)
+        });
+        assert!(
+            counted > 990,
+            "eight threads that fill both cores only wait for each other: {counted}"
+        );
     }
 
     #[test]
     fn the_end_of_a_stall_that_no_figure_shows_counts_for_little() {
-        let (counted, _) = after_a_second(|now| Usage { runnable: u32::from(now < 1_000), ..asleep(0, 0) });
+        let (counted, _) = after_a_second(|now| Usage {
+            runnable: u32::from(now < 1_000),
+            ..asleep(0, 0)
+        });
         assert_eq!(counted, 10);
     }
 

@@ -27,7 +27,12 @@ pub struct Footage {
 fn hidden(frame: &Frame, masks: &Masks) -> Frame {
     let mut rows = masks.view(frame, &Area::SCREEN).into_owned();
     rows.resize(frame.size.height.into(), Default::default());
-    Frame { rows, links: Default::default(), title: String::new(), ..frame.clone() }
+    Frame {
+        rows,
+        links: Default::default(),
+        title: String::new(),
+        ..frame.clone()
+    }
 }
 
 pub fn perform(driver: &mut Driver) -> Result<Footage, RunError> {
@@ -43,14 +48,29 @@ pub fn perform(driver: &mut Driver) -> Result<Footage, RunError> {
         // The first characters of an echoed secret could not be told from other text.
         session.marks().is_film_paused = matches!(step.action, Action::Secret(_));
         driver.take(StepNumber::Step(number))?;
-        pause = if step.action.role() == Role::Input { BREATH } else { READING_TIME };
+        pause = if step.action.role() == Role::Input {
+            BREATH
+        } else {
+            READING_TIME
+        };
     }
     driver.watch_last_moments()?;
 
     let masks = driver.surroundings().masks.secrets_only();
     let last = driver.session().frame().clone();
     let marks = driver.session().marks();
-    let stills = marks.finish(&last).1.iter().map(|frame| hidden(frame, &masks)).collect();
-    let shot = |(at, frame): (Duration, Rc<Frame>)| Shot { at, frame: hidden(&frame, &masks) };
-    Ok(Footage { shots: marks.take_film(&last)?.into_iter().map(shot).collect(), stills })
+    let stills = marks
+        .finish(&last)
+        .1
+        .iter()
+        .map(|frame| hidden(frame, &masks))
+        .collect();
+    let shot = |(at, frame): (Duration, Rc<Frame>)| Shot {
+        at,
+        frame: hidden(&frame, &masks),
+    };
+    Ok(Footage {
+        shots: marks.take_film(&last)?.into_iter().map(shot).collect(),
+        stills,
+    })
 }

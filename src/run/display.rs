@@ -31,7 +31,14 @@ pub struct LastInput {
 
 impl LastInput {
     fn new(at: Moment, frame: &Rc<Frame>, output_bytes: u64) -> Self {
-        Self { at, frame: frame.clone(), resized_frame: None, hidden_frame: None, output_bytes, echoed: None }
+        Self {
+            at,
+            frame: frame.clone(),
+            resized_frame: None,
+            hidden_frame: None,
+            output_bytes,
+            echoed: None,
+        }
     }
 }
 
@@ -74,13 +81,23 @@ pub struct Display {
 
 impl Display {
     pub fn new(spec: &Spec, marks: Marks) -> Self {
-        let follows_lines =
-            spec.matchers().any(|matcher| matches!(matcher, Matcher::Content(search) if search.only_new));
-        let blueprint = Blueprint { profile: spec.terminal, history: spec.history(), follows_lines };
+        let follows_lines = spec
+            .matchers()
+            .any(|matcher| matches!(matcher, Matcher::Content(search) if search.only_new));
+        let blueprint = Blueprint {
+            profile: spec.terminal,
+            history: spec.history(),
+            follows_lines,
+        };
         let mut terminal = blueprint.build(spec.size);
         let frame = terminal.frame();
-        let finder =
-            |matcher: &Matcher| if let Matcher::Output(text) = matcher { Some(Finder::new(text)) } else { None };
+        let finder = |matcher: &Matcher| {
+            if let Matcher::Output(text) = matcher {
+                Some(Finder::new(text))
+            } else {
+                None
+            }
+        };
         Self {
             blueprint,
             finders: spec.matchers().filter_map(finder).collect(),
@@ -116,8 +133,15 @@ impl Display {
         if !search.only_new {
             return screen::find(&self.frame, search, limit).len();
         }
-        let LastInput { frame, resized_frame, hidden_frame, .. } = &self.last_input;
-        let earlier = [resized_frame.as_ref().unwrap_or(frame)].into_iter().chain(hidden_frame);
+        let LastInput {
+            frame,
+            resized_frame,
+            hidden_frame,
+            ..
+        } = &self.last_input;
+        let earlier = [resized_frame.as_ref().unwrap_or(frame)]
+            .into_iter()
+            .chain(hidden_frame);
         screen::find_new(&self.frame, search, earlier.map(Rc::as_ref)).len()
     }
 
@@ -126,9 +150,9 @@ impl Display {
             Matcher::Output(text) => self.finders.iter().any(|finder| finder.has_found(text)),
             Matcher::Content(search) if search.only_new => {
                 let count = self.count(search, usize::MAX);
-                search
-                    .count
-                    .map_or(count > 0, |wanted| count == wanted && screen::missing_box(matcher, &self.frame).is_none())
+                search.count.map_or(count > 0, |wanted| {
+                    count == wanted && screen::missing_box(matcher, &self.frame).is_none()
+                })
             }
             _ => screen::holds(matcher, &self.frame),
         }
@@ -222,9 +246,12 @@ impl Display {
     /// Gives the terminal's answers to queries. The frame follows at the next [`Self::refresh`].
     pub fn feed(&mut self, output: &[u8], keep_going: impl Fn() -> bool) -> Vec<u8> {
         self.output_bytes += output.len() as u64;
-        self.finders.iter_mut().for_each(|finder| finder.feed(output));
+        self.finders
+            .iter_mut()
+            .for_each(|finder| finder.feed(output));
         self.recent_output.extend(output);
-        self.recent_output.drain(..self.recent_output.len().saturating_sub(RECENT_OUTPUT_BYTES));
+        self.recent_output
+            .drain(..self.recent_output.len().saturating_sub(RECENT_OUTPUT_BYTES));
         self.terminal.feed_while(output, keep_going);
         self.is_frame_stale = true;
         if let Some(trace) = &mut self.marks.trace {
@@ -260,7 +287,10 @@ impl Display {
 
     pub fn refresh(&mut self, now: Moment) {
         self.open_update.observe(now, self.terminal.open_update());
-        if self.update_shown_at().is_some_and(|shown_at| now >= shown_at) {
+        if self
+            .update_shown_at()
+            .is_some_and(|shown_at| now >= shown_at)
+        {
             self.show_open_update();
             self.open_update.observe(now, None);
         }

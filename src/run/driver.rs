@@ -11,7 +11,10 @@ use super::proof::Proof;
 use super::steps::{self, Attempt, Baselines, exit_error};
 use super::trace::Trace;
 use super::waits::Deadline;
-use super::{Context, Options, Outcome, RunError, Session, StepDiff, Surroundings, Tracing, UpdateMode, Warning};
+use super::{
+    Context, Options, Outcome, RunError, Session, StepDiff, Surroundings, Tracing, UpdateMode,
+    Warning,
+};
 use crate::results::{Category, Failure, StepNumber, StepStatus, milliseconds};
 use crate::spec::{Action, Area, Detail, Doubt, Feature, Role, Spec, Step};
 use crate::terminal::Frame;
@@ -48,10 +51,12 @@ impl<'a> Driver<'a> {
         outcome: &'a mut Outcome,
     ) -> Self {
         let (spec, options) = (surroundings.spec(), context.options);
-        let trace =
-            (options.trace.is_some() && surroundings.secrets.is_empty()).then(|| Trace::new(spec.terminal, spec.size));
-        let baseline_directory =
-            options.baseline_directory.clone().unwrap_or_else(|| crate::snapshot::directory(&context.sources[0].path));
+        let trace = (options.trace.is_some() && surroundings.secrets.is_empty())
+            .then(|| Trace::new(spec.terminal, spec.size));
+        let baseline_directory = options
+            .baseline_directory
+            .clone()
+            .unwrap_or_else(|| crate::snapshot::directory(&context.sources[0].path));
         Self {
             session: Session::new(spec, run_deadline, Marks::new(trace, options.show)),
             surroundings,
@@ -80,13 +85,27 @@ impl<'a> Driver<'a> {
         if let Err(error) = ran {
             self.stop_with(error);
         }
-        let Self { mut session, baselines, outcome, options, surroundings, .. } = self;
+        let Self {
+            mut session,
+            baselines,
+            outcome,
+            options,
+            surroundings,
+            ..
+        } = self;
         let last = session.frame().clone();
         let (trace, frames) = session.marks().finish(&last);
-        if session.has_launched() && (outcome.result.is_red() || options.trace == Some(Tracing::All)) {
+        if session.has_launched()
+            && (outcome.result.is_red() || options.trace == Some(Tracing::All))
+        {
             outcome.explanation.trace = trace.map(|trace| trace.finish(session.frame()));
         }
-        let as_text = |frame: &Rc<Frame>| surroundings.masks.secrets_only().text_of(frame, &Area::SCREEN, Detail::Text);
+        let as_text = |frame: &Rc<Frame>| {
+            surroundings
+                .masks
+                .secrets_only()
+                .text_of(frame, &Area::SCREEN, Detail::Text)
+        };
         outcome.explanation.step_screens = frames.iter().map(as_text).collect();
         outcome.result.target.exit_code = session.exit_code();
         outcome.result.target.exited = session.exit_code().is_some();
@@ -106,7 +125,8 @@ impl<'a> Driver<'a> {
     }
 
     pub fn take_steps(&mut self, left_out: Option<usize>) -> Result<(), RunError> {
-        let mut numbers = (1..=self.surroundings.spec().steps.len()).filter(|number| Some(*number) != left_out);
+        let mut numbers =
+            (1..=self.surroundings.spec().steps.len()).filter(|number| Some(*number) != left_out);
         numbers.try_for_each(|number| self.take(StepNumber::Step(number)))?;
         self.watch_last_moments()
     }
@@ -115,7 +135,13 @@ impl<'a> Driver<'a> {
         self.current = Some(number);
         let step = step_of(self.surroundings.spec(), number);
         let started = Instant::now();
-        let attempt = Attempt::new(&mut self.session, self.surroundings, &mut self.baselines, step, number);
+        let attempt = Attempt::new(
+            &mut self.session,
+            self.surroundings,
+            &mut self.baselines,
+            step,
+            number,
+        );
         let taken = match attempt.take() {
             Ok(doubt) => self.weigh(number, step, doubt),
             Err(error) if matches!(number, StepNumber::Setup(_)) => Err(error.in_setup()),
@@ -125,10 +151,15 @@ impl<'a> Driver<'a> {
         match taken {
             Err(error) if error.needs_update && self.options.update == UpdateMode::Propose => {
                 let diffs = &mut self.outcome.explanation.later_diffs;
-                if let (Some(diff), Some(_), true) =
-                    (&error.diff, &self.outcome.result.failure, diffs.len() < MAX_LATER_DIFFS)
-                {
-                    diffs.push(StepDiff { step: number.to_string(), text: diff.clone() });
+                if let (Some(diff), Some(_), true) = (
+                    &error.diff,
+                    &self.outcome.result.failure,
+                    diffs.len() < MAX_LATER_DIFFS,
+                ) {
+                    diffs.push(StepDiff {
+                        step: number.to_string(),
+                        text: diff.clone(),
+                    });
                 }
                 self.fail(error);
                 Ok(())
@@ -137,7 +168,13 @@ impl<'a> Driver<'a> {
         }
     }
 
-    fn record(&mut self, number: StepNumber, step: &Step, started: Instant, error: Option<&RunError>) {
+    fn record(
+        &mut self,
+        number: StepNumber,
+        step: &Step,
+        started: Instant,
+        error: Option<&RunError>,
+    ) {
         if !matches!(step.action, Action::Snapshot(_)) {
             self.watched_since = self.session.now();
         }
@@ -148,7 +185,10 @@ impl<'a> Driver<'a> {
         let record = match number {
             StepNumber::Setup(number) => &mut result.setup[number - 1],
             StepNumber::Step(own_number) => {
-                let label = format_args!("{own_number}. {}", step_of(self.surroundings.written_spec(), number));
+                let label = format_args!(
+                    "{own_number}. {}",
+                    step_of(self.surroundings.written_spec(), number)
+                );
                 match step.action.role() {
                     Role::Assertion | Role::Comparison => self.session.mark(label),
                     Role::Input | Role::Resize | Role::Outside | Role::Launch => {
@@ -159,27 +199,46 @@ impl<'a> Driver<'a> {
             }
         };
         record.duration_ms = milliseconds(started.elapsed());
-        record.status = if error.is_some() { StepStatus::Failed } else { StepStatus::Passed };
+        record.status = if error.is_some() {
+            StepStatus::Failed
+        } else {
+            StepStatus::Passed
+        };
         record.failure = error.map(|error| error.failure.clone());
     }
 
     /// Warns of a step that has passed but proves nothing.
-    fn weigh(&mut self, number: StepNumber, step: &Step, own_doubt: Option<Doubt>) -> Result<(), RunError> {
+    fn weigh(
+        &mut self,
+        number: StepNumber,
+        step: &Step,
+        own_doubt: Option<Doubt>,
+    ) -> Result<(), RunError> {
         let seen_doubt = match number {
             StepNumber::Setup(_) => None,
-            StepNumber::Step(number) => self.proof.doubt_about(number - 1, &step.action, self.session.display()),
+            StepNumber::Step(number) => {
+                self.proof
+                    .doubt_about(number - 1, &step.action, self.session.display())
+            }
         };
-        let Some(doubt) = step.doubt.or(own_doubt).or(seen_doubt) else { return Ok(()) };
+        let Some(doubt) = step.doubt.or(own_doubt).or(seen_doubt) else {
+            return Ok(());
+        };
         let written = self.surroundings.written_spec();
         let text = doubt.about_step(number, &step_of(written, number).action);
         if matches!(doubt, Doubt::ChordSentAs { .. }) && !written.version.has(Feature::AllChords) {
             self.hints_for_failure.push(format!("At {text}"));
         } else if self.options.deny_warnings {
-            let error =
-                RunError::new(Category::InvalidSpec, format!("this step {} (--deny-warnings)", doubt.problem()));
+            let error = RunError::new(
+                Category::InvalidSpec,
+                format!("this step {} (--deny-warnings)", doubt.problem()),
+            );
             return Err(error.with_hints([doubt.advice()]));
         } else {
-            self.outcome.explanation.warnings.push(Warning { location: step.location.clone(), text });
+            self.outcome.explanation.warnings.push(Warning {
+                location: step.location.clone(),
+                text,
+            });
         }
         Ok(())
     }
@@ -187,14 +246,28 @@ impl<'a> Driver<'a> {
     /// Without an `exit` step, a crash just after the last step must not pass. Nor must a service's end.
     pub(super) fn watch_last_moments(&mut self) -> Result<(), RunError> {
         let spec = self.surroundings.spec();
-        let mut since_launch = spec.steps.iter().rev().take_while(|step| !matches!(step.action, Action::Launch(_)));
+        let mut since_launch = spec
+            .steps
+            .iter()
+            .rev()
+            .take_while(|step| !matches!(step.action, Action::Launch(_)));
         if since_launch.any(|step| matches!(step.action, Action::Exit(_))) {
-            return if self.session.helpers().is_empty() { Ok(()) } else { self.session.catch_up() };
+            return if self.session.helpers().is_empty() {
+                Ok(())
+            } else {
+                self.session.catch_up()
+            };
         }
-        self.session.wait_until(Deadline::new(self.watched_since, spec.settle), Session::has_ended)?;
+        self.session.wait_until(
+            Deadline::new(self.watched_since, spec.settle),
+            Session::has_ended,
+        )?;
         match self.session.exit_code() {
             None | Some(0) => Ok(()),
-            Some(_) => Err(exit_error(&self.session, "after the last step; add an \"exit\" step if that is right")),
+            Some(_) => Err(exit_error(
+                &self.session,
+                "after the last step; add an \"exit\" step if that is right",
+            )),
         }
     }
 
@@ -202,7 +275,9 @@ impl<'a> Driver<'a> {
         // Only a proposed baseline lets a run go on after a failure.
         if self.outcome.result.failure.is_some() {
             let Failure { category, message } = &error.failure;
-            self.outcome.explanation.hints.push(format!("No baseline was staged, because of {category}: {message}."));
+            self.outcome.explanation.hints.push(format!(
+                "No baseline was staged, because of {category}: {message}."
+            ));
         }
         if error.failure.category == Category::Cancelled {
             self.outcome.result.failure = None;

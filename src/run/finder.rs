@@ -9,7 +9,11 @@ pub struct Finder {
 
 impl Finder {
     pub fn new(wanted: &str) -> Self {
-        Self { wanted: wanted.into(), tail: Vec::new(), is_found: false }
+        Self {
+            wanted: wanted.into(),
+            tail: Vec::new(),
+            is_found: false,
+        }
     }
 
     pub fn has_found(&self, text: &str) -> bool {
@@ -25,7 +29,8 @@ impl Finder {
         if !self.is_found {
             self.tail.extend(bytes);
             self.is_found = memchr::memmem::find(&self.tail, self.wanted.as_bytes()).is_some();
-            self.tail.drain(..self.tail.len().saturating_sub(self.wanted.len()));
+            self.tail
+                .drain(..self.tail.len().saturating_sub(self.wanted.len()));
         }
     }
 }
@@ -33,7 +38,9 @@ impl Finder {
 #[test]
 fn a_text_is_found_across_reads_until_it_starts_over() {
     let mut finder = Finder::new("ready");
-    ["is re", "a", "dy!"].iter().for_each(|piece| finder.feed(piece.as_bytes()));
+    ["is re", "a", "dy!"]
+        .iter()
+        .for_each(|piece| finder.feed(piece.as_bytes()));
     assert!(finder.has_found("ready"));
     finder.start_over();
     finder.feed(b"dy");

@@ -25,16 +25,40 @@ pub struct Helper {
 }
 
 impl Helper {
-    pub fn command(tree: &mut Tree, launch: &Launch, run: &Run, step: StepNumber) -> io::Result<Self> {
+    pub fn command(
+        tree: &mut Tree,
+        launch: &Launch,
+        run: &Run,
+        step: StepNumber,
+    ) -> io::Result<Self> {
         let mut streams = Streams::default();
         if let Some(text) = &run.stdin {
             streams.feed_from(io::Cursor::new(text.clone()))?;
         }
-        Self::start(tree, launch, streams, Heard::of_command(run), Kind::Command, step)
+        Self::start(
+            tree,
+            launch,
+            streams,
+            Heard::of_command(run),
+            Kind::Command,
+            step,
+        )
     }
 
-    pub fn service(tree: &mut Tree, launch: &Launch, service: &Service, step: StepNumber) -> io::Result<Self> {
-        Self::start(tree, launch, Streams::default(), Heard::of_service(service), Kind::Service, step)
+    pub fn service(
+        tree: &mut Tree,
+        launch: &Launch,
+        service: &Service,
+        step: StepNumber,
+    ) -> io::Result<Self> {
+        Self::start(
+            tree,
+            launch,
+            Streams::default(),
+            Heard::of_service(service),
+            Kind::Service,
+            step,
+        )
     }
 
     fn start(
@@ -52,7 +76,14 @@ impl Helper {
             streams.join_stderr_to_stdout()?;
         }
         let id = tree.start_helper(launch, streams.take_redirects())?;
-        Ok(Self { id, kind, step, heard, streams, heard_at: Moment::START })
+        Ok(Self {
+            id,
+            kind,
+            step,
+            heard,
+            streams,
+            heard_at: Moment::START,
+        })
     }
 
     pub fn watches(&self) -> impl Iterator<Item = Watch<'_>> {

@@ -19,10 +19,15 @@ pub fn about_target(session: &Session, category: Category) -> Vec<String> {
         hints.extend(session.display().terminal().unanswered_query().map(|query| {
             format!("The target may be waiting on a terminal query that playtestr does not answer: {query}.")
         }));
-        let slow_start = "If it is only slow to start, give it time for that with \"startup_timeout_ms\".";
+        let slow_start =
+            "If it is only slow to start, give it time for that with \"startup_timeout_ms\".";
         if session.display().output_bytes() == 0 {
-            hints.push(format!("The target has written nothing at all. {slow_start}"));
-        } else if session.display().recently_written().trim().is_empty() && session.frame().is_blank() {
+            hints.push(format!(
+                "The target has written nothing at all. {slow_start}"
+            ));
+        } else if session.display().recently_written().trim().is_empty()
+            && session.frame().is_blank()
+        {
             hints.push(format!("The target has drawn nothing yet. {slow_start}"));
         }
     }
@@ -34,7 +39,9 @@ pub fn about_target(session: &Session, category: Category) -> Vec<String> {
         Some(139) => Some("SIGSEGV"),
         _ => None,
     };
-    hints.extend(crash.map(|signal| format!("The exit code is that of a process killed by {signal}.")));
+    hints.extend(
+        crash.map(|signal| format!("The exit code is that of a process killed by {signal}.")),
+    );
     if let (Some(code @ 1..), Category::SnapshotMismatch) = (session.exit_code(), category) {
         hints.push(format!("The target had exited with code {code}."));
     }
@@ -56,13 +63,25 @@ pub fn about_matcher(matcher: &Matcher, display: &Display, masks: &Masks) -> Opt
             return Some("The target has copied nothing with OSC 52.".into());
         }
         Matcher::Clipboard(_) => {
-            return Some(format!("The clipboard holds {}.", quote(&masks.redact(&frame.clipboard))));
+            return Some(format!(
+                "The clipboard holds {}.",
+                quote(&masks.redact(&frame.clipboard))
+            ));
         }
         Matcher::Lines(lines, area) => return Some(about_lines(lines, area, frame)),
-        Matcher::Title(_) => return Some(format!("The title is {}.", quote(&masks.redact(&frame.title)))),
+        Matcher::Title(_) => {
+            return Some(format!(
+                "The title is {}.",
+                quote(&masks.redact(&frame.title))
+            ));
+        }
         Matcher::Cursor(_) => {
             let (row, col) = (frame.cursor.row + 1, frame.cursor.col + 1);
-            let state = if frame.cursor.visible { "visible" } else { "hidden" };
+            let state = if frame.cursor.visible {
+                "visible"
+            } else {
+                "hidden"
+            };
             return Some(format!(
                 "The cursor is at row {row}, column {col}, and is {state}. Its shape is {}.",
                 frame.cursor.shape.name()
@@ -71,34 +90,75 @@ pub fn about_matcher(matcher: &Matcher, display: &Display, masks: &Masks) -> Opt
         Matcher::Content(search) => search,
     };
     if search.pattern.can_never_show() {
-        return Some("No screen holds a control character: a tab shows as spaces, and a line end is \\n.".into());
+        return Some(
+            "No screen holds a control character: a tab shows as spaces, and a line end is \\n."
+                .into(),
+        );
     }
     if search.count.is_some() {
-        return Some(format!("It is there {}.", counted(display.count(search, MAX_COUNTED), "time")));
+        return Some(format!(
+            "It is there {}.",
+            counted(display.count(search, MAX_COUNTED), "time")
+        ));
     }
-    if let (true, Some(&cell)) = (search.only_new, screen::find(frame, search, usize::MAX).iter().flatten().last()) {
+    if let (true, Some(&cell)) = (
+        search.only_new,
+        screen::find(frame, search, usize::MAX)
+            .iter()
+            .flatten()
+            .last(),
+    ) {
         return Some(format!(
             "It ends at {}, but was there at the latest input too, or has only moved.",
             place(frame, cell)
         ));
     }
-    let concealed = StyleMatcher { with: Attributes::CONCEAL, ..StyleMatcher::default() };
-    if !screen::find(frame, &Search { style: concealed, ..search.clone() }, 1).is_empty() {
+    let concealed = StyleMatcher {
+        with: Attributes::CONCEAL,
+        ..StyleMatcher::default()
+    };
+    if !screen::find(
+        frame,
+        &Search {
+            style: concealed,
+            ..search.clone()
+        },
+        1,
+    )
+    .is_empty()
+    {
         return Some(
             "The text is there, but concealed. A matcher sees it only with \"style\": {\"conceal\": true}.".into(),
         );
     }
-    let in_any_style =
-        |area| screen::find(frame, &Search { area, ..Search::new(search.pattern.clone()) }, MAX_LISTED_MATCHES);
-    let styled: Vec<_> =
-        in_any_style(search.area.clone()).iter().filter_map(|cells| describe_match(frame, cells, masks)).collect();
+    let in_any_style = |area| {
+        screen::find(
+            frame,
+            &Search {
+                area,
+                ..Search::new(search.pattern.clone())
+            },
+            MAX_LISTED_MATCHES,
+        )
+    };
+    let styled: Vec<_> = in_any_style(search.area.clone())
+        .iter()
+        .filter_map(|cells| describe_match(frame, cells, masks))
+        .collect();
     if !styled.is_empty() {
-        return Some(format!("The text is there, in another style: {}.", styled.join("; ")));
+        return Some(format!(
+            "The text is there, in another style: {}.",
+            styled.join("; ")
+        ));
     }
     if let Some(&cell) = in_any_style(Area::default()).iter().flatten().next() {
-        return Some(format!("It is outside the region, at {}.", place(frame, cell)));
+        return Some(format!(
+            "It is outside the region, at {}.",
+            place(frame, cell)
+        ));
     }
-    if matches!(&search.pattern, Pattern::Regex(regex) if regex.as_str().trim_end_matches('$').ends_with(' ')) {
+    if matches!(&search.pattern, Pattern::Regex(regex) if regex.as_str().trim_end_matches('$').ends_with(' '))
+    {
         return Some("A regex sees no blanks at the end of a line.".into());
     }
     if search.pattern.is_in(&display.recently_written()) {
@@ -106,12 +166,29 @@ pub fn about_matcher(matcher: &Matcher, display: &Display, masks: &Masks) -> Opt
             "The target drew this text, and then erased it or scrolled it away. Expect something that stays.".into(),
         );
     }
-    let Pattern::Text(wanted) = &search.pattern else { return None };
-    near_match(wanted, &masks.secrets_only().text_of(&display.evidence_frame(), &Area::SCREEN, Detail::Text))
+    let Pattern::Text(wanted) = &search.pattern else {
+        return None;
+    };
+    near_match(
+        wanted,
+        &masks
+            .secrets_only()
+            .text_of(&display.evidence_frame(), &Area::SCREEN, Detail::Text),
+    )
 }
 
 fn about_lines(lines: &[Search], area: &Area, frame: &Frame) -> String {
-    let is_there = |line: &Search| !screen::find(frame, &Search { area: area.clone(), ..line.clone() }, 1).is_empty();
+    let is_there = |line: &Search| {
+        !screen::find(
+            frame,
+            &Search {
+                area: area.clone(),
+                ..line.clone()
+            },
+            1,
+        )
+        .is_empty()
+    };
     match lines.iter().find(|line| !is_there(line)) {
         Some(missing) => format!("No row has {missing}."),
         None => "Each line is there, but not on consecutive rows in this order.".into(),
@@ -127,11 +204,20 @@ fn place(frame: &Frame, (row, col): Position) -> String {
 
 /// `row 2, column 5 is fg=red, then plain`.
 fn describe_match(frame: &Frame, cells: &[Position], masks: &Masks) -> Option<String> {
-    let letters = cells.iter().map(|&(row, col)| frame.rows[row].cell(col)).filter(|(text, _)| *text != " ");
-    let mut styles: Vec<_> = letters.map(|(_, style)| frame.describe(style, |address| masks.redact(address))).collect();
+    let letters = cells
+        .iter()
+        .map(|&(row, col)| frame.rows[row].cell(col))
+        .filter(|(text, _)| *text != " ");
+    let mut styles: Vec<_> = letters
+        .map(|(_, style)| frame.describe(style, |address| masks.redact(address)))
+        .collect();
     styles.dedup();
     styles.truncate(3);
-    Some(format!("{} is {}", place(frame, *cells.first()?), styles.join(", then ")))
+    Some(format!(
+        "{} is {}",
+        place(frame, *cells.first()?),
+        styles.join(", then ")
+    ))
 }
 
 fn near_match(wanted: &str, screen: &str) -> Option<String> {
@@ -143,15 +229,23 @@ fn near_match(wanted: &str, screen: &str) -> Option<String> {
     let mut best = (MIN_SIMILARITY, None);
     for (number, line) in (1..).zip(screen.lines()) {
         let line: Vec<char> = line.chars().collect();
-        let word_starts = (0..line.len()).filter(|&at| line[at] != ' ' && (at == 0 || !line[at - 1].is_alphanumeric()));
+        let word_starts = (0..line.len())
+            .filter(|&at| line[at] != ' ' && (at == 0 || !line[at - 1].is_alphanumeric()));
         for start in word_starts {
             let end = line.len().min(start + length);
-            let rest_of_word =
-                line[end..].iter().take_while(|next| next.is_alphanumeric() && line[end - 1].is_alphanumeric());
+            let rest_of_word = line[end..]
+                .iter()
+                .take_while(|next| next.is_alphanumeric() && line[end - 1].is_alphanumeric());
             let candidate: String = line[start..end].iter().chain(rest_of_word).collect();
             let similarity = strsim::normalized_levenshtein(&wanted, &candidate.to_lowercase());
             if similarity > best.0 {
-                best = (similarity, Some(format!("Row {number} has a near match: {}.", quote(candidate.trim_end()))));
+                best = (
+                    similarity,
+                    Some(format!(
+                        "Row {number} has a near match: {}.",
+                        quote(candidate.trim_end())
+                    )),
+                );
             }
         }
     }

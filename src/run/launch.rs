@@ -44,8 +44,16 @@ const FROM_HOST: &[&str] = if cfg!(windows) {
     &["PATH", "HOME", "TMPDIR", "RUNNER_TRACKING_ID"]
 };
 /// Versions 1 and 2 take these from the host too; version 3 sets its own locale.
-const LOCALE_FROM_HOST: &[&str] = if cfg!(windows) { &[] } else { &["LANG", "LC_ALL", "LC_CTYPE"] };
-const UTF8_LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
+const LOCALE_FROM_HOST: &[&str] = if cfg!(windows) {
+    &[]
+} else {
+    &["LANG", "LC_ALL", "LC_CTYPE"]
+};
+const UTF8_LOCALE: &str = if cfg!(target_os = "macos") {
+    "en_US.UTF-8"
+} else {
+    "C.UTF-8"
+};
 /// `ENOEXEC`, which has no `ErrorKind`.
 const EXEC_FORMAT_ERROR: i32 = 8;
 
@@ -56,18 +64,28 @@ fn launch_error(message: impl AsRef<str>, hint: String) -> RunError {
 /// Refuses, before anything starts, what this system cannot do.
 pub fn refuse_unsupported(spec: &Spec) -> Result<(), RunError> {
     let refuse = |what: String| {
-        let advice = "Keep the spec to the systems that can run it, as in \"os\": [\"linux\", \"darwin\"].";
-        Err(launch_error(format!("{what} is not supported on {}", crate::host::os()), advice.into()))
+        let advice =
+            "Keep the spec to the systems that can run it, as in \"os\": [\"linux\", \"darwin\"].";
+        Err(launch_error(
+            format!("{what} is not supported on {}", crate::host::os()),
+            advice.into(),
+        ))
     };
     let mut has_streams = spec.target.has_streams();
     for step in &spec.steps {
         match &step.action {
-            Action::Signal(name) if !process::SIGNALS.contains(name) => return refuse(format!("the signal {name}")),
+            Action::Signal(name) if !process::SIGNALS.contains(name) => {
+                return refuse(format!("the signal {name}"));
+            }
             Action::Launch(target) => has_streams |= target.has_streams(),
             _ => {}
         }
     }
-    if has_streams && !process::TARGETS_HAVE_STREAMS { refuse("redirecting a target's streams".into()) } else { Ok(()) }
+    if has_streams && !process::TARGETS_HAVE_STREAMS {
+        refuse("redirecting a target's streams".into())
+    } else {
+        Ok(())
+    }
 }
 
 pub fn prepare(command: &Command, surroundings: &Surroundings) -> Result<Launch, RunError> {
@@ -75,8 +93,15 @@ pub fn prepare(command: &Command, surroundings: &Surroundings) -> Result<Launch,
     let directory = paths::resolve(&command.directory);
     let copy = workspace.map(Workspace::fixture_copy).unwrap_or_default();
     // Later versions have had their variables replaced as they were read.
-    let expands_here = spec.version.has(Feature::PathVariables) && !spec.version.has(Feature::Variables);
-    let expand = |text: &String| if expands_here { environment::expand(text, &directory, &copy) } else { text.into() };
+    let expands_here =
+        spec.version.has(Feature::PathVariables) && !spec.version.has(Feature::Variables);
+    let expand = |text: &String| {
+        if expands_here {
+            environment::expand(text, &directory, &copy)
+        } else {
+            text.into()
+        }
+    };
 
     let cwd = working_directory(spec, workspace)?;
     let mut argv: Vec<OsString> = command.words.iter().map(expand).collect();
@@ -91,32 +116,51 @@ pub fn prepare(command: &Command, surroundings: &Surroundings) -> Result<Launch,
         argv[0] = program.clone().into();
         program
     } else {
-        let fixture =
-            spec.workspace.as_ref().and_then(|options| Some(options.directory.join(options.fixture.as_ref()?)));
+        let fixture = spec
+            .workspace
+            .as_ref()
+            .and_then(|options| Some(options.directory.join(options.fixture.as_ref()?)));
         on_path(&argv[0], fixture.map(|fixture| paths::resolve(&fixture)))?
     };
-    Ok(Launch { program, argv, cwd, env: variables(surroundings, expand) })
+    Ok(Launch {
+        program,
+        argv,
+        cwd,
+        env: variables(surroundings, expand),
+    })
 }
 
 fn working_directory(spec: &Spec, workspace: Option<&Workspace>) -> Result<PathBuf, RunError> {
     let cwd = match (workspace, &spec.cwd) {
         (Some(workspace), _) => Ok(workspace.working_directory()),
-        (None, Some(cwd)) => dunce::canonicalize(cwd)
-            .and_then(|cwd| if cwd.is_dir() { Ok(cwd) } else { Err(io::ErrorKind::NotADirectory.into()) }),
+        (None, Some(cwd)) => dunce::canonicalize(cwd).and_then(|cwd| {
+            if cwd.is_dir() {
+                Ok(cwd)
+            } else {
+                Err(io::ErrorKind::NotADirectory.into())
+            }
+        }),
         (None, None) => env::current_dir(),
     };
     cwd.map_err(|error| {
         let cwd = quote(&paths::display(spec.cwd.as_deref().unwrap_or(".".as_ref())));
-        launch_error(format!("cannot use the cwd {cwd}: {error}"), "A spec's cwd is relative to its directory.".into())
+        launch_error(
+            format!("cannot use the cwd {cwd}: {error}"),
+            "A spec's cwd is relative to its directory.".into(),
+        )
     })
 }
 
 /// A later source replaces an earlier one's value.
-fn variables(surroundings: &Surroundings, expand: impl Fn(&String) -> OsString) -> Vec<(String, OsString)> {
+fn variables(
+    surroundings: &Surroundings,
+    expand: impl Fn(&String) -> OsString,
+) -> Vec<(String, OsString)> {
     let spec = surroundings.spec();
     let mut env = BTreeMap::new();
-    let mut set =
-        |name: &str, value: OsString| _ = env.insert(environment::canonical_name(name), (name.to_string(), value));
+    let mut set = |name: &str, value: OsString| {
+        _ = env.insert(environment::canonical_name(name), (name.to_string(), value))
+    };
     set("TERM", "xterm-256color".into());
     if spec.terminal.kind == TerminalKind::Modern {
         set("COLORTERM", "truecolor".into());
@@ -128,43 +172,81 @@ fn variables(surroundings: &Surroundings, expand: impl Fn(&String) -> OsString) 
     } else {
         from_host.extend(LOCALE_FROM_HOST);
     }
-    for name in from_host.into_iter().chain(spec.inherit_env.iter().map(String::as_str)) {
+    for name in from_host
+        .into_iter()
+        .chain(spec.inherit_env.iter().map(String::as_str))
+    {
         match env::var_os(name) {
             Some(value) if name == "TMPDIR" && value.is_empty() => {}
             Some(value) => set(name, value),
             None => {}
         }
     }
-    spec.secrets.iter().for_each(|name| set(name, surroundings.secrets[name].as_str().into()));
-    spec.env.iter().for_each(|(name, value)| set(name, expand(value)));
-    surroundings.extra_env.iter().for_each(|(name, value)| set(name, value.into()));
-    surroundings.workspace.into_iter().flat_map(Workspace::variables).for_each(|(name, value)| set(name, value));
+    spec.secrets
+        .iter()
+        .for_each(|name| set(name, surroundings.secrets[name].as_str().into()));
+    spec.env
+        .iter()
+        .for_each(|(name, value)| set(name, expand(value)));
+    surroundings
+        .extra_env
+        .iter()
+        .for_each(|(name, value)| set(name, value.into()));
+    surroundings
+        .workspace
+        .into_iter()
+        .flat_map(Workspace::variables)
+        .for_each(|(name, value)| set(name, value));
     env.into_values().collect()
 }
 
 /// Opens the files and pipes for the streams that `target` redirects.
 pub fn piping(target: &Target, surroundings: &Surroundings) -> Result<Piping, RunError> {
     let cannot_use = |path: &WorkspacePath, error: io::Error| {
-        RunError::new(Category::LaunchFailure, format!("cannot use {} for a stream: {error}", quote(&path.shown)))
+        RunError::new(
+            Category::LaunchFailure,
+            format!("cannot use {} for a stream: {error}", quote(&path.shown)),
+        )
     };
-    let no_pipe = |error| RunError::new(Category::LaunchFailure, format!("cannot open a pipe: {error}"));
+    let no_pipe = |error| {
+        RunError::new(
+            Category::LaunchFailure,
+            format!("cannot open a pipe: {error}"),
+        )
+    };
     let mut piping = Piping::default();
     match &target.stdin {
-        Some(Stdin::Text(text)) => piping.streams.feed_from(io::Cursor::new(text.clone())).map_err(no_pipe)?,
+        Some(Stdin::Text(text)) => piping
+            .streams
+            .feed_from(io::Cursor::new(text.clone()))
+            .map_err(no_pipe)?,
         Some(Stdin::File(path)) => {
-            let file = surroundings.required_workspace()?.open(path).and_then(files::regular_contents);
-            piping.streams.feed_from(file.map_err(|error| cannot_use(path, error))?).map_err(no_pipe)?;
+            let file = surroundings
+                .required_workspace()?
+                .open(path)
+                .and_then(files::regular_contents);
+            piping
+                .streams
+                .feed_from(file.map_err(|error| cannot_use(path, error))?)
+                .map_err(no_pipe)?;
         }
         None => {}
     }
-    let is_stdout =
-        |path: &WorkspacePath| target.stdout.as_ref().map(Workspace::relative) == Some(Workspace::relative(path));
-    for (stream, path) in [(Stream::Stdout, &target.stdout), (Stream::Stderr, &target.stderr)] {
+    let is_stdout = |path: &WorkspacePath| {
+        target.stdout.as_ref().map(Workspace::relative) == Some(Workspace::relative(path))
+    };
+    for (stream, path) in [
+        (Stream::Stdout, &target.stdout),
+        (Stream::Stderr, &target.stderr),
+    ] {
         let Some(path) = path else { continue };
         if stream == Stream::Stderr && is_stdout(path) {
             piping.streams.join_stderr_to_stdout().map_err(no_pipe)?;
         } else {
-            let file = surroundings.required_workspace()?.create_file(path).map_err(|error| cannot_use(path, error))?;
+            let file = surroundings
+                .required_workspace()?
+                .create_file(path)
+                .map_err(|error| cannot_use(path, error))?;
             piping.files.push((stream, file));
             piping.streams.capture(stream).map_err(no_pipe)?;
         }
@@ -181,17 +263,27 @@ fn by_path(program: &OsStr, (base, base_name): (&Path, &str)) -> Result<PathBuf,
             Ok(metadata) if metadata.is_dir() => "it is a directory".into(),
             Ok(_) => "it is not executable (permission denied)".into(),
         };
-        let rule =
-            if Path::new(program).is_relative() { format!(" Its path leads from {base_name}.") } else { "".into() };
-        launch_error(format!("cannot start the program: {cause}"), format!("The program is {}.{rule}", path.display()))
+        let rule = if Path::new(program).is_relative() {
+            format!(" Its path leads from {base_name}.")
+        } else {
+            "".into()
+        };
+        launch_error(
+            format!("cannot start the program: {cause}"),
+            format!("The program is {}.{rule}", path.display()),
+        )
     })
 }
 
 fn on_path(name: &OsStr, fixture: Option<PathBuf>) -> Result<PathBuf, RunError> {
     let outside_fixture = |found: &PathBuf| {
-        fixture.as_ref().is_none_or(|fixture| !paths::resolve(paths::parent(found)).starts_with(fixture))
+        fixture
+            .as_ref()
+            .is_none_or(|fixture| !paths::resolve(paths::parent(found)).starts_with(fixture))
     };
-    let found = which::which_all(name).ok().and_then(|mut candidates| candidates.find(outside_fixture));
+    let found = which::which_all(name)
+        .ok()
+        .and_then(|mut candidates| candidates.find(outside_fixture));
     found.and_then(|found| std::path::absolute(found).ok()).ok_or_else(|| {
         let name = name.to_string_lossy();
         let advice = match name.contains(' ') {
@@ -206,8 +298,17 @@ fn on_path(name: &OsStr, fixture: Option<PathBuf>) -> Result<PathBuf, RunError> 
 pub fn spawn_error(launch: &Launch, error: &io::Error) -> RunError {
     let first_line = || {
         let mut start = [0; 256];
-        let length = io::Read::read(&mut files::open_without_blocking(&launch.program).ok()?, &mut start).ok()?;
-        Some(String::from_utf8_lossy(start[..length].strip_prefix(b"#!")?).split('\n').next()?.to_string())
+        let length = io::Read::read(
+            &mut files::open_without_blocking(&launch.program).ok()?,
+            &mut start,
+        )
+        .ok()?;
+        Some(
+            String::from_utf8_lossy(start[..length].strip_prefix(b"#!")?)
+                .split('\n')
+                .next()?
+                .to_string(),
+        )
     };
     let mut hint = format!("The program is {}.", launch.program.display());
     let cause = match (error.kind(), first_line()) {
@@ -218,10 +319,11 @@ pub fn spawn_error(launch: &Launch, error: &io::Error) -> RunError {
             }
             format!("the interpreter on its #! line was not found: {error}")
         }
-        (io::ErrorKind::NotFound, None) => format!("its loader or its directory was not found: {error}"),
+        (io::ErrorKind::NotFound, None) => {
+            format!("its loader or its directory was not found: {error}")
+        }
         (_, None) if cfg!(unix) && error.raw_os_error() == Some(EXEC_FORMAT_ERROR) => {
-            hint +=
-                " A script must start with #!, with no byte-order mark before it; a binary must be for this system.";
+            hint += " A script must start with #!, with no byte-order mark before it; a binary must be for this system.";
             error.to_string()
         }
         _ => error.to_string(),

@@ -27,7 +27,11 @@ pub struct Marks {
 
 impl Marks {
     pub fn new(trace: Option<Trace>, keeps_frames: bool) -> Self {
-        Self { trace, frames: keeps_frames.then(Vec::new), ..Self::default() }
+        Self {
+            trace,
+            frames: keeps_frames.then(Vec::new),
+            ..Self::default()
+        }
     }
 
     pub fn start_filming(&mut self) {
@@ -35,7 +39,9 @@ impl Marks {
     }
 
     pub fn note_frame(&mut self, frame: &Rc<Frame>) {
-        let (Some((started, shots)), false) = (&mut self.film, self.is_film_paused) else { return };
+        let (Some((started, shots)), false) = (&mut self.film, self.is_film_paused) else {
+            return;
+        };
         let (now, has_room) = (started.elapsed(), shots.len() <= MAX_SHOTS);
         match shots.last_mut() {
             Some((_, last)) if last == frame => {}
@@ -50,7 +56,8 @@ impl Marks {
         self.note_frame(last);
         let shots = self.film.take().map(|(_, shots)| shots).unwrap_or_default();
         if shots.len() > MAX_SHOTS {
-            let message = format!("a demo may have {MAX_SHOTS} different screens; show less in one spec");
+            let message =
+                format!("a demo may have {MAX_SHOTS} different screens; show less in one spec");
             return Err(RunError::new(Category::OutputLimit, message));
         }
         Ok(shots)
@@ -65,9 +72,15 @@ impl Marks {
     }
 
     pub fn settle(&mut self, frame: &Rc<Frame>) {
-        let Some(label) = self.pending.take() else { return };
-        self.trace.iter_mut().for_each(|trace| trace.mark(&label, frame));
-        self.frames.iter_mut().for_each(|frames| frames.push(frame.clone()));
+        let Some(label) = self.pending.take() else {
+            return;
+        };
+        self.trace
+            .iter_mut()
+            .for_each(|trace| trace.mark(&label, frame));
+        self.frames
+            .iter_mut()
+            .for_each(|frames| frames.push(frame.clone()));
     }
 
     pub fn finish(&mut self, frame: &Rc<Frame>) -> (Option<Trace>, Vec<Rc<Frame>>) {

@@ -98,12 +98,20 @@ pub fn execute(
     let deadline = started + context.spec.run_timeout;
     let mut outcome = Outcome::new(blank);
     let mut workspace = None;
-    let prepared = launch::refuse_unsupported(context.spec).and_then(|()| HostValues::read(context)).and_then(|host| {
-        if let Some(options) = &context.spec.workspace {
-            set_up_workspace(options, deadline, &mut workspace, &mut outcome.result, announce)?;
-        }
-        Surroundings::new(context, host, workspace.as_ref())
-    });
+    let prepared = launch::refuse_unsupported(context.spec)
+        .and_then(|()| HostValues::read(context))
+        .and_then(|host| {
+            if let Some(options) = &context.spec.workspace {
+                set_up_workspace(
+                    options,
+                    deadline,
+                    &mut workspace,
+                    &mut outcome.result,
+                    announce,
+                )?;
+            }
+            Surroundings::new(context, host, workspace.as_ref())
+        });
     match prepared {
         Ok(surroundings) => Driver::new(context, &surroundings, deadline, &mut outcome).run(drive),
         Err(error) => outcome.fail(error),
@@ -132,7 +140,10 @@ fn set_up_workspace(
             announce(created.root());
             workspace.insert(created).fill(deadline)
         }
-        Err(error) => Err(SetupError::Refused(format!("cannot create a workspace in {}: {error}", parent.display()))),
+        Err(error) => Err(SetupError::Refused(format!(
+            "cannot create a workspace in {}: {error}",
+            parent.display()
+        ))),
     };
     let filled = filled.map_err(RunError::from);
     let record = result.workspace.get_or_insert_default();
@@ -160,8 +171,10 @@ fn dispose(workspace: &Workspace, options: &Options, outcome: &mut Outcome) {
         record.retained_path = Some(workspace.root().to_string_lossy().into_owned());
     }
     if let Some(problem) = problem {
-        let failure =
-            Failure::new(Category::WorkspaceCleanupFailure, format!("the workspace was not removed: {problem}"));
+        let failure = Failure::new(
+            Category::WorkspaceCleanupFailure,
+            format!("the workspace was not removed: {problem}"),
+        );
         record.cleanup_failure = Some(failure.clone());
         result.fail(failure);
         outcome.updates.clear();

@@ -21,10 +21,15 @@ impl Outbox {
 
     pub fn add_input(&mut self, input: &[u8], pty: &Pty) {
         for byte in input {
-            self.line_bytes = if matches!(byte, b'\r' | b'\n') { 0 } else { self.line_bytes + 1 };
+            self.line_bytes = if matches!(byte, b'\r' | b'\n') {
+                0
+            } else {
+                self.line_bytes + 1
+            };
             if self.line_bytes == MAX_LINE_BYTES + 1 {
-                self.has_overflowed_a_line |=
-                    pty.line_discipline().is_some_and(|modes| modes.contains(LineDiscipline::LINE_MODE));
+                self.has_overflowed_a_line |= pty
+                    .line_discipline()
+                    .is_some_and(|modes| modes.contains(LineDiscipline::LINE_MODE));
             }
         }
         self.waiting.extend(input);
@@ -45,6 +50,7 @@ impl Outbox {
 
     /// Says so if typed text was lost in the terminal's line buffer.
     pub fn lost_input(&self) -> Option<String> {
-        self.has_overflowed_a_line.then(|| format!("in line mode the kernel {LONG_LINE_FATE}"))
+        self.has_overflowed_a_line
+            .then(|| format!("in line mode the kernel {LONG_LINE_FATE}"))
     }
 }

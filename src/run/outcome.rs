@@ -108,7 +108,10 @@ impl RunError {
     }
 
     pub fn with_diff(self, diff: String) -> Self {
-        Self { diff: Some(diff), ..self }
+        Self {
+            diff: Some(diff),
+            ..self
+        }
     }
 
     pub fn with_hints(mut self, hints: impl IntoIterator<Item = String>) -> Self {
@@ -130,7 +133,11 @@ impl From<SetupError> for RunError {
 
 impl Outcome {
     pub fn new(result: SpecResult) -> Self {
-        Self { result, explanation: Explanation::default(), updates: Vec::new() }
+        Self {
+            result,
+            explanation: Explanation::default(),
+            updates: Vec::new(),
+        }
     }
 
     /// Only the first error is the primary one, and only it is explained.

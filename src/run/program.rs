@@ -67,7 +67,12 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn start(tree: &mut Tree, launch: &Launch, size: Size, mut piping: Piping) -> io::Result<Self> {
+    pub fn start(
+        tree: &mut Tree,
+        launch: &Launch,
+        size: Size,
+        mut piping: Piping,
+    ) -> io::Result<Self> {
         let (id, pty) = tree.start_target(launch, size, piping.streams.take_redirects())?;
         Ok(Self {
             id,
@@ -83,8 +88,16 @@ impl Program {
     }
 
     pub fn watches(&self) -> impl Iterator<Item = Watch<'_>> {
-        let room = if self.outbox.waiting_bytes() > 0 { self.pty.watch_room() } else { None };
-        self.pty.watch_output().into_iter().chain(room).chain(self.piping.streams.watches())
+        let room = if self.outbox.waiting_bytes() > 0 {
+            self.pty.watch_room()
+        } else {
+            None
+        };
+        self.pty
+            .watch_output()
+            .into_iter()
+            .chain(room)
+            .chain(self.piping.streams.watches())
     }
 
     fn written_bytes(&self) -> u64 {
@@ -113,7 +126,9 @@ impl Program {
     }
 
     pub fn linger_end(&self, display: &Display) -> Option<Moment> {
-        let Stage::Lingering(linger) = self.stage else { return None };
+        let Stage::Lingering(linger) = self.stage else {
+            return None;
+        };
         Some(linger.ends_at(display.active_at().max(self.piped_at)))
     }
 
@@ -126,7 +141,13 @@ impl Program {
     }
 
     /// Writes what waits, and reads what has come. True if the terminal had output.
-    pub fn exchange(&mut self, tree: &Tree, display: &mut Display, limits: Limits, now: Moment) -> bool {
+    pub fn exchange(
+        &mut self,
+        tree: &Tree,
+        display: &mut Display,
+        limits: Limits,
+        now: Moment,
+    ) -> bool {
         if matches!(self.stage, Stage::Running) && tree.exit_code(self.id).is_some() {
             self.pty.pause_output();
             self.stage = Stage::Exited;
@@ -159,8 +180,13 @@ impl Program {
             }
             self.terminal_bytes += count as u64;
             let keep_going = || Instant::now() < limits.run_deadline && !process::is_cancelled();
-            self.outbox.add_replies(display.feed(&buffer[..count], keep_going));
-            let slice = if self.terminal_bytes >= caught_up_at { READ_SLICE } else { LONGEST_READ_SLICE };
+            self.outbox
+                .add_replies(display.feed(&buffer[..count], keep_going));
+            let slice = if self.terminal_bytes >= caught_up_at {
+                READ_SLICE
+            } else {
+                LONGEST_READ_SLICE
+            };
             if started.elapsed() >= slice {
                 return;
             }
@@ -168,15 +194,23 @@ impl Program {
     }
 
     /// Moves on through the stages that follow the exit.
-    pub fn follow_ending(&mut self, tree: &mut Tree, display: &Display, limits: Limits, now: Moment) {
+    pub fn follow_ending(
+        &mut self,
+        tree: &mut Tree,
+        display: &Display,
+        limits: Limits,
+        now: Moment,
+    ) {
         if matches!(self.stage, Stage::Exited) && self.pty.is_drained() {
-            self.stage = Stage::Lingering(Linger::new(now, limits.settle_window, limits.left_of_run()));
+            self.stage =
+                Stage::Lingering(Linger::new(now, limits.settle_window, limits.left_of_run()));
             if tree.target_has_processes() {
                 self.bytes_at_exit = Some(self.written_bytes());
                 self.pty.resume_output();
             }
         }
-        if let (Stage::Lingering(linger), Some(linger_end)) = (self.stage, self.linger_end(display)) {
+        if let (Stage::Lingering(linger), Some(linger_end)) = (self.stage, self.linger_end(display))
+        {
             let is_flooding = self.written_bytes() > limits.max_output_bytes;
             let is_late = linger.has_had_its_half(limits.left_of_run());
             if now >= linger_end || is_late || is_flooding || !tree.target_has_processes() {

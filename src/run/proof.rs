@@ -23,7 +23,9 @@ struct Absence<'a> {
 
 impl Absence<'_> {
     fn look(&mut self, frame: &Frame) {
-        if matches!(self.sighting, Sighting::Never | Sighting::CutOffByResize) && holds(self.matcher, frame) {
+        if matches!(self.sighting, Sighting::Never | Sighting::CutOffByResize)
+            && holds(self.matcher, frame)
+        {
             self.sighting = Sighting::Seen;
         }
     }
@@ -45,17 +47,34 @@ pub struct Proof<'a> {
 impl<'a> Proof<'a> {
     pub fn new(steps: &'a [Step]) -> Self {
         let absence = |(index, step): (usize, &'a Step)| match &step.action {
-            Action::ExpectNot(matcher) => Some(Absence { index, matcher, sighting: Sighting::NotDue }),
+            Action::ExpectNot(matcher) => Some(Absence {
+                index,
+                matcher,
+                sighting: Sighting::NotDue,
+            }),
             _ => None,
         };
-        Self { progress: Progress::NothingSeenYet, absences: steps.iter().enumerate().filter_map(absence).collect() }
+        Self {
+            progress: Progress::NothingSeenYet,
+            absences: steps.iter().enumerate().filter_map(absence).collect(),
+        }
     }
 
-    pub fn doubt_about(&mut self, index: usize, action: &Action, display: &Display) -> Option<Doubt> {
+    pub fn doubt_about(
+        &mut self,
+        index: usize,
+        action: &Action,
+        display: &Display,
+    ) -> Option<Doubt> {
         self.follow_absences(index, action, display);
         let doubt = match action {
             Action::Expect(matcher) => self.doubt_about_expect(matcher, display.last_input()),
-            Action::ExpectNot(_) => match self.absences.iter().find(|absence| absence.index == index)?.sighting {
+            Action::ExpectNot(_) => match self
+                .absences
+                .iter()
+                .find(|absence| absence.index == index)?
+                .sighting
+            {
                 Sighting::Seen => None,
                 Sighting::CutOffByResize => Some(Doubt::CutOffByResize),
                 Sighting::NotDue | Sighting::Never => Some(Doubt::NeverThere),
@@ -73,15 +92,24 @@ impl<'a> Proof<'a> {
 
     /// Once one `expect` has seen the input's effect, those after it do prove something. So does a settled count.
     fn doubt_about_expect(&self, matcher: &Matcher, input: &LastInput) -> Option<Doubt> {
-        if self.progress == Progress::EffectSeen || matcher.counted().is_some() || matcher.looks_since_input() {
+        if self.progress == Progress::EffectSeen
+            || matcher.counted().is_some()
+            || matcher.looks_since_input()
+        {
             return None;
         }
         if holds(matcher, &input.frame) {
             let is_first = self.progress == Progress::NothingSeenYet;
-            return Some(if is_first { Doubt::FitsBlankScreen } else { Doubt::AlreadyTrue });
+            return Some(if is_first {
+                Doubt::FitsBlankScreen
+            } else {
+                Doubt::AlreadyTrue
+            });
         }
         match (matcher, &input.echoed) {
-            (Matcher::Content(_), Some(typed)) if holds(matcher, &with_echo(&input.frame, typed)) => {
+            (Matcher::Content(_), Some(typed))
+                if holds(matcher, &with_echo(&input.frame, typed)) =>
+            {
                 Some(Doubt::OnlyEcho)
             }
             _ => None,
@@ -92,16 +120,30 @@ impl<'a> Proof<'a> {
         self.absences.retain(|absence| absence.index >= index);
         let input = display.last_input();
         for absence in &mut self.absences {
-            let is_answered = action.expected().is_some_and(|matcher| matcher.has_same_subject(absence.matcher));
+            let is_answered = action
+                .expected()
+                .is_some_and(|matcher| matcher.has_same_subject(absence.matcher));
             match action {
                 _ if is_answered && absence.sighting == Sighting::NotDue => {
                     absence.sighting = Sighting::Never;
                 }
-                Action::Resize(_) if absence.sighting != Sighting::NotDue && holds(absence.matcher, &input.frame) => {
-                    let is_left = input.resized_frame.as_ref().is_some_and(|frame| holds(absence.matcher, frame));
-                    absence.sighting = if is_left { Sighting::Seen } else { Sighting::CutOffByResize };
+                Action::Resize(_)
+                    if absence.sighting != Sighting::NotDue
+                        && holds(absence.matcher, &input.frame) =>
+                {
+                    let is_left = input
+                        .resized_frame
+                        .as_ref()
+                        .is_some_and(|frame| holds(absence.matcher, frame));
+                    absence.sighting = if is_left {
+                        Sighting::Seen
+                    } else {
+                        Sighting::CutOffByResize
+                    };
                 }
-                _ if action.sends_input() || action.role() == Role::Outside => absence.look(display.before_change()),
+                _ if action.sends_input() || action.role() == Role::Outside => {
+                    absence.look(display.before_change())
+                }
                 _ => {}
             }
             absence.look(display.frame());

@@ -79,7 +79,10 @@ impl Session {
     }
 
     /// The new helper is the last of [`Self::helpers`].
-    pub fn start_helper(&mut self, start: impl FnOnce(&mut Tree) -> io::Result<Helper>) -> io::Result<()> {
+    pub fn start_helper(
+        &mut self,
+        start: impl FnOnce(&mut Tree) -> io::Result<Helper>,
+    ) -> io::Result<()> {
         self.helpers.push(start(&mut self.tree)?);
         self.clock.expect_activity();
         Ok(())
@@ -183,7 +186,10 @@ impl Session {
     }
 
     /// Takes in events until `rule` is done. It is given the moment up to which all output has been read.
-    pub fn wait<T>(&mut self, mut rule: impl FnMut(&mut Self, Moment) -> Next<T>) -> Result<T, RunError> {
+    pub fn wait<T>(
+        &mut self,
+        mut rule: impl FnMut(&mut Self, Moment) -> Next<T>,
+    ) -> Result<T, RunError> {
         loop {
             match rule(self, self.seen_until) {
                 Next::Done(result) => return Ok(result),
@@ -194,14 +200,28 @@ impl Session {
         }
     }
 
-    pub fn wait_until(&mut self, deadline: Deadline, mut holds: impl FnMut(&Self) -> bool) -> Result<Waited, RunError> {
+    pub fn wait_until(
+        &mut self,
+        deadline: Deadline,
+        mut holds: impl FnMut(&Self) -> bool,
+    ) -> Result<Waited, RunError> {
         self.wait(|session, now| {
-            deadline.observe(Condition { now, holds: holds(session), is_final: session.has_ended() })
+            deadline.observe(Condition {
+                now,
+                holds: holds(session),
+                is_final: session.has_ended(),
+            })
         })
     }
 
     pub fn wait_for_moment(&mut self, moment: Moment) -> Result<(), RunError> {
-        self.wait(|_, now| if now >= moment { Next::Done(()) } else { Next::WakeAt(moment) })
+        self.wait(|_, now| {
+            if now >= moment {
+                Next::Done(())
+            } else {
+                Next::WakeAt(moment)
+            }
+        })
     }
 
     /// Takes in what has already happened.
@@ -212,8 +232,14 @@ impl Session {
 
     /// Sleeps until the first event, `until` or the end of `longest_pause`, and takes in whatever has happened.
     fn take_events(&mut self, until: Moment, mut longest_pause: Duration) {
-        let linger_end = self.program.as_ref().and_then(|program| program.linger_end(&self.display));
-        let until = [self.display.update_shown_at(), linger_end].into_iter().flatten().fold(until, Moment::min);
+        let linger_end = self
+            .program
+            .as_ref()
+            .and_then(|program| program.linger_end(&self.display));
+        let until = [self.display.update_shown_at(), linger_end]
+            .into_iter()
+            .flatten()
+            .fold(until, Moment::min);
         if self.program.as_ref().is_some_and(Program::is_finishing) {
             longest_pause = longest_pause.min(LAST_OUTPUT_LOOK);
         }
@@ -222,7 +248,9 @@ impl Session {
         }
         self.sleep(until, longest_pause.min(self.limits.left_of_run()));
         self.exchange_in_background();
-        let Some(program) = &mut self.program else { return };
+        let Some(program) = &mut self.program else {
+            return;
+        };
         if program.exchange(&self.tree, &mut self.display, self.limits, self.seen_until) {
             self.clock.expect_activity();
         }
@@ -240,13 +268,26 @@ impl Session {
 
     /// Also brings the clock up to date.
     fn sleep(&mut self, until: Moment, longest_pause: Duration) {
-        let programs = self.program.iter().chain(&self.retired).flat_map(Program::watches);
-        let watched: Vec<Watch> = programs.chain(self.helpers.iter().flat_map(Helper::watches)).collect();
-        self.tree.wait(self.clock.longest_sleep(Instant::now(), until).min(longest_pause), &watched);
+        let programs = self
+            .program
+            .iter()
+            .chain(&self.retired)
+            .flat_map(Program::watches);
+        let watched: Vec<Watch> = programs
+            .chain(self.helpers.iter().flat_map(Helper::watches))
+            .collect();
+        self.tree.wait(
+            self.clock
+                .longest_sleep(Instant::now(), until)
+                .min(longest_pause),
+            &watched,
+        );
         let wall = Instant::now();
         if self.clock.needs_look(wall, until) {
             // Input on its way through the kernel would leave a target that has work to do looking asleep.
-            self.program.iter().for_each(|program| program.pty.deliver_input());
+            self.program
+                .iter()
+                .for_each(|program| program.pty.deliver_input());
             self.clock.look(wall, self.tree.usage());
         }
         self.seen_until = self.clock.read(wall);
@@ -254,7 +295,9 @@ impl Session {
 
     fn exchange_in_background(&mut self) {
         self.retired.iter_mut().for_each(Program::discard_output);
-        self.helpers.iter_mut().for_each(|helper| helper.exchange(self.seen_until, self.limits.max_output_bytes));
+        self.helpers
+            .iter_mut()
+            .for_each(|helper| helper.exchange(self.seen_until, self.limits.max_output_bytes));
     }
 
     fn check_limits(&mut self) -> Result<(), RunError> {
@@ -263,18 +306,31 @@ impl Session {
         }
         let limit = self.limits.max_output_bytes;
         let too_much = || format!("wrote more than max_output_bytes ({})", thousands(limit));
-        for service in self.helpers.iter().filter(|helper| helper.kind == Kind::Service) {
+        for service in self
+            .helpers
+            .iter()
+            .filter(|helper| helper.kind == Kind::Service)
+        {
             let problem = match self.tree.exit_code(service.id) {
                 _ if service.output_bytes() > limit => too_much(),
                 Some(code) => format!("exited with code {code} before the spec's end"),
                 None => continue,
             };
-            let error = RunError::new(Category::ServiceFailure, format!("the service of {} {problem}", service.step));
-            return Err(RunError { caused_by: Some(service.step), ..error });
+            let error = RunError::new(
+                Category::ServiceFailure,
+                format!("the service of {} {problem}", service.step),
+            );
+            return Err(RunError {
+                caused_by: Some(service.step),
+                ..error
+            });
         }
         if let Some(program) = &mut self.program {
             if program.has_passed_output_limit(self.limits) {
-                return Err(RunError::new(Category::OutputLimit, format!("the target {}", too_much())));
+                return Err(RunError::new(
+                    Category::OutputLimit,
+                    format!("the target {}", too_much()),
+                ));
             } else if let Some(error) = program.take_write_error() {
                 return Err(RunError::new(
                     Category::ArtifactFailure,
@@ -283,7 +339,10 @@ impl Session {
             }
         }
         if self.limits.left_of_run().is_zero() {
-            return Err(RunError::new(Category::RunTimeout, "the spec ran for longer than run_timeout_ms"));
+            return Err(RunError::new(
+                Category::RunTimeout,
+                "the spec ran for longer than run_timeout_ms",
+            ));
         }
         Ok(())
     }

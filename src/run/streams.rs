@@ -25,7 +25,11 @@ impl Feed {
     fn write_some(&mut self) -> bool {
         for _ in 0..BYTES_PER_TURN / CHUNK_BYTES {
             if self.unwritten.is_empty() {
-                let read = self.source.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut self.unwritten);
+                let read = self
+                    .source
+                    .by_ref()
+                    .take(CHUNK_BYTES as u64)
+                    .read_to_end(&mut self.unwritten);
                 if !matches!(read, Ok(1..)) {
                     return false;
                 }
@@ -52,7 +56,11 @@ pub struct Streams {
 impl Streams {
     pub fn feed_from(&mut self, source: impl Read + 'static) -> io::Result<()> {
         let (pipe, childs_end) = Outflow::open()?;
-        self.feed = Some(Feed { pipe, source: Box::new(source), unwritten: Vec::new() });
+        self.feed = Some(Feed {
+            pipe,
+            source: Box::new(source),
+            unwritten: Vec::new(),
+        });
         self.redirects.stdin = Some(childs_end);
         Ok(())
     }
@@ -69,7 +77,12 @@ impl Streams {
 
     /// One pipe for both keeps their order.
     pub fn join_stderr_to_stdout(&mut self) -> io::Result<()> {
-        self.redirects.stderr = self.redirects.stdout.as_ref().map(PipeWriter::try_clone).transpose()?;
+        self.redirects.stderr = self
+            .redirects
+            .stdout
+            .as_ref()
+            .map(PipeWriter::try_clone)
+            .transpose()?;
         Ok(())
     }
 
@@ -78,7 +91,10 @@ impl Streams {
     }
 
     pub fn watches(&self) -> impl Iterator<Item = Watch<'_>> {
-        self.outputs.iter().map(|(_, pipe)| pipe.watch()).chain(self.feed.as_ref().map(|feed| feed.pipe.watch()))
+        self.outputs
+            .iter()
+            .map(|(_, pipe)| pipe.watch())
+            .chain(self.feed.as_ref().map(|feed| feed.pipe.watch()))
     }
 
     pub fn bytes_read(&self) -> u64 {

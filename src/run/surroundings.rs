@@ -29,24 +29,40 @@ pub struct HostValues {
 
 impl HostValues {
     pub fn read(context: &Context) -> Result<Self, RunError> {
-        let lookup = |name: &str| context.options.secrets.get(name).cloned().or_else(|| std::env::var(name).ok());
+        let lookup = |name: &str| {
+            context
+                .options
+                .secrets
+                .get(name)
+                .cloned()
+                .or_else(|| std::env::var(name).ok())
+        };
         let missing = |message: &str, name: &str| {
             RunError::new(Category::LaunchFailure, message)
                 .with_hints([format!("Set {name} in the environment of playtestr.")])
         };
-        let mut values = Self { secrets: BTreeMap::new(), variables: BTreeMap::new() };
+        let mut values = Self {
+            secrets: BTreeMap::new(),
+            variables: BTreeMap::new(),
+        };
         for name in context.spec.secret_names() {
             let value = lookup(name).filter(|value| !value.is_empty());
             values.secrets.insert(
                 name.into(),
-                value.ok_or_else(|| missing("a secret's variable is unset, empty or not UTF-8", name))?,
+                value.ok_or_else(|| {
+                    missing("a secret's variable is unset, empty or not UTF-8", name)
+                })?,
             );
         }
         for name in &context.spec.needs.host_variables {
             values.variables.insert(
                 name.clone(),
-                lookup(name)
-                    .ok_or_else(|| missing("a host variable that the spec uses is unset or not UTF-8", name))?,
+                lookup(name).ok_or_else(|| {
+                    missing(
+                        "a host variable that the spec uses is unset or not UTF-8",
+                        name,
+                    )
+                })?,
             );
         }
         Ok(values)
@@ -68,7 +84,11 @@ pub struct Surroundings<'a> {
 }
 
 impl<'a> Surroundings<'a> {
-    pub fn new(context: &Context<'a>, host: HostValues, workspace: Option<&'a Workspace>) -> Result<Self, RunError> {
+    pub fn new(
+        context: &Context<'a>,
+        host: HostValues,
+        workspace: Option<&'a Workspace>,
+    ) -> Result<Self, RunError> {
         let written = context.spec;
         let mut ports = BTreeMap::new();
         let mut reservations = Vec::new();
@@ -77,8 +97,12 @@ impl<'a> Surroundings<'a> {
             ports.insert(name.clone(), port);
             reservations.push(reservation);
         }
-        let mut automatic_masks: Vec<_> = ports.values().filter_map(|port| port_mask(*port)).collect();
-        if let (Some(workspace), true) = (workspace, written.version.has(Feature::MaskedWorkspacePaths)) {
+        let mut automatic_masks: Vec<_> =
+            ports.values().filter_map(|port| port_mask(*port)).collect();
+        if let (Some(workspace), true) = (
+            workspace,
+            written.version.has(Feature::MaskedWorkspacePaths),
+        ) {
             automatic_masks.splice(0..0, path_masks(workspace));
         }
         let resolved = if written.needs.is_empty() {
@@ -98,7 +122,8 @@ impl<'a> Surroundings<'a> {
         };
         let own_masks = surroundings.spec().masks.clone();
         let secrets = surroundings.secrets.values().map(String::as_str);
-        surroundings.masks = Masks::new(own_masks, secrets).with_automatic(surroundings.automatic_masks.clone());
+        surroundings.masks =
+            Masks::new(own_masks, secrets).with_automatic(surroundings.automatic_masks.clone());
         Ok(surroundings)
     }
 
@@ -116,7 +141,8 @@ impl<'a> Surroundings<'a> {
     }
 
     pub fn required_workspace(&self) -> Result<&'a Workspace, RunError> {
-        self.workspace.ok_or_else(|| RunError::new(Category::InternalError, "there is no workspace"))
+        self.workspace
+            .ok_or_else(|| RunError::new(Category::InternalError, "there is no workspace"))
     }
 }
 
@@ -127,10 +153,14 @@ fn resolve(
     host_variables: BTreeMap<String, String>,
 ) -> Result<Box<Spec>, RunError> {
     let text = |path: &Path| path.to_string_lossy().into_owned();
-    let directory =
-        |of: fn(&Workspace) -> Option<std::path::PathBuf>| text(&workspace.and_then(of).unwrap_or_default());
+    let directory = |of: fn(&Workspace) -> Option<std::path::PathBuf>| {
+        text(&workspace.and_then(of).unwrap_or_default())
+    };
     let values = Values {
-        spec_directories: sources.iter().map(|source| text(&paths::resolve(paths::parent(&source.path)))).collect(),
+        spec_directories: sources
+            .iter()
+            .map(|source| text(&paths::resolve(paths::parent(&source.path))))
+            .collect(),
         workspace: directory(|workspace| Some(workspace.fixture_copy())),
         home: directory(Workspace::home),
         temp: directory(Workspace::temp),
@@ -139,10 +169,14 @@ fn resolve(
     };
     match spec::parse(sources, Some(&values)) {
         Ok(Document::Spec(spec)) => Ok(spec),
-        Ok(Document::Base) => Err(RunError::new(Category::InternalError, "the spec has no steps")),
-        Err(error) => {
-            Err(RunError::new(Category::InvalidSpec, format!("{error}, once its variables have their values")))
-        }
+        Ok(Document::Base) => Err(RunError::new(
+            Category::InternalError,
+            "the spec has no steps",
+        )),
+        Err(error) => Err(RunError::new(
+            Category::InvalidSpec,
+            format!("{error}, once its variables have their values"),
+        )),
     }
 }
 
@@ -150,20 +184,32 @@ fn reserve_port() -> Result<(u16, UdpSocket), RunError> {
     let mut last_error = None;
     for port in (0..PORT_TRIES).map(|_| fastrand::u16(PORTS)) {
         let reservation = UdpSocket::bind((Ipv4Addr::LOCALHOST, port - RESERVATION_OFFSET));
-        match reservation.and_then(|reservation| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map(|_| reservation)) {
+        match reservation.and_then(|reservation| {
+            TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map(|_| reservation)
+        }) {
             Ok(reservation) => return Ok((port, reservation)),
             Err(error) => last_error = Some(error.to_string()),
         }
     }
-    Err(RunError::new(Category::LaunchFailure, format!("no free port was found: {}", last_error.unwrap_or_default())))
+    Err(RunError::new(
+        Category::LaunchFailure,
+        format!("no free port was found: {}", last_error.unwrap_or_default()),
+    ))
 }
 
 fn replacing(pattern: Pattern, label: &str) -> Mask {
-    Mask { pattern: Some(pattern), area: Area::WITH_HISTORY, replacement: Some(label.into()) }
+    Mask {
+        pattern: Some(pattern),
+        area: Area::WITH_HISTORY,
+        replacement: Some(label.into()),
+    }
 }
 
 fn port_mask(port: u16) -> Option<Mask> {
-    Some(replacing(Pattern::Regex(Expression::new(&format!(r"(?-u:\b){port}(?-u:\b)")).ok()?), "<PORT>"))
+    Some(replacing(
+        Pattern::Regex(Expression::new(&format!(r"(?-u:\b){port}(?-u:\b)")).ok()?),
+        "<PORT>",
+    ))
 }
 
 fn path_masks(workspace: &Workspace) -> impl Iterator<Item = Mask> {
@@ -173,7 +219,10 @@ fn path_masks(workspace: &Workspace) -> impl Iterator<Item = Mask> {
         (workspace.temp(), "<TEMP>"),
         (Some(workspace.root().into()), "<WORKSPACE_ROOT>"),
     ];
-    places
-        .into_iter()
-        .filter_map(|(path, label)| Some(replacing(Pattern::Text(path?.to_string_lossy().into_owned()), label)))
+    places.into_iter().filter_map(|(path, label)| {
+        Some(replacing(
+            Pattern::Text(path?.to_string_lossy().into_owned()),
+            label,
+        ))
+    })
 }

@@ -26,17 +26,26 @@ pub struct Trace {
 
 impl Trace {
     pub fn new(profile: Profile, size: Size) -> Self {
-        let mut header =
-            json!({"version": 2, "width": size.width, "height": size.height, "env": {"TERM": "xterm-256color"}});
+        let mut header = json!({"version": 2, "width": size.width, "height": size.height, "env": {"TERM": "xterm-256color"}});
         if profile != Profile::default() {
             header["playtestr"] = json!(profile);
         }
         let cast = format!("{header}\n");
-        Self { cast, started: Instant::now(), partial_character: Vec::new(), is_cut: false, last_marker: None }
+        Self {
+            cast,
+            started: Instant::now(),
+            partial_character: Vec::new(),
+            is_cut: false,
+            last_marker: None,
+        }
     }
 
     fn event(&mut self, code: &str, data: &str) {
-        self.cast += &format!("[{:.6}, \"{code}\", {}]\n", self.started.elapsed().as_secs_f64(), json!(data));
+        self.cast += &format!(
+            "[{:.6}, \"{code}\", {}]\n",
+            self.started.elapsed().as_secs_f64(),
+            json!(data)
+        );
     }
 
     pub fn output(&mut self, bytes: &[u8]) {
@@ -60,7 +69,10 @@ impl Trace {
     pub fn mark(&mut self, label: &str, frame: &Frame) {
         let label = crate::text::escape_line(label);
         if self.is_cut && self.cast.len() > MAX_REPAINT_BYTES {
-            self.last_marker.replace(label).into_iter().for_each(|earlier| self.event("m", &earlier));
+            self.last_marker
+                .replace(label)
+                .into_iter()
+                .for_each(|earlier| self.event("m", &earlier));
             return;
         }
         self.repaint_if_cut(frame);
@@ -75,7 +87,10 @@ impl Trace {
 
     pub fn finish(mut self, frame: &Frame) -> String {
         self.repaint_if_cut(frame);
-        self.last_marker.take().into_iter().for_each(|label| self.event("m", &label));
+        self.last_marker
+            .take()
+            .into_iter()
+            .for_each(|label| self.event("m", &label));
         self.cast
     }
 }
@@ -101,9 +116,17 @@ pub fn replay(cast: &str, deadline: Instant, max_markers: usize) -> Option<Repla
     let mut lines = cast.lines();
     let header: Header = serde_json::from_str(lines.next()?).ok()?;
     let has_resize = cast.contains(", \"r\", ");
-    let history = if has_resize { History::Kept } else { History::Dropped };
+    let history = if has_resize {
+        History::Kept
+    } else {
+        History::Dropped
+    };
     let profile = header.playtestr;
-    let mut terminal = Terminal::new(profile, Size::clamped(header.width, header.height, profile.kind), history);
+    let mut terminal = Terminal::new(
+        profile,
+        Size::clamped(header.width, header.height, profile.kind),
+        history,
+    );
     let mut at_markers = Vec::new();
     for line in lines {
         let (_, code, data): (f64, String, String) = serde_json::from_str(line).ok()?;
@@ -116,13 +139,24 @@ pub fn replay(cast: &str, deadline: Instant, max_markers: usize) -> Option<Repla
             }
             "r" => {
                 let (width, height) = data.split_once('x')?;
-                terminal.resize(Size::clamped(width.parse().ok()?, height.parse().ok()?, profile.kind));
+                terminal.resize(Size::clamped(
+                    width.parse().ok()?,
+                    height.parse().ok()?,
+                    profile.kind,
+                ));
             }
             "m" if at_markers.len() == max_markers => return None,
             "m" => at_markers.push(Rc::new(terminal.frame().without_history())),
             _ => {}
         }
     }
-    let last_alternate = terminal.last_alternate_frame().filter(|_| !terminal.modes().alternate_screen);
-    Some(Replay { profile, at_markers, at_end: Rc::new(terminal.frame().without_history()), last_alternate })
+    let last_alternate = terminal
+        .last_alternate_frame()
+        .filter(|_| !terminal.modes().alternate_screen);
+    Some(Replay {
+        profile,
+        at_markers,
+        at_end: Rc::new(terminal.frame().without_history()),
+        last_alternate,
+    })
 }

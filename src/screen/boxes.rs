@@ -39,7 +39,9 @@ pub struct Inside {
 
 impl Inside {
     fn lies_within(&self, other: &Self) -> bool {
-        let covers = |outer: &Range<usize>, inner: &Range<usize>| outer.start <= inner.start && inner.end <= outer.end;
+        let covers = |outer: &Range<usize>, inner: &Range<usize>| {
+            outer.start <= inner.start && inner.end <= outer.end
+        };
         covers(&other.rows, &self.rows) && covers(&other.cols, &self.cols)
     }
 }
@@ -52,25 +54,44 @@ fn is_one_of(frame: &Frame, row: usize, col: usize, kinds: &[&str]) -> bool {
 fn is_side(frame: &Frame, row: usize, col: usize) -> bool {
     let (text, style) = frame.rows[row].cell(col);
     let is_block = text.starts_with(|character| ('\u{2580}'..='\u{259f}').contains(&character));
-    let is_filled_space = text == " " && (style.bg != Color::Default || style.attributes.contains(Attributes::INVERSE));
+    let is_filled_space = text == " "
+        && (style.bg != Color::Default || style.attributes.contains(Attributes::INVERSE));
     is_block
         || is_filled_space
-        || is_one_of(frame, row, col, &[UPRIGHTS, LEFT_TEES, RIGHT_TEES, CROSSES, SCROLL_BAR_PARTS])
+        || is_one_of(
+            frame,
+            row,
+            col,
+            &[UPRIGHTS, LEFT_TEES, RIGHT_TEES, CROSSES, SCROLL_BAR_PARTS],
+        )
 }
 
 /// The box whose top corners are at `left` and `right` of row `top`.
 fn close(frame: &Frame, top: usize, left: usize, right: usize) -> Option<Inside> {
     // A corner in between with a side below it means that these are the outer corners of two boxes.
-    let starts_a_side =
-        |col| is_one_of(frame, top, col, &[TOP_LEFT, TOP_RIGHT]) && is_one_of(frame, top + 1, col, &[UPRIGHTS]);
+    let starts_a_side = |col| {
+        is_one_of(frame, top, col, &[TOP_LEFT, TOP_RIGHT])
+            && is_one_of(frame, top + 1, col, &[UPRIGHTS])
+    };
     if top + 1 == frame.rows.len() || (left + 1..right).any(starts_a_side) {
         return None;
     }
     for row in top + 1..frame.rows.len() {
-        if is_one_of(frame, row, left, &[BOTTOM_LEFT, LEFT_TEES, BOTTOM_TEES, CROSSES])
-            && is_one_of(frame, row, right, &[BOTTOM_RIGHT, RIGHT_TEES, BOTTOM_TEES, CROSSES])
-        {
-            return Some(Inside { rows: top + 1..row, cols: left + 1..right });
+        if is_one_of(
+            frame,
+            row,
+            left,
+            &[BOTTOM_LEFT, LEFT_TEES, BOTTOM_TEES, CROSSES],
+        ) && is_one_of(
+            frame,
+            row,
+            right,
+            &[BOTTOM_RIGHT, RIGHT_TEES, BOTTOM_TEES, CROSSES],
+        ) {
+            return Some(Inside {
+                rows: top + 1..row,
+                cols: left + 1..right,
+            });
         } else if !is_side(frame, row, left) || !is_side(frame, row, right) {
             return None;
         }
@@ -82,7 +103,9 @@ fn close(frame: &Frame, top: usize, left: usize, right: usize) -> Option<Inside>
 fn around(frame: &Frame, top: usize, title: Range<usize>) -> Option<Inside> {
     // A border ends at the side of another box.
     let is_in_border = |col: &usize| {
-        !is_one_of(frame, top, *col, &[UPRIGHTS]) || top + 1 == frame.rows.len() || !is_side(frame, top + 1, *col)
+        !is_one_of(frame, top, *col, &[UPRIGHTS])
+            || top + 1 == frame.rows.len()
+            || !is_side(frame, top + 1, *col)
     };
     let lefts = (0..title.start)
         .rev()
@@ -92,17 +115,30 @@ fn around(frame: &Frame, top: usize, title: Range<usize>) -> Option<Inside> {
         .take_while(is_in_border)
         .filter(|&col| is_one_of(frame, top, col, &[TOP_RIGHT, RIGHT_TEES, TOP_TEES, CROSSES]));
     let rights: Vec<_> = rights.take(CORNERS_TRIED).collect();
-    let boxes = lefts
-        .take(CORNERS_TRIED)
-        .flat_map(|left| rights.iter().filter_map(move |&right| close(frame, top, left, right)));
+    let boxes = lefts.take(CORNERS_TRIED).flat_map(|left| {
+        rights
+            .iter()
+            .filter_map(move |&right| close(frame, top, left, right))
+    });
     boxes.min_by_key(|inside| inside.rows.len() * inside.cols.len())
 }
 
 pub fn titled(frame: &Frame, title: &str) -> Result<Inside, BoxError> {
-    let around_match =
-        |cells: &Vec<(usize, usize)>| around(frame, cells.first()?.0, cells.first()?.1..cells.last()?.1 + 1);
-    let boxes: Vec<_> = find(frame, &Search::text(title), MAX_TITLES).iter().filter_map(around_match).collect();
-    match boxes.iter().find(|smallest| boxes.iter().all(|other| smallest.lies_within(other))) {
+    let around_match = |cells: &Vec<(usize, usize)>| {
+        around(
+            frame,
+            cells.first()?.0,
+            cells.first()?.1..cells.last()?.1 + 1,
+        )
+    };
+    let boxes: Vec<_> = find(frame, &Search::text(title), MAX_TITLES)
+        .iter()
+        .filter_map(around_match)
+        .collect();
+    match boxes
+        .iter()
+        .find(|smallest| boxes.iter().all(|other| smallest.lies_within(other)))
+    {
         Some(smallest) => Ok(smallest.clone()),
         None if boxes.is_empty() => Err(BoxError::Missing),
         None => Err(BoxError::Several),

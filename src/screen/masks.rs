@@ -33,10 +33,20 @@ pub struct Masks {
 
 impl Masks {
     pub fn new<'a>(own: Vec<Mask>, secrets: impl IntoIterator<Item = &'a str>) -> Self {
-        let pieces = secrets.into_iter().flat_map(|secret| secret.split(char::is_control)).map(str::trim);
-        let mut secrets: Vec<String> = pieces.filter(|piece| !piece.is_empty()).map(String::from).collect();
+        let pieces = secrets
+            .into_iter()
+            .flat_map(|secret| secret.split(char::is_control))
+            .map(str::trim);
+        let mut secrets: Vec<String> = pieces
+            .filter(|piece| !piece.is_empty())
+            .map(String::from)
+            .collect();
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        Self { automatic: Vec::new(), own, secrets }
+        Self {
+            automatic: Vec::new(),
+            own,
+            secrets,
+        }
     }
 
     pub fn with_automatic(self, automatic: Vec<Mask>) -> Self {
@@ -45,7 +55,10 @@ impl Masks {
 
     /// For evidence of what was really on the screen.
     pub fn secrets_only(&self) -> Self {
-        Self { secrets: self.secrets.clone(), ..Self::default() }
+        Self {
+            secrets: self.secrets.clone(),
+            ..Self::default()
+        }
     }
 
     fn all(&self) -> impl Iterator<Item = &Mask> {
@@ -62,12 +75,17 @@ impl Masks {
             masked.replace(ranges_of(&masked.text, secret), |_| REDACTED.into());
         }
         for secret in &self.secrets {
-            let (mut offsets, characters): (Vec<usize>, Vec<char>) = masked.text.char_indices().unzip();
+            let (mut offsets, characters): (Vec<usize>, Vec<char>) =
+                masked.text.char_indices().unzip();
             offsets.push(masked.text.len());
             let pieces = secrets::pieces(&characters, secret);
-            masked.replace(pieces.iter().map(|piece| offsets[piece.start]..offsets[piece.end]).collect(), |_| {
-                REDACTED.into()
-            });
+            masked.replace(
+                pieces
+                    .iter()
+                    .map(|piece| offsets[piece.start]..offsets[piece.end])
+                    .collect(),
+                |_| REDACTED.into(),
+            );
         }
         masked
     }
@@ -78,13 +96,17 @@ impl Masks {
         for mask in self.all().filter(|mask| mask.area.is_whole()) {
             let matches = match &mask.pattern {
                 Some(Pattern::Text(hidden)) => ranges_of(&masked.text, hidden),
-                Some(Pattern::Regex(regex)) => {
-                    regex.compiled().find_iter(&masked.text).map(|found| found.range()).collect()
-                }
+                Some(Pattern::Regex(regex)) => regex
+                    .compiled()
+                    .find_iter(&masked.text)
+                    .map(|found| found.range())
+                    .collect(),
                 None => continue,
             };
             masked.replace(matches, |hidden| {
-                mask.replacement.clone().unwrap_or_else(|| FILL.repeat(hidden.chars().count()))
+                mask.replacement
+                    .clone()
+                    .unwrap_or_else(|| FILL.repeat(hidden.chars().count()))
             });
         }
         masked.text
@@ -95,12 +117,26 @@ impl Masks {
         if self.own.is_empty() {
             return false;
         }
-        let filling = self.own.iter().map(|mask| Mask { replacement: None, ..mask.clone() });
-        let left = render(&Self { own: filling.collect(), ..self.clone() });
-        let count_letters = |text: &str| text.chars().filter(|character| character.is_alphanumeric()).count();
-        let all_letters = count_letters(&render(&Self { own: Vec::new(), ..self.clone() }));
+        let filling = self.own.iter().map(|mask| Mask {
+            replacement: None,
+            ..mask.clone()
+        });
+        let left = render(&Self {
+            own: filling.collect(),
+            ..self.clone()
+        });
+        let count_letters = |text: &str| {
+            text.chars()
+                .filter(|character| character.is_alphanumeric())
+                .count()
+        };
+        let all_letters = count_letters(&render(&Self {
+            own: Vec::new(),
+            ..self.clone()
+        }));
         let letters_left = count_letters(&left);
-        let mut words = left.split(|character: char| !character.is_alphanumeric() && !FILL.contains(character));
+        let mut words =
+            left.split(|character: char| !character.is_alphanumeric() && !FILL.contains(character));
         let has_whole_word = words.any(|word| !word.contains(FILL) && word.chars().count() > 1);
         let are_scraps = letters_left < 4 && !has_whole_word;
         let is_a_sliver = letters_left < 8 && letters_left * 20 < all_letters;
@@ -123,17 +159,29 @@ impl Masks {
         let mut rows = Vec::new();
         let mut line = Line::default();
         // A replacement that is limited to some rows pulls nothing up from below them.
-        let limited = self.all().filter(|mask| mask.replacement.is_some() && mask.area.rows != Rows::All);
-        let line_ends: Vec<_> = limited.map(|mask| Window::new(frame, &mask.area).rows.end).collect();
+        let limited = self
+            .all()
+            .filter(|mask| mask.replacement.is_some() && mask.area.rows != Rows::All);
+        let line_ends: Vec<_> = limited
+            .map(|mask| Window::new(frame, &mask.area).rows.end)
+            .collect();
         for index in window.rows.clone() {
             let used = window.used_cols(frame, index).end;
-            let end = window.cols.clone().rfind(|&col| covers.contains_key(&(index, col))).map_or(0, |col| col + 1);
+            let end = window
+                .cols
+                .clone()
+                .rfind(|&col| covers.contains_key(&(index, col)))
+                .map_or(0, |col| col + 1);
             for col in window.cols.start..used.max(end) {
-                line.push(frame.rows[index].cell(col), covers.get(&(index, col)).copied());
+                line.push(
+                    frame.rows[index].cell(col),
+                    covers.get(&(index, col)).copied(),
+                );
             }
             line.rows += 1;
             if !window.continues(frame, index) || line_ends.contains(&(index + 1)) {
-                std::mem::take(&mut line).wrap_into(&mut rows, window.full_width.then_some(window.cols.len()));
+                std::mem::take(&mut line)
+                    .wrap_into(&mut rows, window.full_width.then_some(window.cols.len()));
             }
         }
         rows.into()
@@ -144,23 +192,39 @@ impl Masks {
         let mut matches_seen = 0;
         let mut claim = |cells: Vec<Position>, replacement| {
             matches_seen += 1;
-            let cover = Option::map_or(replacement, Cover::Fill, |text| Cover::Replace(matches_seen, text));
-            cells.into_iter().for_each(|cell| _ = covers.entry(cell).or_insert(cover));
+            let cover = Option::map_or(replacement, Cover::Fill, |text| {
+                Cover::Replace(matches_seen, text)
+            });
+            cells
+                .into_iter()
+                .for_each(|cell| _ = covers.entry(cell).or_insert(cover));
         };
         // A whole region hides everything in it, even a replacement.
         for mask in self.all().filter(|mask| mask.pattern.is_none()) {
             let Window { rows, cols, .. } = Window::new(frame, &mask.area);
-            claim(rows.flat_map(|row| cols.clone().map(move |col| (row, col))).collect(), None);
+            claim(
+                rows.flat_map(|row| cols.clone().map(move |col| (row, col)))
+                    .collect(),
+                None,
+            );
         }
-        self.find_secrets(frame).into_iter().for_each(|cells| claim(cells, Some(REDACTED)));
+        self.find_secrets(frame)
+            .into_iter()
+            .for_each(|cells| claim(cells, Some(REDACTED)));
         let mut searched: Option<(Window, Stream)> = None;
-        for (mask, pattern) in self.all().filter_map(|mask| Some((mask, mask.pattern.as_ref()?))) {
+        for (mask, pattern) in self
+            .all()
+            .filter_map(|mask| Some((mask, mask.pattern.as_ref()?)))
+        {
             // Most masks share the whole screen, which is then read only once.
             let window = Window::new(frame, &mask.area);
             searched.take_if(|(known, _)| *known != window);
-            let (_, stream) = searched.get_or_insert_with(|| (window.clone(), Stream::new(frame, &window)));
+            let (_, stream) =
+                searched.get_or_insert_with(|| (window.clone(), Stream::new(frame, &window)));
             let matches = find_pattern(stream, pattern);
-            matches.into_iter().for_each(|cells| claim(cells, mask.replacement.as_deref()));
+            matches
+                .into_iter()
+                .for_each(|cells| claim(cells, mask.replacement.as_deref()));
         }
         covers
     }
@@ -173,9 +237,20 @@ impl Masks {
         let window = Window::new(frame, &Area::WITH_HISTORY);
         let stream = Stream::new(frame, &window);
         let (text, cells) = stream.characters();
-        let whole = self.secrets.iter().flat_map(|secret| find_pattern(&stream, &Pattern::Text(secret.clone())));
-        let pieces = self.secrets.iter().flat_map(|secret| secrets::pieces(&text, &composed(secret)));
-        let drawn = |piece: std::ops::Range<usize>| piece.filter(|&at| text[at] != '\n').map(|at| cells[at]).collect();
+        let whole = self
+            .secrets
+            .iter()
+            .flat_map(|secret| find_pattern(&stream, &Pattern::Text(secret.clone())));
+        let pieces = self
+            .secrets
+            .iter()
+            .flat_map(|secret| secrets::pieces(&text, &composed(secret)));
+        let drawn = |piece: std::ops::Range<usize>| {
+            piece
+                .filter(|&at| text[at] != '\n')
+                .map(|at| cells[at])
+                .collect()
+        };
         whole.chain(pieces.map(drawn)).collect()
     }
 }
@@ -193,7 +268,11 @@ struct Line<'a> {
 impl<'a> Line<'a> {
     fn push(&mut self, (text, style): (&'a str, Style), cover: Option<Cover<'a>>) {
         // The right half of a wide character shares the fate of its left half.
-        let cover = if text.is_empty() && cover.is_none() { self.previous } else { cover };
+        let cover = if text.is_empty() && cover.is_none() {
+            self.previous
+        } else {
+            cover
+        };
         match cover {
             None => self.cells.push((text.into(), style)),
             Some(Cover::Fill) => self.cells.push((FILL.into(), Style::default())),
@@ -201,8 +280,11 @@ impl<'a> Line<'a> {
             Some(Cover::Replace(_, replacement)) => {
                 self.is_replaced = true;
                 for character in replacement.chars() {
-                    self.cells.push((character.to_string().into(), Style::default()));
-                    self.cells.extend((character.width() == Some(2)).then_some(("".into(), Style::default())));
+                    self.cells
+                        .push((character.to_string().into(), Style::default()));
+                    self.cells.extend(
+                        (character.width() == Some(2)).then_some(("".into(), Style::default())),
+                    );
                 }
             }
         }
@@ -210,11 +292,20 @@ impl<'a> Line<'a> {
     }
 
     fn wrap_into(mut self, rows: &mut Vec<Row>, width: Option<usize>) {
-        while self.cells.pop_if(|(text, style)| text == " " && *style == Style::default()).is_some() {}
+        while self
+            .cells
+            .pop_if(|(text, style)| text == " " && *style == Style::default())
+            .is_some()
+        {}
         let (mut row, old_end) = (Row::default(), rows.len() + self.rows);
         for (index, (text, style)) in self.cells.iter().enumerate() {
-            let is_wide = self.cells.get(index + 1).is_some_and(|(next, _)| next.is_empty());
-            if !text.is_empty() && width.is_some_and(|width| row.len() + usize::from(is_wide) >= width) {
+            let is_wide = self
+                .cells
+                .get(index + 1)
+                .is_some_and(|(next, _)| next.is_empty());
+            if !text.is_empty()
+                && width.is_some_and(|width| row.len() + usize::from(is_wide) >= width)
+            {
                 row.wrapped = true;
                 rows.push(std::mem::take(&mut row));
             }

@@ -33,15 +33,26 @@ pub struct Window {
 impl Window {
     /// Empty if the area's box is not on the screen.
     pub fn new(frame: &Frame, area: &Area) -> Self {
-        Self::locate(frame, area).unwrap_or(Self { rows: 0..0, cols: 0..0, full_width: false })
+        Self::locate(frame, area).unwrap_or(Self {
+            rows: 0..0,
+            cols: 0..0,
+            full_width: false,
+        })
     }
 
     pub fn locate(frame: &Frame, area: &Area) -> Result<Self, BoxError> {
         let width = usize::from(frame.size.width);
-        let top = if area.scrollback { 0 } else { frame.history_len() };
+        let top = if area.scrollback {
+            0
+        } else {
+            frame.history_len()
+        };
         let whole = match &area.box_title {
             Some(title) => boxes::titled(frame, title)?,
-            None => boxes::Inside { rows: top..frame.rows.len(), cols: 0..width },
+            None => boxes::Inside {
+                rows: top..frame.rows.len(),
+                cols: 0..width,
+            },
         };
         let part = |whole: Range<usize>, span: Option<(i32, i32)>| {
             let (first, last) = span.unwrap_or((1, -1));
@@ -56,7 +67,11 @@ impl Window {
             Rows::All | Rows::Between(..) => part(whole.rows, area.rows.span()),
         };
         let cols = part(whole.cols, area.cols);
-        Ok(Self { full_width: cols.len() == width, rows, cols })
+        Ok(Self {
+            full_width: cols.len() == width,
+            rows,
+            cols,
+        })
     }
 
     fn continues(&self, frame: &Frame, row: usize) -> bool {
@@ -81,7 +96,10 @@ pub fn holds(matcher: &Matcher, frame: &Frame) -> bool {
         Matcher::Clipboard(text) => composed(&frame.clipboard).contains(&*composed(text)),
         Matcher::Output(_) => false,
         Matcher::Content(search) => match search.count {
-            Some(count) => missing_box(matcher, frame).is_none() && find(frame, search, count + 1).len() == count,
+            Some(count) => {
+                missing_box(matcher, frame).is_none()
+                    && find(frame, search, count + 1).len() == count
+            }
             None => !find(frame, search, 1).is_empty(),
         },
         Matcher::Title(title) => composed(&frame.title).contains(&*composed(title)),
@@ -92,7 +110,9 @@ pub fn holds(matcher: &Matcher, frame: &Frame) -> bool {
             at(cursor.row, frame.size.height, frame.cursor.row)
                 && at(cursor.col, frame.size.width, frame.cursor.col)
                 && cursor.shape.is_none_or(|shape| shape == frame.cursor.shape)
-                && cursor.visible.is_none_or(|visible| visible == frame.cursor.visible)
+                && cursor
+                    .visible
+                    .is_none_or(|visible| visible == frame.cursor.visible)
         }
     }
 }

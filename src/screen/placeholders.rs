@@ -12,7 +12,10 @@ pub struct MaskedText {
 impl MaskedText {
     /// Each `known` in the text is a placeholder already.
     pub fn new(text: &str, known: &str) -> Self {
-        Self { text: text.into(), placeholders: ranges_of(text, known) }
+        Self {
+            text: text.into(),
+            placeholders: ranges_of(text, known),
+        }
     }
 
     fn placeholder_around(&self, at: usize) -> Option<&Range<usize>> {
@@ -23,14 +26,25 @@ impl MaskedText {
 
     /// A match may swallow whole placeholders along with other text.
     fn cuts_into_placeholder(&self, found: &Range<usize>) -> bool {
-        let starts_inside = |known: &Range<usize>| known.start < found.start || known.end >= found.end;
-        self.placeholder_around(found.start).is_some_and(starts_inside)
-            || self.placeholder_around(found.end).is_some_and(|known| known.start < found.end)
+        let starts_inside =
+            |known: &Range<usize>| known.start < found.start || known.end >= found.end;
+        self.placeholder_around(found.start)
+            .is_some_and(starts_inside)
+            || self
+                .placeholder_around(found.end)
+                .is_some_and(|known| known.start < found.end)
     }
 
     /// `matches` are byte ranges of the text, in order and apart.
-    pub fn replace(&mut self, matches: Vec<Range<usize>>, placeholder_for: impl Fn(&str) -> String) {
-        let mut new = Self { text: String::new(), placeholders: Vec::new() };
+    pub fn replace(
+        &mut self,
+        matches: Vec<Range<usize>>,
+        placeholder_for: impl Fn(&str) -> String,
+    ) {
+        let mut new = Self {
+            text: String::new(),
+            placeholders: Vec::new(),
+        };
         let mut old_placeholders = self.placeholders.iter().peekable();
         let mut copied = 0;
         let mut copy_up_to = |end: usize, from: usize, new: &mut Self| {
@@ -42,10 +56,14 @@ impl MaskedText {
             }
             new.text.push_str(&self.text[from..end]);
         };
-        for found in matches.into_iter().filter(|found| !found.is_empty() && !self.cuts_into_placeholder(found)) {
+        for found in matches
+            .into_iter()
+            .filter(|found| !found.is_empty() && !self.cuts_into_placeholder(found))
+        {
             copy_up_to(found.start, copied, &mut new);
             let start = new.text.len();
-            new.text.push_str(&placeholder_for(&self.text[found.clone()]));
+            new.text
+                .push_str(&placeholder_for(&self.text[found.clone()]));
             new.placeholders.push(start..new.text.len());
             copied = found.end;
         }
@@ -55,5 +73,7 @@ impl MaskedText {
 }
 
 pub fn ranges_of(text: &str, part: &str) -> Vec<Range<usize>> {
-    text.match_indices(part).map(|(start, _)| start..start + part.len()).collect()
+    text.match_indices(part)
+        .map(|(start, _)| start..start + part.len())
+        .collect()
 }

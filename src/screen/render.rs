@@ -12,7 +12,11 @@ const STYLES_HEADING: &str = "--- styles ---";
 
 /// One spelling for each letter that Unicode lets be written in several.
 pub fn composed(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
+    if text.is_ascii() {
+        text.into()
+    } else {
+        text.nfc().collect::<String>().into()
+    }
 }
 
 /// LF line ends, no trailing spaces or unused rows, one final newline.
@@ -32,9 +36,19 @@ pub fn snapshot_text(rows: &[Row], detail: Detail, describe: impl Fn(Style) -> S
     if detail == Detail::TextAndStyles {
         let _ = writeln!(text, "{STYLES_HEADING}");
         for (number, row) in (1..).zip(rows) {
-            for (cols, style) in row.runs().into_iter().filter(|(_, style)| *style != Style::default()) {
+            for (cols, style) in row
+                .runs()
+                .into_iter()
+                .filter(|(_, style)| *style != Style::default())
+            {
                 let (shown, style) = (row.text_in(cols.clone()), describe(style));
-                let _ = writeln!(text, "{number}:{}-{} {style} \"{}\"", cols.start + 1, cols.end, shown.trim());
+                let _ = writeln!(
+                    text,
+                    "{number}:{}-{} {style} \"{}\"",
+                    cols.start + 1,
+                    cols.end,
+                    shown.trim()
+                );
             }
         }
     }

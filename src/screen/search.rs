@@ -32,9 +32,15 @@ pub(super) struct Stream {
 
 impl Stream {
     pub(super) fn new(frame: &Frame, window: &Window) -> Self {
-        let room = frame.rows[window.rows.clone()].iter().map(|row| row.len().min(window.cols.len()) + 1).sum();
-        let mut stream =
-            Self { for_regex: OnceCell::new(), units: Vec::with_capacity(room), positions: Vec::with_capacity(room) };
+        let room = frame.rows[window.rows.clone()]
+            .iter()
+            .map(|row| row.len().min(window.cols.len()) + 1)
+            .sum();
+        let mut stream = Self {
+            for_regex: OnceCell::new(),
+            units: Vec::with_capacity(room),
+            positions: Vec::with_capacity(room),
+        };
         let mut push = |unit, position| {
             stream.units.push(unit);
             stream.positions.push(position);
@@ -44,12 +50,24 @@ impl Stream {
             let mut cols = window.used_cols(frame, index);
             let continues = window.continues(frame, index);
             if !continues {
-                cols.end = cols.clone().rfind(|&col| row.cell(col).0 != " ").map_or(cols.start, |last| last + 1);
+                cols.end = cols
+                    .clone()
+                    .rfind(|&col| row.cell(col).0 != " ")
+                    .map_or(cols.start, |last| last + 1);
             }
             for col in cols.clone() {
-                composed(row.cell(col).0).chars().for_each(|character| push(Unit::Character(character), (index, col)));
+                composed(row.cell(col).0)
+                    .chars()
+                    .for_each(|character| push(Unit::Character(character), (index, col)));
             }
-            push(if continues { Unit::Wrap } else { Unit::End(window.cols.end - cols.end) }, (index, cols.end));
+            push(
+                if continues {
+                    Unit::Wrap
+                } else {
+                    Unit::End(window.cols.end - cols.end)
+                },
+                (index, cols.end),
+            );
         }
         stream
     }
@@ -61,7 +79,12 @@ impl Stream {
             Unit::End(_) => Some(('\n', *position)),
             Unit::Wrap => None,
         };
-        self.units.iter().zip(&self.positions).take(self.units.len().saturating_sub(1)).filter_map(character).unzip()
+        self.units
+            .iter()
+            .zip(&self.positions)
+            .take(self.units.len().saturating_sub(1))
+            .filter_map(character)
+            .unzip()
     }
 
     /// Matches `needle` from unit `start`, adding its cells to `cells`. Gives the unit after the match.
@@ -69,7 +92,10 @@ impl Stream {
         let (mut at, mut blanks_used) = (start, 0);
         for &wanted in needle {
             if wanted == '\n' {
-                at += self.units[at..].iter().take_while(|unit| **unit == Unit::Character(' ')).count();
+                at += self.units[at..]
+                    .iter()
+                    .take_while(|unit| **unit == Unit::Character(' '))
+                    .count();
                 // The last row's end joins it to nothing.
                 if matches!(self.units.get(at)?, Unit::Character(_)) || at + 1 == self.units.len() {
                     return None;
@@ -99,7 +125,10 @@ impl Stream {
         let (mut start, mut cells) = (0, Vec::new());
         while start < self.units.len() {
             cells.clear();
-            start = match self.match_at(start, &needle, &mut cells).map(|end| (end, found(cells.clone()))) {
+            start = match self
+                .match_at(start, &needle, &mut cells)
+                .map(|end| (end, found(cells.clone())))
+            {
                 Some((_, Verdict::Enough)) => return,
                 Some((end, Verdict::Taken)) => end.max(start + 1),
                 _ => start + 1,
@@ -112,14 +141,23 @@ impl Stream {
         let (text, cell_at_byte) = self.for_regex.get_or_init(|| {
             let (characters, cells) = self.characters();
             let text: String = characters.into_iter().collect();
-            let drawn = text.char_indices().zip(cells).filter(|((_, character), _)| *character != '\n');
+            let drawn = text
+                .char_indices()
+                .zip(cells)
+                .filter(|((_, character), _)| *character != '\n');
             let cell_at_byte = drawn.map(|((at, _), cell)| (at, cell)).collect();
             (text, cell_at_byte)
         });
         for matched in regex.find_iter(text) {
-            let [first, end] =
-                [matched.start(), matched.end()].map(|byte| cell_at_byte.partition_point(|(at, _)| *at < byte));
-            if found(cell_at_byte[first..end].iter().map(|(_, position)| *position).collect()) == Verdict::Enough {
+            let [first, end] = [matched.start(), matched.end()]
+                .map(|byte| cell_at_byte.partition_point(|(at, _)| *at < byte));
+            if found(
+                cell_at_byte[first..end]
+                    .iter()
+                    .map(|(_, position)| *position)
+                    .collect(),
+            ) == Verdict::Enough
+            {
                 return;
             }
         }
@@ -145,20 +183,34 @@ fn space_has_style(wanted: &StyleMatcher, style: Style) -> bool {
     if style.attributes.intersects(Attributes::VISIBLE_ON_SPACE) {
         return has_style(wanted, style);
     }
-    wanted.bg.is_none_or(|bg| bg == style.bg) && !wanted.with.intersects(Attributes::VISIBLE_ON_SPACE)
+    wanted.bg.is_none_or(|bg| bg == style.bg)
+        && !wanted.with.intersects(Attributes::VISIBLE_ON_SPACE)
 }
 
 fn cells_have_style(frame: &Frame, positions: &[Position], wanted: &StyleMatcher) -> bool {
     if *wanted == StyleMatcher::default() {
         return true;
     }
-    let cells = || positions.iter().map(|&(row, col)| frame.rows[row].cell(col));
+    let cells = || {
+        positions
+            .iter()
+            .map(|&(row, col)| frame.rows[row].cell(col))
+    };
     let has_letters = cells().any(|(text, _)| text != " ");
-    let is_linked = |style| wanted.link.as_deref().is_none_or(|address| frame.address(style) == Some(address));
+    let is_linked = |style| {
+        wanted
+            .link
+            .as_deref()
+            .is_none_or(|address| frame.address(style) == Some(address))
+    };
     !positions.is_empty()
         && cells().all(|(text, style)| is_linked(style) || (has_letters && text == " "))
         && cells().all(|(text, style)| {
-            if has_letters && text == " " { space_has_style(wanted, style) } else { has_style(wanted, style) }
+            if has_letters && text == " " {
+                space_has_style(wanted, style)
+            } else {
+                has_style(wanted, style)
+            }
         })
 }
 
@@ -174,7 +226,11 @@ fn collect(
             return Verdict::Refused;
         }
         matches.push(cells);
-        if matches.len() < limit { Verdict::Taken } else { Verdict::Enough }
+        if matches.len() < limit {
+            Verdict::Taken
+        } else {
+            Verdict::Enough
+        }
     };
     match pattern {
         _ if stream.units.is_empty() => {}
@@ -191,24 +247,44 @@ pub fn find(frame: &Frame, search: &Search, limit: usize) -> Vec<Vec<Position>> 
 
 fn find_in(frame: &Frame, window: &Window, search: &Search, limit: usize) -> Vec<Vec<Position>> {
     let sees_concealed = search.style.with.contains(Attributes::CONCEAL);
-    let frame = if sees_concealed { frame.revealed() } else { Cow::Borrowed(frame) };
-    collect(&Stream::new(&frame, window), &search.pattern, limit, |cells| {
-        cells_have_style(&frame, cells, &search.style)
-    })
+    let frame = if sees_concealed {
+        frame.revealed()
+    } else {
+        Cow::Borrowed(frame)
+    };
+    collect(
+        &Stream::new(&frame, window),
+        &search.pattern,
+        limit,
+        |cells| cells_have_style(&frame, cells, &search.style),
+    )
 }
 
 /// The matches that start in a place where none of the `earlier` frames has one. All must follow lines.
-pub fn find_new<'a>(frame: &Frame, search: &Search, earlier: impl Iterator<Item = &'a Frame>) -> Vec<Vec<Position>> {
+pub fn find_new<'a>(
+    frame: &Frame,
+    search: &Search,
+    earlier: impl Iterator<Item = &'a Frame>,
+) -> Vec<Vec<Position>> {
     let place = |frame: &Frame, cells: &[Position]| {
-        cells.first().and_then(|&(row, col)| Some((*frame.line_ids.get(row)?, col)))
+        cells
+            .first()
+            .and_then(|&(row, col)| Some((*frame.line_ids.get(row)?, col)))
     };
     let mut old_places = HashSet::new();
     for old in earlier {
         // Text that scrolls into the region was there before too.
         let region = Window::new(old, &search.area);
-        let columns = Window { rows: 0..old.rows.len(), ..region.clone() };
+        let columns = Window {
+            rows: 0..old.rows.len(),
+            ..region.clone()
+        };
         for window in [region, columns, Window::new(old, &Area::WITH_HISTORY)] {
-            old_places.extend(find_in(old, &window, search, usize::MAX).iter().filter_map(|cells| place(old, cells)));
+            old_places.extend(
+                find_in(old, &window, search, usize::MAX)
+                    .iter()
+                    .filter_map(|cells| place(old, cells)),
+            );
         }
     }
     let mut matches = find(frame, search, usize::MAX);
@@ -219,9 +295,21 @@ pub fn find_new<'a>(frame: &Frame, search: &Search, earlier: impl Iterator<Item 
 pub(super) fn has_lines(frame: &Frame, lines: &[Search], area: &Area) -> bool {
     let window = Window::new(frame, area);
     let is_in_row = |(row, line): (usize, &Search)| {
-        !find_in(frame, &Window { rows: row..row + 1, ..window.clone() }, line, 1).is_empty()
+        !find_in(
+            frame,
+            &Window {
+                rows: row..row + 1,
+                ..window.clone()
+            },
+            line,
+            1,
+        )
+        .is_empty()
     };
-    let mut first_rows = window.rows.clone().filter(|first| first + lines.len() <= window.rows.end);
+    let mut first_rows = window
+        .rows
+        .clone()
+        .filter(|first| first + lines.len() <= window.rows.end);
     first_rows.any(|first| (first..).zip(lines).all(is_in_row))
 }
 

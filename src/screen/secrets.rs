@@ -15,24 +15,43 @@ fn is_filler(character: char) -> bool {
 
 /// The ranges of `text` that show a piece of `secret`, in order.
 pub fn pieces(text: &[char], secret: &str) -> Vec<Range<usize>> {
-    let secret: Vec<char> = secret.chars().filter(|&character| !is_filler(character)).collect();
+    let secret: Vec<char> = secret
+        .chars()
+        .filter(|&character| !is_filler(character))
+        .collect();
     let known: HashSet<&[char]> = secret.windows(MIN_PIECE).collect();
-    let (indexes, letters): (Vec<usize>, Vec<char>) =
-        text.iter().copied().enumerate().filter(|&(_, c)| !is_filler(c)).unzip();
+    let (indexes, letters): (Vec<usize>, Vec<char>) = text
+        .iter()
+        .copied()
+        .enumerate()
+        .filter(|&(_, c)| !is_filler(c))
+        .unzip();
     let mut found: Vec<Range<usize>> = Vec::new();
-    for (at, _) in letters.windows(MIN_PIECE).enumerate().filter(|(_, window)| known.contains(window)) {
+    for (at, _) in letters
+        .windows(MIN_PIECE)
+        .enumerate()
+        .filter(|(_, window)| known.contains(window))
+    {
         let piece = indexes[at]..indexes[at + MIN_PIECE - 1] + 1;
         match found.last_mut() {
             Some(last) if piece.start < last.end => last.end = piece.end,
             _ => found.push(piece),
         }
     }
-    let is_letter = |at: usize| text.get(at).is_some_and(|character| character.is_alphabetic());
+    let is_letter = |at: usize| {
+        text.get(at)
+            .is_some_and(|character| character.is_alphabetic())
+    };
     // At the very start, the rest of the word may have scrolled away.
     let is_ordinary_word = |piece: &Range<usize>| {
-        (piece.start > 0 && !is_letter(piece.start - 1) && !is_letter(piece.end) && piece.len() <= MAX_ORDINARY_WORD)
+        (piece.start > 0
+            && !is_letter(piece.start - 1)
+            && !is_letter(piece.end)
+            && piece.len() <= MAX_ORDINARY_WORD)
             && is_letter(piece.start)
-            && text[piece.start + 1..piece.end].iter().all(|character| character.is_lowercase())
+            && text[piece.start + 1..piece.end]
+                .iter()
+                .all(|character| character.is_lowercase())
     };
     found.retain(|piece| !is_ordinary_word(piece));
     found

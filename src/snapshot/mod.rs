@@ -48,9 +48,18 @@ pub fn equal(baseline: &str, actual: &str) -> bool {
 }
 
 pub fn diff(name: &str, expected: &str, actual: &str) -> String {
-    let (expected, actual, name) = (composed(expected), composed(actual), crate::text::escape_line(name));
-    let lines = similar::TextDiff::configure().timeout(DIFF_EFFORT).diff_lines(&*expected, &*actual);
-    let diff = format!("--- expected: {name}\n+++ actual: {name}\n{}", lines.unified_diff());
+    let (expected, actual, name) = (
+        composed(expected),
+        composed(actual),
+        crate::text::escape_line(name),
+    );
+    let lines = similar::TextDiff::configure()
+        .timeout(DIFF_EFFORT)
+        .diff_lines(&*expected, &*actual);
+    let diff = format!(
+        "--- expected: {name}\n+++ actual: {name}\n{}",
+        lines.unified_diff()
+    );
     if diff.len() <= MAX_DIFF_BYTES {
         return diff;
     }
@@ -91,14 +100,23 @@ fn stage(update: &Update, batch_size: usize) -> io::Result<Replacement> {
 pub fn commit(updates: &[Update]) -> Result<(), CommitError> {
     let mut replacements = Vec::new();
     for update in updates {
-        let failed = |error| CommitError { cause: WriteError::new(&update.path, error), not_put_back: Vec::new() };
+        let failed = |error| CommitError {
+            cause: WriteError::new(&update.path, error),
+            not_put_back: Vec::new(),
+        };
         replacements.push(stage(update, updates.len()).map_err(failed)?);
     }
     let mut written = Vec::new();
     for (Replacement { path, new, old }, update) in replacements.into_iter().zip(updates) {
         if let Err(error) = new.commit() {
-            let not_put_back = written.into_iter().filter_map(|(path, old)| put_back(path, old).err()).collect();
-            return Err(CommitError { cause: WriteError::new(&update.path, error), not_put_back });
+            let not_put_back = written
+                .into_iter()
+                .filter_map(|(path, old)| put_back(path, old).err())
+                .collect();
+            return Err(CommitError {
+                cause: WriteError::new(&update.path, error),
+                not_put_back,
+            });
         }
         written.push((path, old));
     }

@@ -6,7 +6,9 @@ use std::time::Duration;
 use super::{Area, Doubt, Expression, Location, Matcher, Search};
 use crate::terminal::{Key, MouseAction, Size};
 
-pub const SIGNALS: [&str; 11] = ["HUP", "INT", "QUIT", "KILL", "TERM", "USR1", "USR2", "STOP", "TSTP", "CONT", "WINCH"];
+pub const SIGNALS: [&str; 11] = [
+    "HUP", "INT", "QUIT", "KILL", "TERM", "USR1", "USR2", "STOP", "TSTP", "CONT", "WINCH",
+];
 
 #[derive(Debug)]
 pub struct Step {
@@ -65,13 +67,18 @@ pub enum Role {
 impl Action {
     pub fn role(&self) -> Role {
         match self {
-            Self::Text(_) | Self::Secret(_) | Self::Keys(_) | Self::Paste(_) | Self::Signal(_) | Self::Mouse(_) => {
-                Role::Input
-            }
+            Self::Text(_)
+            | Self::Secret(_)
+            | Self::Keys(_)
+            | Self::Paste(_)
+            | Self::Signal(_)
+            | Self::Mouse(_) => Role::Input,
             Self::Resize(_) => Role::Resize,
-            Self::Expect(_) | Self::ExpectStill(_) | Self::ExpectNot(_) | Self::KeysUntil(..) | Self::Exit(_) => {
-                Role::Assertion
-            }
+            Self::Expect(_)
+            | Self::ExpectStill(_)
+            | Self::ExpectNot(_)
+            | Self::KeysUntil(..)
+            | Self::Exit(_) => Role::Assertion,
             Self::WaitForRedraw | Self::Snapshot(_) | Self::State(_) => Role::Comparison,
             Self::Run(_) | Self::Write(_) | Self::Service(_) => Role::Outside,
             Self::Launch(_) => Role::Launch,
@@ -85,20 +92,31 @@ impl Action {
     /// What the step waits to see.
     pub fn expected(&self) -> Option<&Matcher> {
         match self {
-            Self::Expect(matcher) | Self::ExpectStill(matcher) | Self::KeysUntil(_, matcher) => Some(matcher),
+            Self::Expect(matcher) | Self::ExpectStill(matcher) | Self::KeysUntil(_, matcher) => {
+                Some(matcher)
+            }
             _ => None,
         }
     }
 
     pub fn matcher(&self) -> Option<&Matcher> {
-        if let Self::ExpectNot(matcher) = self { Some(matcher) } else { self.expected() }
+        if let Self::ExpectNot(matcher) = self {
+            Some(matcher)
+        } else {
+            self.expected()
+        }
     }
 
     pub fn baseline_names(&self) -> Vec<&str> {
         match self {
             Self::Snapshot(snapshot) => vec![&snapshot.name],
             Self::State(state) => state.check.baseline_name().into_iter().collect(),
-            Self::Run(run) => run.stdout.iter().chain(&run.stderr).filter_map(Check::baseline_name).collect(),
+            Self::Run(run) => run
+                .stdout
+                .iter()
+                .chain(&run.stderr)
+                .filter_map(Check::baseline_name)
+                .collect(),
             Self::Text(_)
             | Self::Secret(_)
             | Self::Keys(_)
@@ -209,7 +227,11 @@ pub enum Check {
 
 impl Check {
     pub fn baseline_name(&self) -> Option<&str> {
-        if let Self::Snapshot(name) = self { Some(name) } else { None }
+        if let Self::Snapshot(name) = self {
+            Some(name)
+        } else {
+            None
+        }
     }
 }
 

@@ -2,7 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Action, Area, Check, Command, Exit, Keys, Matcher, Pattern, Place, Rows, Search, Step, StyleMatcher};
+use super::{
+    Action, Area, Check, Command, Exit, Keys, Matcher, Pattern, Place, Rows, Search, Step,
+    StyleMatcher,
+};
 use crate::terminal::{Key, KeyCode, Modifiers};
 use crate::text::{counted, quote_whole as quote, shell_word, shorten};
 
@@ -20,10 +23,14 @@ impl Display for Action {
         match self {
             Self::Text(text) => write!(f, "text ({})", counted(text.chars().count(), "character")),
             Self::Secret(name) => write!(f, "text from ${name}"),
-            Self::Paste(text) => write!(f, "paste ({})", counted(text.chars().count(), "character")),
+            Self::Paste(text) => {
+                write!(f, "paste ({})", counted(text.chars().count(), "character"))
+            }
             Self::Keys(Keys { keys, times: 1 }) => write!(f, "key {}", key_names(keys)),
             Self::Keys(Keys { keys, times }) => write!(f, "key {}, {times} times", key_names(keys)),
-            Self::KeysUntil(Keys { keys, .. }, goal) => write!(f, "key {} until {goal}", key_names(keys)),
+            Self::KeysUntil(Keys { keys, .. }, goal) => {
+                write!(f, "key {} until {goal}", key_names(keys))
+            }
             Self::ExpectStill(matcher) => write!(f, "expect still {matcher}"),
             Self::Run(run) => write!(f, "run {}", run.command),
             Self::Service(service) => write!(f, "service {}", service.command),
@@ -38,10 +45,18 @@ impl Display for Action {
             Self::ExpectNot(matcher) => write!(f, "expect_not {matcher}"),
             Self::Resize(size) => write!(f, "resize to {size}"),
             Self::WaitForRedraw => f.write_str("wait_for_redraw"),
-            Self::Snapshot(snapshot) => write!(f, "snapshot {}{}", quote(&snapshot.name), snapshot.area),
+            Self::Snapshot(snapshot) => {
+                write!(f, "snapshot {}{}", quote(&snapshot.name), snapshot.area)
+            }
             Self::State(state) => write!(f, "state {} {}", quote(&state.path.shown), state.check),
-            Self::Exit(Exit { code, restored: false }) => write!(f, "exit {code}"),
-            Self::Exit(Exit { code, restored: true }) => write!(f, "exit {code} with the terminal restored"),
+            Self::Exit(Exit {
+                code,
+                restored: false,
+            }) => write!(f, "exit {code}"),
+            Self::Exit(Exit {
+                code,
+                restored: true,
+            }) => write!(f, "exit {code} with the terminal restored"),
         }
     }
 }
@@ -49,7 +64,9 @@ impl Display for Action {
 /// A printable key is typed text, and so is not named.
 fn key_names(keys: &[Key]) -> String {
     let name = |key: &Key| match key.code {
-        KeyCode::Character('!'..) if !key.holds(Modifiers::CTRL | Modifiers::ALT) => "(1 character)".into(),
+        KeyCode::Character('!'..) if !key.holds(Modifiers::CTRL | Modifiers::ALT) => {
+            "(1 character)".into()
+        }
         _ => key.to_string(),
     };
     shorten(&keys.iter().map(name).collect::<Vec<_>>().join(" "), 200)
@@ -57,7 +74,15 @@ fn key_names(keys: &[Key]) -> String {
 
 impl Display for Command {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(&shorten(&self.words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "), 200))
+        f.write_str(&shorten(
+            &self
+                .words
+                .iter()
+                .map(|word| shell_word(word))
+                .collect::<Vec<_>>()
+                .join(" "),
+            200,
+        ))
     }
 }
 
@@ -88,17 +113,37 @@ impl Display for Matcher {
         match self {
             Self::Content(search) => search.fmt(f),
             Self::Lines(lines, area) => {
-                write!(f, "lines {}{area}", lines.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
+                write!(
+                    f,
+                    "lines {}{area}",
+                    lines
+                        .iter()
+                        .map(ToString::to_string)
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
             Self::Clipboard(text) => write!(f, "clipboard {}", quote(text)),
             Self::Output(text) => write!(f, "output {}", quote(text)),
             Self::Title(title) => write!(f, "title {}", quote(title)),
             Self::Cursor(cursor) => {
                 f.write_str("cursor")?;
-                cursor.row.iter().try_for_each(|row| write!(f, " row={row}"))?;
-                cursor.col.iter().try_for_each(|col| write!(f, " col={col}"))?;
-                cursor.shape.iter().try_for_each(|shape| write!(f, " shape={}", shape.name()))?;
-                cursor.visible.iter().try_for_each(|visible| write!(f, " visible={visible}"))
+                cursor
+                    .row
+                    .iter()
+                    .try_for_each(|row| write!(f, " row={row}"))?;
+                cursor
+                    .col
+                    .iter()
+                    .try_for_each(|col| write!(f, " col={col}"))?;
+                cursor
+                    .shape
+                    .iter()
+                    .try_for_each(|shape| write!(f, " shape={}", shape.name()))?;
+                cursor
+                    .visible
+                    .iter()
+                    .try_for_each(|visible| write!(f, " visible={visible}"))
             }
         }
     }
@@ -112,29 +157,49 @@ impl Display for Search {
             Pattern::Regex(regex) => write!(f, "regex {}", quote(regex.as_str()))?,
         }
         write!(f, "{}{}", self.style, self.area)?;
-        self.count.iter().try_for_each(|count| write!(f, ", {}", counted(*count, "time")))
+        self.count
+            .iter()
+            .try_for_each(|count| write!(f, ", {}", counted(*count, "time")))
     }
 }
 
 impl Display for StyleMatcher {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.fg.iter().try_for_each(|color| write!(f, " fg={color}"))?;
-        self.bg.iter().try_for_each(|color| write!(f, " bg={color}"))?;
-        self.link.iter().try_for_each(|address| write!(f, " link={}", quote(address)))?;
-        self.with.names().try_for_each(|name| write!(f, " {name}"))?;
-        self.without.names().try_for_each(|name| write!(f, " not {name}"))
+        self.fg
+            .iter()
+            .try_for_each(|color| write!(f, " fg={color}"))?;
+        self.bg
+            .iter()
+            .try_for_each(|color| write!(f, " bg={color}"))?;
+        self.link
+            .iter()
+            .try_for_each(|address| write!(f, " link={}", quote(address)))?;
+        self.with
+            .names()
+            .try_for_each(|name| write!(f, " {name}"))?;
+        self.without
+            .names()
+            .try_for_each(|name| write!(f, " not {name}"))
     }
 }
 
 impl Display for Area {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.box_title.iter().try_for_each(|title| write!(f, " in the box {}", quote(title)))?;
+        self.box_title
+            .iter()
+            .try_for_each(|title| write!(f, " in the box {}", quote(title)))?;
         match self.rows {
             Rows::All => {}
             Rows::Cursor => f.write_str(" in the cursor's row")?,
             Rows::Between(first, last) => write!(f, " in rows {first} to {last}")?,
         }
-        self.cols.iter().try_for_each(|(first, last)| write!(f, " in columns {first} to {last}"))?;
-        f.write_str(if self.scrollback { " with scrollback" } else { "" })
+        self.cols
+            .iter()
+            .try_for_each(|(first, last)| write!(f, " in columns {first} to {last}"))?;
+        f.write_str(if self.scrollback {
+            " with scrollback"
+        } else {
+            ""
+        })
     }
 }

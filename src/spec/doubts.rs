@@ -1,7 +1,10 @@
 //! Steps that could pass without proving anything. A [`Doubt`] says why, and what to write instead. [`find`] knows
 //! those that show without running the spec.
 
-use super::{Action, Area, Check, Feature, Matcher, Pattern, Role, Rows, Search, Spec, StyleMatcher, index_of};
+use super::{
+    Action, Area, Check, Feature, Matcher, Pattern, Role, Rows, Search, Spec, StyleMatcher,
+    index_of,
+};
 use crate::results::StepNumber;
 use crate::terminal::{Key, Size};
 
@@ -25,16 +28,24 @@ impl Doubt {
         let cause = match self {
             Self::AlreadyTrue => "was already true before the input that precedes it",
             Self::AbsentBeforeAnythingSeen => "can pass before the target has drawn anything",
-            Self::NeverThere => "looks for something that was never there, in that region and style",
-            Self::CutOffByResize => "passes because the resize cut the text off, whatever the target does",
+            Self::NeverThere => {
+                "looks for something that was never there, in that region and style"
+            }
+            Self::CutOffByResize => {
+                "passes because the resize cut the text off, whatever the target does"
+            }
             Self::OnlyEcho => "is met by the terminal's own echo of the submitted line",
             Self::FitsBlankScreen => "also fits a blank screen",
-            Self::LiteralPath => "has a path that is taken literally, with no variable, ~ or wildcard",
+            Self::LiteralPath => {
+                "has a path that is taken literally, with no variable, ~ or wildcard"
+            }
             Self::MaskedAway => "has masks that leave none of the target's text, or almost none",
             Self::LineModesUnchecked => {
                 return "did not check echo and line mode, which this system does not show".into();
             }
-            Self::ChordSentAs { .. } => return "is a chord that the target cannot tell from a plainer key".into(),
+            Self::ChordSentAs { .. } => {
+                return "is a chord that the target cannot tell from a plainer key".into();
+            }
         };
         format!("{cause}, so it proves nothing")
     }
@@ -72,16 +83,23 @@ pub fn find(spec: &Spec) -> Vec<Option<Doubt>> {
     let mut doubts = Vec::new();
     for step in spec.all_steps() {
         let doubt = match &step.action {
-            Action::Expect(Matcher::Content(search)) if search.count == Some(0) && search.area.box_title.is_none() => {
+            Action::Expect(Matcher::Content(search))
+                if search.count == Some(0) && search.area.box_title.is_none() =>
+            {
                 (!has_seen_anything).then_some(Doubt::AbsentBeforeAnythingSeen)
             }
-            Action::Expect(Matcher::Content(search)) if fits_blank_screen(search) => Some(Doubt::FitsBlankScreen),
+            Action::Expect(Matcher::Content(search)) if fits_blank_screen(search) => {
+                Some(Doubt::FitsBlankScreen)
+            }
             Action::State(state)
-                if matches!(state.check, Check::Absent) && looks_expandable(&state.path.relative, spec) =>
+                if matches!(state.check, Check::Absent)
+                    && looks_expandable(&state.path.relative, spec) =>
             {
                 Some(Doubt::LiteralPath)
             }
-            Action::Snapshot(snapshot) if is_masked_whole(&snapshot.area, spec, size) => Some(Doubt::MaskedAway),
+            Action::Snapshot(snapshot) if is_masked_whole(&snapshot.area, spec, size) => {
+                Some(Doubt::MaskedAway)
+            }
             _ => None,
         };
         match &step.action {
@@ -98,36 +116,55 @@ pub fn find(spec: &Spec) -> Vec<Option<Doubt>> {
 
 /// A pattern that only a blank screen fits does say something, such as that a line was cleared.
 fn fits_blank_screen(search: &Search) -> bool {
-    if search.count.is_some() || search.area.box_title.is_some() || search.style != StyleMatcher::default() {
+    if search.count.is_some()
+        || search.area.box_title.is_some()
+        || search.style != StyleMatcher::default()
+    {
         return false;
     }
     match &search.pattern {
-        Pattern::Text(text) => search.area == Area::default() && text.trim_matches([' ', '\n']).is_empty(),
+        Pattern::Text(text) => {
+            search.area == Area::default() && text.trim_matches([' ', '\n']).is_empty()
+        }
         Pattern::Regex(expression) => {
             let is_one_row = match search.area.rows {
                 Rows::Cursor => true,
                 Rows::Between(first, last) => first == last,
                 Rows::All => false,
             };
-            let screens = if is_one_row { ["", "\x01"] } else { ["\n\n\n", "\x01\n\n\n"] };
-            expression.for_blank_text().is_some_and(|regex| screens.iter().all(|screen| regex.is_match(screen)))
+            let screens = if is_one_row {
+                ["", "\x01"]
+            } else {
+                ["\n\n\n", "\x01\n\n\n"]
+            };
+            expression
+                .for_blank_text()
+                .is_some_and(|regex| screens.iter().all(|screen| regex.is_match(screen)))
         }
     }
 }
 
 fn looks_expandable(path: &str, spec: &Spec) -> bool {
     let names_a_variable = |part: &str| {
-        part.strip_prefix('$')
-            .is_some_and(|name| name.chars().all(|letter| letter.is_ascii_uppercase() || letter == '_'))
+        part.strip_prefix('$').is_some_and(|name| {
+            name.chars()
+                .all(|letter| letter.is_ascii_uppercase() || letter == '_')
+        })
     };
     let has_unreplaced_variable = path.contains("${") && !spec.version.has(Feature::Variables);
-    has_unreplaced_variable || path.contains('*') || path.starts_with("~/") || path.split('/').any(names_a_variable)
+    has_unreplaced_variable
+        || path.contains('*')
+        || path.starts_with("~/")
+        || path.split('/').any(names_a_variable)
 }
 
 fn is_masked_whole(area: &Area, spec: &Spec, size: Size) -> bool {
     let indexes = |span: Option<(i32, i32)>, length: u16| {
         let (first, last) = span.unwrap_or((1, -1));
-        (index_of(first, length.into()), index_of(last, length.into()))
+        (
+            index_of(first, length.into()),
+            index_of(last, length.into()),
+        )
     };
     let covers = |outer, inner, length| {
         let (outer, inner) = (indexes(outer, length), indexes(inner, length));
@@ -136,7 +173,10 @@ fn is_masked_whole(area: &Area, spec: &Spec, size: Size) -> bool {
     spec.masks.iter().any(|mask| {
         let hides_any_text = match &mask.pattern {
             None => true,
-            Some(Pattern::Regex(regex)) => matches!(regex.as_str().trim_matches(['^', '$', '+', '*']), "." | r"\S"),
+            Some(Pattern::Regex(regex)) => matches!(
+                regex.as_str().trim_matches(['^', '$', '+', '*']),
+                "." | r"\S"
+            ),
             Some(Pattern::Text(_)) => false,
         };
         let covers_rows = match (mask.area.rows, area.rows) {
@@ -146,6 +186,9 @@ fn is_masked_whole(area: &Area, spec: &Spec, size: Size) -> bool {
             (outer, inner) => covers(outer.span(), inner.span(), size.height),
         };
         let is_comparable = mask.area.is_whole() || mask.area.box_title == area.box_title;
-        hides_any_text && is_comparable && covers_rows && covers(mask.area.cols, area.cols, size.width)
+        hides_any_text
+            && is_comparable
+            && covers_rows
+            && covers(mask.area.cols, area.cols, size.width)
     })
 }

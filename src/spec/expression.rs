@@ -33,13 +33,17 @@ impl PartialEq for Expression {
 }
 
 fn syntax_tree(source: &str) -> Result<Hir, ExpressionError> {
-    regex_syntax::ParserBuilder::new().multi_line(true).build().parse(source).map_err(|error| {
-        ExpressionError::Syntax(match error {
-            regex_syntax::Error::Parse(error) => error.kind().to_string(),
-            regex_syntax::Error::Translate(error) => error.kind().to_string(),
-            _ => "it cannot be read".into(),
+    regex_syntax::ParserBuilder::new()
+        .multi_line(true)
+        .build()
+        .parse(source)
+        .map_err(|error| {
+            ExpressionError::Syntax(match error {
+                regex_syntax::Error::Parse(error) => error.kind().to_string(),
+                regex_syntax::Error::Translate(error) => error.kind().to_string(),
+                _ => "it cannot be read".into(),
+            })
         })
-    })
 }
 
 impl Expression {
@@ -48,7 +52,11 @@ impl Expression {
         if weight(&tree) > MAX_WEIGHT {
             return Err(ExpressionError::TooLarge);
         }
-        Ok(Self { source: source.into(), may_match_blanks: may_match_blanks(&tree), compiled: Rc::default() })
+        Ok(Self {
+            source: source.into(),
+            may_match_blanks: may_match_blanks(&tree),
+            compiled: Rc::default(),
+        })
     }
 
     pub fn as_str(&self) -> &str {
@@ -57,7 +65,10 @@ impl Expression {
 
     pub fn compiled(&self) -> &Regex {
         self.compiled.get_or_init(|| {
-            let built = RegexBuilder::new(&self.source).multi_line(true).size_limit(usize::MAX).build();
+            let built = RegexBuilder::new(&self.source)
+                .multi_line(true)
+                .size_limit(usize::MAX)
+                .build();
             built.expect("its syntax and size have been checked")
         })
     }
@@ -80,7 +91,9 @@ fn weight(tree: &Hir) -> u64 {
             weight(&repeated.sub).saturating_mul(repeated.max.unwrap_or(repeated.min).max(1).into())
         }
         HirKind::Capture(group) => weight(&group.sub),
-        HirKind::Concat(parts) | HirKind::Alternation(parts) => parts.iter().map(weight).fold(0, u64::saturating_add),
+        HirKind::Concat(parts) | HirKind::Alternation(parts) => {
+            parts.iter().map(weight).fold(0, u64::saturating_add)
+        }
     }
 }
 
@@ -89,9 +102,9 @@ fn may_match_blanks(tree: &Hir) -> bool {
     match tree.kind() {
         HirKind::Empty | HirKind::Look(_) | HirKind::Class(Class::Bytes(_)) => true,
         HirKind::Literal(literal) => literal.0.iter().all(|&byte| byte == b'\n'),
-        HirKind::Class(Class::Unicode(class)) => {
-            class.iter().any(|range| (range.start()..=range.end()).contains(&'\n'))
-        }
+        HirKind::Class(Class::Unicode(class)) => class
+            .iter()
+            .any(|range| (range.start()..=range.end()).contains(&'\n')),
         HirKind::Repetition(repeated) => repeated.min == 0 || may_match_blanks(&repeated.sub),
         HirKind::Capture(group) => may_match_blanks(&group.sub),
         HirKind::Concat(parts) => parts.iter().all(may_match_blanks),
@@ -115,6 +128,9 @@ fn ascii_only(tree: &Hir) -> Hir {
         HirKind::Capture(group) => ascii_only(&group.sub),
         HirKind::Concat(parts) => Hir::concat(parts.iter().map(ascii_only).collect()),
         HirKind::Alternation(parts) => Hir::alternation(parts.iter().map(ascii_only).collect()),
-        HirKind::Empty | HirKind::Look(_) | HirKind::Literal(_) | HirKind::Class(Class::Bytes(_)) => tree.clone(),
+        HirKind::Empty
+        | HirKind::Look(_)
+        | HirKind::Literal(_)
+        | HirKind::Class(Class::Bytes(_)) => tree.clone(),
     }
 }

@@ -23,14 +23,16 @@ impl Matcher {
     pub fn has_same_subject(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Content(ours), Self::Content(theirs)) => ours.pattern == theirs.pattern,
-            (Self::Lines(ours, _), Self::Lines(theirs, _)) => {
-                ours.iter().map(|line| &line.pattern).eq(theirs.iter().map(|line| &line.pattern))
+            (Self::Lines(ours, _), Self::Lines(theirs, _)) => ours
+                .iter()
+                .map(|line| &line.pattern)
+                .eq(theirs.iter().map(|line| &line.pattern)),
+            (Self::Lines(lines, _), Self::Content(search)) => {
+                lines.iter().any(|line| line.pattern == search.pattern)
             }
-            (Self::Lines(lines, _), Self::Content(search)) => lines.iter().any(|line| line.pattern == search.pattern),
             (Self::Cursor(ours), Self::Cursor(theirs)) => ours == theirs,
-            (Self::Title(ours), Self::Title(theirs)) | (Self::Clipboard(ours), Self::Clipboard(theirs)) => {
-                ours == theirs
-            }
+            (Self::Title(ours), Self::Title(theirs))
+            | (Self::Clipboard(ours), Self::Clipboard(theirs)) => ours == theirs,
             _ => false,
         }
     }
@@ -44,12 +46,19 @@ impl Matcher {
 
     /// The search and its wanted number of matches, if the matcher has a `count`.
     pub fn counted(&self) -> Option<(&Search, usize)> {
-        if let Self::Content(search) = self { Some((search, search.count?)) } else { None }
+        if let Self::Content(search) = self {
+            Some((search, search.count?))
+        } else {
+            None
+        }
     }
 
     /// Whether it is only about what has happened since the latest input.
     pub fn looks_since_input(&self) -> bool {
-        matches!(self, Self::Content(Search { only_new: true, .. }) | Self::Output(_))
+        matches!(
+            self,
+            Self::Content(Search { only_new: true, .. }) | Self::Output(_)
+        )
     }
 }
 
@@ -65,7 +74,13 @@ pub struct Search {
 
 impl Search {
     pub fn new(pattern: Pattern) -> Self {
-        Self { pattern, area: Area::default(), style: StyleMatcher::default(), count: None, only_new: false }
+        Self {
+            pattern,
+            area: Area::default(),
+            style: StyleMatcher::default(),
+            count: None,
+            only_new: false,
+        }
     }
 
     pub fn text(text: &str) -> Self {
@@ -122,12 +137,26 @@ pub struct Area {
 }
 
 impl Area {
-    pub const SCREEN: Self = Self { box_title: None, rows: Rows::All, cols: None, scrollback: false };
-    pub const WITH_HISTORY: Self = Self { box_title: None, rows: Rows::All, cols: None, scrollback: true };
+    pub const SCREEN: Self = Self {
+        box_title: None,
+        rows: Rows::All,
+        cols: None,
+        scrollback: false,
+    };
+    pub const WITH_HISTORY: Self = Self {
+        box_title: None,
+        rows: Rows::All,
+        cols: None,
+        scrollback: true,
+    };
 
     /// All of the screen, with the history if this area has it.
     pub fn widened(&self) -> Self {
-        if self.scrollback { Self::WITH_HISTORY } else { Self::SCREEN }
+        if self.scrollback {
+            Self::WITH_HISTORY
+        } else {
+            Self::SCREEN
+        }
     }
 
     pub fn is_whole(&self) -> bool {
@@ -154,7 +183,11 @@ impl Rows {
 
 /// A row or column as a spec counts it, as an index from 0. It may lie outside `0..length`.
 pub fn index_of(position: i32, length: usize) -> i64 {
-    if position < 0 { length as i64 + i64::from(position) } else { i64::from(position) - 1 }
+    if position < 0 {
+        length as i64 + i64::from(position)
+    } else {
+        i64::from(position) - 1
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -24,8 +24,8 @@ pub use doubts::Doubt;
 pub use expression::Expression;
 pub use matcher::*;
 pub use read::{
-    Declared, Document, Location, MAX_BASES, OUTPUT, RUN_TIMEOUT, Source, SpecError, TIMEOUT, Values, parse,
-    parse_matcher,
+    Declared, Document, Location, MAX_BASES, OUTPUT, RUN_TIMEOUT, Source, SpecError, TIMEOUT,
+    Values, parse, parse_matcher,
 };
 pub use version::{Feature, Version};
 
@@ -57,7 +57,9 @@ pub struct Spec {
 
 impl Spec {
     pub fn runs_here(&self) -> bool {
-        self.systems.as_ref().is_none_or(|systems| systems.iter().any(|system| system == crate::host::os()))
+        self.systems
+            .as_ref()
+            .is_none_or(|systems| systems.iter().any(|system| system == crate::host::os()))
     }
 
     pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
@@ -72,7 +74,11 @@ impl Spec {
     pub fn history(&self) -> History {
         if self.steps.iter().any(|step| step.action.reads_history()) {
             History::InFrames
-        } else if self.steps.iter().any(|step| matches!(step.action, Action::Resize(_))) {
+        } else if self
+            .steps
+            .iter()
+            .any(|step| matches!(step.action, Action::Resize(_)))
+        {
             History::Kept
         } else {
             History::Dropped
@@ -80,7 +86,8 @@ impl Spec {
     }
 
     pub fn baseline_names(&self) -> impl Iterator<Item = &str> {
-        self.all_steps().flat_map(|step| step.action.baseline_names())
+        self.all_steps()
+            .flat_map(|step| step.action.baseline_names())
     }
 
     /// The host variables whose values must not show.

@@ -39,31 +39,60 @@ fn without_detours(path: &Path) -> PathBuf {
         }
     }
     let place = |path: &Path| paths::resolve(paths::parent(path));
-    if place(&short) == place(path) { short } else { path.into() }
+    if place(&short) == place(path) {
+        short
+    } else {
+        path.into()
+    }
 }
 
 impl Bases {
     pub fn reading_with(read_text: impl Fn(&Path) -> io::Result<String> + 'static) -> Self {
-        Self { read_text: Box::new(read_text), known: HashMap::new() }
+        Self {
+            read_text: Box::new(read_text),
+            known: HashMap::new(),
+        }
     }
 
     pub fn read(&self, path: &Path) -> io::Result<Source> {
-        Ok(Source { path: paths::tidy(path), text: (self.read_text)(path)? })
+        Ok(Source {
+            path: paths::tidy(path),
+            text: (self.read_text)(path)?,
+        })
     }
 
     /// Adds to `sources`, which holds the spec that says `declared`, its base, that one's base, and so on.
-    pub fn follow(&mut self, declared: &Declared, sources: &mut Vec<Rc<Source>>) -> Result<(), SpecError> {
+    pub fn follow(
+        &mut self,
+        declared: &Declared,
+        sources: &mut Vec<Rc<Source>>,
+    ) -> Result<(), SpecError> {
         let mut chain: Vec<Rc<Base>> = Vec::new();
-        while let Some((name, mut error)) = chain.last().map_or(declared, |base| &base.declared).extends.clone() {
+        while let Some((name, mut error)) = chain
+            .last()
+            .map_or(declared, |base| &base.declared)
+            .extends
+            .clone()
+        {
             let path = paths::parent(&sources[sources.len() - 1].path).join(name);
             error.cause = match self.get(&path) {
                 Err(cause) => format!(
                     "cannot read the base {}: {cause}; the path leads from the file in which it is written",
                     paths::display(&without_detours(&path))
                 ),
-                Ok(base) if chain.iter().any(|earlier| earlier.real_path == base.real_path) => {
-                    let files: Vec<_> = sources.iter().map(|source| paths::display(&source.path)).collect();
-                    format!("\"extends\" goes round in a cycle ({}); remove one of them", files.join(" → "))
+                Ok(base)
+                    if chain
+                        .iter()
+                        .any(|earlier| earlier.real_path == base.real_path) =>
+                {
+                    let files: Vec<_> = sources
+                        .iter()
+                        .map(|source| paths::display(&source.path))
+                        .collect();
+                    format!(
+                        "\"extends\" goes round in a cycle ({}); remove one of them",
+                        files.join(" → ")
+                    )
                 }
                 Ok(_) if chain.len() == MAX_BASES => {
                     format!("\"extends\" may go {MAX_BASES} files deep; merge some of the bases")
@@ -85,7 +114,11 @@ impl Bases {
         }
         let source = self.read(&without_detours(path))?;
         let declared = Declared::read(&source);
-        let base = Rc::new(Base { source: source.into(), real_path: paths::comparable(path), declared });
+        let base = Rc::new(Base {
+            source: source.into(),
+            real_path: paths::comparable(path),
+            declared,
+        });
         self.known.insert(path.into(), base.clone());
         Ok(base)
     }

@@ -29,9 +29,17 @@ impl Claims {
         let mut claims = Self::default();
         for selected in specs {
             claims.claim(&selected.path, "the spec");
-            selected.base_paths().for_each(|base| claims.claim(base, "the base"));
-            selected.baseline_places().iter().for_each(|baseline| claims.claim(baseline, "the snapshot baseline"));
-            selected.fixture().iter().for_each(|fixture| claims.claim(fixture, "the fixture"));
+            selected
+                .base_paths()
+                .for_each(|base| claims.claim(base, "the base"));
+            selected
+                .baseline_places()
+                .iter()
+                .for_each(|baseline| claims.claim(baseline, "the snapshot baseline"));
+            selected
+                .fixture()
+                .iter()
+                .for_each(|fixture| claims.claim(fixture, "the fixture"));
         }
         claims
     }
@@ -45,43 +53,73 @@ impl Claims {
             }
             self.holders.insert(directory.into(), what.clone());
         }
-        self.by_id.extend(existing_id(path).map(|id| (id, what.clone())));
+        self.by_id
+            .extend(existing_id(path).map(|id| (id, what.clone())));
         self.by_path.insert(place, what);
     }
 
     /// Refuses a destination that is a claimed path by any name, lies inside one, or holds one.
     pub fn require_free(&self, path: &Path, role: &str) -> Result<(), SuiteError> {
         let place = paths::comparable(path);
-        let same = self.by_path.get(&place).or_else(|| self.by_id.get(&existing_id(path)?));
+        let same = self
+            .by_path
+            .get(&place)
+            .or_else(|| self.by_id.get(&existing_id(path)?));
         let clash = same
             .map(|what| ("is the same file as", what))
-            .or_else(|| place.ancestors().find_map(|parent| Some(("is inside", self.by_path.get(parent)?))))
+            .or_else(|| {
+                place
+                    .ancestors()
+                    .find_map(|parent| Some(("is inside", self.by_path.get(parent)?)))
+            })
             .or_else(|| Some(("contains", self.holders.get(&place)?)));
-        let Some((relation, other)) = clash else { return Ok(()) };
+        let Some((relation, other)) = clash else {
+            return Ok(());
+        };
         let destination = format!("{role} {}", paths::display(path));
-        Err(SuiteError::Collision { destination, relation, other: other.clone() })
+        Err(SuiteError::Collision {
+            destination,
+            relation,
+            other: other.clone(),
+        })
     }
 
     fn take(&mut self, path: &Path, role: &str) -> Result<(), SuiteError> {
-        self.require_free(path, role).map(|()| self.claim(path, role))
+        self.require_free(path, role)
+            .map(|()| self.claim(path, role))
     }
 }
 
 /// `reports` are the files that flags name, each with its flag.
-pub fn destinations(specs: &[Selected], outputs: &Outputs, reports: &[(&str, &Path)]) -> Result<(), SuiteError> {
+pub fn destinations(
+    specs: &[Selected],
+    outputs: &Outputs,
+    reports: &[(&str, &Path)],
+) -> Result<(), SuiteError> {
     let mut claims = Claims::of_inputs(specs);
-    for (flag, root) in [("--artifacts-dir", &outputs.artifacts_root), ("--update-to", &outputs.update_to)] {
-        root.iter().try_for_each(|root| claims.require_free(root, flag))?;
+    for (flag, root) in [
+        ("--artifacts-dir", &outputs.artifacts_root),
+        ("--update-to", &outputs.update_to),
+    ] {
+        root.iter()
+            .try_for_each(|root| claims.require_free(root, flag))?;
     }
     if outputs.artifacts_root.is_none() {
-        for (selected, suffix) in specs.iter().flat_map(|selected| EVIDENCE_SUFFIXES.map(|suffix| (selected, suffix))) {
+        for (selected, suffix) in specs
+            .iter()
+            .flat_map(|selected| EVIDENCE_SUFFIXES.map(|suffix| (selected, suffix)))
+        {
             let path = adjacent_path(&selected.path, suffix);
             // Evidence replaces a link instead of following it, and a fixture may hold specs of its own.
-            let place = paths::comparable(selected.directory()).join(path.file_name().unwrap_or_default());
+            let place =
+                paths::comparable(selected.directory()).join(path.file_name().unwrap_or_default());
             if claims.by_path.contains_key(&place) {
                 claims.require_free(&path, "the evidence file")?;
             }
-            claims.by_path.insert(place, format!("the evidence file {}", paths::display(&path)));
+            claims.by_path.insert(
+                place,
+                format!("the evidence file {}", paths::display(&path)),
+            );
         }
     }
     if let Some(root) = &outputs.update_to {
@@ -91,21 +129,37 @@ pub fn destinations(specs: &[Selected], outputs: &Outputs, reports: &[(&str, &Pa
             claims.take(&root.join(below), "the --update-to file")?;
         }
     }
-    for (flag, root) in [("--artifacts-dir", &outputs.artifacts_root), ("--update-to", &outputs.update_to)] {
+    for (flag, root) in [
+        ("--artifacts-dir", &outputs.artifacts_root),
+        ("--update-to", &outputs.update_to),
+    ] {
         // A report may lie inside a root, but cannot be one or lie above one.
-        for directory in
-            root.iter().flat_map(|root| paths::comparable(root).ancestors().map(PathBuf::from).collect::<Vec<_>>())
-        {
-            claims.holders.entry(directory).or_insert_with(|| format!("the directory of {flag}"));
+        for directory in root.iter().flat_map(|root| {
+            paths::comparable(root)
+                .ancestors()
+                .map(PathBuf::from)
+                .collect::<Vec<_>>()
+        }) {
+            claims
+                .holders
+                .entry(directory)
+                .or_insert_with(|| format!("the directory of {flag}"));
         }
     }
-    reports.iter().try_for_each(|(flag, path)| claims.take(path, flag).and_then(|()| require_no_spec(path, flag)))
+    reports.iter().try_for_each(|(flag, path)| {
+        claims
+            .take(path, flag)
+            .and_then(|()| require_no_spec(path, flag))
+    })
 }
 
 /// In `--report tests/*.json` the shell makes the first spec the report's name, and so takes it out of the selection.
 pub fn require_no_spec(path: &Path, flag: &str) -> Result<(), SuiteError> {
     if path.is_file() && may_be_spec(path) {
-        return Err(SuiteError::WouldReplaceSpec { flag: flag.into(), path: paths::display(path) });
+        return Err(SuiteError::WouldReplaceSpec {
+            flag: flag.into(),
+            path: paths::display(path),
+        });
     }
     Ok(())
 }
@@ -113,14 +167,22 @@ pub fn require_no_spec(path: &Path, flag: &str) -> Result<(), SuiteError> {
 /// A spec that cannot be read, for a stray comma or its encoding, is still someone's work.
 fn may_be_spec(path: &Path) -> bool {
     let mut start = Vec::new();
-    let _ = files::open_without_blocking(path).and_then(|file| file.take(MAX_SPEC_BYTES).read_to_end(&mut start));
-    let ascii: String = start.into_iter().filter(u8::is_ascii_graphic).map(char::from).collect();
+    let _ = files::open_without_blocking(path)
+        .and_then(|file| file.take(MAX_SPEC_BYTES).read_to_end(&mut start));
+    let ascii: String = start
+        .into_iter()
+        .filter(u8::is_ascii_graphic)
+        .map(char::from)
+        .collect();
     let is_report = ascii.starts_with(['<', '#']) || ascii.contains("\"report_version\":");
     let has_field = |name: &str| ascii.replace(['"', '\''], "").contains(&format!("{name}:"));
     let selected = Selected::load(path);
     selected.declared.has_steps
         || selected.is_base
-        || (!is_report && ["steps", "command", "extends", "version"].into_iter().any(has_field))
+        || (!is_report
+            && ["steps", "command", "extends", "version"]
+                .into_iter()
+                .any(has_field))
 }
 
 pub fn updates(specs: &[Selected], mode: &UpdateMode) -> Result<(), SuiteError> {
@@ -128,19 +190,42 @@ pub fn updates(specs: &[Selected], mode: &UpdateMode) -> Result<(), SuiteError> 
         let [only] = specs else {
             return Err(SuiteError::NotOneSpec(specs.len()));
         };
-        if only.spec.as_ref().is_ok_and(|spec| !spec.baseline_names().any(|known| known == name)) {
+        if only
+            .spec
+            .as_ref()
+            .is_ok_and(|spec| !spec.baseline_names().any(|known| known == name))
+        {
             let known = only.declared.baseline_names.join(", ");
-            let known = if known.is_empty() { "none".into() } else { known };
-            return Err(SuiteError::UnknownSnapshot { spec: only.shown.clone(), name: name.clone(), known });
+            let known = if known.is_empty() {
+                "none".into()
+            } else {
+                known
+            };
+            return Err(SuiteError::UnknownSnapshot {
+                spec: only.shown.clone(),
+                name: name.clone(),
+                known,
+            });
         }
     }
     if *mode != UpdateMode::Compare {
         let mut claims = Claims::default();
-        specs.iter().flat_map(Selected::base_paths).for_each(|base| claims.claim(base, "the base"));
-        specs.iter().for_each(|selected| claims.claim(&selected.path, "the spec"));
-        for selected in specs.iter().filter(|selected| selected.spec.as_ref().is_ok_and(|spec| spec.runs_here())) {
+        specs
+            .iter()
+            .flat_map(Selected::base_paths)
+            .for_each(|base| claims.claim(base, "the base"));
+        specs
+            .iter()
+            .for_each(|selected| claims.claim(&selected.path, "the spec"));
+        for selected in specs
+            .iter()
+            .filter(|selected| selected.spec.as_ref().is_ok_and(|spec| spec.runs_here()))
+        {
             let role = format!("{}'s snapshot baseline", selected.shown);
-            selected.baselines().iter().try_for_each(|baseline| claims.take(baseline, &role))?;
+            selected
+                .baselines()
+                .iter()
+                .try_for_each(|baseline| claims.take(baseline, &role))?;
         }
     }
     Ok(())
@@ -155,8 +240,15 @@ fn a_destination_may_not_be_hold_or_lie_inside_a_claimed_path() {
         ("no-such/seed/report.json", "is inside"),
         ("no-such", "contains"),
     ] {
-        let error = claims.require_free(Path::new(destination), "--report").unwrap_err();
-        assert!(matches!(error, SuiteError::Collision { relation, .. } if relation == expected), "{error}");
+        let error = claims
+            .require_free(Path::new(destination), "--report")
+            .unwrap_err();
+        assert!(
+            matches!(error, SuiteError::Collision { relation, .. } if relation == expected),
+            "{error}"
+        );
     }
-    claims.require_free(Path::new("no-such/seed.json"), "--report").unwrap();
+    claims
+        .require_free(Path::new("no-such/seed.json"), "--report")
+        .unwrap();
 }

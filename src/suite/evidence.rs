@@ -42,30 +42,66 @@ pub fn adjacent_path(spec_path: &Path, suffix: &str) -> PathBuf {
 
 /// Readable, unique, and accepted by upload-artifact, which refuses some signs and skips dotfiles.
 fn artifact_name(selected: &Selected) -> String {
-    let safe = |c: char| if c.is_alphanumeric() || matches!(c, '.' | '_') { c } else { '-' };
+    let safe = |c: char| {
+        if c.is_alphanumeric() || matches!(c, '.' | '_') {
+            c
+        } else {
+            '-'
+        }
+    };
     let readable: String = selected.shown.chars().map(safe).collect();
-    let start = readable.char_indices().map(|(at, _)| at).find(|at| readable.len() - at <= MAX_READABLE_NAME_BYTES);
+    let start = readable
+        .char_indices()
+        .map(|(at, _)| at)
+        .find(|at| readable.len() - at <= MAX_READABLE_NAME_BYTES);
     let readable = readable[start.unwrap_or(0)..].trim_start_matches(['.', '-']);
-    let digest = Sha256::digest(paths::resolve(&selected.path).as_os_str().as_encoded_bytes());
-    format!("{}-{}", if readable.is_empty() { "spec" } else { readable }, hex(&digest[..6]))
+    let digest = Sha256::digest(
+        paths::resolve(&selected.path)
+            .as_os_str()
+            .as_encoded_bytes(),
+    );
+    format!(
+        "{}-{}",
+        if readable.is_empty() {
+            "spec"
+        } else {
+            readable
+        },
+        hex(&digest[..6])
+    )
 }
 
 impl Outputs {
     pub fn new(artifacts_root: Option<PathBuf>, update_to: Option<PathBuf>) -> Self {
-        Self { artifacts_root, update_to, run_directory: None, writes_files: true }
+        Self {
+            artifacts_root,
+            update_to,
+            run_directory: None,
+            writes_files: true,
+        }
     }
 
     pub fn none() -> Self {
-        Self { writes_files: false, ..Self::new(None, None) }
+        Self {
+            writes_files: false,
+            ..Self::new(None, None)
+        }
     }
 
     /// Makes this invocation's own directory under the artifact root, if there is one and that is not done yet.
     pub fn open_run_directory(&mut self) -> io::Result<()> {
         if let (Some(root), None) = (&self.artifacts_root, &self.run_directory) {
-            let name = format!("{}-{:09}", chrono::Utc::now().format("%Y%m%dT%H%M%SZ"), fastrand::u32(..1_000_000_000));
+            let name = format!(
+                "{}-{:09}",
+                chrono::Utc::now().format("%Y%m%dT%H%M%SZ"),
+                fastrand::u32(..1_000_000_000)
+            );
             let created = fs::create_dir_all(root).and_then(|()| fs::create_dir(root.join(&name)));
             created.map_err(|error| {
-                io::Error::other(format!("cannot create a directory in {}: {error}", root.display()))
+                io::Error::other(format!(
+                    "cannot create a directory in {}: {error}",
+                    root.display()
+                ))
             })?;
             self.run_directory = Some(root.join(name));
         }
@@ -77,7 +113,11 @@ impl Outputs {
     }
 
     pub fn finish(&mut self, selected: &Selected, outcome: Outcome, runs: Runs) -> Finished {
-        let Outcome { result, explanation, updates } = outcome;
+        let Outcome {
+            result,
+            explanation,
+            updates,
+        } = outcome;
         let mut finished = Finished {
             result,
             explanation,
@@ -87,7 +127,10 @@ impl Outputs {
             runs,
         };
         if !self.writes_files {
-            return Finished { unwritten: updates, ..finished };
+            return Finished {
+                unwritten: updates,
+                ..finished
+            };
         }
         self.write_baselines(updates, &mut finished);
         if !matches!(finished.result.status, Status::NotRun | Status::Skipped) {
@@ -99,12 +142,20 @@ impl Outputs {
     fn write_baselines(&self, mut updates: Vec<Update>, finished: &mut Finished) {
         if let Some(root) = &self.update_to {
             let redirected = |update: Update| {
-                Some(Update { path: root.join(paths::below_working_directory(&update.path)?), ..update })
+                Some(Update {
+                    path: root.join(paths::below_working_directory(&update.path)?),
+                    ..update
+                })
             };
             updates = updates.into_iter().filter_map(redirected).collect();
         }
         match snapshot::commit(&updates) {
-            Ok(()) => finished.baselines_written = updates.iter().map(|update| paths::display(&update.path)).collect(),
+            Ok(()) => {
+                finished.baselines_written = updates
+                    .iter()
+                    .map(|update| paths::display(&update.path))
+                    .collect()
+            }
             Err(error) => {
                 let failure = Failure::new(Category::SnapshotUpdateFailure, error.to_string());
                 if finished.result.is_red() {
@@ -119,16 +170,34 @@ impl Outputs {
         let trace = finished.explanation.trace.take();
         let logs = &finished.explanation.logs;
         let output = (!logs.is_empty()).then(|| logs.iter().map(ToString::to_string).collect());
-        let contents = [&finished.explanation.screen, &finished.explanation.diff, &trace, &output];
+        let contents = [
+            &finished.explanation.screen,
+            &finished.explanation.diff,
+            &trace,
+            &output,
+        ];
         let mut written = [None, None, None, None];
-        for ((suffix, contents), written) in EVIDENCE_SUFFIXES.into_iter().zip(contents).zip(&mut written) {
-            match contents.as_ref().map(|contents| self.write(selected, suffix, contents)) {
+        for ((suffix, contents), written) in EVIDENCE_SUFFIXES
+            .into_iter()
+            .zip(contents)
+            .zip(&mut written)
+        {
+            match contents
+                .as_ref()
+                .map(|contents| self.write(selected, suffix, contents))
+            {
                 Some(Ok(path)) => *written = Some(path),
                 Some(Err(error)) => {
-                    finished.result.evidence.failures.push(Failure::new(Category::ArtifactFailure, error.to_string()));
+                    finished
+                        .result
+                        .evidence
+                        .failures
+                        .push(Failure::new(Category::ArtifactFailure, error.to_string()));
                 }
                 // What an earlier run left beside the spec would pass for evidence of this one.
-                None if self.artifacts_root.is_none() => _ = fs::remove_file(adjacent_path(&selected.path, suffix)),
+                None if self.artifacts_root.is_none() => {
+                    _ = fs::remove_file(adjacent_path(&selected.path, suffix))
+                }
                 None => {}
             }
         }
@@ -141,7 +210,12 @@ impl Outputs {
 
     fn write(&mut self, selected: &Selected, suffix: &str, contents: &str) -> io::Result<PathBuf> {
         self.open_run_directory()?;
-        let stem = self.run_directory.as_ref().map_or(selected.path.clone(), |run| run.join(artifact_name(selected)));
+        let stem = self
+            .run_directory
+            .as_ref()
+            .map_or(selected.path.clone(), |run| {
+                run.join(artifact_name(selected))
+            });
         let path = adjacent_path(&stem, suffix);
         let written = Staged::new(&path, contents.as_bytes()).and_then(Staged::commit);
         written.map_err(|error| io::Error::other(WriteError::new(&path, error)))?;

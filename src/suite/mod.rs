@@ -31,10 +31,17 @@ pub enum SuiteError {
     Unselectable { path: String, cause: String },
     #[error("no specs were selected; directories are searched for names that end in .json")]
     NothingSelected,
-    #[error("the selection passes the limit of {} {what}; select less at a time", thousands(limit))]
+    #[error(
+        "the selection passes the limit of {} {what}; select less at a time",
+        thousands(limit)
+    )]
     TooMany { limit: usize, what: &'static str },
     #[error("collision: {destination} {relation} {other}; choose another place")]
-    Collision { destination: String, relation: &'static str, other: String },
+    Collision {
+        destination: String,
+        relation: &'static str,
+        other: String,
+    },
     #[error("collision: {flag} {path} would replace a spec; give {flag} a file of its own")]
     WouldReplaceSpec { flag: String, path: String },
     #[error("--update-to needs baselines below the working directory, and {0} is not")]
@@ -42,5 +49,9 @@ pub enum SuiteError {
     #[error("--snapshot needs exactly one spec, and {0} are selected")]
     NotOneSpec(usize),
     #[error("{spec} has no snapshot named {}; it has: {known}", quote(name))]
-    UnknownSnapshot { spec: String, name: String, known: String },
+    UnknownSnapshot {
+        spec: String,
+        name: String,
+        known: String,
+    },
 }

@@ -36,7 +36,8 @@ impl Worker {
     }
 
     fn kill(&mut self) {
-        self.broken.get_or_insert_with(|| "stopped answering".into());
+        self.broken
+            .get_or_insert_with(|| "stopped answering".into());
         self.dismiss();
         let _ = self.child.kill();
     }
@@ -63,7 +64,12 @@ pub struct Pool {
 
 impl Pool {
     pub fn new(events: Sender<Event>) -> Self {
-        Self { workers: Vec::new(), closing_deadline: None, events, orphans: Orphans::adopt() }
+        Self {
+            workers: Vec::new(),
+            closing_deadline: None,
+            events,
+            orphans: Orphans::adopt(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -71,35 +77,53 @@ impl Pool {
     }
 
     pub fn dismiss_all(&mut self, allowance: Duration) {
-        self.closing_deadline.get_or_insert_with(|| Instant::now() + allowance);
+        self.closing_deadline
+            .get_or_insert_with(|| Instant::now() + allowance);
         self.workers.iter_mut().for_each(Worker::dismiss);
     }
 
     pub fn time_to_next_deadline(&self) -> Duration {
-        let next = self.closing_deadline.or_else(|| self.workers.iter().filter_map(Worker::deadline).min());
-        next.map_or(Duration::ZERO, |deadline| deadline.saturating_duration_since(Instant::now()))
+        let next = self
+            .closing_deadline
+            .or_else(|| self.workers.iter().filter_map(Worker::deadline).min());
+        next.map_or(Duration::ZERO, |deadline| {
+            deadline.saturating_duration_since(Instant::now())
+        })
     }
 
     pub fn kill_overdue(&mut self) {
         for worker in &mut self.workers {
-            if self.closing_deadline.or(worker.deadline()).is_some_and(|deadline| deadline <= Instant::now()) {
+            if self
+                .closing_deadline
+                .or(worker.deadline())
+                .is_some_and(|deadline| deadline <= Instant::now())
+            {
                 worker.kill();
             }
         }
     }
 
     pub fn busy(&self) -> usize {
-        self.workers.iter().filter(|worker| worker.assignment.is_some()).count()
+        self.workers
+            .iter()
+            .filter(|worker| worker.assignment.is_some())
+            .count()
     }
 
     pub fn find(&mut self, id: u32) -> Option<&mut Worker> {
-        self.workers.iter_mut().find(|worker| worker.child.id() == id)
+        self.workers
+            .iter_mut()
+            .find(|worker| worker.child.id() == id)
     }
 
     /// Hands `job` to an idle worker, or to a new one.
     pub fn assign(&mut self, job: &Job, assignment: Assignment) -> io::Result<()> {
         let is_idle = |worker: &Worker| worker.assignment.is_none() && worker.child.stdin.is_some();
-        let index = self.workers.iter().position(is_idle).map_or_else(|| self.start_worker(), Ok)?;
+        let index = self
+            .workers
+            .iter()
+            .position(is_idle)
+            .map_or_else(|| self.start_worker(), Ok)?;
         let worker = &mut self.workers[index];
         worker.assignment = Some(assignment);
         // If this fails the worker is ending, and its `Gone` event settles the assignment.
@@ -111,7 +135,11 @@ impl Pool {
 
     fn start_worker(&mut self) -> io::Result<usize> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg(worker::SUBCOMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command
+            .arg(worker::SUBCOMMAND)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         process::detach(&mut command);
         let mut child = command.spawn()?;
         let (id, events, output) = (child.id(), self.events.clone(), child.stdout.take());
@@ -126,20 +154,34 @@ impl Pool {
             let _ = child.kill().and_then(|()| child.wait());
             return Err(error);
         }
-        self.workers.push(Worker { child, assignment: None, broken: None });
+        self.workers.push(Worker {
+            child,
+            assignment: None,
+            broken: None,
+        });
         Ok(self.workers.len() - 1)
     }
 
     /// Reaps a worker whose pipe has closed, and kills what it left running. `None` if it had no run.
     pub fn reap(&mut self, id: u32) -> Option<EndedWorker> {
-        let mut worker = self.workers.remove(self.workers.iter().position(|worker| worker.child.id() == id)?);
+        let mut worker = self.workers.remove(
+            self.workers
+                .iter()
+                .position(|worker| worker.child.id() == id)?,
+        );
         let ended = worker.child.kill().and_then(|()| worker.child.wait());
         let ended = ended.map_or_else(|error| error.to_string(), |status| status.to_string());
-        let living: Vec<_> = self.workers.iter().map(|worker| worker.child.id()).collect();
+        let living: Vec<_> = self
+            .workers
+            .iter()
+            .map(|worker| worker.child.id())
+            .collect();
         Some(EndedWorker {
             assignment: worker.assignment?,
             processes_are_gone: self.orphans.kill(&living),
-            reason: worker.broken.unwrap_or_else(|| format!("ended unexpectedly ({ended})")),
+            reason: worker
+                .broken
+                .unwrap_or_else(|| format!("ended unexpectedly ({ended})")),
         })
     }
 }

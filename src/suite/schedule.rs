@@ -87,7 +87,10 @@ impl Scheduler {
                     return;
                 }
             }
-            match self.events.recv_timeout(dispatch.pool.time_to_next_deadline().max(SHORTEST_WAIT)) {
+            match self
+                .events
+                .recv_timeout(dispatch.pool.time_to_next_deadline().max(SHORTEST_WAIT))
+            {
                 Ok(Event::Cancel) => {}
                 Ok(Event::Message(worker, message)) => dispatch.handle(worker, message),
                 Ok(Event::Gone(worker)) => dispatch.handle_end(worker),
@@ -125,7 +128,9 @@ impl Dispatch<'_> {
             let index = self.next_to_report;
             let finished = match self.unreported.remove(&index) {
                 Some(finished) => finished,
-                None if (process::is_cancelled() || self.has_given_up) && !self.tallies[index].is_running() => {
+                None if (process::is_cancelled() || self.has_given_up)
+                    && !self.tallies[index].is_running() =>
+                {
                     self.finish(index)
                 }
                 None => return,
@@ -153,7 +158,9 @@ impl Dispatch<'_> {
     fn finish(&mut self, index: usize) -> Finished {
         let selected = &self.plan.specs[index];
         let tally = std::mem::take(&mut self.tallies[index]);
-        let mut outcome = tally.kept.unwrap_or_else(|| Outcome::new(selected.blank_result()));
+        let mut outcome = tally
+            .kept
+            .unwrap_or_else(|| Outcome::new(selected.blank_result()));
         let has_runs_left = tally.started > 0 && index >= self.next_to_start;
         if has_runs_left && process::is_cancelled() {
             outcome.fail(RunError::cancelled());
@@ -193,16 +200,32 @@ impl Dispatch<'_> {
         let selected = &self.plan.specs[index];
         let spec = match &selected.spec {
             Ok(spec) => spec,
-            Err(error) => return Start::Decided(failed(selected, selected.invalid_error(error)).into()),
+            Err(error) => {
+                return Start::Decided(failed(selected, selected.invalid_error(error)).into());
+            }
         };
         if !spec.runs_here() {
-            let skipped = SpecResult { status: Status::Skipped, ..selected.blank_result() };
+            let skipped = SpecResult {
+                status: Status::Skipped,
+                ..selected.blank_result()
+            };
             return Start::Decided(Outcome::new(skipped).into());
         }
-        let sources = selected.sources.iter().map(|source| Source::clone(source)).collect();
-        let job = Job { sources, left_out_step: selected.left_out_step, options: self.plan.options.clone() };
-        let assignment =
-            Assignment { spec_index: index, deadline: Instant::now() + longest_run(spec), workspace: None };
+        let sources = selected
+            .sources
+            .iter()
+            .map(|source| Source::clone(source))
+            .collect();
+        let job = Job {
+            sources,
+            left_out_step: selected.left_out_step,
+            options: self.plan.options.clone(),
+        };
+        let assignment = Assignment {
+            spec_index: index,
+            deadline: Instant::now() + longest_run(spec),
+            workspace: None,
+        };
         match self.pool.assign(&job, assignment) {
             Ok(()) => Start::Assigned,
             // The machine has no room for another worker, so the ones that exist do the work.
@@ -211,14 +234,19 @@ impl Dispatch<'_> {
                 Start::NotNow
             }
             Err(error) => {
-                let error = RunError::new(Category::LaunchFailure, format!("cannot start a worker: {error}"));
+                let error = RunError::new(
+                    Category::LaunchFailure,
+                    format!("cannot start a worker: {error}"),
+                );
                 Start::Decided(failed(selected, error).into())
             }
         }
     }
 
     fn handle(&mut self, worker_id: u32, message: Message) {
-        let Some(worker) = self.pool.find(worker_id) else { return };
+        let Some(worker) = self.pool.find(worker_id) else {
+            return;
+        };
         match message {
             Message::Broken(reason) => worker.broken = Some(reason),
             Message::Workspace(root) => {
@@ -230,10 +258,15 @@ impl Dispatch<'_> {
                 let result = &mut outcome.result;
                 if result.status == Status::Cancelled && !process::is_cancelled() {
                     result.failure = None;
-                    result.fail(Failure::new(Category::InternalError, "the worker was stopped by a signal"));
+                    result.fail(Failure::new(
+                        Category::InternalError,
+                        "the worker was stopped by a signal",
+                    ));
                 }
                 // A signalled worker stays cancelled, and a survivor would be blamed on the next spec.
-                if result.category() == Some(Category::InternalError) || result.cleanup.failure.is_some() {
+                if result.category() == Some(Category::InternalError)
+                    || result.cleanup.failure.is_some()
+                {
                     worker.dismiss();
                 }
                 if let Some(assignment) = worker.assignment.take() {
@@ -244,7 +277,14 @@ impl Dispatch<'_> {
     }
 
     fn handle_end(&mut self, worker_id: u32) {
-        let Some(EndedWorker { assignment, reason, processes_are_gone }) = self.pool.reap(worker_id) else { return };
+        let Some(EndedWorker {
+            assignment,
+            reason,
+            processes_are_gone,
+        }) = self.pool.reap(worker_id)
+        else {
+            return;
+        };
         let error = if process::is_cancelled() {
             RunError::cancelled()
         } else {
@@ -256,8 +296,10 @@ impl Dispatch<'_> {
         cleanup.forced = true;
         cleanup.confirmed_exited = processes_are_gone;
         if !processes_are_gone {
-            cleanup.failure =
-                Some(Failure::new(Category::CleanupFailure, "processes of the target may still be running"));
+            cleanup.failure = Some(Failure::new(
+                Category::CleanupFailure,
+                "processes of the target may still be running",
+            ));
         }
         if let (Some(record), Some(root)) = (&mut outcome.result.workspace, assignment.workspace) {
             record.attempted = true;
@@ -269,7 +311,9 @@ impl Dispatch<'_> {
 }
 
 fn longest_run(spec: &Spec) -> Duration {
-    let baseline_steps = spec.all_steps().filter(|step| !step.action.baseline_names().is_empty());
+    let baseline_steps = spec
+        .all_steps()
+        .filter(|step| !step.action.baseline_names().is_empty());
     let update_time: Duration = baseline_steps.map(|step| step.timeout).sum();
     spec.run_timeout + update_time + CLEANUP_ALLOWANCE
 }

@@ -14,7 +14,8 @@ use crate::files::{self, paths};
 const MAX_VISITED_ENTRIES: usize = 10_000;
 const MAX_SPECS: usize = 1_000;
 const MAX_TOTAL_STEPS: usize = 10_000;
-const SKIPPED_DIRECTORIES: [&str; 5] = [".git", ".cache", ".playtestr", "artifacts", "node_modules"];
+const SKIPPED_DIRECTORIES: [&str; 5] =
+    [".git", ".cache", ".playtestr", "artifacts", "node_modules"];
 
 pub struct Selection {
     pub specs: Vec<Selected>,
@@ -44,12 +45,18 @@ fn too_many(limit: usize, what: &'static str) -> SuiteError {
 }
 
 fn unreadable(path: &Path, cause: impl ToString) -> SuiteError {
-    SuiteError::Unselectable { path: paths::display(path), cause: cause.to_string() }
+    SuiteError::Unselectable {
+        path: paths::display(path),
+        cause: cause.to_string(),
+    }
 }
 
 /// Directory search does not enter the `excluded` directories.
 pub fn select(roots: &[PathBuf], excluded: &[&Path]) -> Result<Selection, SuiteError> {
-    let excluded: Vec<_> = excluded.iter().map(|directory| paths::comparable(directory)).collect();
+    let excluded: Vec<_> = excluded
+        .iter()
+        .map(|directory| paths::comparable(directory))
+        .collect();
     let mut candidates = Vec::new();
     let mut searched = HashSet::new();
     let mut visited = 0;
@@ -61,18 +68,31 @@ pub fn select(roots: &[PathBuf], excluded: &[&Path]) -> Result<Selection, SuiteE
         let root = paths::tidy(root);
         let metadata = fs::symlink_metadata(&root).map_err(|error| unreadable(&root, error))?;
         if metadata.is_symlink() {
-            return Err(unreadable(&root, "it is a symbolic link; pass the path that it points to"));
+            return Err(unreadable(
+                &root,
+                "it is a symbolic link; pass the path that it points to",
+            ));
         } else if metadata.is_file() {
             files::open_without_blocking(&root).map_err(|error| unreadable(&root, error))?;
-            candidates.push(Candidate { path: root, named_explicitly: true });
+            candidates.push(Candidate {
+                path: root,
+                named_explicitly: true,
+            });
         } else if !metadata.is_dir() {
             return Err(unreadable(&root, "it is not a regular file or a directory"));
         } else if searched.insert(paths::comparable(&root)) {
             let (found, others): (Vec<_>, Vec<_>) = search(&root, &excluded, &mut visited)?
                 .into_iter()
                 .partition(|path| paths::display(path).ends_with(".json"));
-            misnamed.extend(others.iter().map(|path| (paths::display(path), LeftOut::UppercaseExtension)));
-            candidates.extend(found.into_iter().map(|path| Candidate { path, named_explicitly: false }));
+            misnamed.extend(
+                others
+                    .iter()
+                    .map(|path| (paths::display(path), LeftOut::UppercaseExtension)),
+            );
+            candidates.extend(found.into_iter().map(|path| Candidate {
+                path,
+                named_explicitly: false,
+            }));
         }
     }
     let mut selection = load(candidates)?;
@@ -83,19 +103,38 @@ pub fn select(roots: &[PathBuf], excluded: &[&Path]) -> Result<Selection, SuiteE
 /// Whether searching `roots` would find the existing `file`.
 pub fn would_select(roots: &[PathBuf], excluded: &[&Path], file: &Path) -> bool {
     let file = paths::comparable(file);
-    let is_reached =
-        |below: &Path| !below.iter().any(|name| SKIPPED_DIRECTORIES.iter().any(|skipped| name == *skipped));
-    file.extension().is_some_and(|extension| extension == "json")
-        && !excluded.iter().any(|directory| file.starts_with(paths::comparable(directory)))
-        && roots.iter().any(|root| file.strip_prefix(paths::comparable(root)).is_ok_and(is_reached))
+    let is_reached = |below: &Path| {
+        !below
+            .iter()
+            .any(|name| SKIPPED_DIRECTORIES.iter().any(|skipped| name == *skipped))
+    };
+    file.extension()
+        .is_some_and(|extension| extension == "json")
+        && !excluded
+            .iter()
+            .any(|directory| file.starts_with(paths::comparable(directory)))
+        && roots.iter().any(|root| {
+            file.strip_prefix(paths::comparable(root))
+                .is_ok_and(is_reached)
+        })
 }
 
-fn search(root: &Path, excluded: &[PathBuf], visited: &mut usize) -> Result<Vec<PathBuf>, SuiteError> {
+fn search(
+    root: &Path,
+    excluded: &[PathBuf],
+    visited: &mut usize,
+) -> Result<Vec<PathBuf>, SuiteError> {
     let mut found = Vec::new();
     let mut walk = WalkDir::new(root).min_depth(1).into_iter();
     while let Some(entry) = walk.next() {
         let entry = entry.map_err(|error| {
-            unreadable(error.path().unwrap_or(root), error.io_error().map(ToString::to_string).unwrap_or_default())
+            unreadable(
+                error.path().unwrap_or(root),
+                error
+                    .io_error()
+                    .map(ToString::to_string)
+                    .unwrap_or_default(),
+            )
         })?;
         *visited += 1;
         if *visited > MAX_VISITED_ENTRIES {
@@ -118,7 +157,11 @@ fn search(root: &Path, excluded: &[PathBuf], visited: &mut usize) -> Result<Vec<
 fn load(candidates: Vec<Candidate>) -> Result<Selection, SuiteError> {
     let mut seen = HashSet::new();
     let mut loaded = Vec::new();
-    let explicit: HashSet<_> = candidates.iter().filter(|c| c.named_explicitly).map(|c| c.path.clone()).collect();
+    let explicit: HashSet<_> = candidates
+        .iter()
+        .filter(|c| c.named_explicitly)
+        .map(|c| c.path.clone())
+        .collect();
     let (mut certain_specs, mut steps) = (0, 0);
     let mut bases = Bases::default();
     for Candidate { path, .. } in candidates {
@@ -127,9 +170,13 @@ fn load(candidates: Vec<Candidate>) -> Result<Selection, SuiteError> {
             continue;
         }
         let selected = Selected::load_with(&path, &mut bases);
-        let may_be_data = !selected.declared.has_steps && selected.spec.is_err() && !explicit.contains(&path);
+        let may_be_data =
+            !selected.declared.has_steps && selected.spec.is_err() && !explicit.contains(&path);
         certain_specs += usize::from(!may_be_data);
-        steps += selected.spec.as_ref().map_or(0, |spec| spec.all_steps().count());
+        steps += selected
+            .spec
+            .as_ref()
+            .map_or(0, |spec| spec.all_steps().count());
         if certain_specs > MAX_SPECS {
             return Err(too_many(MAX_SPECS, "specs"));
         } else if steps > MAX_TOTAL_STEPS {
@@ -138,30 +185,55 @@ fn load(candidates: Vec<Candidate>) -> Result<Selection, SuiteError> {
         loaded.push((selected, may_be_data));
     }
 
-    let fixtures: HashSet<_> = loaded.iter().filter_map(|(selected, _)| selected.fixture()).collect();
-    let fixtures: HashSet<_> = fixtures.iter().map(|fixture| paths::comparable(fixture)).collect();
-    let in_fixture = |path: &Path| paths::comparable(path).ancestors().skip(1).any(|parent| fixtures.contains(parent));
+    let fixtures: HashSet<_> = loaded
+        .iter()
+        .filter_map(|(selected, _)| selected.fixture())
+        .collect();
+    let fixtures: HashSet<_> = fixtures
+        .iter()
+        .map(|fixture| paths::comparable(fixture))
+        .collect();
+    let in_fixture = |path: &Path| {
+        paths::comparable(path)
+            .ancestors()
+            .skip(1)
+            .any(|parent| fixtures.contains(parent))
+    };
     let is_json = |name: &String| name.ends_with(".json");
-    let with_json_baselines =
-        loaded.iter().filter(|(selected, _)| selected.declared.baseline_names.iter().any(is_json));
+    let with_json_baselines = loaded
+        .iter()
+        .filter(|(selected, _)| selected.declared.baseline_names.iter().any(is_json));
     let baselines = with_json_baselines.flat_map(|(selected, _)| selected.baseline_places());
     let baselines: HashSet<_> = baselines.map(|path| paths::comparable(&path)).collect();
-    let mut selection = Selection { specs: Vec::new(), left_out: Vec::new() };
+    let mut selection = Selection {
+        specs: Vec::new(),
+        left_out: Vec::new(),
+    };
     for (selected, may_be_data) in loaded {
-        let is_baseline = !baselines.is_empty() && baselines.contains(&paths::comparable(&selected.path));
+        let is_baseline =
+            !baselines.is_empty() && baselines.contains(&paths::comparable(&selected.path));
         if is_baseline && !explicit.contains(&selected.path) {
             selection.left_out.push((selected.shown, LeftOut::Baseline));
         } else if may_be_data && in_fixture(&selected.path) {
-            selection.left_out.push((selected.shown, LeftOut::FixtureData));
+            selection
+                .left_out
+                .push((selected.shown, LeftOut::FixtureData));
         } else if may_be_data && selected.is_base {
             selection.left_out.push((selected.shown, LeftOut::Base));
         } else if selected.path.to_str().is_none() {
-            return Err(unreadable(&selected.path, "its path is not UTF-8, so no report could name it; rename it"));
+            return Err(unreadable(
+                &selected.path,
+                "its path is not UTF-8, so no report could name it; rename it",
+            ));
         } else {
             selection.specs.push(selected);
         }
     }
-    if selection.specs.len() > MAX_SPECS { Err(too_many(MAX_SPECS, "specs")) } else { Ok(selection) }
+    if selection.specs.len() > MAX_SPECS {
+        Err(too_many(MAX_SPECS, "specs"))
+    } else {
+        Ok(selection)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -174,7 +246,11 @@ pub struct Shard {
 impl Shard {
     /// Deals the specs out in turn, so that sizes differ by at most one and slow neighbours are spread.
     pub fn take(self, specs: Vec<Selected>) -> Vec<Selected> {
-        specs.into_iter().skip(self.index - 1).step_by(self.count).collect()
+        specs
+            .into_iter()
+            .skip(self.index - 1)
+            .step_by(self.count)
+            .collect()
     }
 }
 
@@ -196,8 +272,20 @@ impl FromStr for Shard {
 
 #[test]
 fn a_shard_takes_every_nth_spec() {
-    let specs = (1..=5).map(|n| Selected::from_text(Path::new(&n.to_string()), String::new())).collect();
+    let specs = (1..=5)
+        .map(|n| Selected::from_text(Path::new(&n.to_string()), String::new()))
+        .collect();
     let taken = "2/3".parse::<Shard>().unwrap().take(specs);
-    assert_eq!(taken.iter().map(|selected| selected.shown.as_str()).collect::<Vec<_>>(), ["2", "5"]);
-    assert!(["0/3", "4/3", "1", "a/b"].iter().all(|text| text.parse::<Shard>().is_err()));
+    assert_eq!(
+        taken
+            .iter()
+            .map(|selected| selected.shown.as_str())
+            .collect::<Vec<_>>(),
+        ["2", "5"]
+    );
+    assert!(
+        ["0/3", "4/3", "1", "a/b"]
+            .iter()
+            .all(|text| text.parse::<Shard>().is_err())
+    );
 }

@@ -6,9 +6,13 @@ use std::rc::Rc;
 use super::Bases;
 
 use crate::files::paths;
-use crate::results::{ActionKind, Category, SpecResult, Status, StepResult, StepStatus, WorkspaceResult};
+use crate::results::{
+    ActionKind, Category, SpecResult, Status, StepResult, StepStatus, WorkspaceResult,
+};
 use crate::run::RunError;
-use crate::spec::{self, Action, Declared, Document, Feature, Source, Spec, SpecError, Step, Version};
+use crate::spec::{
+    self, Action, Declared, Document, Feature, Source, Spec, SpecError, Step, Version,
+};
 use crate::terminal::Size;
 use crate::{snapshot, text};
 
@@ -36,21 +40,35 @@ impl Selected {
         match bases.read(path) {
             Ok(source) => Self::with_bases(source, bases),
             Err(error) => {
-                let spec = Err(SpecError::at_start(path, format!("cannot read the spec: {error}")));
-                Self { spec, ..Self::from_text(path, String::new()) }
+                let spec = Err(SpecError::at_start(
+                    path,
+                    format!("cannot read the spec: {error}"),
+                ));
+                Self {
+                    spec,
+                    ..Self::from_text(path, String::new())
+                }
             }
         }
     }
 
     /// As if `text` were saved at `path`.
     pub fn from_text(path: &Path, text: String) -> Self {
-        Self::with_bases(Source { path: paths::tidy(path), text }, &mut Bases::default())
+        Self::with_bases(
+            Source {
+                path: paths::tidy(path),
+                text,
+            },
+            &mut Bases::default(),
+        )
     }
 
     fn with_bases(source: Source, bases: &mut Bases) -> Self {
         let declared = Declared::read(&source);
         let mut sources = vec![Rc::new(source)];
-        let document = bases.follow(&declared, &mut sources).and_then(|()| spec::parse(&sources, None));
+        let document = bases
+            .follow(&declared, &mut sources)
+            .and_then(|()| spec::parse(&sources, None));
         Self::new(sources, declared, document)
     }
 
@@ -60,7 +78,11 @@ impl Selected {
         Self::new(sources, declared, document)
     }
 
-    fn new(mut sources: Vec<Rc<Source>>, mut declared: Declared, document: Result<Document, SpecError>) -> Self {
+    fn new(
+        mut sources: Vec<Rc<Source>>,
+        mut declared: Declared,
+        document: Result<Document, SpecError>,
+    ) -> Self {
         let path = sources[0].path.clone();
         let is_base = matches!(document, Ok(Document::Base));
         let spec = document.and_then(|document| match document {
@@ -73,9 +95,22 @@ impl Selected {
         match &spec {
             Ok(spec) => declared.baseline_names = spec.baseline_names().map(String::from).collect(),
             // A search may come upon many large files that are no specs.
-            Err(_) => sources[0] = Rc::new(Source { path: path.clone(), text: String::new() }),
+            Err(_) => {
+                sources[0] = Rc::new(Source {
+                    path: path.clone(),
+                    text: String::new(),
+                })
+            }
         }
-        Self { shown: paths::display(&path), path, sources, is_base, left_out_step: None, declared, spec }
+        Self {
+            shown: paths::display(&path),
+            path,
+            sources,
+            is_base,
+            left_out_step: None,
+            declared,
+            spec,
+        }
     }
 
     pub fn base_paths(&self) -> impl Iterator<Item = &Path> {
@@ -101,7 +136,11 @@ impl Selected {
     /// The baselines in use on this system. An invalid spec's count too: they must not be overwritten.
     pub fn baselines(&self) -> Vec<PathBuf> {
         let (directory, version) = (snapshot::directory(&self.path), self.version());
-        self.declared.baseline_names.iter().map(|name| snapshot::locate(&directory, name, version)).collect()
+        self.declared
+            .baseline_names
+            .iter()
+            .map(|name| snapshot::locate(&directory, name, version))
+            .collect()
     }
 
     /// Every place where a baseline of this spec may be, on any system.
@@ -111,45 +150,77 @@ impl Selected {
         if self.version().has(Feature::BaselinesPerSystem) {
             directories.extend(crate::host::SYSTEMS.map(|system| shared.join(system)));
         }
-        let places = |name| directories.iter().map(move |directory| directory.join(name));
-        self.declared.baseline_names.iter().flat_map(places).collect()
+        let places = |name| {
+            directories
+                .iter()
+                .map(move |directory| directory.join(name))
+        };
+        self.declared
+            .baseline_names
+            .iter()
+            .flat_map(places)
+            .collect()
     }
 
     pub fn invalid_error(&self, error: &SpecError) -> RunError {
         let is_in_base = error.location.file != self.shown;
-        let message = if is_in_base { format!("{error} (as {} extends it)", self.shown) } else { error.to_string() };
+        let message = if is_in_base {
+            format!("{error} (as {} extends it)", self.shown)
+        } else {
+            error.to_string()
+        };
         RunError::new(Category::InvalidSpec, message).with_hints(error.private_detail.clone())
     }
 
     /// The result before anything has happened.
     pub fn blank_result(&self) -> SpecResult {
         let spec = self.spec.as_ref().ok();
-        let file_name = || self.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let file_name = || {
+            self.path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        };
         let step = |(number, step): (usize, &Step)| StepResult {
             number,
             action: ActionKind::from(&step.action),
             status: StepStatus::NotRun,
             duration_ms: 0,
             failure: None,
-            resize: if let Action::Resize(size) = step.action { Some(size) } else { None },
+            resize: if let Action::Resize(size) = step.action {
+                Some(size)
+            } else {
+                None
+            },
         };
         let workspace = spec.and_then(|spec| spec.workspace.as_ref());
         SpecResult {
             spec_version: self.declared.version.map(|version| version.number().into()),
-            name: text::shorten(&self.declared.name.clone().unwrap_or_else(file_name), MAX_NAME_BYTES),
+            name: text::shorten(
+                &self.declared.name.clone().unwrap_or_else(file_name),
+                MAX_NAME_BYTES,
+            ),
             spec_path: self.shown.clone(),
             status: Status::NotRun,
             duration_ms: 0,
             viewport: spec.map_or(Size::DEFAULT, |spec| spec.size),
             resizes: Vec::new(),
-            setup: spec.map(|spec| (1..).zip(&spec.setup).map(step).collect()).unwrap_or_default(),
-            steps: spec.map(|spec| (1..).zip(&spec.steps).map(step).collect()).unwrap_or_default(),
+            setup: spec
+                .map(|spec| (1..).zip(&spec.setup).map(step).collect())
+                .unwrap_or_default(),
+            steps: spec
+                .map(|spec| (1..).zip(&spec.steps).map(step).collect())
+                .unwrap_or_default(),
             target: Default::default(),
             failure: None,
             cleanup: Default::default(),
             evidence: Default::default(),
             workspace: workspace.map(|options| WorkspaceResult {
-                fixture: options.fixture.as_ref().map(|fixture| text::shorten(fixture, MAX_NAME_BYTES)),
+                fixture: options
+                    .fixture
+                    .as_ref()
+                    .map(|fixture| text::shorten(fixture, MAX_NAME_BYTES)),
                 ..Default::default()
             }),
         }

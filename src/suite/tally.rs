@@ -43,7 +43,9 @@ impl Tally {
             std::mem::swap(kept, &mut outcome);
         }
         if let Some(path) = outcome.result.retained_path() {
-            kept.explanation.hints.push(format!("Another run's workspace is kept at {path}"));
+            kept.explanation
+                .hints
+                .push(format!("Another run's workspace is kept at {path}"));
         }
     }
 }
@@ -54,13 +56,28 @@ fn the_first_failure_stands_for_all_runs() {
     use crate::run::RunError;
     let blank = super::Selected::from_text("a.json".as_ref(), String::new()).blank_result();
     let mut tally = Tally::default();
-    for category in [None, Some(Category::Cancelled), Some(Category::RunTimeout), Some(Category::OutputLimit), None] {
+    for category in [
+        None,
+        Some(Category::Cancelled),
+        Some(Category::RunTimeout),
+        Some(Category::OutputLimit),
+        None,
+    ] {
         let mut outcome = Outcome::new(blank.clone());
         if let Some(category) = category {
             outcome.fail(RunError::new(category, ""));
         }
         tally.add(outcome);
     }
-    assert_eq!(tally.runs, Runs { ended: 5, failed: 2 });
-    assert_eq!(tally.kept.unwrap().result.failure.unwrap().category, Category::RunTimeout);
+    assert_eq!(
+        tally.runs,
+        Runs {
+            ended: 5,
+            failed: 2
+        }
+    );
+    assert_eq!(
+        tally.kept.unwrap().result.failure.unwrap().category,
+        Category::RunTimeout
+    );
 }

@@ -26,8 +26,21 @@ impl Scheduler {
         jobs: usize,
         on_result: impl FnMut(&Finished),
     ) -> Vec<Finished> {
-        let mut keeper = Keeper { results: Vec::new(), on_result };
-        self.run(&Plan { specs, options, jobs, repeat: 1, fail_fast: false }, &mut Outputs::none(), &mut keeper);
+        let mut keeper = Keeper {
+            results: Vec::new(),
+            on_result,
+        };
+        self.run(
+            &Plan {
+                specs,
+                options,
+                jobs,
+                repeat: 1,
+                fail_fast: false,
+            },
+            &mut Outputs::none(),
+            &mut keeper,
+        );
         keeper.results
     }
 }

@@ -42,7 +42,10 @@ pub fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
 
 pub fn receive<T: DeserializeOwned>(pipe: &mut impl BufRead) -> Option<T> {
     let mut line = Vec::new();
-    pipe.by_ref().take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut line).ok()?;
+    pipe.by_ref()
+        .take(MAX_MESSAGE_BYTES)
+        .read_until(b'\n', &mut line)
+        .ok()?;
     serde_json::from_slice(&line).ok()
 }
 
@@ -54,20 +57,36 @@ pub fn serve() {
         while receive(&mut io::stdin().lock()).is_some_and(|job| sender.send(job).is_ok()) {}
         process::cancel();
     };
-    if let Err(error) = process::own_process_tree().and_then(|()| std::thread::Builder::new().spawn(listen)) {
+    if let Err(error) =
+        process::own_process_tree().and_then(|()| std::thread::Builder::new().spawn(listen))
+    {
         return tell(Message::Broken(format!("could not be set up: {error}")));
     }
     std::panic::set_hook(Box::new(move |panic| {
-        let place = panic.location().map(ToString::to_string).unwrap_or_default();
-        tell(Message::Broken(format!("hit a bug in playtestr at {place}")));
+        let place = panic
+            .location()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        tell(Message::Broken(format!(
+            "hit a bug in playtestr at {place}"
+        )));
     }));
     for job in jobs {
         let selected = Selected::from_sources(job.sources.into_iter().map(Rc::new).collect());
-        let Ok(spec) = &selected.spec else { return tell(Message::Broken("was sent an invalid spec".into())) };
-        let context = Context { spec, sources: &selected.sources, options: &job.options };
-        let announce = |root: &std::path::Path| tell(Message::Workspace(root.to_string_lossy().into_owned()));
+        let Ok(spec) = &selected.spec else {
+            return tell(Message::Broken("was sent an invalid spec".into()));
+        };
+        let context = Context {
+            spec,
+            sources: &selected.sources,
+            options: &job.options,
+        };
+        let announce =
+            |root: &std::path::Path| tell(Message::Workspace(root.to_string_lossy().into_owned()));
         let drive = |driver: &mut run::Driver| driver.take_steps(job.left_out_step);
-        match catch_unwind(AssertUnwindSafe(|| run::execute(&context, selected.blank_result(), announce, drive))) {
+        match catch_unwind(AssertUnwindSafe(|| {
+            run::execute(&context, selected.blank_result(), announce, drive)
+        })) {
             Ok(outcome) => tell(Message::Done(Box::new(outcome))),
             Err(_) => return,
         }

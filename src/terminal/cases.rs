@@ -18,11 +18,27 @@ fn cases() -> Vec<Case> {
 fn renders_whole_and_byte_by_byte(name: &str, kind: TerminalKind) {
     let case = cases().into_iter().find(|case| case.name == name).unwrap();
     for piece_bytes in [case.input.len(), 1] {
-        let mut terminal =
-            Terminal::new(kind.into(), Size { width: case.width, height: case.height }, History::InFrames);
-        case.input.as_bytes().chunks(piece_bytes).for_each(|piece| terminal.feed(piece));
+        let mut terminal = Terminal::new(
+            kind.into(),
+            Size {
+                width: case.width,
+                height: case.height,
+            },
+            History::InFrames,
+        );
+        case.input
+            .as_bytes()
+            .chunks(piece_bytes)
+            .for_each(|piece| terminal.feed(piece));
         let frame = terminal.frame();
-        assert_eq!(frame.screen().iter().map(|row| row.text()).collect::<Vec<_>>(), case.screen);
+        assert_eq!(
+            frame
+                .screen()
+                .iter()
+                .map(|row| row.text())
+                .collect::<Vec<_>>(),
+            case.screen
+        );
     }
 }
 

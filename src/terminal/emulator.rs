@@ -14,8 +14,8 @@ pub use screens::{Switch, Update};
 
 /// DEC Special Graphics, for the bytes `_` to `~`.
 const LINE_DRAWING: [char; 32] = [
-    ' ', '◆', '▒', '␉', '␌', '␍', '␊', '°', '±', '␤', '␋', '┘', '┐', '┌', '└', '┼', '⎺', '⎻', '─', '⎼', '⎽', '├', '┤',
-    '┴', '┬', '│', '≤', '≥', 'π', '≠', '£', '·',
+    ' ', '◆', '▒', '␉', '␌', '␍', '␊', '°', '±', '␤', '␋', '┘', '┐', '┌', '└', '┼', '⎺', '⎻', '─',
+    '⎼', '⎽', '├', '┤', '┴', '┬', '│', '≤', '≥', 'π', '≠', '£', '·',
 ];
 
 #[derive(Clone, Copy, Default)]
@@ -127,9 +127,11 @@ impl Emulator {
     fn print_plain_text(&mut self) {
         if let Some(lines) = &mut self.lines {
             let (row, col) = self.cells.cursor();
-            let wraps = (usize::from(col) + self.plain_text.len() - 1) / usize::from(self.size.width);
+            let wraps =
+                (usize::from(col) + self.plain_text.len() - 1) / usize::from(self.size.width);
             if row <= self.margins.bottom {
-                (usize::from(self.margins.bottom - row)..wraps).for_each(|_| lines.scroll_up(self.margins, 1));
+                (usize::from(self.margins.bottom - row)..wraps)
+                    .for_each(|_| lines.scroll_up(self.margins, 1));
             }
         }
         self.cells.print_plain(&self.plain_text);
@@ -156,7 +158,8 @@ impl Emulator {
         }
         let (row, col) = self.cells().cursor();
         self.cells.print(character, printing);
-        let has_scrolled = printing.autowrap && row == self.margins.bottom && self.cells.cursor().1 < col;
+        let has_scrolled =
+            printing.autowrap && row == self.margins.bottom && self.cells.cursor().1 < col;
         if has_scrolled && let Some(lines) = &mut self.lines {
             lines.scroll_up(self.margins, 1);
         }
@@ -173,15 +176,22 @@ impl Emulator {
     fn follow_lines(&mut self, operation: Operation) {
         let (row, _) = self.cells().cursor();
         let margins = self.margins;
-        let from_cursor = Margins { top: row, ..margins };
+        let from_cursor = Margins {
+            top: row,
+            ..margins
+        };
         let Some(lines) = &mut self.lines else { return };
         match operation {
             Operation::LineFeed if row == margins.bottom => lines.scroll_up(margins, 1),
             Operation::ReverseLineFeed if row == margins.top => lines.scroll_down(margins, 1),
             Operation::ScrollUp(count) => lines.scroll_up(margins, count),
             Operation::ScrollDown(count) => lines.scroll_down(margins, count),
-            Operation::InsertLines(count) if margins.contains(row) => lines.scroll_down(from_cursor, count),
-            Operation::DeleteLines(count) if margins.contains(row) => _ = lines.remove_top(from_cursor, count),
+            Operation::InsertLines(count) if margins.contains(row) => {
+                lines.scroll_down(from_cursor, count)
+            }
+            Operation::DeleteLines(count) if margins.contains(row) => {
+                _ = lines.remove_top(from_cursor, count)
+            }
             Operation::EnterAlternateScreen => lines.enter_alternate_screen(),
             Operation::LeaveAlternateScreen | Operation::Reset => lines.leave_alternate_screen(),
             _ => {}
@@ -208,7 +218,13 @@ impl Emulator {
 
     /// Gives back to the history the rows that growing has taken from it.
     fn grow_downwards(&mut self, height: u16) {
-        let ((row, _), taller) = (self.position(), Size { height, ..self.size });
+        let ((row, _), taller) = (
+            self.position(),
+            Size {
+                height,
+                ..self.size
+            },
+        );
         self.cells().resize(taller);
         let pulled = self.cells().cursor().0.saturating_sub(row);
         if pulled > 0 {
@@ -232,7 +248,13 @@ impl Emulator {
 
     /// A row as the target counts it, from 1, as a row of the screen.
     pub fn screen_row(&self, row: u16) -> u16 {
-        if self.origin { (row - 1).saturating_add(self.margins.top).min(self.margins.bottom) } else { row - 1 }
+        if self.origin {
+            (row - 1)
+                .saturating_add(self.margins.top)
+                .min(self.margins.bottom)
+        } else {
+            row - 1
+        }
     }
 
     pub fn home(&mut self) {
@@ -242,23 +264,39 @@ impl Emulator {
     /// Moves up or down, stopping at the margin that lies in the way.
     pub fn move_vertically(&mut self, rows: i32) {
         let (row, col) = self.position();
-        let top = if row >= self.margins.top { self.margins.top } else { 0 };
-        let bottom = if row <= self.margins.bottom { self.margins.bottom } else { self.size.height - 1 };
-        self.apply(Operation::MoveTo((i32::from(row) + rows).clamp(top.into(), bottom.into()) as u16, col));
+        let top = if row >= self.margins.top {
+            self.margins.top
+        } else {
+            0
+        };
+        let bottom = if row <= self.margins.bottom {
+            self.margins.bottom
+        } else {
+            self.size.height - 1
+        };
+        self.apply(Operation::MoveTo(
+            (i32::from(row) + rows).clamp(top.into(), bottom.into()) as u16,
+            col,
+        ));
     }
 
     pub fn tab_forward(&mut self, count: u16) {
         let col = self.cells().cursor().1;
         let last = self.size.width - 1;
         if col < last {
-            let stop = (col + 1..last).filter(|&col| self.tab_stops[usize::from(col)]).nth(usize::from(count) - 1);
+            let stop = (col + 1..last)
+                .filter(|&col| self.tab_stops[usize::from(col)])
+                .nth(usize::from(count) - 1);
             self.apply(Operation::MoveToColumn(stop.unwrap_or(last)));
         }
     }
 
     pub fn tab_backward(&mut self, count: u16) {
         let col = self.position().1;
-        let stop = (0..col).rev().filter(|&col| self.tab_stops[usize::from(col)]).nth(usize::from(count) - 1);
+        let stop = (0..col)
+            .rev()
+            .filter(|&col| self.tab_stops[usize::from(col)])
+            .nth(usize::from(count) - 1);
         self.apply(Operation::MoveToColumn(stop.unwrap_or(0)));
     }
 
@@ -281,13 +319,21 @@ impl Emulator {
     }
 
     pub fn cursor_state(&mut self) -> SavedCursor {
-        SavedCursor { position: self.position(), pen: self.pen, charsets: self.charsets, origin: self.origin }
+        SavedCursor {
+            position: self.position(),
+            pen: self.pen,
+            charsets: self.charsets,
+            origin: self.origin,
+        }
     }
 
     pub fn restore_cursor(&mut self, saved: SavedCursor) {
         self.charsets = saved.charsets;
         self.origin = saved.origin;
-        self.set_pen(Style { link: self.pen.link, ..saved.pen });
+        self.set_pen(Style {
+            link: self.pen.link,
+            ..saved.pen
+        });
         self.apply(Operation::MoveTo(saved.position.0, saved.position.1));
     }
 

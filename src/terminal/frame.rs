@@ -23,7 +23,11 @@ pub struct Row {
 
 impl Row {
     pub fn with_capacity(cells: usize) -> Self {
-        Self { text: String::with_capacity(cells), cells: Vec::with_capacity(cells), ..Self::default() }
+        Self {
+            text: String::with_capacity(cells),
+            cells: Vec::with_capacity(cells),
+            ..Self::default()
+        }
     }
 
     pub fn push(&mut self, text: &str, style: Style) {
@@ -36,10 +40,18 @@ impl Row {
     }
 
     fn revealed(&self) -> Self {
-        let mut row = Self { wrapped: self.wrapped, ..Self::default() };
+        let mut row = Self {
+            wrapped: self.wrapped,
+            ..Self::default()
+        };
         let mut concealed = self.concealed.iter().peekable();
         for (col, (text, style)) in self.cells().enumerate() {
-            row.push_visible(concealed.next_if(|(at, _)| *at == col).map_or(text, |(_, hidden)| hidden), style);
+            row.push_visible(
+                concealed
+                    .next_if(|(at, _)| *at == col)
+                    .map_or(text, |(_, hidden)| hidden),
+                style,
+            );
         }
         row
     }
@@ -54,8 +66,12 @@ impl Row {
     }
 
     pub fn cell(&self, col: usize) -> (&str, Style) {
-        let Some(&(end, style)) = self.cells.get(col) else { return (" ", Style::default()) };
-        let start = col.checked_sub(1).map_or(0, |previous| self.cells[previous].0);
+        let Some(&(end, style)) = self.cells.get(col) else {
+            return (" ", Style::default());
+        };
+        let start = col
+            .checked_sub(1)
+            .map_or(0, |previous| self.cells[previous].0);
         (&self.text[start as usize..end as usize], style)
     }
 
@@ -103,7 +119,11 @@ pub enum CursorShape {
 }
 
 impl CursorShape {
-    pub const NAMED: [(&str, Self); 3] = [("block", Self::Block), ("underline", Self::Underline), ("bar", Self::Bar)];
+    pub const NAMED: [(&str, Self); 3] = [
+        ("block", Self::Block),
+        ("underline", Self::Underline),
+        ("bar", Self::Bar),
+    ];
 
     pub fn name(self) -> &'static str {
         Self::NAMED[self as usize].0
@@ -143,8 +163,19 @@ impl Frame {
     }
 
     pub fn without_history(&self) -> Self {
-        let (title, clipboard, links) = (self.title.clone(), self.clipboard.clone(), self.links.clone());
-        Self { rows: self.screen().into(), line_ids: Vec::new(), title, clipboard, links, ..*self }
+        let (title, clipboard, links) = (
+            self.title.clone(),
+            self.clipboard.clone(),
+            self.links.clone(),
+        );
+        Self {
+            rows: self.screen().into(),
+            line_ids: Vec::new(),
+            title,
+            clipboard,
+            links,
+            ..*self
+        }
     }
 
     /// With the text of its concealed cells.
@@ -152,7 +183,10 @@ impl Frame {
         if self.rows.iter().all(|row| row.concealed.is_empty()) {
             return Cow::Borrowed(self);
         }
-        Cow::Owned(Self { rows: self.rows.iter().map(Row::revealed).collect(), ..self.clone() })
+        Cow::Owned(Self {
+            rows: self.rows.iter().map(Row::revealed).collect(),
+            ..self.clone()
+        })
     }
 
     pub fn address(&self, style: Style) -> Option<&str> {
@@ -161,9 +195,19 @@ impl Frame {
 
     /// `fg=red bold link=https://example.com`. `show_address` may hide parts of a link's address.
     pub fn describe(&self, style: Style, show_address: impl Fn(&str) -> String) -> String {
-        let Some(address) = self.address(style) else { return style.to_string() };
+        let Some(address) = self.address(style) else {
+            return style.to_string();
+        };
         let link = format!("link={}", escape_line(&show_address(address)));
-        if (Style { link: None, ..style }) == Style::default() { link } else { format!("{style} {link}") }
+        if (Style {
+            link: None,
+            ..style
+        }) == Style::default()
+        {
+            link
+        } else {
+            format!("{style} {link}")
+        }
     }
 
     fn paint_row(&self, index: usize, out: &mut String) {
@@ -173,7 +217,13 @@ impl Frame {
             style.write_sgr(out);
             let text = row.text_in(cols);
             match self.address(style) {
-                Some(address) => _ = write!(out, "\x1b]8;;{}\x1b\\{text}\x1b]8;;\x1b\\", escape_line(address)),
+                Some(address) => {
+                    _ = write!(
+                        out,
+                        "\x1b]8;;{}\x1b\\{text}\x1b]8;;\x1b\\",
+                        escape_line(address)
+                    )
+                }
                 None => out.push_str(&text),
             }
         }
@@ -181,7 +231,9 @@ impl Frame {
 
     /// Whether the visible rows have the same characters and wraps, whatever their styles.
     pub fn has_same_text(&self, other: &Self) -> bool {
-        let is_same = |(ours, theirs): (&Row, &Row)| ours.text() == theirs.text() && ours.wrapped == theirs.wrapped;
+        let is_same = |(ours, theirs): (&Row, &Row)| {
+            ours.text() == theirs.text() && ours.wrapped == theirs.wrapped
+        };
         self.size == other.size && self.screen().iter().zip(other.screen()).all(is_same)
     }
 
@@ -206,7 +258,12 @@ impl Frame {
             });
         }
         let show_cursor = if self.cursor.visible { "\x1b[?25h" } else { "" };
-        let _ = write!(out, "\x1b[0m\x1b[{};{}H{show_cursor}", self.cursor.row + 1, self.cursor.col + 1);
+        let _ = write!(
+            out,
+            "\x1b[0m\x1b[{};{}H{show_cursor}",
+            self.cursor.row + 1,
+            self.cursor.col + 1
+        );
         out
     }
 }

@@ -52,7 +52,8 @@ impl Lines {
         let gone = self.remove_top(margins, count);
         if margins.top == 0 && self.hidden_main.is_none() {
             self.history.extend(gone);
-            self.history.drain(..self.history.len().saturating_sub(HISTORY_ROWS));
+            self.history
+                .drain(..self.history.len().saturating_sub(HISTORY_ROWS));
         }
     }
 
@@ -78,6 +79,8 @@ impl Lines {
     /// For a frame of this many rows, history included.
     pub fn ids(&self, rows: usize) -> Vec<LineId> {
         let all = self.history.iter().chain(&self.screen);
-        all.skip((self.history.len() + self.screen.len()).saturating_sub(rows)).copied().collect()
+        all.skip((self.history.len() + self.screen.len()).saturating_sub(rows))
+            .copied()
+            .collect()
     }
 }

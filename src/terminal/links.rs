@@ -52,13 +52,17 @@ impl Links {
     }
 
     pub fn address(&self, id: LinkId) -> Option<&Rc<str>> {
-        self.addresses.get((id.0.get() - 1).checked_sub(self.forgotten)? as usize)
+        self.addresses
+            .get((id.0.get() - 1).checked_sub(self.forgotten)? as usize)
     }
 }
 
 #[test]
 fn no_number_is_used_twice() {
-    let mut links = Links { forgotten: MAX_ID - 1, ..Links::default() };
+    let mut links = Links {
+        forgotten: MAX_ID - 1,
+        ..Links::default()
+    };
     let last = links.id_for("a").unwrap();
     assert_eq!(links.id_for("b"), None);
     assert_eq!(links.address(last), Some(&"a".into()));

@@ -57,10 +57,16 @@ pub struct Size {
 }
 
 impl Size {
-    pub const DEFAULT: Self = Self { width: 80, height: 24 };
+    pub const DEFAULT: Self = Self {
+        width: 80,
+        height: 24,
+    };
 
     pub fn clamped(width: u16, height: u16, kind: TerminalKind) -> Self {
-        Self { width: width.clamp(kind.least_width(), MAX_WIDTH), height: height.clamp(1, MAX_HEIGHT) }
+        Self {
+            width: width.clamp(kind.least_width(), MAX_WIDTH),
+            height: height.clamp(1, MAX_HEIGHT),
+        }
     }
 }
 
@@ -108,7 +114,12 @@ pub struct Profile {
 
 impl From<TerminalKind> for Profile {
     fn from(kind: TerminalKind) -> Self {
-        Self { kind, background: Background::Dark, has_modify_other_keys: true, grows_downwards: false }
+        Self {
+            kind,
+            background: Background::Dark,
+            has_modify_other_keys: true,
+            grows_downwards: false,
+        }
     }
 }
 
@@ -124,7 +135,11 @@ pub enum History {
 
 impl History {
     fn rows(self) -> usize {
-        if self == Self::Dropped { 0 } else { HISTORY_ROWS }
+        if self == Self::Dropped {
+            0
+        } else {
+            HISTORY_ROWS
+        }
     }
 }
 

@@ -75,14 +75,21 @@ impl MouseMode {
     }
 
     /// Takes cells as (row, column) from 0; `to` is where a drag ends.
-    pub fn encode(&self, action: MouseAction, at: (usize, usize), to: (usize, usize)) -> Result<Vec<u8>, MouseError> {
+    pub fn encode(
+        &self,
+        action: MouseAction,
+        at: (usize, usize),
+        to: (usize, usize),
+    ) -> Result<Vec<u8>, MouseError> {
         let tracking = self.tracking.ok_or(MouseError::Off)?;
         let click = |button| [(button, at, true), (button, at, false)];
         let events = match action {
             MouseAction::Click => click(0).to_vec(),
             MouseAction::DoubleClick => click(0).repeat(2),
             MouseAction::RightClick => click(2).to_vec(),
-            MouseAction::Drag | MouseAction::ScrollUp | MouseAction::ScrollDown if tracking == 9 => {
+            MouseAction::Drag | MouseAction::ScrollUp | MouseAction::ScrollDown
+                if tracking == 9 =>
+            {
                 return Err(MouseError::PressesOnly);
             }
             MouseAction::Drag if tracking == 1000 => vec![(0, at, true), (0, to, false)],
@@ -91,18 +98,24 @@ impl MouseMode {
             MouseAction::ScrollDown => vec![(65, at, true)],
         };
         let mut bytes = Vec::new();
-        for (button, (row, col), pressed) in events.into_iter().filter(|event| event.2 || tracking != 9) {
+        for (button, (row, col), pressed) in
+            events.into_iter().filter(|event| event.2 || tracking != 9)
+        {
             let (x, y) = (col as u32 + 1, row as u32 + 1);
             let legacy_button = if pressed { button } else { RELEASE };
             if self.encoding == Some(SGR) {
-                bytes.extend(format!("\x1b[<{button};{x};{y}{}", if pressed { 'M' } else { 'm' }).bytes());
+                bytes.extend(
+                    format!("\x1b[<{button};{x};{y}{}", if pressed { 'M' } else { 'm' }).bytes(),
+                );
             } else if self.encoding == Some(URXVT) {
                 bytes.extend(format!("\x1b[{};{x};{y}M", legacy_button + 32).bytes());
             } else {
                 bytes.extend(b"\x1b[M");
                 for value in [legacy_button + 32, x + 32, y + 32] {
                     match char::from_u32(value) {
-                        Some(character) if self.encoding == Some(UTF8) => bytes.extend(character.to_string().bytes()),
+                        Some(character) if self.encoding == Some(UTF8) => {
+                            bytes.extend(character.to_string().bytes())
+                        }
                         _ => bytes.push(value.try_into().map_err(|_| MouseError::OutOfReach)?),
                     }
                 }

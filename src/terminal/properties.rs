@@ -6,7 +6,11 @@ use proptest::test_runner::RngSeed;
 use super::*;
 
 fn piece() -> impl Strategy<Value = Vec<u8>> {
-    let text = |pattern: &str| proptest::string::string_regex(pattern).unwrap().prop_map(String::into_bytes);
+    let text = |pattern: &str| {
+        proptest::string::string_regex(pattern)
+            .unwrap()
+            .prop_map(String::into_bytes)
+    };
     prop_oneof![
         text("[a-z ]{1,12}"),
         text("[é語❤\u{fe0f}\u{301}\u{200d}🇳\u{fffd}\u{fdd1}]{1,4}"),
@@ -22,8 +26,7 @@ fn piece() -> impl Strategy<Value = Vec<u8>> {
 
 /// Mostly log lines, with now and then something that must not be skipped.
 fn log_piece() -> impl Strategy<Value = Vec<u8>> {
-    let pattern =
-        "([a-zé\u{301} ]{0,14}(\x1b\\[(0|1|7|22|3[0-2]|4[0-2]|1;0)m|\x1b\\[[0-3][KG]|\x08)?){1,2}(\r\n|\r\n|\n|\r)";
+    let pattern = "([a-zé\u{301} ]{0,14}(\x1b\\[(0|1|7|22|3[0-2]|4[0-2]|1;0)m|\x1b\\[[0-3][KG]|\x08)?){1,2}(\r\n|\r\n|\n|\r)";
     prop_oneof![12 => proptest::string::string_regex(pattern).unwrap().prop_map(String::into_bytes), 1 => piece()]
 }
 
@@ -53,7 +56,14 @@ fn shared_piece() -> impl Strategy<Value = String> {
 
 fn appearance(frame: &Frame) -> (Vec<Vec<(&str, Style)>>, Cursor) {
     let cols = 0..usize::from(frame.size.width);
-    (frame.screen().iter().map(|row| cols.clone().map(|col| row.cell(col)).collect()).collect(), frame.cursor)
+    (
+        frame
+            .screen()
+            .iter()
+            .map(|row| cols.clone().map(|col| row.cell(col)).collect())
+            .collect(),
+        frame.cursor,
+    )
 }
 
 proptest! {

@@ -17,7 +17,11 @@ impl Emulator {
         match (intermediates, action, first) {
             (b"", 'c', 0) => self.reply("\x1b[?62;22c"),
             (b">", 'c', 0) => self.reply("\x1b[>1;10;0c"),
-            (b">", 'q', 0) => self.reply(concat!("\x1bP>|playtestr(", env!("CARGO_PKG_VERSION"), ")\x1b\\")),
+            (b">", 'q', 0) => self.reply(concat!(
+                "\x1bP>|playtestr(",
+                env!("CARGO_PKG_VERSION"),
+                ")\x1b\\"
+            )),
             (b"", 'n', 5) => self.reply("\x1b[0n"),
             (b"" | b"?", 'n', 6) => {
                 let (row, col) = self.position();
@@ -27,11 +31,18 @@ impl Emulator {
             }
             (b"", 't', 18) => self.reply(&format!("\x1b[8;{};{}t", size.height, size.width)),
             (b"$", 'p', mode) => {
-                let state =
-                    [(4, self.printing.insert), (20, self.modes.newline)].into_iter().find(|known| known.0 == mode);
-                self.reply(&format!("\x1b[{mode};{}$y", mode_report(state.map(|known| known.1))));
+                let state = [(4, self.printing.insert), (20, self.modes.newline)]
+                    .into_iter()
+                    .find(|known| known.0 == mode);
+                self.reply(&format!(
+                    "\x1b[{mode};{}$y",
+                    mode_report(state.map(|known| known.1))
+                ));
             }
-            (b"?$", 'p', mode) => self.reply(&format!("\x1b[?{mode};{}$y", mode_report(self.private_mode(mode)))),
+            (b"?$", 'p', mode) => self.reply(&format!(
+                "\x1b[?{mode};{}$y",
+                mode_report(self.private_mode(mode))
+            )),
             (b"?", 'm', 4) if self.profile.has_modify_other_keys => {
                 self.reply(&format!("\x1b[>4;{}m", self.modes.modify_other_keys));
             }
@@ -39,7 +50,9 @@ impl Emulator {
                 self.reply(&format!("\x1b[?{}u", self.modes.kitty.bits()));
             }
             (b"?", 'u', _) => self.unanswered = Some("the kitty keyboard protocol (CSI ? u)"),
-            (b"", 't', 11 | 13..=16 | 19..=21) => self.unanswered = Some("the window's state or pixel size (CSI t)"),
+            (b"", 't', 11 | 13..=16 | 19..=21) => {
+                self.unanswered = Some("the window's state or pixel size (CSI t)")
+            }
             (b"=", 'c', _) => self.unanswered = Some("the terminal's unit id (DA3)"),
             (b"?", 'n', _) => self.unanswered = Some("a private device status (CSI ? n)"),
             (b"?", 'S', _) => self.unanswered = Some("graphics support (XTSMGRAPHICS)"),

@@ -16,7 +16,10 @@ impl Emulator {
         let Self { modes, pen, .. } = self;
         let mut checks = vec![
             (modes.cursor_hidden, "the cursor is hidden"),
-            (modes.alternate_screen, "the alternate screen is still shown"),
+            (
+                modes.alternate_screen,
+                "the alternate screen is still shown",
+            ),
             (modes.mouse.tracking.is_some(), "mouse reporting is on"),
             (modes.bracketed_paste, "bracketed paste is on"),
         ];
@@ -26,19 +29,38 @@ impl Emulator {
                 (modes.modify_other_keys > 0, "modifyOtherKeys is on"),
                 (modes.focus_reporting, "focus reporting is on"),
                 (modes.application_cursor, "application cursor keys are on"),
-                (pen.fg != Color::Default || pen.bg != Color::Default, "a colour is left on"),
+                (
+                    pen.fg != Color::Default || pen.bg != Color::Default,
+                    "a colour is left on",
+                ),
                 (!pen.attributes.is_empty(), "an attribute is left on"),
                 (pen.link.is_some(), "a link is left open"),
                 (!self.printing.autowrap, "autowrap is off"),
-                (self.margins != Margins::of(self.size), "a scrolling region is set"),
+                (
+                    self.margins != Margins::of(self.size),
+                    "a scrolling region is set",
+                ),
                 (self.origin, "origin mode is on"),
                 (self.printing.insert, "insert mode is on"),
-                (self.charsets.draws_lines(), "the line-drawing set is selected"),
+                (
+                    self.charsets.draws_lines(),
+                    "the line-drawing set is selected",
+                ),
                 (self.cursor_shape == CursorShape::Bar, "the cursor is a bar"),
-                (self.cursor_shape == CursorShape::Underline, "the cursor is an underline"),
-                (!matches!(self.update, Update::Closed), "a synchronized update is open"),
+                (
+                    self.cursor_shape == CursorShape::Underline,
+                    "the cursor is an underline",
+                ),
+                (
+                    !matches!(self.update, Update::Closed),
+                    "a synchronized update is open",
+                ),
             ]);
         }
-        checks.into_iter().filter(|(is_left, _)| *is_left).map(|(_, problem)| problem).collect()
+        checks
+            .into_iter()
+            .filter(|(is_left, _)| *is_left)
+            .map(|(_, problem)| problem)
+            .collect()
     }
 }

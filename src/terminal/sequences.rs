@@ -16,7 +16,9 @@ pub fn parameter(params: &Params, index: usize) -> u16 {
 }
 
 fn extent(parameter: u16) -> Option<Extent> {
-    [Extent::ToEnd, Extent::FromStart, Extent::Whole].get(usize::from(parameter)).copied()
+    [Extent::ToEnd, Extent::FromStart, Extent::Whole]
+        .get(usize::from(parameter))
+        .copied()
 }
 
 impl Perform for Emulator {
@@ -65,14 +67,21 @@ impl Perform for Emulator {
         let count = first.max(1);
         match (intermediates, action) {
             (b"", 'm') => self.set_pen(sgr::apply(self.pen, params, self.profile.kind)),
-            (b"", 'H' | 'f') => self.apply(Operation::MoveTo(self.screen_row(count), parameter(params, 1).max(1) - 1)),
+            (b"", 'H' | 'f') => self.apply(Operation::MoveTo(
+                self.screen_row(count),
+                parameter(params, 1).max(1) - 1,
+            )),
             (b"", '@') => self.apply(Operation::InsertCells(count)),
             (b"", 'A') => self.move_vertically(-i32::from(count)),
             (b"", 'B' | 'e') => self.move_vertically(count.into()),
             (b"", 'C' | 'a') => self.apply(Operation::Forward(count)),
             (b"", 'D') => self.apply(Operation::Backward(count)),
             (b"", 'E' | 'F') => {
-                self.move_vertically(if action == 'E' { count.into() } else { -i32::from(count) });
+                self.move_vertically(if action == 'E' {
+                    count.into()
+                } else {
+                    -i32::from(count)
+                });
                 self.apply(Operation::CarriageReturn);
             }
             (b"", 'G' | '`') => self.apply(Operation::MoveToColumn(count - 1)),
@@ -94,8 +103,12 @@ impl Perform for Emulator {
             (b"", 'd') => self.apply(Operation::MoveToRow(self.screen_row(count))),
             (b"", 'g') if first == 0 => *self.tab_stop_at_cursor() = false,
             (b"", 'g') if first == 3 => self.tab_stops.fill(false),
-            (b"", 'h' | 'l') => params.iter().for_each(|mode| self.set_mode(mode[0], action == 'h')),
-            (b"?", 'h' | 'l') => params.iter().for_each(|mode| self.set_private_mode(mode[0], action == 'h')),
+            (b"", 'h' | 'l') => params
+                .iter()
+                .for_each(|mode| self.set_mode(mode[0], action == 'h')),
+            (b"?", 'h' | 'l') => params
+                .iter()
+                .for_each(|mode| self.set_private_mode(mode[0], action == 'h')),
             (b"", 'r') => self.set_scrolling_region(count, parameter(params, 1)),
             (b"", 's') => self.saved = self.cursor_state(),
             (b"", 'u') => self.restore_cursor(self.saved),
@@ -111,7 +124,11 @@ impl Perform for Emulator {
             (b"!", 'p') => self.soft_reset(),
             (b">", 'm' | 'n') if self.profile.has_modify_other_keys && matches!(first, 0 | 4) => {
                 let is_set = first == 4 && action == 'm';
-                self.modes.modify_other_keys = if is_set { parameter(params, 1).min(2) as u8 } else { 0 };
+                self.modes.modify_other_keys = if is_set {
+                    parameter(params, 1).min(2) as u8
+                } else {
+                    0
+                };
             }
             (b">" | b"<" | b"=", 'u') if self.profile.kind == TerminalKind::Modern => {
                 self.set_kitty_flags(intermediates[0], params);
@@ -123,7 +140,9 @@ impl Perform for Emulator {
     fn osc_dispatch(&mut self, params: &[&[u8]], bell_terminated: bool) {
         let text = |parts: &[&[u8]]| String::from_utf8_lossy(&parts.join(&b';')).into_owned();
         match params {
-            [b"0" | b"2", title @ ..] => self.title = text(title).chars().take(MAX_TITLE_CHARS).collect(),
+            [b"0" | b"2", title @ ..] => {
+                self.title = text(title).chars().take(MAX_TITLE_CHARS).collect()
+            }
             [b"8", _, address @ ..] => {
                 let link = self.links.id_for(&text(address));
                 self.set_pen(Style { link, ..self.pen });
@@ -131,7 +150,9 @@ impl Perform for Emulator {
             [b"52", _, encoded] if *encoded != b"?" => {
                 // Anything that is not base64 clears the clipboard.
                 let unpadded = text(&[encoded]).replace(['=', '\r', '\n'], "");
-                let copied = base64::engine::general_purpose::STANDARD_NO_PAD.decode(unpadded).unwrap_or_default();
+                let copied = base64::engine::general_purpose::STANDARD_NO_PAD
+                    .decode(unpadded)
+                    .unwrap_or_default();
                 self.clipboard = String::from_utf8_lossy(&copied).into();
             }
             _ => self.answer_osc(params, if bell_terminated { "\x07" } else { "\x1b\\" }),
@@ -151,9 +172,16 @@ impl Emulator {
 
     /// Takes rows from 1, where a bottom of 0 is the last.
     fn set_scrolling_region(&mut self, top: u16, bottom: u16) {
-        let bottom = if bottom == 0 { self.size.height } else { bottom.min(self.size.height) };
+        let bottom = if bottom == 0 {
+            self.size.height
+        } else {
+            bottom.min(self.size.height)
+        };
         if top < bottom {
-            self.set_margins(Margins { top: top - 1, bottom: bottom - 1 });
+            self.set_margins(Margins {
+                top: top - 1,
+                bottom: bottom - 1,
+            });
             self.home();
         }
     }

@@ -9,12 +9,19 @@ pub fn apply(mut pen: Style, params: &Params, kind: TerminalKind) -> Style {
     let mut rest = params.iter();
     while let Some(values) = rest.next() {
         match *values {
-            [0] => pen = Style { link: pen.link, ..Style::default() },
-            [layer @ (38 | 48 | 58), ref with_colons @ ..] => match (layer, extended_color(with_colons, &mut rest)) {
-                (38, Some(color)) => pen.fg = color,
-                (48, Some(color)) => pen.bg = color,
-                _ => {}
-            },
+            [0] => {
+                pen = Style {
+                    link: pen.link,
+                    ..Style::default()
+                }
+            }
+            [layer @ (38 | 48 | 58), ref with_colons @ ..] => {
+                match (layer, extended_color(with_colons, &mut rest)) {
+                    (38, Some(color)) => pen.fg = color,
+                    (48, Some(color)) => pen.bg = color,
+                    _ => {}
+                }
+            }
             [code @ 30..=37] => pen.fg = Color::Indexed(code as u8 - 30),
             [code @ 40..=47] => pen.bg = Color::Indexed(code as u8 - 40),
             [code @ 90..=97] => pen.fg = Color::Indexed(code as u8 - 90 + 8),

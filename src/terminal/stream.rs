@@ -15,10 +15,19 @@ pub fn decode_stream<'a>(pending: &mut Vec<u8>, bytes: &'a [u8]) -> Cow<'a, str>
         return text.into();
     }
     pending.extend_from_slice(bytes);
-    let unfinished = |tail: &[u8]| std::str::from_utf8(tail).is_err_and(|error| error.error_len().is_none());
-    let tail = pending.utf8_chunks().last().map(|chunk| chunk.invalid()).filter(|tail| unfinished(tail));
+    let unfinished =
+        |tail: &[u8]| std::str::from_utf8(tail).is_err_and(|error| error.error_len().is_none());
+    let tail = pending
+        .utf8_chunks()
+        .last()
+        .map(|chunk| chunk.invalid())
+        .filter(|tail| unfinished(tail));
     let rest = pending.split_off(pending.len() - tail.map_or(0, <[u8]>::len));
-    std::mem::replace(pending, rest).utf8_chunks().map(|chunk| chunk.valid()).collect::<String>().into()
+    std::mem::replace(pending, rest)
+        .utf8_chunks()
+        .map(|chunk| chunk.valid())
+        .collect::<String>()
+        .into()
 }
 
 /// Whether the parser is inside an OSC string.
@@ -38,14 +47,21 @@ impl OpenString {
         let mut rest = text.as_bytes();
         if let Some(at) = rest.iter().rposition(|byte| ENDS_A_STRING.contains(byte)) {
             // A bell straight after an escape is carried out, and the sequence goes on.
-            let may_open = rest[at] == 0x1b || (rest[at] == 0x07 && Self::ends_in_escape(*self, &rest[..at]));
-            *self = if may_open { Self::AfterEscape } else { Self::None };
+            let may_open =
+                rest[at] == 0x1b || (rest[at] == 0x07 && Self::ends_in_escape(*self, &rest[..at]));
+            *self = if may_open {
+                Self::AfterEscape
+            } else {
+                Self::None
+            };
             rest = &rest[at + 1..];
         }
         *self = match (*self, rest.iter().find(|byte| Self::is_significant(**byte))) {
             (Self::AfterEscape, Some(b']')) => Self::Osc { bytes: rest.len() },
             (Self::AfterEscape, Some(_)) => Self::None,
-            (Self::Osc { bytes }, _) => Self::Osc { bytes: bytes + rest.len() },
+            (Self::Osc { bytes }, _) => Self::Osc {
+                bytes: bytes + rest.len(),
+            },
             (unchanged, _) => unchanged,
         };
         let is_too_long = matches!(*self, Self::Osc { bytes } if bytes > MAX_OSC_BYTES);

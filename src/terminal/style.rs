@@ -50,18 +50,26 @@ const ATTRIBUTES: [(Attributes, &str, u16); 7] = [
 ];
 
 impl Attributes {
-    pub const VISIBLE_ON_SPACE: Self = Self::UNDERLINE.union(Self::INVERSE).union(Self::STRIKETHROUGH);
+    pub const VISIBLE_ON_SPACE: Self = Self::UNDERLINE
+        .union(Self::INVERSE)
+        .union(Self::STRIKETHROUGH);
     pub const MODERN_ONLY: Self = Self::CONCEAL.union(Self::STRIKETHROUGH);
 
     pub(super) fn set_by(sgr_code: u16) -> Self {
         match sgr_code {
             5 | 6 => Self::BLINK,
-            _ => ATTRIBUTES.iter().find(|entry| entry.2 == sgr_code).map_or(Self::empty(), |entry| entry.0),
+            _ => ATTRIBUTES
+                .iter()
+                .find(|entry| entry.2 == sgr_code)
+                .map_or(Self::empty(), |entry| entry.0),
         }
     }
 
     pub fn named(self) -> impl Iterator<Item = (Self, &'static str)> {
-        ATTRIBUTES.into_iter().filter(move |entry| self.contains(entry.0)).map(|(attribute, name, _)| (attribute, name))
+        ATTRIBUTES
+            .into_iter()
+            .filter(move |entry| self.contains(entry.0))
+            .map(|(attribute, name, _)| (attribute, name))
     }
 
     pub fn names(self) -> impl Iterator<Item = &'static str> {
@@ -81,10 +89,16 @@ impl Color {
     pub fn parse(name: &str) -> Option<Self> {
         if let Some(hex) = name.strip_prefix('#') {
             let valid = hex.len() == 6 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
-            let [_, red, green, blue] = u32::from_str_radix(hex, 16).ok().filter(|_| valid)?.to_be_bytes();
+            let [_, red, green, blue] = u32::from_str_radix(hex, 16)
+                .ok()
+                .filter(|_| valid)?
+                .to_be_bytes();
             return Some(Self::Rgb(red, green, blue));
         }
-        let named = (0..).zip(COLOR_NAMES).find(|(_, known)| *known == name).map(|(index, _)| Self::Indexed(index));
+        let named = (0..)
+            .zip(COLOR_NAMES)
+            .find(|(_, known)| *known == name)
+            .map(|(index, _)| Self::Indexed(index));
         named.or((name == "default").then_some(Self::Default))
     }
 
@@ -139,14 +153,21 @@ impl Style {
         if self.attributes.intersects(Attributes::VISIBLE_ON_SPACE) {
             self
         } else {
-            Self { bg: self.bg, link: self.link, ..Self::default() }
+            Self {
+                bg: self.bg,
+                link: self.link,
+                ..Self::default()
+            }
         }
     }
 
     /// Adds the sequence that sets exactly these colours and attributes.
     pub fn write_sgr(&self, out: &mut String) {
         out.push_str("\x1b[0");
-        for (_, _, code) in ATTRIBUTES.iter().filter(|entry| self.attributes.contains(entry.0)) {
+        for (_, _, code) in ATTRIBUTES
+            .iter()
+            .filter(|entry| self.attributes.contains(entry.0))
+        {
             out.push(';');
             push_number(out, *code);
         }
@@ -158,11 +179,17 @@ impl Style {
 
 impl fmt::Display for Style {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let colors = [("fg", self.fg), ("bg", self.bg)].into_iter().filter(|(_, color)| *color != Color::Default);
+        let colors = [("fg", self.fg), ("bg", self.bg)]
+            .into_iter()
+            .filter(|(_, color)| *color != Color::Default);
         let words: Vec<_> = colors
             .map(|(layer, color)| format!("{layer}={color}"))
             .chain(self.attributes.names().map(String::from))
             .collect();
-        f.write_str(&if words.is_empty() { "plain".into() } else { words.join(" ") })
+        f.write_str(&if words.is_empty() {
+            "plain".into()
+        } else {
+            words.join(" ")
+        })
     }
 }

@@ -18,7 +18,12 @@ fn fed_as(profile: Profile, width: u16, height: u16, input: &str) -> Terminal {
 }
 
 fn rows(terminal: &mut Terminal) -> Vec<String> {
-    terminal.frame().screen().iter().map(|row| row.text().to_string()).collect()
+    terminal
+        .frame()
+        .screen()
+        .iter()
+        .map(|row| row.text().to_string())
+        .collect()
 }
 
 #[test]
@@ -32,7 +37,10 @@ fn sequences_beyond_the_recorded_ones() {
         ("\x1b(0\x1b7\x1b(B\x1b8q", ["─", "", ""]),
         ("\x1b(0q\x1b[2b", ["───", "", ""]),
         ("\x1b[4h\x1b(0\x1bcq", ["q", "", ""]),
-        ("\x1b[3;10H❤\u{fe0f}\x1b[2;10Hab", ["", "         a", "b        ❤\u{fe0f}"]),
+        (
+            "\x1b[3;10H❤\u{fe0f}\x1b[2;10Hab",
+            ["", "         a", "b        ❤\u{fe0f}"],
+        ),
         ("\x1b[?47hold\x1b[?47l\x1b[?47h", ["", "", ""]),
         ("\x1b[20ha\nb", ["a", "b", ""]),
         ("\x1b[?7l0123456789\x1b[K", ["012345678", "", ""]),
@@ -45,7 +53,10 @@ fn sequences_beyond_the_recorded_ones() {
 
 #[test]
 fn cells_to_the_right_of_all_printed_text_are_seen() {
-    for (input, expected) in [("a\t\u{301}", "a       \u{301}"), ("ab\r\x1b[5@", "     ab")] {
+    for (input, expected) in [
+        ("a\t\u{301}", "a       \u{301}"),
+        ("ab\r\x1b[5@", "     ab"),
+    ] {
         assert_eq!(rows(&mut modern(10, 1, input)), [expected]);
     }
     let erased = modern(10, 1, "\x1b[44m\x1b[K").frame();
@@ -73,7 +84,10 @@ fn queries_are_answered() {
         ("\x1b[?2026$p\x1b[?2027$p", "\x1b[?2026;2$y\x1b[?2027;0$y"),
         ("\x1b]11;?\x07", "\x1b]11;rgb:0000/0000/0000\x07"),
     ] {
-        assert_eq!(String::from_utf8(fed(10, 3, query).take_replies()).unwrap(), answer);
+        assert_eq!(
+            String::from_utf8(fed(10, 3, query).take_replies()).unwrap(),
+            answer
+        );
     }
 }
 
@@ -95,21 +109,46 @@ fn every_spelling_of_a_style_is_read() {
         ("1m\x1b[58:5:1", "bold"),
         ("1m\x1b[", "plain"),
     ] {
-        assert_eq!(fed(5, 1, &format!("\x1b[{sgr}mx")).frame().rows[0].cell(0).1.to_string(), style, "{sgr}");
+        assert_eq!(
+            fed(5, 1, &format!("\x1b[{sgr}mx")).frame().rows[0]
+                .cell(0)
+                .1
+                .to_string(),
+            style,
+            "{sgr}"
+        );
     }
 }
 
 #[test]
 fn history_is_bounded_and_in_order() {
-    let frame = fed(10, 3, &(1..=1500).map(|line| format!("{line}\r\n")).collect::<String>()).frame();
+    let frame = fed(
+        10,
+        3,
+        &(1..=1500)
+            .map(|line| format!("{line}\r\n"))
+            .collect::<String>(),
+    )
+    .frame();
     assert_eq!(frame.history_len(), HISTORY_ROWS);
-    assert!(frame.rows.iter().zip(499..=1500).all(|(row, line)| row.text() == line.to_string()));
+    assert!(
+        frame
+            .rows
+            .iter()
+            .zip(499..=1500)
+            .all(|(row, line)| row.text() == line.to_string())
+    );
 }
 
 #[test]
 fn a_flood_keeps_a_style_from_its_start_and_the_rows_outside_the_margins() {
     let flood = "line\r\n".repeat(2_000);
-    let frame = fed(10, 3, &format!("\x1b[1m\x1b[0m\x1b[31m\x1b[K\x1b[4m{flood}")).frame();
+    let frame = fed(
+        10,
+        3,
+        &format!("\x1b[1m\x1b[0m\x1b[31m\x1b[K\x1b[4m{flood}"),
+    )
+    .frame();
     assert_eq!(frame.rows[0].cell(0).1.to_string(), "fg=red underline");
     let mut terminal = fed(10, 3, "\x1b[2;3r");
     terminal.feed(format!("header\r\n{flood}").as_bytes());
@@ -127,18 +166,41 @@ fn an_endless_control_string_stays_hidden() {
 
 #[test]
 fn mouse_events_follow_the_protocol() {
-    let encode = |modes: &str, action, col| fed(1, 1, modes).modes().mouse.encode(action, (0, col), (1, 1));
-    assert_eq!(encode("\x1b[?1000h", MouseAction::Click, 0).unwrap(), b"\x1b[M !!\x1b[M#!!");
-    assert_eq!(encode("\x1b[?9h", MouseAction::RightClick, 0).unwrap(), b"\x1b[M\"!!");
-    assert_eq!(encode("\x1b[?1000;1015h", MouseAction::ScrollUp, 0).unwrap(), b"\x1b[96;1;1M");
-    assert_eq!(encode("\x1b[?1000;1005h", MouseAction::ScrollUp, 223).unwrap(), "\x1b[M`\u{100}!".as_bytes());
+    let encode = |modes: &str, action, col| {
+        fed(1, 1, modes)
+            .modes()
+            .mouse
+            .encode(action, (0, col), (1, 1))
+    };
+    assert_eq!(
+        encode("\x1b[?1000h", MouseAction::Click, 0).unwrap(),
+        b"\x1b[M !!\x1b[M#!!"
+    );
+    assert_eq!(
+        encode("\x1b[?9h", MouseAction::RightClick, 0).unwrap(),
+        b"\x1b[M\"!!"
+    );
+    assert_eq!(
+        encode("\x1b[?1000;1015h", MouseAction::ScrollUp, 0).unwrap(),
+        b"\x1b[96;1;1M"
+    );
+    assert_eq!(
+        encode("\x1b[?1000;1005h", MouseAction::ScrollUp, 223).unwrap(),
+        "\x1b[M`\u{100}!".as_bytes()
+    );
     assert!(encode("\x1b[?1000h", MouseAction::Click, 223).is_err());
     assert!(encode("\x1b[?1006h", MouseAction::Click, 0).is_err());
 }
 
 #[test]
 fn the_last_mouse_encoding_wins() {
-    let click = |modes| fed(1, 1, modes).modes().mouse.encode(MouseAction::ScrollUp, (0, 0), (0, 0)).unwrap();
+    let click = |modes| {
+        fed(1, 1, modes)
+            .modes()
+            .mouse
+            .encode(MouseAction::ScrollUp, (0, 0), (0, 0))
+            .unwrap()
+    };
     assert_eq!(click("\x1b[?1000;1006;1015h"), b"\x1b[96;1;1M");
     assert_eq!(click("\x1b[?1000;1015;1006h\x1b[?1015l"), b"\x1b[<64;1;1M");
 }
@@ -146,8 +208,14 @@ fn the_last_mouse_encoding_wins() {
 #[test]
 fn column_mode_clears_the_screen_only_when_it_is_allowed() {
     for kind in BOTH {
-        assert_eq!(rows(&mut fed_as(kind.into(), 10, 1, "kept\x1b[?3;4l")), ["kept"]);
-        assert_eq!(rows(&mut fed_as(kind.into(), 10, 1, "gone\x1b[?40h\x1b[?3l")), [""]);
+        assert_eq!(
+            rows(&mut fed_as(kind.into(), 10, 1, "kept\x1b[?3;4l")),
+            ["kept"]
+        );
+        assert_eq!(
+            rows(&mut fed_as(kind.into(), 10, 1, "gone\x1b[?40h\x1b[?3l")),
+            [""]
+        );
     }
 }
 
@@ -166,10 +234,25 @@ fn new_cells_take_the_background_colour() {
         ("\x1b[H\n", "... ... ..."),
     ] {
         for kind in BOTH {
-            let frame = fed_as(kind.into(), 3, 3, &format!("abc\r\ndef\r\nghi\x1b[44m{sequence}")).frame();
-            let sign = |row: &Row, col| if row.cell(col).1.bg == Color::Indexed(4) { '#' } else { '.' };
-            let signs: Vec<String> =
-                frame.screen().iter().map(|row| (0..3).map(|col| sign(row, col)).collect()).collect();
+            let frame = fed_as(
+                kind.into(),
+                3,
+                3,
+                &format!("abc\r\ndef\r\nghi\x1b[44m{sequence}"),
+            )
+            .frame();
+            let sign = |row: &Row, col| {
+                if row.cell(col).1.bg == Color::Indexed(4) {
+                    '#'
+                } else {
+                    '.'
+                }
+            };
+            let signs: Vec<String> = frame
+                .screen()
+                .iter()
+                .map(|row| (0..3).map(|col| sign(row, col)).collect())
+                .collect();
             assert_eq!(signs.join(" "), expected, "{sequence:?} on {kind:?}");
         }
     }
@@ -186,38 +269,67 @@ fn text_follows_any_amount_of_binary_output() {
 #[test]
 fn feeding_can_be_stopped_between_costly_pieces() {
     let mut terminal = fed(500, 200, "");
-    terminal.feed_while(format!("{}late", "\x1b[2J".repeat(1_000)).as_bytes(), || false);
+    terminal.feed_while(
+        format!("{}late", "\x1b[2J".repeat(1_000)).as_bytes(),
+        || false,
+    );
     assert!(terminal.frame().is_blank());
 }
 
 #[test]
 fn a_cluster_takes_two_cells_however_it_arrives() {
-    for cluster in
-        ["👩\u{200d}💻", "❤\u{fe0f}", "👍🏽", "🇳🇴", "1\u{fe0f}\u{20e3}", "🏳\u{fe0f}\u{200d}🌈", "👨\u{200d}👩\u{200d}👧"]
-    {
+    for cluster in [
+        "👩\u{200d}💻",
+        "❤\u{fe0f}",
+        "👍🏽",
+        "🇳🇴",
+        "1\u{fe0f}\u{20e3}",
+        "🏳\u{fe0f}\u{200d}🌈",
+        "👨\u{200d}👩\u{200d}👧",
+    ] {
         let mut terminal = modern(6, 2, "");
-        format!("{cluster}{cluster}ab\x1b[6Gc").bytes().for_each(|byte| terminal.feed(&[byte]));
+        format!("{cluster}{cluster}ab\x1b[6Gc")
+            .bytes()
+            .for_each(|byte| terminal.feed(&[byte]));
         let frame = terminal.frame();
         assert_eq!(
-            frame.rows[0].cells().map(|(text, _)| text).collect::<Vec<_>>(),
+            frame.rows[0]
+                .cells()
+                .map(|(text, _)| text)
+                .collect::<Vec<_>>(),
             [cluster, "", cluster, "", "a", "c"]
         );
-        assert_eq!(rows(&mut modern(3, 2, &format!("ab{cluster}c"))), ["ab", &format!("{cluster}c")]);
-        assert_eq!(rows(&mut modern(3, 1, &format!("{cluster}\x1b[2Gx"))), [" x"]);
+        assert_eq!(
+            rows(&mut modern(3, 2, &format!("ab{cluster}c"))),
+            ["ab", &format!("{cluster}c")]
+        );
+        assert_eq!(
+            rows(&mut modern(3, 1, &format!("{cluster}\x1b[2Gx"))),
+            [" x"]
+        );
     }
 }
 
 #[test]
 fn a_change_of_width_rewraps_the_main_screen_only() {
     let mut terminal = modern(10, 4, "0123456789ab\r\n$ ");
-    terminal.resize(Size { width: 20, height: 4 });
+    terminal.resize(Size {
+        width: 20,
+        height: 4,
+    });
     assert_eq!(rows(&mut terminal), ["0123456789ab", "$", "", ""]);
     terminal.feed(b"\x1b[?1049h\x1b[Halternate");
-    terminal.resize(Size { width: 5, height: 4 });
+    terminal.resize(Size {
+        width: 5,
+        height: 4,
+    });
     assert_eq!(rows(&mut terminal), ["alter", "", "", ""]);
     terminal.feed(b"\x1b[?1049lx");
     let frame = terminal.frame();
-    assert_eq!(frame.rows.iter().map(Row::text).collect::<Vec<_>>()[..4], ["01234", "56789", "ab", "$ x"]);
+    assert_eq!(
+        frame.rows.iter().map(Row::text).collect::<Vec<_>>()[..4],
+        ["01234", "56789", "ab", "$ x"]
+    );
 }
 
 #[test]
@@ -227,7 +339,10 @@ fn each_screen_has_its_own_bounded_stack_of_kitty_flags() {
         1,
         "\x1b[>1u\x1b[?u\x1b[?1049h\x1b[?u\x1b[>8u\x1b[=3;2u\x1b[=1;3u\x1b[?u\x1b[?1049l\x1b[?u\x1b[<u\x1b[?u",
     );
-    assert_eq!(terminal.take_replies(), b"\x1b[?1u\x1b[?0u\x1b[?10u\x1b[?1u\x1b[?0u");
+    assert_eq!(
+        terminal.take_replies(),
+        b"\x1b[?1u\x1b[?0u\x1b[?10u\x1b[?1u\x1b[?0u"
+    );
     terminal.feed(format!("{}\x1b[<9999u\x1b[?u\x1b[?2027$p", "\x1b[>1u".repeat(5_000)).as_bytes());
     assert_eq!(terminal.take_replies(), b"\x1b[?0u\x1b[?2027;1$y");
 }
@@ -235,8 +350,16 @@ fn each_screen_has_its_own_bounded_stack_of_kitty_flags() {
 #[test]
 fn the_terminal_of_older_specs_ignores_both_key_protocols() {
     let mut terminal = fed(10, 1, "\x1b[>1u\x1b[>4;2m\x1b[?u\x1b[?4m");
-    assert_eq!((terminal.modes(), terminal.take_replies()), (Modes::default(), vec![]));
-    let mut terminal = fed_as(TerminalKind::Xterm.into(), 10, 1, "\x1b[>1u\x1b[>4;2m\x1b[?u\x1b[?4m");
+    assert_eq!(
+        (terminal.modes(), terminal.take_replies()),
+        (Modes::default(), vec![])
+    );
+    let mut terminal = fed_as(
+        TerminalKind::Xterm.into(),
+        10,
+        1,
+        "\x1b[>1u\x1b[>4;2m\x1b[?u\x1b[?4m",
+    );
     assert_eq!(terminal.take_replies(), b"\x1b[>4;2m");
 }
 
@@ -244,9 +367,17 @@ fn the_terminal_of_older_specs_ignores_both_key_protocols() {
 fn marks_and_links_have_bounds() {
     let frame = modern(10, 1, &format!("e{}", "\u{301}".repeat(10_000))).frame();
     assert_eq!(frame.rows[0].cell(0).0.chars().count(), 16);
-    let links: String = (0..3_000).map(|n| format!("\x1b]8;;{n:01000}\x07x")).collect();
+    let links: String = (0..3_000)
+        .map(|n| format!("\x1b]8;;{n:01000}\x07x"))
+        .collect();
     let frame = modern(100, 30, &links).frame();
-    assert!(frame.links.len() < 2_000 && frame.address(frame.rows[29].cell(99).1).unwrap().ends_with("2999"));
+    assert!(
+        frame.links.len() < 2_000
+            && frame
+                .address(frame.rows[29].cell(99).1)
+                .unwrap()
+                .ends_with("2999")
+    );
 }
 
 #[test]
@@ -259,7 +390,11 @@ fn a_line_keeps_its_id_as_it_scrolls() {
             let before = terminal.frame();
             terminal.feed(scrolling.as_bytes());
             let after = terminal.frame();
-            assert_eq!(after.line_ids[after.history_len()..][..2], before.line_ids[1..], "{scrolling:?} on {kind:?}");
+            assert_eq!(
+                after.line_ids[after.history_len()..][..2],
+                before.line_ids[1..],
+                "{scrolling:?} on {kind:?}"
+            );
         }
     }
 }
@@ -267,11 +402,32 @@ fn a_line_keeps_its_id_as_it_scrolls() {
 #[test]
 fn behind_conpty_a_taller_window_gets_blank_rows() {
     for kind in [TerminalKind::Xterm, TerminalKind::Modern] {
-        let profile = Profile { grows_downwards: true, ..kind.into() };
-        let mut terminal = Terminal::new(profile, Size { width: 5, height: 2 }, History::InFrames);
+        let profile = Profile {
+            grows_downwards: true,
+            ..kind.into()
+        };
+        let mut terminal = Terminal::new(
+            profile,
+            Size {
+                width: 5,
+                height: 2,
+            },
+            History::InFrames,
+        );
         terminal.feed(b"a\r\nb\r\nc");
-        terminal.resize(Size { width: 5, height: 4 });
+        terminal.resize(Size {
+            width: 5,
+            height: 4,
+        });
         terminal.feed(b"!");
-        assert_eq!(terminal.frame().rows.iter().map(Row::text).collect::<Vec<_>>(), ["a", "b", "c!", "", ""]);
+        assert_eq!(
+            terminal
+                .frame()
+                .rows
+                .iter()
+                .map(Row::text)
+                .collect::<Vec<_>>(),
+            ["a", "b", "c!", "", ""]
+        );
     }
 }

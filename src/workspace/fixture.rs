@@ -51,11 +51,19 @@ pub(super) struct Copier<'a> {
 
 fn fingerprint(path: &Path, metadata: &Metadata) -> io::Result<Fingerprint> {
     let contents = (!metadata.is_dir()).then(|| (metadata.len(), metadata.modified().ok()));
-    Ok(Fingerprint { id: files::file_id(path, metadata)?, contents })
+    Ok(Fingerprint {
+        id: files::file_id(path, metadata)?,
+        contents,
+    })
 }
 
 /// Copies the directory `name`, below `base`, into the existing and empty `destination`.
-pub fn copy(base: &Path, name: &str, destination: &Path, run_deadline: Instant) -> Result<(), SetupError> {
+pub fn copy(
+    base: &Path,
+    name: &str,
+    destination: &Path,
+    run_deadline: Instant,
+) -> Result<(), SetupError> {
     let mut source = base.to_path_buf();
     for component in name.split('/') {
         source.push(component);
@@ -67,12 +75,23 @@ pub fn copy(base: &Path, name: &str, destination: &Path, run_deadline: Instant) 
             Ok(metadata) if !metadata.is_dir() => "is not a directory".into(),
             Ok(_) => continue,
         };
-        return Err(SetupError::Refused(format!("the fixture path {} {problem}", quote(&paths::display(&source)))));
+        return Err(SetupError::Refused(format!(
+            "the fixture path {} {problem}",
+            quote(&paths::display(&source))
+        )));
     }
     if paths::resolve(destination).starts_with(paths::resolve(&source)) {
-        return Err(SetupError::Refused(format!("the fixture {} contains the place it is copied to", quote(name))));
+        return Err(SetupError::Refused(format!(
+            "the fixture {} contains the place it is copied to",
+            quote(name)
+        )));
     }
-    let copier = Copier { source, name, ceiling: Instant::now() + COPY_CEILING, run_deadline };
+    let copier = Copier {
+        source,
+        name,
+        ceiling: Instant::now() + COPY_CEILING,
+        run_deadline,
+    };
     copier.copy(&copier.scan()?, destination)
 }
 
@@ -90,9 +109,10 @@ impl Copier<'_> {
         match Instant::now() {
             _ if crate::process::is_cancelled() => Err(SetupError::Cancelled),
             now if now >= self.run_deadline => Err(SetupError::RunTimeout),
-            now if now >= self.ceiling => {
-                Err(self.refuse(relative, format!("copying passed its ceiling of {} s", COPY_CEILING.as_secs())))
-            }
+            now if now >= self.ceiling => Err(self.refuse(
+                relative,
+                format!("copying passed its ceiling of {} s", COPY_CEILING.as_secs()),
+            )),
             _ => Ok(()),
         }
     }
@@ -103,9 +123,13 @@ impl Copier<'_> {
         let (mut file_count, mut total_bytes) = (0, 0);
         let mut directories = vec![PathBuf::new()];
         while let Some(directory) = directories.pop() {
-            let listing = fs::read_dir(self.source.join(&directory))
-                .and_then(|listing| listing.take(MAX_ENTRIES + 1).collect::<io::Result<Vec<_>>>());
-            let mut listing = listing.map_err(|error| self.refuse(&directory, format!("cannot list it: {error}")))?;
+            let listing = fs::read_dir(self.source.join(&directory)).and_then(|listing| {
+                listing
+                    .take(MAX_ENTRIES + 1)
+                    .collect::<io::Result<Vec<_>>>()
+            });
+            let mut listing = listing
+                .map_err(|error| self.refuse(&directory, format!("cannot list it: {error}")))?;
             listing.sort_by_cached_key(fs::DirEntry::file_name);
             let mut folded_names = HashSet::new();
             for item in listing {
@@ -123,10 +147,16 @@ impl Copier<'_> {
                     "it is a link; a fixture may hold only files and directories".into()
                 } else if !metadata.is_file() && !metadata.is_dir() {
                     "it is a special file; a fixture may hold only files and directories".into()
-                } else if name.to_str().is_some_and(|name| !folded_names.insert(paths::fold_case(name))) {
+                } else if name
+                    .to_str()
+                    .is_some_and(|name| !folded_names.insert(paths::fold_case(name)))
+                {
                     "its name differs from another only by case, so they collide on Windows and macOS".into()
                 } else if entries.len() == MAX_ENTRIES {
-                    format!("a fixture may have at most {} entries", thousands(MAX_ENTRIES))
+                    format!(
+                        "a fixture may have at most {} entries",
+                        thousands(MAX_ENTRIES)
+                    )
                 } else if file_count > MAX_FILES {
                     format!("a fixture may have at most {} files", thousands(MAX_FILES))
                 } else if relative.components().count() > MAX_DEPTH {
@@ -137,7 +167,10 @@ impl Copier<'_> {
                     format!("a fixture may hold at most {MAX_TOTAL_MIB} MiB in total")
                 } else {
                     directories.extend(metadata.is_dir().then(|| relative.clone()));
-                    entries.push(Entry { fingerprint: fingerprint(&path, &metadata).map_err(unreadable)?, relative });
+                    entries.push(Entry {
+                        fingerprint: fingerprint(&path, &metadata).map_err(unreadable)?,
+                        relative,
+                    });
                     continue;
                 };
                 return Err(self.refuse(&relative, broken_rule));
@@ -158,14 +191,24 @@ impl Copier<'_> {
             }
         }
         let after = self.scan()?;
-        let same = entries.iter().zip(&after).take_while(|(before, after)| before == after).count();
-        let differing = [entries.get(same), after.get(same)].into_iter().flatten().map(|entry| &entry.relative).min();
+        let same = entries
+            .iter()
+            .zip(&after)
+            .take_while(|(before, after)| before == after)
+            .count();
+        let differing = [entries.get(same), after.get(same)]
+            .into_iter()
+            .flatten()
+            .map(|entry| &entry.relative)
+            .min();
         differing.map_or(Ok(()), |relative| Err(self.changed(relative)))
     }
 
     /// False if the source is no longer what the scan saw.
     fn copy_entry(&self, entry: &Entry, destination: &Path) -> io::Result<bool> {
-        let Some((size, _)) = entry.fingerprint.contents else { return fs::create_dir(destination).map(|()| true) };
+        let Some((size, _)) = entry.fingerprint.contents else {
+            return fs::create_dir(destination).map(|()| true);
+        };
         let path = self.source.join(&entry.relative);
         let source = files::open_without_blocking(&path)?;
         let metadata = source.metadata()?;

@@ -44,7 +44,12 @@ impl Workspace {
         let token = format!("{:032x}", fastrand::u128(..));
         fs::write(directory.path().join(MARKER), &token)?;
         let identity = files::file_id(directory.path(), &fs::symlink_metadata(directory.path())?)?;
-        Ok(Self { root: directory.keep(), identity, token, options: options.clone() })
+        Ok(Self {
+            root: directory.keep(),
+            identity,
+            token,
+            options: options.clone(),
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -87,34 +92,60 @@ impl Workspace {
 
     /// Copies the fixture, and makes the managed directories.
     pub fn fill(&self, run_deadline: Instant) -> Result<(), SetupError> {
-        let directories = self.managed_directories().into_iter().map(|(_, directory)| directory);
+        let directories = self
+            .managed_directories()
+            .into_iter()
+            .map(|(_, directory)| directory);
         for directory in directories.chain([self.fixture_copy()]) {
-            fs::create_dir_all(&directory)
-                .map_err(|error| SetupError::Refused(format!("cannot create {}: {error}", directory.display())))?;
+            fs::create_dir_all(&directory).map_err(|error| {
+                SetupError::Refused(format!("cannot create {}: {error}", directory.display()))
+            })?;
         }
         if let Some(fixture) = &self.options.fixture {
-            copy_fixture(&self.options.directory, fixture, &self.fixture_copy(), run_deadline)?;
+            copy_fixture(
+                &self.options.directory,
+                fixture,
+                &self.fixture_copy(),
+                run_deadline,
+            )?;
         }
         if !self.working_directory().is_dir() {
             let cwd = crate::text::quote(&self.options.cwd);
-            return Err(SetupError::Refused(format!("the workspace's cwd {cwd} is not a directory in the fixture")));
+            return Err(SetupError::Refused(format!(
+                "the workspace's cwd {cwd} is not a directory in the fixture"
+            )));
         }
         Ok(())
     }
 
     fn managed_directories(&self) -> Vec<(&'static str, PathBuf)> {
         let in_home = |home: PathBuf| {
-            environment::HOME.iter().map(move |(name, below)| (*name, files::paths::tidy(&home.join(below))))
+            environment::HOME
+                .iter()
+                .map(move |(name, below)| (*name, files::paths::tidy(&home.join(below))))
         };
-        let in_temp = |temp: PathBuf| environment::TEMP.iter().map(move |name| (*name, temp.clone()));
-        self.home().into_iter().flat_map(in_home).chain(self.temp().into_iter().flat_map(in_temp)).collect()
+        let in_temp = |temp: PathBuf| {
+            environment::TEMP
+                .iter()
+                .map(move |name| (*name, temp.clone()))
+        };
+        self.home()
+            .into_iter()
+            .flat_map(in_home)
+            .chain(self.temp().into_iter().flat_map(in_temp))
+            .collect()
     }
 
     pub fn variables(&self) -> Vec<(&'static str, OsString)> {
-        let mut all: Vec<_> = self.managed_directories().into_iter().map(|(name, path)| (name, path.into())).collect();
+        let mut all: Vec<_> = self
+            .managed_directories()
+            .into_iter()
+            .map(|(name, path)| (name, path.into()))
+            .collect();
         if let Some(home) = self.home() {
-            let (drive, rest): (Vec<_>, Vec<_>) =
-                home.components().partition(|part| matches!(part, Component::Prefix(_)));
+            let (drive, rest): (Vec<_>, Vec<_>) = home
+                .components()
+                .partition(|part| matches!(part, Component::Prefix(_)));
             let parts = [drive, rest].map(|part| PathBuf::from_iter(part).into_os_string());
             all.extend(environment::SPLIT_HOME.iter().copied().zip(parts));
         }
@@ -128,11 +159,17 @@ impl Workspace {
         if dunce::canonicalize(parent)? != parent {
             return doubt("its parent directory has been replaced with a link");
         }
-        if !self.root.file_name().is_some_and(|name| name.to_string_lossy().starts_with(NAME_PREFIX)) {
+        if !self
+            .root
+            .file_name()
+            .is_some_and(|name| name.to_string_lossy().starts_with(NAME_PREFIX))
+        {
             return doubt("it does not have a generated name");
         }
         let metadata = match fs::symlink_metadata(&self.root) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return doubt("it has been moved or removed"),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return doubt("it has been moved or removed");
+            }
             other => other?,
         };
         if files::is_link(&metadata) || !metadata.is_dir() {
@@ -142,7 +179,8 @@ impl Workspace {
             return doubt("it has been replaced with another directory");
         }
         platform::regain_access(&self.root);
-        let marker = files::open_beneath(&self.root, Path::new(MARKER)).and_then(|file| files::read_opened(file, 64));
+        let marker = files::open_beneath(&self.root, Path::new(MARKER))
+            .and_then(|file| files::read_opened(file, 64));
         if !marker.is_ok_and(|marker| marker == self.token.as_bytes()) {
             return doubt("its ownership marker is missing or has been changed");
         }
@@ -157,7 +195,11 @@ impl Workspace {
             if crate::process::is_cancelled() {
                 deadline = deadline.min(Instant::now() + REMOVAL_AFTER_CANCEL);
             }
-            if Instant::now() < deadline { Ok(()) } else { Err(io::Error::other("removing it took too long")) }
+            if Instant::now() < deadline {
+                Ok(())
+            } else {
+                Err(io::Error::other("removing it took too long"))
+            }
         })
     }
 }

@@ -34,13 +34,22 @@ fn a_workspace_is_filled_and_removed_with_read_only_entries() {
     let workspace = filled(project.path());
     let copy = workspace.working_directory().join("a.txt");
     assert_eq!(fs::read_to_string(&copy).unwrap(), "one");
-    let names: Vec<_> = workspace.variables().into_iter().map(|(name, _)| name).collect();
+    let names: Vec<_> = workspace
+        .variables()
+        .into_iter()
+        .map(|(name, _)| name)
+        .collect();
     let expected = match cfg!(windows) {
         true => "USERPROFILE HOME APPDATA LOCALAPPDATA TEMP TMP HOMEDRIVE HOMEPATH",
         false => "HOME XDG_CONFIG_HOME XDG_CACHE_HOME XDG_DATA_HOME XDG_STATE_HOME TMPDIR",
     };
     assert_eq!(names.join(" "), expected);
-    assert!(workspace.managed_directories().iter().all(|(_, directory)| directory.is_dir()));
+    assert!(
+        workspace
+            .managed_directories()
+            .iter()
+            .all(|(_, directory)| directory.is_dir())
+    );
     for path in [copy, workspace.working_directory()] {
         let mut permissions = fs::metadata(&path).unwrap().permissions();
         permissions.set_readonly(true);
@@ -55,12 +64,24 @@ fn a_workspace_in_doubt_is_left_alone() {
     let project = project();
     let workspace = filled(project.path());
     fs::write(workspace.root().join(MARKER), "someone else").unwrap();
-    assert!(workspace.remove().unwrap_err().to_string().contains("marker"));
+    assert!(
+        workspace
+            .remove()
+            .unwrap_err()
+            .to_string()
+            .contains("marker")
+    );
 
     fs::rename(workspace.root(), project.path().join("moved")).unwrap();
     fs::rename(project.path().join("seed"), workspace.root()).unwrap();
     fs::write(workspace.root().join(MARKER), &workspace.token).unwrap();
-    assert!(workspace.remove().unwrap_err().to_string().contains("another directory"));
+    assert!(
+        workspace
+            .remove()
+            .unwrap_err()
+            .to_string()
+            .contains("another directory")
+    );
     assert!(workspace.root().join("sub/a.txt").exists());
 }
 
@@ -68,7 +89,12 @@ fn a_workspace_in_doubt_is_left_alone() {
 fn removal_stops_when_its_time_is_up() {
     let project = project();
     let workspace = filled(project.path());
-    assert!(platform::remove(workspace.root(), &workspace.identity, &mut || Err(io::Error::other("late"))).is_err());
+    assert!(
+        platform::remove(workspace.root(), &workspace.identity, &mut || Err(
+            io::Error::other("late")
+        ))
+        .is_err()
+    );
     assert!(workspace.root().join(MARKER).exists());
 }
 
@@ -81,14 +107,20 @@ fn a_link_swapped_in_at_any_point_of_the_removal_is_not_followed() {
         let workspace = filled(project.path());
         let mut calls = 0;
         let _ = platform::remove(workspace.root(), &workspace.identity, &mut || {
-            if calls == swap_at && fs::rename(workspace.fixture_copy(), workspace.root().join("away")).is_ok() {
-                std::os::unix::fs::symlink(project.path().join("seed"), workspace.fixture_copy()).unwrap();
+            if calls == swap_at
+                && fs::rename(workspace.fixture_copy(), workspace.root().join("away")).is_ok()
+            {
+                std::os::unix::fs::symlink(project.path().join("seed"), workspace.fixture_copy())
+                    .unwrap();
                 swaps += 1;
             }
             calls += 1;
             Ok(())
         });
-        assert!(project.path().join("seed/sub/a.txt").exists(), "swapped at entry {swap_at}");
+        assert!(
+            project.path().join("seed/sub/a.txt").exists(),
+            "swapped at entry {swap_at}"
+        );
     }
     // In any order of removal, the copy is still there at its own entry and at the two below it.
     assert!(swaps >= 3, "only {swaps} swaps happened");
@@ -98,7 +130,9 @@ fn a_link_swapped_in_at_any_point_of_the_removal_is_not_followed() {
 fn a_change_between_the_scan_and_the_copy_is_refused() {
     type Change = fn(&Path);
     let changes: [(&str, Change); 4] = [
-        ("a.txt", |sub| fs::write(sub.join("a.txt"), "longer").unwrap()),
+        ("a.txt", |sub| {
+            fs::write(sub.join("a.txt"), "longer").unwrap()
+        }),
         ("a.txt", |sub| fs::remove_file(sub.join("a.txt")).unwrap()),
         ("b.txt", |sub| fs::write(sub.join("b.txt"), "").unwrap()),
         ("a.txt", |sub| {
@@ -108,19 +142,34 @@ fn a_change_between_the_scan_and_the_copy_is_refused() {
     ];
     for (entry, change) in changes {
         let project = project();
-        let copier =
-            Copier { source: project.path().join("seed"), name: "seed", ceiling: later(), run_deadline: later() };
+        let copier = Copier {
+            source: project.path().join("seed"),
+            name: "seed",
+            ceiling: later(),
+            run_deadline: later(),
+        };
         let entries = copier.scan().unwrap();
         change(&project.path().join("seed/sub"));
-        let expected = format!("fixture entry \"seed/sub/{entry}\": it changed while the fixture was being copied");
-        assert_eq!(copier.copy(&entries, &project.path().join("copy")), Err(SetupError::Refused(expected)));
+        let expected = format!(
+            "fixture entry \"seed/sub/{entry}\": it changed while the fixture was being copied"
+        );
+        assert_eq!(
+            copier.copy(&entries, &project.path().join("copy")),
+            Err(SetupError::Refused(expected))
+        );
     }
 }
 
 #[test]
 fn the_copy_has_a_ceiling_of_its_own() {
     let project = project();
-    let copier =
-        Copier { source: project.path().join("seed"), name: "seed", ceiling: Instant::now(), run_deadline: later() };
-    assert!(matches!(copier.scan(), Err(SetupError::Refused(rule)) if rule.ends_with("ceiling of 30 s")));
+    let copier = Copier {
+        source: project.path().join("seed"),
+        name: "seed",
+        ceiling: Instant::now(),
+        run_deadline: later(),
+    };
+    assert!(
+        matches!(copier.scan(), Err(SetupError::Refused(rule)) if rule.ends_with("ceiling of 30 s"))
+    );
 }

@@ -28,7 +28,14 @@ pub fn keep_executable(options: &mut OpenOptions, source: &Metadata) {
 
 fn regain_access_at(parent: BorrowedFd, name: &CStr) {
     // SAFETY: `parent` is open or stands for the working directory, and `name` ends in NUL.
-    unsafe { libc::fchmodat(parent.as_raw_fd(), name.as_ptr(), OWNER_ONLY as libc::mode_t, libc::AT_SYMLINK_NOFOLLOW) };
+    unsafe {
+        libc::fchmodat(
+            parent.as_raw_fd(),
+            name.as_ptr(),
+            OWNER_ONLY as libc::mode_t,
+            libc::AT_SYMLINK_NOFOLLOW,
+        )
+    };
 }
 
 /// Undoes a target's `chmod` of the root.
@@ -58,12 +65,24 @@ struct Removal<'a> {
     keep_going: &'a mut dyn FnMut() -> io::Result<()>,
 }
 
-pub fn remove(root: &Path, identity: &FileId, keep_going: &mut dyn FnMut() -> io::Result<()>) -> io::Result<()> {
+pub fn remove(
+    root: &Path,
+    identity: &FileId,
+    keep_going: &mut dyn FnMut() -> io::Result<()>,
+) -> io::Result<()> {
     let (directory, metadata) = open_directory(CWD, &CString::new(root.as_os_str().as_bytes())?)?;
     if (metadata.dev(), metadata.ino()) != *identity {
-        return Err(io::Error::other("it has been replaced with another directory"));
+        return Err(io::Error::other(
+            "it has been replaced with another directory",
+        ));
     }
-    Removal { root: directory.as_fd(), device: metadata.dev(), moved_up: 0, keep_going }.empty(directory.as_fd(), 0)?;
+    Removal {
+        root: directory.as_fd(),
+        device: metadata.dev(),
+        moved_up: 0,
+        keep_going,
+    }
+    .empty(directory.as_fd(), 0)?;
     // The marker goes last, so that a workspace left half removed is still marked as one.
     rustix::fs::unlinkat(&directory, MARKER, AtFlags::empty())?;
     std::fs::remove_dir(root)
@@ -77,7 +96,9 @@ impl Removal<'_> {
             for entry in Dir::read_from(directory)? {
                 let entry = entry?;
                 let name = entry.file_name();
-                if !matches!(name.to_bytes(), b"." | b"..") && (depth > 0 || name.to_bytes() != MARKER.as_bytes()) {
+                if !matches!(name.to_bytes(), b"." | b"..")
+                    && (depth > 0 || name.to_bytes() != MARKER.as_bytes())
+                {
                     found_any = true;
                     (self.keep_going)()?;
                     self.remove_entry(directory, name, depth)?;
@@ -99,8 +120,14 @@ impl Removal<'_> {
             // This is how a bind mount from the same device shows.
             Err(Errno::BUSY) => return Err(mounted()),
             Err(errno) => {
-                let cause = if errno == Errno::NOTDIR { unlink_error } else { errno };
-                return Err(io::Error::other(format!("cannot remove {name:?} inside it: {cause}")));
+                let cause = if errno == Errno::NOTDIR {
+                    unlink_error
+                } else {
+                    errno
+                };
+                return Err(io::Error::other(format!(
+                    "cannot remove {name:?} inside it: {cause}"
+                )));
             }
         }
         let (directory, metadata) = open_directory(parent, name)?;
@@ -112,7 +139,12 @@ impl Removal<'_> {
         }
         if depth == MAX_OPEN_DEPTH {
             self.moved_up += 1;
-            return Ok(rustix::fs::renameat(parent, name, self.root, format!("{MARKER}-deep-{}", self.moved_up))?);
+            return Ok(rustix::fs::renameat(
+                parent,
+                name,
+                self.root,
+                format!("{MARKER}-deep-{}", self.moved_up),
+            )?);
         }
         self.empty(directory.as_fd(), depth + 1)?;
         Ok(rustix::fs::unlinkat(parent, name, AtFlags::REMOVEDIR)?)

@@ -6,10 +6,12 @@ use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::Duration;
 
-use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, ERROR_DIR_NOT_EMPTY, ERROR_SHARING_VIOLATION};
+use windows_sys::Win32::Foundation::{
+    ERROR_ACCESS_DENIED, ERROR_DIR_NOT_EMPTY, ERROR_SHARING_VIOLATION,
+};
 use windows_sys::Win32::Storage::FileSystem::{
-    FILE_ATTRIBUTE_DIRECTORY, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_SHARE_READ,
-    FILE_SHARE_WRITE,
+    FILE_ATTRIBUTE_DIRECTORY, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT,
+    FILE_SHARE_READ, FILE_SHARE_WRITE,
 };
 
 use super::MARKER;
@@ -49,7 +51,9 @@ fn pin(directory: &Path) -> io::Result<(File, Metadata)> {
 pub fn remove(root: &Path, identity: &FileId, keep_going: KeepGoing) -> io::Result<()> {
     let (pinned, metadata) = pin(root)?;
     if files::file_id(root, &metadata)? != *identity {
-        return Err(io::Error::other("it has been replaced with another directory"));
+        return Err(io::Error::other(
+            "it has been replaced with another directory",
+        ));
     }
     // The verbatim form of the path reaches long names and names that end in a dot.
     empty(&fs::canonicalize(root)?, 0, keep_going)?;
@@ -60,7 +64,9 @@ pub fn remove(root: &Path, identity: &FileId, keep_going: KeepGoing) -> io::Resu
 
 fn empty(directory: &Path, depth: usize, keep_going: KeepGoing) -> io::Result<()> {
     if depth > MAX_DEPTH {
-        return Err(io::Error::other(format!("it is more than {MAX_DEPTH} directories deep")));
+        return Err(io::Error::other(format!(
+            "it is more than {MAX_DEPTH} directories deep"
+        )));
     }
     for entry in fs::read_dir(directory)? {
         let entry = entry?;
@@ -81,12 +87,21 @@ fn empty(directory: &Path, depth: usize, keep_going: KeepGoing) -> io::Result<()
 /// Removes one name: a file, an empty directory, or a link itself.
 fn unlink(path: &Path, metadata: &Metadata, keep_going: KeepGoing) -> io::Result<()> {
     let is_directory = metadata.file_attributes() & FILE_ATTRIBUTE_DIRECTORY != 0;
-    let attempt = || if is_directory { fs::remove_dir(path) } else { fs::remove_file(path) };
+    let attempt = || {
+        if is_directory {
+            fs::remove_dir(path)
+        } else {
+            fs::remove_file(path)
+        }
+    };
     let mut permissions = metadata.permissions();
     for _ in 0..BUSY_RETRIES {
         let Err(error) = attempt() else { return Ok(()) };
         if permissions.readonly() && !files::is_link(metadata) {
-            #[expect(clippy::permissions_set_readonly_false, reason = "on Windows this clears one attribute")]
+            #[expect(
+                clippy::permissions_set_readonly_false,
+                reason = "on Windows this clears one attribute"
+            )]
             permissions.set_readonly(false);
             fs::set_permissions(path, permissions.clone())?;
         } else if matches!(

@@ -18,37 +18,66 @@ fn listing() {
         let spec = json!({"version": 3, "command": ["true"], "masks": uuid(number), "steps": exit});
         masked.write(&format!("t/{number}.json"), &spec.to_string());
     }
-    measure("--list of 1,000 specs, each with a mask of its own for a UUID", &masked, 0, "test --list t");
+    measure(
+        "--list of 1,000 specs, each with a mask of its own for a UUID",
+        &masked,
+        0,
+        "test --list t",
+    );
 
-    let base =
-        json!({"version": 4, "workspace": {}, "masks": uuid(0), "define": {"quit": [{"key": "q"}, {"exit": 0}]}});
+    let base = json!({"version": 4, "workspace": {}, "masks": uuid(0), "define": {"quit": [{"key": "q"}, {"exit": 0}]}});
     let sharing = Project::new(1, &[], base);
-    let spec = json!({"version": 4, "extends": "0.json", "steps": [{"expect": "Menu"}, {"use": "quit"}]});
+    let spec =
+        json!({"version": 4, "extends": "0.json", "steps": [{"expect": "Menu"}, {"use": "quit"}]});
     (1..=1_000).for_each(|number| sharing.write(&format!("t/{number}.json"), &spec.to_string()));
-    measure("--list of 1,000 specs that share a base", &sharing, 0, "test --list t");
+    measure(
+        "--list of 1,000 specs that share a base",
+        &sharing,
+        0,
+        "test --list t",
+    );
 }
 
 pub fn run() {
     listing();
     // Cargo sets this variable to "playtestr".
     let steps = json!([{"text": {"env": "CARGO_PKG_NAME"}}, {"exit": 0}, {"state": {"path": "big", "snapshot": "s"}}]);
-    let secret =
-        Project::new(1, &["raw", "key"], json!({"version": 3, "workspace": {"fixture": "seed"}, "steps": steps}));
+    let secret = Project::new(
+        1,
+        &["raw", "key"],
+        json!({"version": 3, "workspace": {"fixture": "seed"}, "steps": steps}),
+    );
     secret.write("t/seed/big", &"1playtest2\n".repeat(80_000));
     secret.playtestr(0, "test --update t");
-    measure("a state snapshot of 80,000 lines that each hold a piece of a secret", &secret, 0, "test t");
+    measure(
+        "a state snapshot of 80,000 lines that each hold a piece of a secret",
+        &secret,
+        0,
+        "test t",
+    );
 
-    let program: Vec<_> =
-        ["log:14000"; 60].into_iter().flat_map(|frame| [frame, "sleep:5"]).chain(["print:DONE"]).collect();
-    let masks: Vec<_> = (0..100).map(|number| json!({"regex": format!(r"\w+{number}:\d+")})).collect();
+    let program: Vec<_> = ["log:14000"; 60]
+        .into_iter()
+        .flat_map(|frame| [frame, "sleep:5"])
+        .chain(["print:DONE"])
+        .collect();
+    let masks: Vec<_> = (0..100)
+        .map(|number| json!({"regex": format!(r"\w+{number}:\d+")}))
+        .collect();
     let fields = json!({"version": 3, "width": 500, "height": 200, "max_output_bytes": 99_000_000, "masks": masks, "steps": [{"expect": "DONE"}]});
-    measure("an expect after 60 frames at 500x200, with 100 masks", &Project::new(1, &program, fields), 0, "test t");
+    measure(
+        "an expect after 60 frames at 500x200, with 100 masks",
+        &Project::new(1, &program, fields),
+        0,
+        "test t",
+    );
 
     let exit = json!([{"exit": 0}]);
     let traced = Project::new(100, &["log:1500000", "exit:1"], json!({"steps": exit}));
     traced.write(
         "t/0.json",
-        &json!({"version": 1, "command": ["sleep", "5"], "timeout_ms": 9_000, "steps": exit}).to_string(),
+        &json!({"version": 1, "command": ["sleep", "5"], "timeout_ms": 9_000, "steps": exit})
+            .to_string(),
     );
     measure(
         "100 traced failures of 1.5 MB behind one slow spec",
@@ -57,7 +86,8 @@ pub fn run() {
         "test --trace --jobs 3 --artifacts-dir out t",
     );
 
-    let filling = json!({"version": 3, "width": 500, "height": 200, "run_timeout_ms": 1_000, "steps": exit});
+    let filling =
+        json!({"version": 3, "width": 500, "height": 200, "run_timeout_ms": 1_000, "steps": exit});
     measure(
         "endless screen fills at 500x200, with a limit of 1 s",
         &Project::new(1, &["fills:1900000"], filling),

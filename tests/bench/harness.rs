@@ -36,7 +36,10 @@ pub fn medians<const N: usize>(rounds: usize, contenders: [&dyn Fn(); N]) -> [f6
 
 /// In a process of its own, since the system keeps one peak for all children.
 pub fn print_usage_of(arguments: impl Iterator<Item = String>) -> std::io::Result<()> {
-    let status = Command::new(BINARY).args(arguments).stdout(Stdio::null()).status()?;
+    let status = Command::new(BINARY)
+        .args(arguments)
+        .stdout(Stdio::null())
+        .status()?;
     let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
     let peak_bytes = usage.max_rss() * if cfg!(target_os = "macos") { 1 } else { 1_024 };
     println!(
@@ -54,10 +57,15 @@ impl Project {
     /// `count` copies of a spec in `t`, whose target follows `instructions`.
     pub fn new(count: usize, instructions: &[&str], fields: Value) -> Self {
         let project = Self(tempfile::tempdir().unwrap());
-        let command =
-            [&[&this_program(), "target"], instructions].concat().into_iter().map(String::from).collect::<Vec<_>>();
+        let command = [&[&this_program(), "target"], instructions]
+            .concat()
+            .into_iter()
+            .map(String::from)
+            .collect::<Vec<_>>();
         let mut spec = json!({"version": 1, "command": command, "timeout_ms": 120_000, "run_timeout_ms": 600_000});
-        spec.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        spec.as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
         (0..count).for_each(|number| project.write(&format!("t/{number}.json"), &spec.to_string()));
         project
     }
@@ -70,7 +78,12 @@ impl Project {
 
     pub fn copy(&self, directory: &str, destination: &str) {
         assert!(
-            Command::new("cp").args(["-R", directory, destination]).current_dir(&self.0).status().unwrap().success()
+            Command::new("cp")
+                .args(["-R", directory, destination])
+                .current_dir(&self.0)
+                .status()
+                .unwrap()
+                .success()
         );
     }
 
@@ -89,7 +102,9 @@ impl Project {
     }
 
     pub fn test_with_earlier(&self) {
-        earlier_binary().iter().for_each(|earlier| self.exits(0, earlier, "test t"));
+        earlier_binary()
+            .iter()
+            .for_each(|earlier| self.exits(0, earlier, "test t"));
     }
 
     pub fn test(&self) {
@@ -102,8 +117,12 @@ impl Project {
     }
 
     pub fn usage_of(&self, code: i32, arguments: &str) -> [f64; 2] {
-        let output =
-            Command::new(this_program()).arg("usage").args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
+        let output = Command::new(this_program())
+            .arg("usage")
+            .args(arguments.split(' '))
+            .current_dir(&self.0)
+            .output()
+            .unwrap();
         let (status, peak, cpu): (i32, f64, f64) = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(status, code, "{arguments}");
         [peak, cpu]

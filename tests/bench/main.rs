@@ -31,9 +31,15 @@ fn main() -> std::io::Result<()> {
         if arguments.next_if_eq("usage").is_some() {
             return harness::print_usage_of(arguments);
         }
-        workloads::run(&arguments.filter(|argument| !argument.starts_with('-')).collect::<Vec<_>>());
+        workloads::run(
+            &arguments
+                .filter(|argument| !argument.starts_with('-'))
+                .collect::<Vec<_>>(),
+        );
         Ok(())
     }
     #[cfg(not(unix))]
-    Err(std::io::Error::other("the benchmark runs on Linux and macOS"))
+    Err(std::io::Error::other(
+        "the benchmark runs on Linux and macOS",
+    ))
 }

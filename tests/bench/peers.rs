@@ -16,7 +16,11 @@ pub struct Flow<'a> {
 
 /// No emulator, no session and no cleanup: the raw bytes are searched as they come.
 pub fn floor(flow: &Flow) {
-    let size = portable_pty::PtySize { cols: flow.size.0, rows: flow.size.1, ..Default::default() };
+    let size = portable_pty::PtySize {
+        cols: flow.size.0,
+        rows: flow.size.1,
+        ..Default::default()
+    };
     let pair = portable_pty::native_pty_system().openpty(size).unwrap();
     let slave = File::options()
         .read(true)
@@ -25,9 +29,17 @@ pub fn floor(flow: &Flow) {
         .open(pair.master.tty_name().unwrap())
         .unwrap();
     let mut command = Command::new(this_program());
-    command.arg("target").args(flow.instructions).env_clear().stdin(slave.try_clone().unwrap()).stdout(slave);
+    command
+        .arg("target")
+        .args(flow.instructions)
+        .env_clear()
+        .stdin(slave.try_clone().unwrap())
+        .stdout(slave);
     let mut child = command.spawn().unwrap();
-    let (mut reader, mut writer) = (pair.master.try_clone_reader().unwrap(), pair.master.take_writer().unwrap());
+    let (mut reader, mut writer) = (
+        pair.master.try_clone_reader().unwrap(),
+        pair.master.take_writer().unwrap(),
+    );
     let mut buffer = vec![0; 64 << 10];
     for (text, keys) in flow.exchanges {
         let mut tail = Vec::new();
@@ -41,9 +53,15 @@ pub fn floor(flow: &Flow) {
 }
 
 pub fn termlens(flow: &Flow) {
-    let builder =
-        termlens::Terminal::builder().size(flow.size.0, flow.size.1).env_clear().timeout(Duration::from_secs(120));
-    let mut terminal = builder.arg("target").args(flow.instructions).spawn(this_program()).unwrap();
+    let builder = termlens::Terminal::builder()
+        .size(flow.size.0, flow.size.1)
+        .env_clear()
+        .timeout(Duration::from_secs(120));
+    let mut terminal = builder
+        .arg("target")
+        .args(flow.instructions)
+        .spawn(this_program())
+        .unwrap();
     for (text, keys) in flow.exchanges {
         terminal.wait_until(|screen| screen.contains(text)).unwrap();
         if !keys.is_empty() {

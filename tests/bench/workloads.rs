@@ -32,8 +32,9 @@ pub fn run(wanted: &[String]) {
         ("endless", crate::endless::run),
         ("recipes", crate::recipes::run),
     ];
-    for (name, workload) in
-        workloads.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|one| one == name))
+    for (name, workload) in workloads
+        .into_iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|one| one == name))
     {
         println!("{name}");
         workload();
@@ -42,8 +43,14 @@ pub fn run(wanted: &[String]) {
 
 /// Version 1 has the `xterm` terminal, and version 4 the `modern` one.
 fn project_of(count: usize, flow: &Flow, version: u8) -> Project {
-    let steps = flow.exchanges.iter().flat_map(|(text, keys)| [json!({"expect": text}), json!({"text": keys})]);
-    let steps: Vec<Value> = steps.filter(|step| step["text"] != "").chain([json!({"exit": 0})]).collect();
+    let steps = flow
+        .exchanges
+        .iter()
+        .flat_map(|(text, keys)| [json!({"expect": text}), json!({"text": keys})]);
+    let steps: Vec<Value> = steps
+        .filter(|step| step["text"] != "")
+        .chain([json!({"exit": 0})])
+        .collect();
     let fields = json!({"version": version, "width": flow.size.0, "height": flow.size.1, "max_output_bytes": 1_000_000_000, "steps": steps});
     Project::new(count, flow.instructions, fields)
 }
@@ -51,9 +58,16 @@ fn project_of(count: usize, flow: &Flow, version: u8) -> Project {
 fn compare(title: &str, flow: &Flow, count: usize, rounds: usize) {
     let [xterm, modern] = [1, 4].map(|version| project_of(count, flow, version));
     let bare = || (0..count).for_each(|_| floor(flow));
-    let times = medians(rounds, [&bare, &|| xterm.test(), &|| modern.test(), &|| xterm.test_with_earlier()]);
+    let times = medians(
+        rounds,
+        [&bare, &|| xterm.test(), &|| modern.test(), &|| {
+            xterm.test_with_earlier()
+        }],
+    );
     let [_, of_xterm, of_modern, of_earlier] = times.map(|time| time / times[0]);
-    let earlier = earlier_binary().map(|_| format!(", earlier {of_earlier:.2}")).unwrap_or_default();
+    let earlier = earlier_binary()
+        .map(|_| format!(", earlier {of_earlier:.2}"))
+        .unwrap_or_default();
     let (floor_ms, peak) = (times[0] / count as f64, modern.usage()[0]);
     println!(
         "  {title}: floor {floor_ms:.2} ms; of it, modern {of_modern:.2}, xterm {of_xterm:.2}{earlier}; peak {peak:.1} MB"
@@ -63,16 +77,34 @@ fn compare(title: &str, flow: &Flow, count: usize, rounds: usize) {
 fn menu() {
     compare("per spec", &MENU, 200, 15);
     let modern = project_of(200, &MENU, 4);
-    let [ours, peer] = medians(7, [&|| modern.test(), &|| (0..200).for_each(|_| termlens(&MENU))]);
-    println!("  termlens {:.2} ms per spec; of it, modern {:.2}", peer / 200.0, ours / peer);
+    let [ours, peer] = medians(
+        7,
+        [&|| modern.test(), &|| {
+            (0..200).for_each(|_| termlens(&MENU))
+        }],
+    );
+    println!(
+        "  termlens {:.2} ms per spec; of it, modern {:.2}",
+        peer / 200.0,
+        ours / peer
+    );
 }
 
 fn flood() {
     for kind in ["log", "wide", "moves"] {
         for size in [(80, 24), (500, 200)] {
             let output = format!("{kind}:20000000");
-            let flow = Flow { instructions: &[&output, "print:the end"], size, exchanges: &[("the end", "")] };
-            compare(&format!("{kind}, 20 MB at {}x{}", size.0, size.1), &flow, 1, 5);
+            let flow = Flow {
+                instructions: &[&output, "print:the end"],
+                size,
+                exchanges: &[("the end", "")],
+            };
+            compare(
+                &format!("{kind}, 20 MB at {}x{}", size.0, size.1),
+                &flow,
+                1,
+                5,
+            );
         }
     }
 }
@@ -92,18 +124,31 @@ fn snapshotting(count: usize, with_snapshot: bool) -> Project {
 fn snapshot() {
     let (with, without) = (snapshotting(10, true), snapshotting(10, false));
     let [with, without] = medians(5, [&|| with.test(), &|| without.test()]);
-    println!("  {:.2} ms beyond the settle window", (with - without) / 10.0 - 150.0);
+    println!(
+        "  {:.2} ms beyond the settle window",
+        (with - without) / 10.0 - 150.0
+    );
 }
 
 fn idle() {
     let cpu = |sleep: &str| Project::new(1, &[sleep], json!({"steps": [{"exit": 0}]})).usage()[1];
-    println!("  CPU with no wait {:.1} ms, with 10 s of silence {:.1} ms", cpu("sleep:0"), cpu("sleep:10000"));
+    println!(
+        "  CPU with no wait {:.1} ms, with 10 s of silence {:.1} ms",
+        cpu("sleep:0"),
+        cpu("sleep:10000")
+    );
 }
 
 fn suite() {
     let [small, large] = [100, 1_000].map(|count| snapshotting(count, false));
-    let [list, small, large] =
-        medians(5, [&|| large.playtestr(0, "test --list t"), &|| small.test(), &|| large.test()]);
+    let [list, small, large] = medians(
+        5,
+        [
+            &|| large.playtestr(0, "test --list t"),
+            &|| small.test(),
+            &|| large.test(),
+        ],
+    );
     println!(
         "  --list of 1,000 specs {list:.0} ms; running 100 {small:.0} ms, 1,000 {large:.0} ms, {:.1} times",
         large / small
@@ -111,8 +156,17 @@ fn suite() {
 }
 
 fn fixture() {
-    let project = Project::new(1, &[], json!({"version": 2, "workspace": {"fixture": "seed"}, "steps": [{"exit": 0}]}));
-    (0..1_000).for_each(|number| project.write(&format!("t/seed/{}/{number}", number % 20), &"x".repeat(4_096)));
+    let project = Project::new(
+        1,
+        &[],
+        json!({"version": 2, "workspace": {"fixture": "seed"}, "steps": [{"exit": 0}]}),
+    );
+    (0..1_000).for_each(|number| {
+        project.write(
+            &format!("t/seed/{}/{number}", number % 20),
+            &"x".repeat(4_096),
+        )
+    });
     let by_hand = || {
         project.exits(0, "cp", "-r t/seed copy");
         project.exits(0, "rm", "-r copy");
@@ -126,7 +180,12 @@ fn fixture() {
 
 fn jobs() {
     let project = snapshotting(200, true);
-    let [serial, parallel] = medians(1, [&|| project.test(), &|| project.playtestr(0, "test --jobs 16 t")]);
+    let [serial, parallel] = medians(
+        1,
+        [&|| project.test(), &|| {
+            project.playtestr(0, "test --jobs 16 t")
+        }],
+    );
     println!(
         "  200 snapshots: serial {serial:.0} ms, --jobs 16 {parallel:.0} ms, {:.1} times sooner",
         serial / parallel
@@ -135,9 +194,24 @@ fn jobs() {
 
 fn report() {
     let steps = json!([{"expect": "the end"}, {"exit": 0}, {"snapshot": "s"}]);
-    let project = Project::new(1_000, &["lines:23", "print:\x1b[31mthe end"], json!({"steps": steps}));
+    let project = Project::new(
+        1_000,
+        &["lines:23", "print:\x1b[31mthe end"],
+        json!({"steps": steps}),
+    );
     project.write("t/snapshots/s", "another screen\n");
-    project.playtestr(1, "test --jobs 4 --trace --artifacts-dir out --report r.json t");
-    let [html] = medians(5, [&|| project.playtestr(0, "report --input r.json --evidence-root out --output p.html")]);
+    project.playtestr(
+        1,
+        "test --jobs 4 --trace --artifacts-dir out --report r.json t",
+    );
+    let [html] = medians(
+        5,
+        [&|| {
+            project.playtestr(
+                0,
+                "report --input r.json --evidence-root out --output p.html",
+            )
+        }],
+    );
     println!("  HTML of 1,000 failures with traces {html:.0} ms");
 }

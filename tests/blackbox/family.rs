@@ -12,12 +12,18 @@ pub struct Family<'a> {
 
 impl<'a> Family<'a> {
     pub fn new(project: &'a Project, name: &str) -> Self {
-        Self { project, files: [format!("{name}-child"), format!("{name}-grandchild")] }
+        Self {
+            project,
+            files: [format!("{name}-child"), format!("{name}-grandchild")],
+        }
     }
 
     /// The target follows `then` once the others are up.
     pub fn spec(&self, then: &[&str], steps: Value) -> Value {
-        let [child, grandchild] = self.files.each_ref().map(|file| self.project.path(file).display().to_string());
+        let [child, grandchild] = self
+            .files
+            .each_ref()
+            .map(|file| self.project.path(file).display().to_string());
         let start = [
             format!("spawn:ignore-signals,hold:{child},sleep:99000"),
             // The process between them ends at once.
@@ -25,11 +31,16 @@ impl<'a> Family<'a> {
             format!("await:{child}.held"),
             format!("await:{grandchild}.held"),
         ];
-        in_workspace(&[&start.each_ref().map(String::as_str)[..], then].concat(), steps)
+        in_workspace(
+            &[&start.each_ref().map(String::as_str)[..], then].concat(),
+            steps,
+        )
     }
 
     pub fn is_up(&self) -> bool {
-        self.files.iter().all(|file| self.project.has(&format!("{file}.held")))
+        self.files
+            .iter()
+            .all(|file| self.project.has(&format!("{file}.held")))
     }
 
     pub fn is_gone(&self) -> bool {

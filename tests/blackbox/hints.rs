@@ -5,13 +5,16 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn failing_with(script: &str, steps: Value) -> Run {
-    Project::new().test(impatient(spec(3, sh(script), steps))).exits(1)
+    Project::new()
+        .test(impatient(spec(3, sh(script), steps)))
+        .exits(1)
 }
 
 #[test]
 fn text_that_was_drawn_and_then_erased() {
     let steps = json!([{"expect": "done"}, {"expect": "FLASH"}]);
-    failing_with("printf FLASH; printf '\\r\\033[Kdone'", steps).says("drew this text, and then erased it");
+    failing_with("printf FLASH; printf '\\r\\033[Kdone'", steps)
+        .says("drew this text, and then erased it");
 }
 
 #[test]
@@ -32,11 +35,20 @@ fn nothing_drawn_by_the_deadline() {
 #[test]
 fn a_count_in_a_region_that_never_settles() {
     let steps = json!([{"expect": "tick"}, {"expect": {"text": "x", "count": 0, "region": {"rows": [1, 1]}}}]);
-    let ticking = with(impatient(spec(3, target(&["tick:3"]), steps)), json!({"settle_ms": 1_000}));
-    Project::new().test(ticking).fails("assertion_timeout").says("\"masks\"").never_says("choose a \"region\"");
+    let ticking = with(
+        impatient(spec(3, target(&["tick:3"]), steps)),
+        json!({"settle_ms": 1_000}),
+    );
+    Project::new()
+        .test(ticking)
+        .fails("assertion_timeout")
+        .says("\"masks\"")
+        .never_says("choose a \"region\"");
 }
 
 #[test]
 fn a_sleep_step() {
-    failing_with("true", json!([{"sleep": 100}])).says("no step that pauses").says("{\"expect\": \"Ready\"}");
+    failing_with("true", json!([{"sleep": 100}]))
+        .says("no step that pauses")
+        .says("{\"expect\": \"Ready\"}");
 }

@@ -16,14 +16,20 @@ fn work(way: &str, amount: u32) -> String {
     let count_to = |amount| format!("i=0; while [ $i -lt {amount} ]; do i=$((i+1)); done");
     match way {
         "itself" => count_to(amount),
-        "children" => format!("for child in 1 2 3 4 5 6 7 8 9 10; do ({}); done", count_to(amount / 10)),
+        "children" => format!(
+            "for child in 1 2 3 4 5 6 7 8 9 10; do ({}); done",
+            count_to(amount / 10)
+        ),
         _ => format!("{}; sleep .03", count_to(amount)),
     }
 }
 
 impl LoadCase {
     pub fn all() -> Vec<Self> {
-        ["itself", "children", "timer"].into_iter().flat_map(Self::working).collect()
+        ["itself", "children", "timer"]
+            .into_iter()
+            .flat_map(Self::working)
+            .collect()
     }
 
     fn working(way: &str) -> [Self; 4] {
@@ -33,17 +39,30 @@ impl LoadCase {
             result,
             baseline,
         };
-        let late_error = format!("echo ready; read x; echo working; {}; echo ERROR; sleep 300", work(way, 15_000));
+        let late_error = format!(
+            "echo ready; read x; echo working; {}; echo ERROR; sleep 300",
+            work(way, 15_000)
+        );
         let then = |last: Value| json!([{"expect": "ready"}, {"key": "Enter"}, {"expect": "working"}, last]);
         let no_error = json!({"expect": {"text": "ERROR", "count": 0}, "timeout_ms": 400});
         // A target that sleeps before it discards its input would lose it on an idle machine too.
-        let (before_flush, after_flush) = if way == "timer" { ("itself", "sleep .03") } else { (way, ":") };
+        let (before_flush, after_flush) = if way == "timer" {
+            ("itself", "sleep .03")
+        } else {
+            (way, ":")
+        };
         let flushing = format!(
             "printf pw:; {}; dd iflag=nonblock count=1 </dev/tty >/dev/null 2>&1; {after_flush}; read x; echo got $x",
             work(before_flush, 10_000)
         );
         [
-            case("late_error", late_error.clone(), then(no_error), "assertion_timeout", None),
+            case(
+                "late_error",
+                late_error.clone(),
+                then(no_error),
+                "assertion_timeout",
+                None,
+            ),
             case(
                 "half_drawn",
                 late_error,

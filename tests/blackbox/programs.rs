@@ -13,15 +13,38 @@ struct Tmux<'a>(&'a Project, &'static str);
 impl<'a> Tmux<'a> {
     /// Runs the command of `spec` in a directory of the same name as a workspace has.
     fn start(project: &'a Project, spec: &Value, locale: &str) -> Self {
-        let words = spec["command"].as_array().unwrap().iter().map(|word| word.as_str().unwrap());
+        let words = spec["command"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|word| word.as_str().unwrap());
         let command = shlex::try_join(words).unwrap();
-        let start =
-            format!("cd fixture; env -i PATH=\"$PATH\" HOME=\"$TMPDIR\" LC_ALL={locale} TERM=xterm-256color {command}");
+        let start = format!(
+            "cd fixture; env -i PATH=\"$PATH\" HOME=\"$TMPDIR\" LC_ALL={locale} TERM=xterm-256color {command}"
+        );
         project.copy_from(&project.path("files"), "fixture");
         // Debian's older tmux drops invalid UTF-8, as playtestr does. The current one draws U+FFFD.
-        let program = if spec["version"] == 4 { "tmux" } else { "/usr/bin/tmux" };
-        let tmux = Self(project.write("tmux.conf", "set -g status off\nset -g default-shell /bin/sh\n"), program);
-        tmux.run(&["new-session", "-d", "-x", "80", "-y", "24", &format!("{start}; sleep 99")]);
+        let program = if spec["version"] == 4 {
+            "tmux"
+        } else {
+            "/usr/bin/tmux"
+        };
+        let tmux = Self(
+            project.write(
+                "tmux.conf",
+                "set -g status off\nset -g default-shell /bin/sh\n",
+            ),
+            program,
+        );
+        tmux.run(&[
+            "new-session",
+            "-d",
+            "-x",
+            "80",
+            "-y",
+            "24",
+            &format!("{start}; sleep 99"),
+        ]);
         tmux
     }
 
@@ -41,12 +64,27 @@ impl<'a> Tmux<'a> {
         let mut drawing = false;
         let translate = |character| {
             drawing = (drawing || character == '\x0e') && character != '\x0f';
-            let drawn = "jklmnqtuvwx".chars().zip("┘┐┌└┼─├┤┴┬│".chars()).find(|pair| drawing && pair.0 == character);
-            drawn.map(|pair| pair.1).or(Some(character).filter(|_| !matches!(character, '\x0e' | '\x0f')))
+            let drawn = "jklmnqtuvwx"
+                .chars()
+                .zip("┘┐┌└┼─├┤┴┬│".chars())
+                .find(|pair| drawing && pair.0 == character);
+            drawn
+                .map(|pair| pair.1)
+                .or(Some(character).filter(|_| !matches!(character, '\x0e' | '\x0f')))
         };
         let sequences = regex::Regex::new("\x1b\\[[0-9;:]*m|\x1b\\]8;[^\x1b]*\x1b\\\\").unwrap();
-        let text: String = sequences.replace_all(&captured, "").chars().filter_map(translate).collect();
-        text.lines().map(|line| line.trim_end_matches(' ')).collect::<Vec<_>>().join("\n").trim_end().to_string() + "\n"
+        let text: String = sequences
+            .replace_all(&captured, "")
+            .chars()
+            .filter_map(translate)
+            .collect();
+        text.lines()
+            .map(|line| line.trim_end_matches(' '))
+            .collect::<Vec<_>>()
+            .join("\n")
+            .trim_end()
+            .to_string()
+            + "\n"
     }
 
     fn take(&self, step: &Value) {
@@ -54,9 +92,20 @@ impl<'a> Tmux<'a> {
         let value = whole.as_str().unwrap_or_default();
         match action.as_str() {
             "text" => _ = self.run(&["send-keys", "-l", value]),
-            "key" => _ = self.run(&["send-keys", &value.replace("Arrow", "").replace("Ctrl", "C-")]),
+            "key" => {
+                _ = self.run(&[
+                    "send-keys",
+                    &value.replace("Arrow", "").replace("Ctrl", "C-"),
+                ])
+            }
             "resize" => {
-                _ = self.run(&["resize-window", "-x", &whole["width"].to_string(), "-y", &whole["height"].to_string()])
+                _ = self.run(&[
+                    "resize-window",
+                    "-x",
+                    &whole["width"].to_string(),
+                    "-y",
+                    &whole["height"].to_string(),
+                ])
             }
             "expect" => eventually(value, || self.screen().contains(value)),
             "expect_not" => eventually(value, || !self.screen().contains(value)),
@@ -65,7 +114,11 @@ impl<'a> Tmux<'a> {
                 let shown = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
                     eventually("tmux agrees", || self.screen() == ours)
                 }));
-                assert!(shown.is_ok(), "tmux shows:\n{}\nplaytestr shows:\n{ours}", self.screen());
+                assert!(
+                    shown.is_ok(),
+                    "tmux shows:\n{}\nplaytestr shows:\n{ours}",
+                    self.screen()
+                );
             }
             _ => {}
         }
@@ -79,17 +132,26 @@ impl Drop for Tmux<'_> {
 }
 
 fn flow_of(program: &str) -> Value {
-    serde_json::from_slice(&std::fs::read(repository(&format!("tests/data/programs/{program}.json"))).unwrap()).unwrap()
+    serde_json::from_slice(
+        &std::fs::read(repository(&format!("tests/data/programs/{program}.json"))).unwrap(),
+    )
+    .unwrap()
 }
 
 fn agrees_with_tmux(spec: Value, locale: &str) {
     println!("{} in {locale}", spec["command"]);
     let project = Project::new().with_env("LC_ALL", locale);
-    project.copy_from(&repository("tests/data/programs/files"), "files").test_with("--update", spec.clone()).passes();
+    project
+        .copy_from(&repository("tests/data/programs/files"), "files")
+        .test_with("--update", spec.clone())
+        .passes();
     project.test_file("").passes();
     let tmux = Tmux::start(&project, &spec, locale);
     let steps = spec["steps"].as_array().unwrap();
-    steps[..=steps.iter().rposition(|step| step.get("snapshot").is_some()).unwrap()]
+    steps[..=steps
+        .iter()
+        .rposition(|step| step.get("snapshot").is_some())
+        .unwrap()]
         .iter()
         .for_each(|step| tmux.take(step));
 }
@@ -97,16 +159,22 @@ fn agrees_with_tmux(spec: Value, locale: &str) {
 /// On the modern terminal, with two resizes after its snapshot, and a check that the terminal is restored.
 fn modernized(spec: Value) -> Value {
     let mut steps = spec["steps"].as_array().unwrap().clone();
-    let after_snapshot = steps.iter().position(|step| step.get("snapshot").is_some()).unwrap() + 1;
-    let resized = [(100, 30), (60, 20)].into_iter().flat_map(|(width, height)| {
-        let size = json!({"width": width, "height": height});
-        [
-            json!({"resize": size}),
-            json!({"wait_for_redraw": true}),
-            json!({"expect": {"regex": r"\S"}}),
-            json!({"snapshot": format!("{width}.txt")}),
-        ]
-    });
+    let after_snapshot = steps
+        .iter()
+        .position(|step| step.get("snapshot").is_some())
+        .unwrap()
+        + 1;
+    let resized = [(100, 30), (60, 20)]
+        .into_iter()
+        .flat_map(|(width, height)| {
+            let size = json!({"width": width, "height": height});
+            [
+                json!({"resize": size}),
+                json!({"wait_for_redraw": true}),
+                json!({"expect": {"regex": r"\S"}}),
+                json!({"snapshot": format!("{width}.txt")}),
+            ]
+        });
     steps.splice(after_snapshot..after_snapshot, resized);
     *steps.last_mut().unwrap() = json!({"exit": {"code": 0, "restored": true}});
     with(spec, json!({"version": 4, "steps": steps}))
@@ -133,7 +201,10 @@ macro_rules! on_the_modern_terminal {
 }
 
 fn flow(script: &str, steps: Value) -> Value {
-    with(spec(4, sh(script), steps), json!({"workspace": {"fixture": "files", "home": "temporary"}}))
+    with(
+        spec(4, sh(script), steps),
+        json!({"workspace": {"fixture": "files", "home": "temporary"}}),
+    )
 }
 
 on_the_modern_terminal! {
@@ -175,9 +246,17 @@ fn ink_and_textual_get_shift_enter_and_redraw_emoji() {
             {"key": "q"}, {"exit": {"code": 0, "restored": true}},
         ]);
         let redrawn = "👩‍💻 seen=2 times\n❤️ seen=2 times\n👍🏽 seen=2 times\n🇯🇵 seen=2 times";
-        project.write("snapshots/a", format!("{redrawn}\n👩‍💻 never redrawn\nkey=enter\n"));
-        let command = json!([interpreter, repository(&format!("tests/data/programs/{program}"))]);
-        project.test_with("--deny-warnings --trace=all", spec(4, command, steps)).passes();
+        project.write(
+            "snapshots/a",
+            format!("{redrawn}\n👩‍💻 never redrawn\nkey=enter\n"),
+        );
+        let command = json!([
+            interpreter,
+            repository(&format!("tests/data/programs/{program}"))
+        ]);
+        project
+            .test_with("--deny-warnings --trace=all", spec(4, command, steps))
+            .passes();
         // The redraw goes from the first row to the last, and leaves out the one between.
         let trace = project.read("spec.json.cast");
         let (_, from_first_row) = trace.split_once("2 times").unwrap();
@@ -189,13 +268,29 @@ fn ink_and_textual_get_shift_enter_and_redraw_emoji() {
 #[test]
 #[ignore = "needs vim"]
 fn vim_fires_a_ctrl_enter_mapping_on_both_terminals() {
-    let command = json!(["vim", "-u", "NONE", "-N", "-n", "-i", "NONE", "-c", "nnoremap <C-CR> ifired<Esc>"]);
+    let command = json!([
+        "vim",
+        "-u",
+        "NONE",
+        "-N",
+        "-n",
+        "-i",
+        "NONE",
+        "-c",
+        "nnoremap <C-CR> ifired<Esc>"
+    ]);
     let steps = json!([
         {"expect": "Vi IMproved"}, {"key": "Ctrl+Enter"}, {"expect": "fired"}, {"text": ":q!\n"}, {"exit": {"code": 0, "restored": true}},
     ]);
     for terminal in ["xterm", "modern"] {
         Project::new()
-            .test_with("--deny-warnings", with(spec(4, command.clone(), steps.clone()), json!({"terminal": terminal})))
+            .test_with(
+                "--deny-warnings",
+                with(
+                    spec(4, command.clone(), steps.clone()),
+                    json!({"terminal": terminal}),
+                ),
+            )
             .passes();
     }
 }
@@ -210,11 +305,23 @@ fn a_git_commit_through_an_editor_passes_twice_and_leaves_no_trace() {
                   git add . && git commit -q && git log --format='%s (%an)'";
     let steps = json!([{"expect": "Initial commit"}, {"text": "iFirst"}, {"key": "Escape"}, {"text": ":wq\r"}, {"expect": "First (A)"}, {"exit": 0}]);
     let workspace = json!({"fixture": "seed", "home": "temporary", "temp": "temporary"});
-    let committing = with(spec(2, sh(script), steps), json!({"workspace": workspace, "env": {"GIT_EDITOR": "vim"}}));
-    project.write("seed/a.txt", "a").write("home/.profile", "").test(committing).passes();
+    let committing = with(
+        spec(2, sh(script), steps),
+        json!({"workspace": workspace, "env": {"GIT_EDITOR": "vim"}}),
+    );
+    project
+        .write("seed/a.txt", "a")
+        .write("home/.profile", "")
+        .test(committing)
+        .passes();
     project.test_file("").passes();
     assert_eq!(
-        [project.names_in("seed"), project.names_in("home"), project.names_in(&project.temp)].concat(),
+        [
+            project.names_in("seed"),
+            project.names_in("home"),
+            project.names_in(&project.temp)
+        ]
+        .concat(),
         ["a.txt", ".profile"]
     );
 }

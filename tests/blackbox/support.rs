@@ -20,10 +20,20 @@ pub fn repository(path: &str) -> PathBuf {
 
 /// The command that runs `tests/program` with these instructions.
 pub fn target(instructions: &[&str]) -> Value {
-    let program = Path::new(BINARY).with_file_name(format!("examples/test-target{}", std::env::consts::EXE_SUFFIX));
+    let program = Path::new(BINARY).with_file_name(format!(
+        "examples/test-target{}",
+        std::env::consts::EXE_SUFFIX
+    ));
     let program = std::path::absolute(program).unwrap();
-    assert!(program.exists(), "run `cargo build --example test-target` first, or all tests with `cargo test`");
-    [program.to_str().unwrap()].iter().chain(instructions).copied().collect()
+    assert!(
+        program.exists(),
+        "run `cargo build --example test-target` first, or all tests with `cargo test`"
+    );
+    [program.to_str().unwrap()]
+        .iter()
+        .chain(instructions)
+        .copied()
+        .collect()
 }
 
 #[cfg(unix)]
@@ -36,7 +46,9 @@ pub fn spec(version: u8, command: Value, steps: Value) -> Value {
 }
 
 pub fn with(mut spec: Value, fields: Value) -> Value {
-    spec.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    spec.as_object_mut()
+        .unwrap()
+        .extend(fields.as_object().unwrap().clone());
     spec
 }
 
@@ -46,7 +58,10 @@ pub fn impatient(spec: Value) -> Value {
 
 /// A version 4 spec for the test target, in an empty workspace.
 pub fn in_workspace(instructions: &[&str], steps: Value) -> Value {
-    with(spec(4, target(instructions), steps), json!({"workspace": {"home": "temporary"}}))
+    with(
+        spec(4, target(instructions), steps),
+        json!({"workspace": {"home": "temporary"}}),
+    )
 }
 
 pub fn passing() -> Value {
@@ -55,12 +70,20 @@ pub fn passing() -> Value {
 
 /// Fails at once, with `text` on its screen.
 pub fn failing(text: &str) -> Value {
-    spec(1, target(&[&format!("print:{text}"), "exit:3"]), json!([{"exit": 0}]))
+    spec(
+        1,
+        target(&[&format!("print:{text}"), "exit:3"]),
+        json!([{"exit": 0}]),
+    )
 }
 
 /// Prints `text`, exits, and compares the screen with `name`.
 pub fn snapshotting(text: &str, name: &str) -> Value {
-    spec(1, target(&[&format!("print:{text}")]), json!([{"exit": 0}, {"snapshot": name}]))
+    spec(
+        1,
+        target(&[&format!("print:{text}")]),
+        json!([{"exit": 0}, {"snapshot": name}]),
+    )
 }
 
 /// Leaves the file `launched` in the project.
@@ -79,15 +102,23 @@ pub fn assert_fits_schema(kind: &str, version: u64, document: &Value) {
             .flat_map(|directory| fs::read_dir(directory).unwrap());
         let load = |path: PathBuf| {
             let schema = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
-            (path.display().to_string(), jsonschema::validator_for(&schema).unwrap())
+            (
+                path.display().to_string(),
+                jsonschema::validator_for(&schema).unwrap(),
+            )
         };
         files.map(|file| load(file.unwrap().path())).collect()
     });
     let name = format!("{kind}-v{version}.schema.json");
-    let validators: Vec<_> = VALIDATORS.iter().filter(|(path, _)| path.ends_with(&name)).collect();
+    let validators: Vec<_> = VALIDATORS
+        .iter()
+        .filter(|(path, _)| path.ends_with(&name))
+        .collect();
     assert!(!validators.is_empty(), "there is no {name}");
     for (path, validator) in validators {
-        validator.validate(document).unwrap_or_else(|error| panic!("{path}: {error} at {}", error.instance_path()));
+        validator
+            .validate(document)
+            .unwrap_or_else(|error| panic!("{path}: {error} at {}", error.instance_path()));
     }
 }
 
@@ -102,9 +133,17 @@ pub struct Project {
 impl Project {
     pub fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let [root, temp] = ["project", "temp"].map(|name| dunce::canonicalize(scratch.path()).unwrap().join(name));
-        [&root, &temp].iter().for_each(|directory| fs::create_dir(directory).unwrap());
-        Self { _scratch: scratch, root, temp, env: Vec::new() }
+        let [root, temp] =
+            ["project", "temp"].map(|name| dunce::canonicalize(scratch.path()).unwrap().join(name));
+        [&root, &temp]
+            .iter()
+            .for_each(|directory| fs::create_dir(directory).unwrap());
+        Self {
+            _scratch: scratch,
+            root,
+            temp,
+            env: Vec::new(),
+        }
     }
 
     pub fn with_env(mut self, name: &'static str, value: &str) -> Self {
@@ -125,16 +164,36 @@ impl Project {
     /// One step on each line, starting on line 2.
     pub fn spec(&self, path: &str, spec: Value) -> &Self {
         let mut fields = spec.clone();
-        let steps = fields.as_object_mut().unwrap().shift_remove("steps").unwrap();
-        let steps: Vec<_> = steps.as_array().unwrap().iter().map(Value::to_string).collect();
-        self.write(path, format!("{{\"steps\": [\n{}\n], {}", steps.join(",\n"), &fields.to_string()[1..]))
+        let steps = fields
+            .as_object_mut()
+            .unwrap()
+            .shift_remove("steps")
+            .unwrap();
+        let steps: Vec<_> = steps
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(Value::to_string)
+            .collect();
+        self.write(
+            path,
+            format!(
+                "{{\"steps\": [\n{}\n], {}",
+                steps.join(",\n"),
+                &fields.to_string()[1..]
+            ),
+        )
     }
 
     pub fn copy_from(&self, source: &Path, destination: &str) -> &Self {
-        for entry in
-            walkdir::WalkDir::new(source).into_iter().map(Result::unwrap).filter(|entry| entry.path().is_file())
+        for entry in walkdir::WalkDir::new(source)
+            .into_iter()
+            .map(Result::unwrap)
+            .filter(|entry| entry.path().is_file())
         {
-            let copy = self.path(destination).join(entry.path().strip_prefix(source).unwrap());
+            let copy = self
+                .path(destination)
+                .join(entry.path().strip_prefix(source).unwrap());
             fs::create_dir_all(copy.parent().unwrap()).unwrap();
             fs::copy(entry.path(), copy).unwrap();
         }
@@ -151,18 +210,27 @@ impl Project {
 
     pub fn names_in(&self, directory: impl AsRef<Path>) -> Vec<String> {
         let entries = fs::read_dir(self.root.join(directory)).unwrap();
-        let mut names: Vec<_> =
-            entries.map(|entry| entry.unwrap().file_name().to_string_lossy().into_owned()).collect();
+        let mut names: Vec<_> = entries
+            .map(|entry| entry.unwrap().file_name().to_string_lossy().into_owned())
+            .collect();
         names.sort();
         names
     }
 
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        for name in ["GITHUB_ACTIONS", "GITHUB_WORKSPACE", "GITHUB_STEP_SUMMARY", "NO_COLOR", "CLICOLOR_FORCE"] {
+        for name in [
+            "GITHUB_ACTIONS",
+            "GITHUB_WORKSPACE",
+            "GITHUB_STEP_SUMMARY",
+            "NO_COLOR",
+            "CLICOLOR_FORCE",
+        ] {
             command.env_remove(name);
         }
-        command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, &self.temp))).envs(self.env.clone());
+        command
+            .envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, &self.temp)))
+            .envs(self.env.clone());
         command.current_dir(&self.root).stdin(Stdio::null());
         command
     }
@@ -181,7 +249,11 @@ impl Project {
     /// Runs a script in which `$0` is playtestr.
     #[cfg(unix)]
     pub fn shell(&self, script: &str) -> Run {
-        self.program("sh").args(["-c", script, BINARY]).output().unwrap().into()
+        self.program("sh")
+            .args(["-c", script, BINARY])
+            .output()
+            .unwrap()
+            .into()
     }
 
     /// Root ignores permissions, so as root this runs a copy of the binary as `nobody`.
@@ -192,7 +264,10 @@ impl Project {
         if !rustix::process::geteuid().is_root() {
             return self.run(arguments);
         }
-        self.shell(&format!("cp \"$0\" ../playtestr && chown -hR {NOBODY}:{NOBODY} ..")).exits(0);
+        self.shell(&format!(
+            "cp \"$0\" ../playtestr && chown -hR {NOBODY}:{NOBODY} .."
+        ))
+        .exits(0);
         let mut command = self.program(self.path("../playtestr"));
         command
             .env("PATH", "/usr/bin:/bin")
@@ -207,7 +282,11 @@ impl Project {
     /// Reads a report, and checks it against its schema.
     pub fn report(&self, path: &str) -> Value {
         let report: Value = serde_json::from_str(&self.read(path)).unwrap();
-        assert_fits_schema("report", report["report_version"].as_u64().unwrap(), &report);
+        assert_fits_schema(
+            "report",
+            report["report_version"].as_u64().unwrap(),
+            &report,
+        );
         report
     }
 
@@ -221,9 +300,14 @@ impl Project {
     }
 
     pub fn test_file(&self, flags: &str) -> Run {
-        let run = self.run(&format!("test --report artifacts/report.json {flags} spec.json"));
+        let run = self.run(&format!(
+            "test --report artifacts/report.json {flags} spec.json"
+        ));
         assert!(self.has("artifacts/report.json"), "{run}");
-        Run { result: self.report("artifacts/report.json")["results"][0].clone(), ..run }
+        Run {
+            result: self.report("artifacts/report.json")["results"][0].clone(),
+            ..run
+        }
     }
 
     pub fn test(&self, spec: Value) -> Run {
@@ -231,7 +315,12 @@ impl Project {
     }
 
     pub fn list(&self, arguments: &str) -> Vec<String> {
-        self.run(&format!("test --list {arguments}")).exits(0).stdout.lines().map(String::from).collect()
+        self.run(&format!("test --list {arguments}"))
+            .exits(0)
+            .stdout
+            .lines()
+            .map(String::from)
+            .collect()
     }
 }
 
@@ -245,8 +334,14 @@ pub struct Run {
 
 impl From<Output> for Run {
     fn from(output: Output) -> Self {
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Self { code: output.status.code(), stdout, stderr, result: Value::Null }
+        let [stdout, stderr] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Self {
+            code: output.status.code(),
+            stdout,
+            stderr,
+            result: Value::Null,
+        }
     }
 }
 
@@ -265,13 +360,19 @@ impl Run {
 
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "{text:?} is not in: {self}");
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "{text:?} is not in: {self}"
+        );
         self
     }
 
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "{text:?} is in: {self}");
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "{text:?} is in: {self}"
+        );
         self
     }
 
@@ -289,19 +390,34 @@ impl Run {
 
     #[track_caller]
     pub fn fails_at(self, step: u64, category: &str) -> Self {
-        assert_eq!(self.result["steps"][step as usize - 1]["status"], "failed", "{self}");
+        assert_eq!(
+            self.result["steps"][step as usize - 1]["status"],
+            "failed",
+            "{self}"
+        );
         self.fails(category)
     }
 }
 
 pub fn statuses(report: &Value) -> Vec<&str> {
-    report["results"].as_array().unwrap().iter().map(|result| result["status"].as_str().unwrap()).collect()
+    report["results"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|result| result["status"].as_str().unwrap())
+        .collect()
 }
 
 /// Whether the test target that was told to `hold` this file is still running.
 pub fn is_held(project: &Project, file: &str) -> bool {
-    assert!(project.has(&format!("{file}.held")), "nothing has held {file}");
-    fs::File::open(project.path(file)).unwrap().try_lock().is_err()
+    assert!(
+        project.has(&format!("{file}.held")),
+        "nothing has held {file}"
+    );
+    fs::File::open(project.path(file))
+        .unwrap()
+        .try_lock()
+        .is_err()
 }
 
 /// Waits for something that another process brings about.
@@ -309,7 +425,10 @@ pub fn is_held(project: &Project, file: &str) -> bool {
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let deadline = std::time::Instant::now() + std::time::Duration::from_millis(PATIENT_MS);
     while !holds() {
-        assert!(std::time::Instant::now() < deadline, "gave up waiting until {what}");
+        assert!(
+            std::time::Instant::now() < deadline,
+            "gave up waiting until {what}"
+        );
         std::thread::sleep(std::time::Duration::from_millis(2));
     }
 }
@@ -317,6 +436,7 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 /// Whether the process whose id a target wrote to `pid_file` still exists.
 #[cfg(unix)]
 pub fn is_alive(project: &Project, pid_file: &str) -> bool {
-    let pid = rustix::process::Pid::from_raw(project.read(pid_file).trim().parse().unwrap()).unwrap();
+    let pid =
+        rustix::process::Pid::from_raw(project.read(pid_file).trim().parse().unwrap()).unwrap();
     rustix::process::test_kill_process(pid).is_ok()
 }

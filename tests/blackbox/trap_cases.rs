@@ -22,9 +22,10 @@ pub struct Trap {
 impl Trap {
     pub fn all() -> Vec<Self> {
         let repeats = regex::Regex::new(r"\{x\*(\d+)\}").unwrap();
-        let text = repeats.replace_all(include_str!("../data/traps.json"), |count: &regex::Captures| {
-            "x".repeat(count[1].parse().unwrap())
-        });
+        let text = repeats.replace_all(
+            include_str!("../data/traps.json"),
+            |count: &regex::Captures| "x".repeat(count[1].parse().unwrap()),
+        );
         serde_json::from_str(&text).unwrap()
     }
 

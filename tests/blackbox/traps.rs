@@ -4,9 +4,14 @@ use crate::support::*;
 use crate::trap_cases::Trap;
 
 fn gives_its_right_result(name: &str, terminal: Option<&str>) {
-    let trap = Trap::all().into_iter().find(|trap| trap.name == name).unwrap();
+    let trap = Trap::all()
+        .into_iter()
+        .find(|trap| trap.name == name)
+        .unwrap();
     let project = Project::new();
-    trap.baselines.iter().for_each(|(name, text)| _ = project.write(&format!("snapshots/{name}"), text));
+    trap.baselines
+        .iter()
+        .for_each(|(name, text)| _ = project.write(&format!("snapshots/{name}"), text));
     let run = project.test(trap.spec(terminal));
     let run = match trap.step {
         Some(step) => run.fails_at(step, &trap.result),
@@ -14,7 +19,10 @@ fn gives_its_right_result(name: &str, terminal: Option<&str>) {
     };
     assert_eq!(run.result["cleanup"]["confirmed_exited"], true);
     assert!(!project.has("deleted"), "cleanup answered a prompt");
-    assert!(!project.has("pid") || !is_alive(&project, "pid"), "a process was left");
+    assert!(
+        !project.has("pid") || !is_alive(&project, "pid"),
+        "a process was left"
+    );
     match name {
         "overlong_line" => _ = run.says("kept only 4,095 bytes").says("got 4095"),
         "slow_line" => _ = project.test_file("--update").passes().never_says("updated"),
@@ -57,9 +65,15 @@ fn ctrl_c_works_from_a_runner_that_was_started_with_signals_ignored() {
     let project = Project::new();
     project.spec(
         "spec.json",
-        spec(1, sh("echo UP; sleep 99"), json!([{"expect": "UP"}, {"key": "CtrlC"}, {"exit": 130}])),
+        spec(
+            1,
+            sh("echo UP; sleep 99"),
+            json!([{"expect": "UP"}, {"key": "CtrlC"}, {"exit": 130}]),
+        ),
     );
-    project.shell("trap '' INT QUIT TSTP HUP CHLD; exec \"$0\" test spec.json").exits(0);
+    project
+        .shell("trap '' INT QUIT TSTP HUP CHLD; exec \"$0\" test spec.json")
+        .exits(0);
 }
 
 #[test]
@@ -73,8 +87,14 @@ fn a_program_that_cannot_be_executed_is_a_launch_failure_with_its_cause() {
         ("", "644", "Its path leads from the working directory"),
     ] {
         let project = Project::new();
-        project.write("source", contents).shell(&format!("cp source program && chmod {mode} program")).exits(0);
-        project.test(spec(1, json!(["./program"]), json!([{"exit": 0}]))).fails("launch_failure").says(cause);
+        project
+            .write("source", contents)
+            .shell(&format!("cp source program && chmod {mode} program"))
+            .exits(0);
+        project
+            .test(spec(1, json!(["./program"]), json!([{"exit": 0}])))
+            .fails("launch_failure")
+            .says(cause);
         assert!(!project.has("launched"));
     }
 }
@@ -84,7 +104,12 @@ fn a_program_that_cannot_be_executed_is_a_launch_failure_with_its_cause() {
 fn python_gets_a_key_typed_just_before_it_flushes_its_input() {
     let program = "print('READY', flush=True)\nimport json, tty, os\ntty.setraw(0)\nprint('got', os.read(0, 1))";
     let steps = json!([{"expect": "READY"}, {"text": "x"}, {"expect": "got b'x'"}]);
-    Project::new().test_with("--repeat 10", spec(1, json!(["python3", "-c", program]), steps)).passes();
+    Project::new()
+        .test_with(
+            "--repeat 10",
+            spec(1, json!(["python3", "-c", program]), steps),
+        )
+        .passes();
 }
 
 #[test]
@@ -92,5 +117,7 @@ fn python_gets_a_key_typed_just_before_it_flushes_its_input() {
 fn python_curses_reads_an_arrow_key() {
     let program = "import curses\ndef ask(s):\n s.addstr('READY')\n return s.getkey()\nprint(curses.wrapper(ask))";
     let steps = json!([{"expect": "READY"}, {"key": "ArrowUp"}, {"expect": "KEY_UP"}]);
-    Project::new().test(spec(1, json!(["python3", "-c", program]), steps)).passes();
+    Project::new()
+        .test(spec(1, json!(["python3", "-c", program]), steps))
+        .passes();
 }

@@ -14,15 +14,19 @@ fn hostile(script: &str) -> Project {
         in_workspace(spec(2, sh(&script), steps), json!({})),
         json!({"env": {"OUTSIDE": project.path("outside")}}),
     );
-    project.write("outside/sub/precious", "kept").spec("spec.json", spec);
+    project
+        .write("outside/sub/precious", "kept")
+        .spec("spec.json", spec);
     project
 }
 
 #[test]
 fn links_and_special_files_in_a_fixture_are_refused() {
-    for (script, rule) in
-        [("ln -s sub seed/bad", "is a link"), ("ln -s none seed/bad", "is a link"), ("mkfifo seed/bad", "special file")]
-    {
+    for (script, rule) in [
+        ("ln -s sub seed/bad", "is a link"),
+        ("ln -s none seed/bad", "is a link"),
+        ("mkfifo seed/bad", "special file"),
+    ] {
         let project = seeded();
         project.shell(script).exits(0);
         refused(&project, "seed/bad", rule);
@@ -30,14 +34,20 @@ fn links_and_special_files_in_a_fixture_are_refused() {
     let project = seeded();
     project.shell("ln -s seed via").exits(0);
     for fixture in ["via", "via/sub"] {
-        prepare(&project, json!({"fixture": fixture})).fails("workspace_setup_failure").says("\"via\" is a link");
+        prepare(&project, json!({"fixture": fixture}))
+            .fails("workspace_setup_failure")
+            .says("\"via\" is a link");
     }
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn names_that_differ_only_by_case_are_refused() {
-    refused(seeded().write("seed/sub/A.TXT", ""), "seed/sub/a.txt", "only by case");
+    refused(
+        seeded().write("seed/sub/A.TXT", ""),
+        "seed/sub/a.txt",
+        "only by case",
+    );
 }
 
 #[test]
@@ -62,11 +72,18 @@ fn only_executable_permission_is_copied() {
         .write("seed/locked", "")
         .shell("chmod 6755 seed/tool; chmod 444 seed/locked")
         .exits(0);
-    let script = "test -x tool && test ! -u tool && test ! -g tool && test ! -x locked && echo x >locked";
-    project.spec("spec.json", in_workspace(spec(2, sh(script), json!([{"exit": 0}])), json!({})));
+    let script =
+        "test -x tool && test ! -u tool && test ! -g tool && test ! -x locked && echo x >locked";
+    project.spec(
+        "spec.json",
+        in_workspace(spec(2, sh(script), json!([{"exit": 0}])), json!({})),
+    );
     project.run_unprivileged("test spec.json").exits(0);
     project.shell("chmod 0 seed/locked").exits(0);
-    project.run_unprivileged("test spec.json").exits(1).says("\"seed/locked\": cannot copy it: Permission denied");
+    project
+        .run_unprivileged("test spec.json")
+        .exits(1)
+        .says("\"seed/locked\": cannot copy it: Permission denied");
 }
 
 #[test]
@@ -76,16 +93,31 @@ fn managed_directories_exist_inside_the_workspace() {
                   test -d \"$d\" && case $d in \"${PWD%/fixture}\"/home*) ;; *) false;; esac || exit 1; done;
                   test \"$TMPDIR\" = \"${PWD%/fixture}/temp\" && test -d \"$TMPDIR\"";
     let managed = json!({"home": "temporary", "temp": "temporary"});
-    seeded().test(in_workspace(spec(2, sh(script), json!([{"exit": 0}])), managed)).passes();
+    seeded()
+        .test(in_workspace(
+            spec(2, sh(script), json!([{"exit": 0}])),
+            managed,
+        ))
+        .passes();
 }
 
 #[test]
 fn the_program_is_never_taken_from_the_fixture() {
     let project = seeded().with_env("PATH", "seed:.:/usr/bin:/bin");
-    project.write("real", "#!/bin/sh\necho real\n").write("fake", "#!/bin/sh\necho fake\n");
-    project.shell("cp real tool; cp fake seed/tool; cp fake seed/only; chmod +x tool seed/tool seed/only").exits(0);
-    let running =
-        |program| project.test(in_workspace(spec(2, json!([program]), json!([{"expect": "real"}])), json!({})));
+    project
+        .write("real", "#!/bin/sh\necho real\n")
+        .write("fake", "#!/bin/sh\necho fake\n");
+    project
+        .shell(
+            "cp real tool; cp fake seed/tool; cp fake seed/only; chmod +x tool seed/tool seed/only",
+        )
+        .exits(0);
+    let running = |program| {
+        project.test(in_workspace(
+            spec(2, json!([program]), json!([{"expect": "real"}])),
+            json!({}),
+        ))
+    };
     running("./tool").passes();
     running("tool").passes();
     running("only").fails("launch_failure");
@@ -98,10 +130,17 @@ fn links_locked_directories_and_great_depth_are_removed_without_harm() {
          mkdir -p ro/none/x; ln -s \"$OUTSIDE\" ro/dir; chmod 0 ro/none; chmod 555 ro;
          (for i in $(seq 100); do mkdir d; cd d; done; touch f; chmod 500 . ..); chmod 500 . \"$ROOT\"",
     );
-    let mode = || std::fs::metadata(project.path("outside")).unwrap().permissions();
+    let mode = || {
+        std::fs::metadata(project.path("outside"))
+            .unwrap()
+            .permissions()
+    };
     let before = mode();
     project.run_unprivileged("test --update spec.json").exits(0);
-    assert_eq!((project.read("outside/sub/precious").as_str(), mode()), ("kept", before));
+    assert_eq!(
+        (project.read("outside/sub/precious").as_str(), mode()),
+        ("kept", before)
+    );
     assert!(project.names_in(&project.temp).is_empty() && project.has("snapshots/a.txt"));
 }
 
@@ -110,14 +149,32 @@ fn a_workspace_in_doubt_is_retained_and_updates_nothing() {
     for (script, reason) in [
         ("rm ../.playtestr-owner", "marker"),
         ("echo forged >../.playtestr-owner", "marker"),
-        ("mv ../.playtestr-owner \"$OUTSIDE\"; ln -s \"$OUTSIDE/.playtestr-owner\" ..", "marker"),
-        ("cp ../.playtestr-owner \"$OUTSIDE\"; mv \"$ROOT\" \"$ROOT.away\"; ln -s \"$OUTSIDE\" \"$ROOT\"", "a link"),
-        ("mv \"$ROOT\" \"$ROOT.away\"; mkdir \"$ROOT\"; cp ../.playtestr-owner \"$ROOT\"", "another directory"),
-        ("mv \"$TMPDIR\" \"$TMPDIR.away\"; ln -s \"$TMPDIR.away\" \"$TMPDIR\"", "parent"),
+        (
+            "mv ../.playtestr-owner \"$OUTSIDE\"; ln -s \"$OUTSIDE/.playtestr-owner\" ..",
+            "marker",
+        ),
+        (
+            "cp ../.playtestr-owner \"$OUTSIDE\"; mv \"$ROOT\" \"$ROOT.away\"; ln -s \"$OUTSIDE\" \"$ROOT\"",
+            "a link",
+        ),
+        (
+            "mv \"$ROOT\" \"$ROOT.away\"; mkdir \"$ROOT\"; cp ../.playtestr-owner \"$ROOT\"",
+            "another directory",
+        ),
+        (
+            "mv \"$TMPDIR\" \"$TMPDIR.away\"; ln -s \"$TMPDIR.away\" \"$TMPDIR\"",
+            "parent",
+        ),
     ] {
         let project = hostile(script);
-        let run = project.test_file("--update").fails("workspace_cleanup_failure").says(reason);
-        let path = run.result["workspace"]["retained_path"].as_str().unwrap().to_string();
+        let run = project
+            .test_file("--update")
+            .fails("workspace_cleanup_failure")
+            .says(reason);
+        let path = run.result["workspace"]["retained_path"]
+            .as_str()
+            .unwrap()
+            .to_string();
         assert!(run.says(&path).result["workspace"]["retained"] == true && project.has(&path));
         assert!(project.has("outside/sub/precious") && !project.has("snapshots"));
     }
@@ -125,8 +182,13 @@ fn a_workspace_in_doubt_is_retained_and_updates_nothing() {
 
 #[test]
 fn a_cleanup_failure_does_not_replace_the_primary_one() {
-    let run = hostile("rm ../.playtestr-owner; exit 4").test_file("").fails("unexpected_exit");
-    assert_eq!(run.result["workspace"]["cleanup_failure"]["category"], "workspace_cleanup_failure");
+    let run = hostile("rm ../.playtestr-owner; exit 4")
+        .test_file("")
+        .fails("unexpected_exit");
+    assert_eq!(
+        run.result["workspace"]["cleanup_failure"]["category"],
+        "workspace_cleanup_failure"
+    );
 }
 
 #[cfg(target_os = "linux")]
@@ -134,6 +196,9 @@ fn a_cleanup_failure_does_not_replace_the_primary_one() {
 #[ignore = "needs unshare and mount namespaces"]
 fn removal_does_not_enter_a_mount() {
     let project = hostile("mkdir mounted; mount --bind \"$OUTSIDE\" mounted");
-    project.shell("unshare -rm \"$0\" test --update spec.json").exits(1).says("something is mounted");
+    project
+        .shell("unshare -rm \"$0\" test --update spec.json")
+        .exits(1)
+        .says("something is mounted");
     assert!(project.has("outside/sub/precious"));
 }

@@ -21,7 +21,10 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
             "cooked" => crossterm::terminal::disable_raw_mode()?,
             "sleep" => std::thread::sleep(Duration::from_millis(number()?)),
             "exit" => std::process::exit(number()? as i32),
-            "env" => say(&format!("{value}={}\n", std::env::var(value).unwrap_or_else(|_| "<unset>".into())))?,
+            "env" => say(&format!(
+                "{value}={}\n",
+                std::env::var(value).unwrap_or_else(|_| "<unset>".into())
+            ))?,
             "cwd" => say(&format!("cwd={}\n", std::env::current_dir()?.display()))?,
             "pid" => say(&format!("pid {}\n", std::process::id()))?,
             "cat" => say(&std::fs::read_to_string(value)?)?,
@@ -30,14 +33,21 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
             "write" | "append" => {
                 let (path, text) = value.split_once('=').unwrap_or((value, ""));
                 let mut options = std::fs::File::options();
-                let mut file =
-                    options.create(true).write(true).append(name == "append").truncate(name == "write").open(path)?;
+                let mut file = options
+                    .create(true)
+                    .write(true)
+                    .append(name == "append")
+                    .truncate(name == "write")
+                    .open(path)?;
                 file.write_all(text.replace("{line}", line.trim_end()).as_bytes())?;
             }
             "await" => await_file(value)?,
             // Exits with 1 on exactly this run, counted in a file.
             "fail-on-run" => {
-                let mut runs = std::fs::File::options().create(true).append(true).open("runs")?;
+                let mut runs = std::fs::File::options()
+                    .create(true)
+                    .append(true)
+                    .open("runs")?;
                 runs.write_all(b"x")?;
                 if runs.metadata()?.len() == number()? {
                     std::process::exit(1);
@@ -51,14 +61,20 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
                 say(&format!("\x1b[{value};1Htick {tick:05}"))
             })?,
             "stderr" => io::stderr().write_all(value.as_bytes())?,
-            "count-input" => say(&format!("{} bytes\n", io::copy(&mut io::stdin(), &mut io::sink())?))?,
+            "count-input" => say(&format!(
+                "{} bytes\n",
+                io::copy(&mut io::stdin(), &mut io::sink())?
+            ))?,
             "serve" => {
                 for connection in TcpListener::bind(("127.0.0.1", number()? as u16))?.incoming() {
                     // A look at whether the port is open reads nothing.
                     let _ = connection?.write_all(b"served\n");
                 }
             }
-            "fetch" => say(&io::read_to_string(TcpStream::connect(("127.0.0.1", number()? as u16))?)?)?,
+            "fetch" => say(&io::read_to_string(TcpStream::connect((
+                "127.0.0.1",
+                number()? as u16,
+            ))?)?)?,
             // The file stays locked for as long as this process lives.
             "hold" => {
                 let file = std::fs::File::create(value)?;
@@ -74,7 +90,9 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
             // Runs a command until the file `ready` exists, interrupts it as Ctrl+C would, and exits with its code.
             "interrupt" => {
                 let mut words = value.split(',');
-                let mut child = Command::new(words.next().unwrap_or_default()).args(words).spawn()?;
+                let mut child = Command::new(words.next().unwrap_or_default())
+                    .args(words)
+                    .spawn()?;
                 ctrlc::set_handler(|| {}).map_err(io::Error::other)?;
                 await_file("ready")?;
                 interrupt_terminal()?;
@@ -87,9 +105,17 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
                     .spawn()?
             }
             "log" => flood(number()?, log_line)?,
-            "wide" => flood(number()?, |n| format!("{n:06}\t請求已經處理完畢\tリクエスト {} 件\n", n % 97))?,
+            "wide" => flood(number()?, |n| {
+                format!("{n:06}\t請求已經處理完畢\tリクエスト {} 件\n", n % 97)
+            })?,
             "moves" => flood(number()?, |n| {
-                format!("\x1b[{};{}H\x1b[3{}mword{:03}", n % 23 + 1, n * 7 % 70 + 1, n % 6 + 1, n % 997)
+                format!(
+                    "\x1b[{};{}H\x1b[3{}mword{:03}",
+                    n % 23 + 1,
+                    n * 7 % 70 + 1,
+                    n % 6 + 1,
+                    n % 997
+                )
             })?,
             "fills" => flood(number()?, |_| "\x1b#8".into())?,
             // `count,text`, where `{n}` in the text is the number of each copy.
@@ -117,7 +143,9 @@ fn await_file(path: &str) -> io::Result<()> {
 
 fn interrupt_terminal() -> io::Result<()> {
     #[cfg(unix)]
-    return Ok(rustix::process::kill_current_process_group(rustix::process::Signal::INT)?);
+    return Ok(rustix::process::kill_current_process_group(
+        rustix::process::Signal::INT,
+    )?);
     #[cfg(windows)]
     return crate::windows::interrupt_console();
 }
@@ -133,7 +161,10 @@ fn show_reads(pause: Duration) -> io::Result<()> {
     let mut buffer = [0; 16 << 10];
     loop {
         std::thread::sleep(pause);
-        match io::stdin().read(&mut buffer).map(|count| &buffer[..count])? {
+        match io::stdin()
+            .read(&mut buffer)
+            .map(|count| &buffer[..count])?
+        {
             b"" | b"q" => return Ok(()),
             read => say(&format!("<{}>", read.escape_ascii()))?,
         }
@@ -144,7 +175,11 @@ fn show_reads(pause: Duration) -> io::Result<()> {
 fn show_key_events() -> io::Result<()> {
     loop {
         if let Some(key) = crossterm::event::read()?.as_key_press_event() {
-            let modifiers: String = key.modifiers.iter_names().map(|(name, _)| format!("{name} ")).collect();
+            let modifiers: String = key
+                .modifiers
+                .iter_names()
+                .map(|(name, _)| format!("{name} "))
+                .collect();
             say(&format!("\r\n<{modifiers}{:?}>", key.code))?;
         }
     }
@@ -170,9 +205,16 @@ fn menu() -> io::Result<()> {
     let mut selected = 0;
     loop {
         let item = |item| {
-            if item == selected { format!("\x1b[7m> item {item}\x1b[0m\r\n") } else { format!("  item {item}\r\n") }
+            if item == selected {
+                format!("\x1b[7m> item {item}\x1b[0m\r\n")
+            } else {
+                format!("  item {item}\r\n")
+            }
         };
-        let screen = format!("\x1b[H\x1b[2JMenu\r\n{}selected {selected}", (0..6).map(item).collect::<String>());
+        let screen = format!(
+            "\x1b[H\x1b[2JMenu\r\n{}selected {selected}",
+            (0..6).map(item).collect::<String>()
+        );
         // One write, which line buffering would split.
         unbuffered_stdout()?.write_all(screen.as_bytes())?;
         let mut key = [0];
@@ -185,7 +227,11 @@ fn menu() -> io::Result<()> {
 
 fn unbuffered_stdout() -> io::Result<std::fs::File> {
     #[cfg(unix)]
-    return Ok(std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?.into());
+    return Ok(std::os::fd::AsFd::as_fd(&io::stdout())
+        .try_clone_to_owned()?
+        .into());
     #[cfg(windows)]
-    return Ok(std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned()?.into());
+    return Ok(std::os::windows::io::AsHandle::as_handle(&io::stdout())
+        .try_clone_to_owned()?
+        .into());
 }

@@ -41,7 +41,14 @@ struct Options {
 }
 
 fn main() {
-    let Options { only_version_3, runs, load_runs, load_filter, signals, seed } = clap::Parser::parse();
+    let Options {
+        only_version_3,
+        runs,
+        load_runs,
+        load_filter,
+        signals,
+        seed,
+    } = clap::Parser::parse();
     println!("soak: {runs} runs, {signals} signals, seed {seed}");
     #[cfg(target_os = "linux")]
     {
@@ -51,7 +58,10 @@ fn main() {
         let faults = load::soak(load_runs, &load_filter)
             + verdicts::soak(&cases::all(only_version_3), runs)
             + signals::soak(signals);
-        println!("soak: {} passed, {faults} failed", (runs + signals).saturating_sub(faults));
+        println!(
+            "soak: {} passed, {faults} failed",
+            (runs + signals).saturating_sub(faults)
+        );
         assert_eq!(faults, 0);
     }
     #[cfg(not(target_os = "linux"))]

@@ -27,10 +27,17 @@ impl Scratch {
     }
 
     pub fn playtestr(&self, arguments: &str) -> Command {
-        let mut command =
-            Command::new(std::env::var("PLAYTESTR_BINARY").unwrap_or(env!("CARGO_BIN_EXE_playtestr").into()));
-        command.args(arguments.split(' ')).current_dir(&self.0).env("TMPDIR", self.path("temp"));
-        command.env("LC_ALL", "C.UTF-8").env_remove("GITHUB_ACTIONS").stdout(Stdio::null());
+        let mut command = Command::new(
+            std::env::var("PLAYTESTR_BINARY").unwrap_or(env!("CARGO_BIN_EXE_playtestr").into()),
+        );
+        command
+            .args(arguments.split(' '))
+            .current_dir(&self.0)
+            .env("TMPDIR", self.path("temp"));
+        command
+            .env("LC_ALL", "C.UTF-8")
+            .env_remove("GITHUB_ACTIONS")
+            .stdout(Stdio::null());
         command
     }
 
@@ -44,6 +51,9 @@ impl Scratch {
                 std::thread::sleep(Duration::from_millis(1));
             }
         }
-        std::fs::read_dir(self.path("temp")).unwrap().next().map(|_| "a workspace was left")
+        std::fs::read_dir(self.path("temp"))
+            .unwrap()
+            .next()
+            .map(|_| "a workspace was left")
     }
 }

@@ -21,7 +21,8 @@ pub fn soak(runs: usize) -> usize {
         return 0;
     }
     let scratch = Scratch::new();
-    (0..200).for_each(|number| scratch.write(format!("t/seed/{}/{number}", number % 10), [0; 2_000]));
+    (0..200)
+        .for_each(|number| scratch.write(format!("t/seed/{}/{number}", number % 10), [0; 2_000]));
     for number in 0..SPECS {
         let steps = json!([{"exit": 0}, {"snapshot": format!("{number}a")}, {"snapshot": format!("{number}b")}]);
         let script = "trap '' HUP INT TERM; setsid sleep 99 & (sleep 99 &); seq 150; sleep .01";
@@ -42,7 +43,9 @@ pub fn soak(runs: usize) -> usize {
 
     let mut interrupted = 0;
     let mut run = || {
-        baselines().chain(["report.json".into()]).for_each(|path| scratch.write(path, "\"old\"\n"));
+        baselines()
+            .chain(["report.json".into()])
+            .for_each(|path| scratch.write(path, "\"old\"\n"));
         let signal = [Signal::INT, Signal::TERM, Signal::KILL][fastrand::usize(..3)];
         let mut runner = scratch.playtestr(COMMAND).spawn().unwrap();
         std::thread::sleep(whole_run.mul_f64(fastrand::f64()));
@@ -54,15 +57,25 @@ pub fn soak(runs: usize) -> usize {
         let report = serde_json::from_str::<Value>(&scratch.read("report.json"));
         // Only a killed runner leaves its workers to finish after it.
         let fault = scratch
-            .leaks(if code.is_none() { CANCELLATION_LIMIT } else { Duration::ZERO })
+            .leaks(if code.is_none() {
+                CANCELLATION_LIMIT
+            } else {
+                Duration::ZERO
+            })
             .or((signalled.elapsed() > CANCELLATION_LIMIT).then_some("cancelling took too long"))
             .or((!matches!(code, None | Some(0 | 130))).then_some("the exit status was wrong"))
             .or((!baselines().all(is_whole)).then_some("a baseline was half written"))
-            .or((!report.is_ok_and(|report| code.is_none() || report.is_object()))
-                .then_some("the report was not whole"));
-        fault.inspect(|fault| println!("FAULT after {signal:?}: {fault}")).is_some()
+            .or(
+                (!report.is_ok_and(|report| code.is_none() || report.is_object()))
+                    .then_some("the report was not whole"),
+            );
+        fault
+            .inspect(|fault| println!("FAULT after {signal:?}: {fault}"))
+            .is_some()
     };
     let faults = (0..runs).filter(|_| run()).count();
-    println!("{runs} signals sent, {interrupted} of them before the run had ended, {faults} faults");
+    println!(
+        "{runs} signals sent, {interrupted} of them before the run had ended, {faults} faults"
+    );
     faults
 }

@@ -12,13 +12,22 @@ use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleA, GetProcAddress
 unsafe fn from_kernel32<F>(name: &CStr) -> F {
     // SAFETY: both names end in a zero, kernel32 is always loaded, and the caller vouches for the type.
     unsafe {
-        let function = GetProcAddress(GetModuleHandleA(c"kernel32".as_ptr().cast()), name.as_ptr().cast());
+        let function = GetProcAddress(
+            GetModuleHandleA(c"kernel32".as_ptr().cast()),
+            name.as_ptr().cast(),
+        );
         std::mem::transmute_copy(&function.expect("kernel32 has pseudoconsoles"))
     }
 }
 
 #[unsafe(export_name = "CreatePseudoConsole")]
-unsafe extern "system" fn create(size: COORD, input: HANDLE, output: HANDLE, flags: u32, console: *mut HPCON) -> i32 {
+unsafe extern "system" fn create(
+    size: COORD,
+    input: HANDLE,
+    output: HANDLE,
+    flags: u32,
+    console: *mut HPCON,
+) -> i32 {
     type Create = unsafe extern "system" fn(COORD, HANDLE, HANDLE, u32, *mut HPCON) -> i32;
     // SAFETY: this is the documented type, and the arguments are the caller's.
     unsafe {
@@ -35,7 +44,11 @@ unsafe extern "system" fn create(size: COORD, input: HANDLE, output: HANDLE, fla
 #[unsafe(export_name = "ResizePseudoConsole")]
 unsafe extern "system" fn resize(console: HPCON, size: COORD) -> i32 {
     // SAFETY: as above.
-    unsafe { from_kernel32::<unsafe extern "system" fn(HPCON, COORD) -> i32>(c"ResizePseudoConsole")(console, size) }
+    unsafe {
+        from_kernel32::<unsafe extern "system" fn(HPCON, COORD) -> i32>(c"ResizePseudoConsole")(
+            console, size,
+        )
+    }
 }
 
 #[unsafe(export_name = "ClosePseudoConsole")]

@@ -77,7 +77,10 @@ fn command(purpose: &str, command: &str) -> Markup {
 
 fn evidence(case: Case, player: &Result<Player, NoPlayer>, budget: &mut Budget) -> Markup {
     let Case { result, details } = case;
-    let first_step = result.failed_step().map(|(number, _)| format!(" at {number}")).unwrap_or_default();
+    let first_step = result
+        .failed_step()
+        .map(|(number, _)| format!(" at {number}"))
+        .unwrap_or_default();
     html! {
         @match player {
             Ok(player) => {

@@ -34,17 +34,33 @@ fn lines(diff: &str) -> Vec<Line<'_>> {
             Some(' ') => "same",
             _ => "head",
         };
-        if let Some((_, new_range)) = text.strip_prefix("@@").and_then(|ranges| ranges.split_once('+')) {
-            next_number = new_range.split([',', ' ']).next().and_then(|start| start.parse().ok()).unwrap_or(1);
+        if let Some((_, new_range)) = text
+            .strip_prefix("@@")
+            .and_then(|ranges| ranges.split_once('+'))
+        {
+            next_number = new_range
+                .split([',', ' '])
+                .next()
+                .and_then(|start| start.parse().ok())
+                .unwrap_or(1);
         }
-        lines.push(Line { text, class, number: next_number, counterpart: None });
+        lines.push(Line {
+            text,
+            class,
+            number: next_number,
+            counterpart: None,
+        });
         next_number = next_number.saturating_add(matches!(class, "added" | "same").into());
     }
     let is_one_change = |above: &Line, below: &Line| {
-        matches!((above.class, below.class), ("removed", "removed" | "added") | ("added", "added"))
+        matches!(
+            (above.class, below.class),
+            ("removed", "removed" | "added") | ("added", "added")
+        )
     };
     for change in lines.chunk_by_mut(is_one_change) {
-        let (removed, added) = change.split_at_mut(change.partition_point(|line| line.class == "removed"));
+        let (removed, added) =
+            change.split_at_mut(change.partition_point(|line| line.class == "removed"));
         for (old, new) in removed.iter_mut().zip(added) {
             (old.counterpart, new.counterpart) = (Some(new.text), Some(old.text));
         }
@@ -66,7 +82,10 @@ fn stretches(text: &str, other: &str) -> Vec<(Range<usize>, String, bool)> {
     let mut theirs = columns(other).peekable();
     let mut stretches: Vec<(Range<usize>, String, bool)> = Vec::new();
     for (cols, cluster) in columns(text) {
-        while theirs.next_if(|(their_cols, _)| their_cols.start < cols.start).is_some() {}
+        while theirs
+            .next_if(|(their_cols, _)| their_cols.start < cols.start)
+            .is_some()
+        {}
         let is_changed = theirs.peek() != Some(&(cols.clone(), cluster));
         match stretches.last_mut() {
             Some((all, text, was_changed)) if *was_changed == is_changed => {
@@ -112,11 +131,23 @@ pub fn changed_cells(diff: &str, frame: &Frame) -> Vec<(usize, Range<usize>)> {
         let start_in = |row: usize| {
             let drawn = frame.screen().get(row)?.text();
             let is_alike = drawn.chars().count() == text.chars().count()
-                && drawn.chars().zip(text.chars()).all(|(drawn, kept)| drawn == kept || kept == '░');
-            Some((row, if is_alike { 0 } else { drawn[..drawn.find(text)?].width() }))
+                && drawn
+                    .chars()
+                    .zip(text.chars())
+                    .all(|(drawn, kept)| drawn == kept || kept == '░');
+            Some((
+                row,
+                if is_alike {
+                    0
+                } else {
+                    drawn[..drawn.find(text)?].width()
+                },
+            ))
         };
         // A region may have begun below the first row.
-        let Some((row, start)) = (line.number.saturating_sub(1)..frame.screen().len()).find_map(start_in) else {
+        let Some((row, start)) =
+            (line.number.saturating_sub(1)..frame.screen().len()).find_map(start_in)
+        else {
             continue;
         };
         let stretches = stretches(text, line.counterpart.map_or("", |other| &other[1..]));
@@ -129,9 +160,7 @@ pub fn changed_cells(diff: &str, frame: &Frame) -> Vec<(usize, Range<usize>)> {
 #[test]
 fn only_the_cells_that_differ_are_marked() {
     let diff = crate::snapshot::diff("a", "top\n你好 12 <b>\n", "top\n你们 13 <b>\n");
-    assert!(
-        render("", &diff)
-            .0
-            .contains(r#"+<i class="wide">你</i><mark><i class="wide">们</i></mark> 1<mark>3</mark> &lt;b&gt;"#)
-    );
+    assert!(render("", &diff).0.contains(
+        r#"+<i class="wide">你</i><mark><i class="wide">们</i></mark> 1<mark>3</mark> &lt;b&gt;"#
+    ));
 }

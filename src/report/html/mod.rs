@@ -14,7 +14,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::{Case, Suite, duration};
 use crate::text::escape_line;
 
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+const POLICY: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 /// Screens and diffs stop here, so that a browser can still open the page.
 const MAX_EVIDENCE_BYTES: usize = 48 << 20;
 const MAX_REPLAY_TIME: Duration = Duration::from_secs(60);
@@ -32,7 +33,9 @@ impl Budget {
                 self.bytes = left;
                 markup
             }
-            None => html! { p.missing { "Left out to keep this page small. The evidence files have it." } },
+            None => {
+                html! { p.missing { "Left out to keep this page small. The evidence files have it." } }
+            }
         }
     }
 }
@@ -40,20 +43,35 @@ impl Budget {
 /// The same in every run, so that a link to a spec keeps working.
 fn anchor(case: Case) -> String {
     let spell = |byte: u8| match byte {
-        b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'/' | b'.' | b'-' | b'_' => char::from(byte).to_string(),
+        b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'/' | b'.' | b'-' | b'_' => {
+            char::from(byte).to_string()
+        }
         _ => format!("~{byte:02x}"),
     };
-    format!("spec-{}", case.result.spec_path.bytes().map(spell).collect::<String>())
+    format!(
+        "spec-{}",
+        case.result.spec_path.bytes().map(spell).collect::<String>()
+    )
 }
 
 fn when(suite: &Suite) -> String {
-    let started = suite.period.and_then(|period| chrono::DateTime::from_timestamp_millis(period.start));
+    let started = suite
+        .period
+        .and_then(|period| chrono::DateTime::from_timestamp_millis(period.start));
     match suite.period.zip(started) {
         Some((period, started)) => {
-            format!("{} · took {}", started.format("%Y-%m-%d %H:%M UTC"), duration(period.end.abs_diff(period.start)))
+            format!(
+                "{} · took {}",
+                started.format("%Y-%m-%d %H:%M UTC"),
+                duration(period.end.abs_diff(period.start))
+            )
         }
         None => {
-            let total = suite.report.results.iter().fold(0, |sum, result| result.duration_ms.saturating_add(sum));
+            let total = suite
+                .report
+                .results
+                .iter()
+                .fold(0, |sum, result| result.duration_ms.saturating_add(sum));
             format!("{} in all specs together", duration(total))
         }
     }
@@ -99,7 +117,10 @@ fn overview(suite: &Suite) -> Markup {
 }
 
 pub fn render(suite: &Suite) -> String {
-    let mut budget = Budget { bytes: MAX_EVIDENCE_BYTES, replay_until: Instant::now() + MAX_REPLAY_TIME };
+    let mut budget = Budget {
+        bytes: MAX_EVIDENCE_BYTES,
+        replay_until: Instant::now() + MAX_REPLAY_TIME,
+    };
     let others = suite.cases().filter(|case| !case.result.is_red());
     let page = html! {
         (DOCTYPE)

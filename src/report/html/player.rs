@@ -26,7 +26,9 @@ pub enum NoPlayer {
     NotTraced(&'static str),
     #[error("The screens of its steps are missing, because its trace cannot be read.")]
     Unreadable,
-    #[error("The screens of its steps are left out to keep this page small. Its .cast file has them.")]
+    #[error(
+        "The screens of its steps are left out to keep this page small. Its .cast file has them."
+    )]
     TooLarge,
 }
 
@@ -47,9 +49,16 @@ pub struct Player {
 }
 
 fn replay(case: Case, budget: &Budget) -> Result<Replay, NoPlayer> {
-    let not_traced = NoPlayer::NotTraced(if case.result.status == Status::Passed { "--trace=all" } else { "--trace" });
-    let has_taken_steps =
-        case.result.steps.first().is_some_and(|step| step.status != crate::results::StepStatus::NotRun);
+    let not_traced = NoPlayer::NotTraced(if case.result.status == Status::Passed {
+        "--trace=all"
+    } else {
+        "--trace"
+    });
+    let has_taken_steps = case
+        .result
+        .steps
+        .first()
+        .is_some_and(|step| step.status != crate::results::StepStatus::NotRun);
     let file = match &case.details.trace {
         _ if !has_taken_steps => return Err(NoPlayer::NotLaunched),
         _ if case.details.has_secrets => return Err(NoPlayer::Secrets),
@@ -60,7 +69,8 @@ fn replay(case: Case, budget: &Budget) -> Result<Replay, NoPlayer> {
         Some(file) => file,
     };
     match file.read(MAX_TRACE_BYTES) {
-        Ok(cast) => trace::replay(&cast, budget.replay_until, case.result.steps.len()).ok_or(NoPlayer::Unreadable),
+        Ok(cast) => trace::replay(&cast, budget.replay_until, case.result.steps.len())
+            .ok_or(NoPlayer::Unreadable),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Err(not_traced),
         Err(_) => Err(NoPlayer::Unreadable),
     }
@@ -68,7 +78,14 @@ fn replay(case: Case, budget: &Budget) -> Result<Replay, NoPlayer> {
 
 fn diff_at<'a>(case: Case<'a>, number: StepNumber) -> Option<&'a str> {
     match &case.details.diff {
-        Attachment::Text(text) if case.result.failed_step().is_some_and(|(failed, _)| failed == number) => Some(text),
+        Attachment::Text(text)
+            if case
+                .result
+                .failed_step()
+                .is_some_and(|(failed, _)| failed == number) =>
+        {
+            Some(text)
+        }
         _ => case
             .details
             .later_diffs
@@ -80,22 +97,48 @@ fn diff_at<'a>(case: Case<'a>, number: StepNumber) -> Option<&'a str> {
 
 impl Player {
     pub fn new(case: Case, budget: &mut Budget) -> Result<Self, NoPlayer> {
-        let Replay { profile, at_markers, at_end, last_alternate } = replay(case, budget)?;
-        let mut player =
-            Self { stops: Vec::new(), frames: HashMap::new(), palette: Palette::new(profile.background), bytes: 0 };
-        let steps = case.result.all_steps().enumerate().skip(case.result.setup.len());
+        let Replay {
+            profile,
+            at_markers,
+            at_end,
+            last_alternate,
+        } = replay(case, budget)?;
+        let mut player = Self {
+            stops: Vec::new(),
+            frames: HashMap::new(),
+            palette: Palette::new(profile.background),
+            bytes: 0,
+        };
+        let steps = case
+            .result
+            .all_steps()
+            .enumerate()
+            .skip(case.result.setup.len());
         for ((index, (number, step)), frame) in steps.zip(&at_markers) {
             let label = shorten(&case.step_label(index, step), MAX_CAPTION_BYTES);
-            player.add(Some(number), &format!("After {number}: {label}"), frame, diff_at(case, number))?;
+            player.add(
+                Some(number),
+                &format!("After {number}: {label}"),
+                frame,
+                diff_at(case, number),
+            )?;
         }
         let failed = case.result.failed_step().map(|(number, _)| number);
         let at_failure = player.stops.iter().position(|stop| stop.step == failed);
-        if at_markers.last().is_none_or(|last| !last.has_same_text(&at_end)) {
+        if at_markers
+            .last()
+            .is_none_or(|last| !last.has_same_text(&at_end))
+        {
             player.add(None, "At the end", &at_end, None)?;
         }
         let mut shown = at_failure.unwrap_or(player.stops.len() - 1);
         if let Some(alternate) = last_alternate.filter(|alternate| !alternate.is_blank()) {
-            player.add(None, "Before it left the alternate screen", &alternate, None)?;
+            player.add(
+                None,
+                "Before it left the alternate screen",
+                &alternate,
+                None,
+            )?;
             if at_markers.get(shown).unwrap_or(&at_end).is_blank() {
                 shown = player.stops.len() - 1;
             }
@@ -112,15 +155,29 @@ impl Player {
         frame: &Frame,
         diff: Option<&str>,
     ) -> Result<(), NoPlayer> {
-        let changed = diff.map(|diff| diff::changed_cells(diff, frame)).unwrap_or_default();
-        let (markup, next) = (grid::of_frame(frame, self.palette, &changed).0, self.frames.len());
+        let changed = diff
+            .map(|diff| diff::changed_cells(diff, frame))
+            .unwrap_or_default();
+        let (markup, next) = (
+            grid::of_frame(frame, self.palette, &changed).0,
+            self.frames.len(),
+        );
         let length = markup.len();
         let index = *self.frames.entry(markup).or_insert(next);
         self.bytes += if index == next { length } else { 0 };
         let caption = escape_line(&format!("{caption} · {}", frame.size));
-        self.stops.push(Stop { step, caption, frame: index, is_first_shown: false });
+        self.stops.push(Stop {
+            step,
+            caption,
+            frame: index,
+            is_first_shown: false,
+        });
         // Half a run would end on a screen that is not the failing one.
-        if self.bytes > MAX_BYTES_PER_TRACE { Err(NoPlayer::TooLarge) } else { Ok(()) }
+        if self.bytes > MAX_BYTES_PER_TRACE {
+            Err(NoPlayer::TooLarge)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn render(&self) -> Markup {

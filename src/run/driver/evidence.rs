@@ -18,7 +18,9 @@ impl Driver<'_> {
         let category = error.failure.category;
         if self.session.has_launched() {
             self.outcome.explanation.screen = Some(self.screen_for(category));
-            error.hints.extend(hints::about_target(&self.session, category));
+            error
+                .hints
+                .extend(hints::about_target(&self.session, category));
         }
         if let Some(lost) = self.session.lost_input() {
             error.failure.message += &format!("; {lost}");
@@ -33,7 +35,10 @@ impl Driver<'_> {
         }
         error.hints.append(&mut self.hints_for_failure);
         let masks = &self.surroundings.masks;
-        error.hints.iter_mut().for_each(|hint| *hint = masks.redact(hint));
+        error
+            .hints
+            .iter_mut()
+            .for_each(|hint| *hint = masks.redact(hint));
         self.outcome.explanation.logs = self.logs(error.caused_by.or(self.current));
         self.outcome.fail(error);
     }
@@ -43,22 +48,36 @@ impl Driver<'_> {
             Category::SnapshotMismatch => self.session.frame().clone(),
             _ => self.session.display().evidence_frame(),
         };
-        let reads_history =
-            self.current.is_some_and(|step| step_of(self.surroundings.spec(), step).action.reads_history());
-        let area = if reads_history { Area::WITH_HISTORY } else { Area::SCREEN };
-        self.surroundings.masks.secrets_only().text_of(&frame, &area, Detail::Text)
+        let reads_history = self.current.is_some_and(|step| {
+            step_of(self.surroundings.spec(), step)
+                .action
+                .reads_history()
+        });
+        let area = if reads_history {
+            Area::WITH_HISTORY
+        } else {
+            Area::SCREEN
+        };
+        self.surroundings
+            .masks
+            .secrets_only()
+            .text_of(&frame, &area, Detail::Text)
     }
 
     fn explain_run_timeout(&self, error: &mut RunError) {
         let limit = self.surroundings.spec().run_timeout;
         let limit_ms = thousands(limit.as_millis());
-        error.hints.push(format!("All steps together may take {limit_ms} ms. Raise \"run_timeout_ms\" for more."));
+        error.hints.push(format!(
+            "All steps together may take {limit_ms} ms. Raise \"run_timeout_ms\" for more."
+        ));
         let starved = self.session.starved_for();
         if starved > limit / 3 {
             let starved_ms = thousands(starved.as_millis());
             error.failure.message +=
                 &format!("; the machine was busy, and the target waited {starved_ms} ms for a CPU");
-            error.hints.push("Fewer --jobs would leave each target more CPU time.".into());
+            error
+                .hints
+                .push("Fewer --jobs would leave each target more CPU time.".into());
         }
     }
 
@@ -81,7 +100,11 @@ impl Driver<'_> {
         };
         let mut logs: Vec<_> = self.session.helpers().iter().filter_map(log).collect();
         while logs.len() > MAX_LOGS {
-            logs.remove(logs.iter().position(|log| !log.may_explain_failure).unwrap_or(0));
+            logs.remove(
+                logs.iter()
+                    .position(|log| !log.may_explain_failure)
+                    .unwrap_or(0),
+            );
         }
         logs
     }

@@ -19,7 +19,9 @@ pub enum Sending {
 }
 
 fn running(program: &mut Option<Program>) -> Result<&mut Program, RunError> {
-    program.as_mut().ok_or_else(|| RunError::new(Category::InternalError, "no target has been launched"))
+    program
+        .as_mut()
+        .ok_or_else(|| RunError::new(Category::InternalError, "no target has been launched"))
 }
 
 impl Session {
@@ -34,7 +36,9 @@ impl Session {
         match self.tree.is_target_busy() {
             Some(true) => Reader::Busy,
             Some(false) => Reader::Blocked,
-            None => Reader::Unknown { quiet_since: self.display.active_at() },
+            None => Reader::Unknown {
+                quiet_since: self.display.active_at(),
+            },
         }
     }
 
@@ -53,7 +57,9 @@ impl Session {
     }
 
     fn require_alive(&mut self, deadline: Deadline) -> Result<(), RunError> {
-        let Some(code) = self.exit_code() else { return Ok(()) };
+        let Some(code) = self.exit_code() else {
+            return Ok(());
+        };
         // Its last output belongs in the evidence.
         self.wait_until(deadline, Self::has_ended)?;
         Err(RunError::new(
@@ -71,21 +77,36 @@ impl Session {
         }
     }
 
-    pub fn send(&mut self, input: &[u8], sending: Sending, deadline: Deadline) -> Result<(), RunError> {
+    pub fn send(
+        &mut self,
+        input: &[u8],
+        sending: Sending,
+        deadline: Deadline,
+    ) -> Result<(), RunError> {
         self.note_input(sending);
         let submits_a_line = input.contains(&b'\r') || input.contains(&b'\n');
-        if submits_a_line && self.line_discipline().is_some_and(|discipline| discipline.contains(LineDiscipline::ECHO))
+        if submits_a_line
+            && self
+                .line_discipline()
+                .is_some_and(|discipline| discipline.contains(LineDiscipline::ECHO))
         {
             self.display.note_echo_of(input);
         }
         let Program { outbox, pty, .. } = running(&mut self.program)?;
         outbox.add_input(input, pty);
         outbox.write_to(pty);
-        let unsent = |session: &Self| session.program.as_ref().map_or(0, |program| program.outbox.waiting_bytes());
+        let unsent = |session: &Self| {
+            session
+                .program
+                .as_ref()
+                .map_or(0, |program| program.outbox.waiting_bytes())
+        };
         if self.wait_until(deadline, |session| unsent(session) == 0)? != Waited::Held {
             self.require_alive(deadline)?;
-            let message =
-                format!("the target stopped reading its input, with {} bytes still to send", thousands(unsent(self)));
+            let message = format!(
+                "the target stopped reading its input, with {} bytes still to send",
+                thousands(unsent(self))
+            );
             return Err(RunError::new(Category::AssertionTimeout, message));
         }
         if input.ends_with(b"\x1b") {

@@ -25,8 +25,11 @@ impl Session {
         if !self.tree.has_started_any() {
             return Cleanup::default();
         }
-        let mut cleanup =
-            Cleanup { attempted: true, mechanism: Some(cleanup_mechanism().into()), ..Cleanup::default() };
+        let mut cleanup = Cleanup {
+            attempted: true,
+            mechanism: Some(cleanup_mechanism().into()),
+            ..Cleanup::default()
+        };
         if self.tree.has_processes() && self.interrupt() {
             let grace = self.allow(INTERRUPT_GRACE, LONGEST_GRACE_WHEN_CANCELLED);
             while self.is_still_waiting(&grace) {
@@ -42,7 +45,9 @@ impl Session {
         cleanup.confirmed_exited = !self.tree.has_processes();
         cleanup.graceful = !cleanup.forced;
         if !cleanup.confirmed_exited {
-            let message = format!("a process of the target was still alive {KILL_CONFIRMATION:?} after being killed");
+            let message = format!(
+                "a process of the target was still alive {KILL_CONFIRMATION:?} after being killed"
+            );
             cleanup.failure = Some(Failure::new(Category::CleanupFailure, message));
         }
         cleanup
@@ -66,12 +71,22 @@ impl Session {
     }
 
     fn allow(&self, length: Duration, longest_when_cancelled: Duration) -> Allowance {
-        Allowance { until: self.now() + length, started: Instant::now(), longest_when_cancelled }
+        Allowance {
+            until: self.now() + length,
+            started: Instant::now(),
+            longest_when_cancelled,
+        }
     }
 
     fn is_still_waiting(&mut self, allowance: &Allowance) -> bool {
-        let longest = if process::is_cancelled() { allowance.longest_when_cancelled } else { LONGEST_WAIT };
-        self.tree.has_processes() && self.seen_until < allowance.until && allowance.started.elapsed() < longest
+        let longest = if process::is_cancelled() {
+            allowance.longest_when_cancelled
+        } else {
+            LONGEST_WAIT
+        };
+        self.tree.has_processes()
+            && self.seen_until < allowance.until
+            && allowance.started.elapsed() < longest
     }
 
     fn wait_for_an_end(&mut self, allowance: &Allowance) {

@@ -16,22 +16,37 @@ const LAST_OUTPUT_LOOK: Duration = Duration::from_millis(10);
 /// What a shell needs, in which check it counts, and what to say without it.
 const DISCIPLINE: [(LineDiscipline, Scrutiny, &str); 5] = [
     (LineDiscipline::ECHO, Scrutiny::Basic, "echo is off"),
-    (LineDiscipline::LINE_MODE, Scrutiny::Basic, "line mode is off"),
+    (
+        LineDiscipline::LINE_MODE,
+        Scrutiny::Basic,
+        "line mode is off",
+    ),
     (LineDiscipline::SIGNAL_KEYS, Scrutiny::Full, "ISIG is off"),
-    (LineDiscipline::OUTPUT_PROCESSING, Scrutiny::Full, "OPOST is off"),
-    (LineDiscipline::RETURN_IS_NEWLINE, Scrutiny::Full, "ICRNL is off"),
+    (
+        LineDiscipline::OUTPUT_PROCESSING,
+        Scrutiny::Full,
+        "OPOST is off",
+    ),
+    (
+        LineDiscipline::RETURN_IS_NEWLINE,
+        Scrutiny::Full,
+        "ICRNL is off",
+    ),
 ];
 
 impl Attempt<'_> {
     pub(super) fn expect(&mut self, matcher: &Matcher) -> Result<(), RunError> {
         let waited = match matcher.counted() {
             Some((search, wanted)) => self.settle_count(search, |count| count == wanted)?,
-            None => self.session.wait_until(self.deadline, |session| session.display().meets(matcher))?,
+            None => self
+                .session
+                .wait_until(self.deadline, |session| session.display().meets(matcher))?,
         };
         if waited == Waited::Held {
             return Ok(());
         }
-        self.require(waited, self.unmet(matcher)).map_err(|error| self.with_hint_about(matcher, error))
+        self.require(waited, self.unmet(matcher))
+            .map_err(|error| self.with_hint_about(matcher, error))
     }
 
     /// What is the case while `matcher` does not hold.
@@ -40,8 +55,12 @@ impl Attempt<'_> {
             return missing.to_string();
         }
         match matcher {
-            Matcher::Content(Search { count: Some(_), .. }) => "the number of matches was not the expected one",
-            Matcher::Content(Search { only_new: true, .. }) => "the expected text was in no new place",
+            Matcher::Content(Search { count: Some(_), .. }) => {
+                "the number of matches was not the expected one"
+            }
+            Matcher::Content(Search { only_new: true, .. }) => {
+                "the expected text was in no new place"
+            }
             Matcher::Content(_) => "the expected text was not on the screen",
             Matcher::Lines(..) => "the expected lines were not on the screen",
             Matcher::Cursor(_) => "the cursor was not as expected",
@@ -53,14 +72,22 @@ impl Attempt<'_> {
     }
 
     pub(super) fn with_hint_about(&self, matcher: &Matcher, error: RunError) -> RunError {
-        error.with_hints(hints::about_matcher(matcher, self.session.display(), &self.surroundings.masks))
+        error.with_hints(hints::about_matcher(
+            matcher,
+            self.session.display(),
+            &self.surroundings.masks,
+        ))
     }
 
     pub(super) fn expect_still(&mut self, matcher: &Matcher) -> Result<(), RunError> {
         let window = self.session.deadline_in(self.settle_window());
         let problem = if !screen::holds(matcher, self.session.display().before_change()) {
             "what should have stayed was not there before the latest input step"
-        } else if self.session.wait_until(window, |session| !session.display().meets(matcher))? == Waited::Held {
+        } else if self
+            .session
+            .wait_until(window, |session| !session.display().meets(matcher))?
+            == Waited::Held
+        {
             "what should have stayed changed after the latest input"
         } else {
             return Ok(());
@@ -77,22 +104,41 @@ impl Attempt<'_> {
                 let mut absence = Lasting::new(self.settle_window(), self.deadline);
                 self.session.wait(|session, now| {
                     let holds = !screen::holds(matcher, session.frame());
-                    absence.observe(Condition { now, holds, is_final: session.has_ended() })
+                    absence.observe(Condition {
+                        now,
+                        holds,
+                        is_final: session.has_ended(),
+                    })
                 })?
             }
         };
         // A box that has gone takes its text along, but one that has got a twin says nothing about it.
         if screen::missing_box(matcher, self.session.frame()) == Some(screen::BoxError::Several) {
-            return Err(RunError::new(Category::AssertionTimeout, self.unmet(matcher)));
+            return Err(RunError::new(
+                Category::AssertionTimeout,
+                self.unmet(matcher),
+            ));
         }
         self.require(waited, "what should have gone was still there")
     }
 
     /// A count is judged once the whole screen has settled, whatever its region.
-    fn settle_count(&mut self, search: &Search, is_wanted: impl Fn(usize) -> bool) -> Result<Waited, RunError> {
-        let watched = Watched { area: &search.area.widened(), detail: Detail::Text, counted: Some(search) };
+    fn settle_count(
+        &mut self,
+        search: &Search,
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Result<Waited, RunError> {
+        let watched = Watched {
+            area: &search.area.widened(),
+            detail: Detail::Text,
+            counted: Some(search),
+        };
         let settled = self.settle_screen(&watched, |view| is_wanted(view.match_count))?;
-        Ok(if settled.is_wanted { Waited::Held } else { self.how_it_ended() })
+        Ok(if settled.is_wanted {
+            Waited::Held
+        } else {
+            self.how_it_ended()
+        })
     }
 
     pub(super) fn exit(&mut self, exit: Exit) -> Result<(), RunError> {
@@ -101,23 +147,44 @@ impl Attempt<'_> {
             // The target has exited in time, and only its descendants have not.
             waited = self.session.wait(|session, now| {
                 session.stop_lingering();
-                if session.has_ended() { Next::Done(Waited::Held) } else { Next::WakeAt(now + LAST_OUTPUT_LOOK) }
+                if session.has_ended() {
+                    Next::Done(Waited::Held)
+                } else {
+                    Next::WakeAt(now + LAST_OUTPUT_LOOK)
+                }
             })?;
         }
         self.require(waited, "the target was still running")?;
         if self.session.exit_code() != Some(exit.code) {
-            return Err(exit_error(self.session, &format!("instead of {}", exit.code)));
+            return Err(exit_error(
+                self.session,
+                &format!("instead of {}", exit.code),
+            ));
         }
-        if exit.restored { self.require_restored() } else { Ok(()) }
+        if exit.restored {
+            self.require_restored()
+        } else {
+            Ok(())
+        }
     }
 
     fn require_restored(&mut self) -> Result<(), RunError> {
-        let scrutiny = if self.has(Feature::FullRestoreCheck) { Scrutiny::Full } else { Scrutiny::Basic };
+        let scrutiny = if self.has(Feature::FullRestoreCheck) {
+            Scrutiny::Full
+        } else {
+            Scrutiny::Basic
+        };
         let mut left = Vec::new();
         match self.session.line_discipline() {
             Some(discipline) => {
-                let checked = DISCIPLINE.iter().filter(|(_, counts_in, _)| *counts_in <= scrutiny);
-                left.extend(checked.filter(|(needed, ..)| !discipline.contains(*needed)).map(|(.., problem)| *problem));
+                let checked = DISCIPLINE
+                    .iter()
+                    .filter(|(_, counts_in, _)| *counts_in <= scrutiny);
+                left.extend(
+                    checked
+                        .filter(|(needed, ..)| !discipline.contains(*needed))
+                        .map(|(.., problem)| *problem),
+                );
             }
             None => self.doubt = Some(Doubt::LineModesUnchecked),
         }
@@ -125,7 +192,10 @@ impl Attempt<'_> {
         if left.is_empty() {
             return Ok(());
         }
-        let message = format!("the target did not restore the terminal: {}", left.join(", "));
+        let message = format!(
+            "the target did not restore the terminal: {}",
+            left.join(", ")
+        );
         Err(RunError::new(Category::TerminalNotRestored, message))
     }
 }

@@ -27,12 +27,17 @@ impl Baseline<'_> {
     /// Anything settled will do where there is nothing to compare with.
     pub fn accepts(&self, actual: &str, compared: Compared) -> bool {
         let Some(text) = &self.text else { return true };
-        [text, &self.redacted].into_iter().any(|expected| match compared {
-            // Editors add and drop final newlines and trailing spaces; no screen differs by those.
-            Compared::Screen => snapshot::equal(&plain_text(expected.lines()), actual),
-            Compared::Listing => snapshot::equal(expected.trim_end_matches('\n'), actual.trim_end_matches('\n')),
-            Compared::Text => snapshot::equal(expected, actual),
-        })
+        [text, &self.redacted]
+            .into_iter()
+            .any(|expected| match compared {
+                // Editors add and drop final newlines and trailing spaces; no screen differs by those.
+                Compared::Screen => snapshot::equal(&plain_text(expected.lines()), actual),
+                Compared::Listing => snapshot::equal(
+                    expected.trim_end_matches('\n'),
+                    actual.trim_end_matches('\n'),
+                ),
+                Compared::Text => snapshot::equal(expected, actual),
+            })
     }
 }
 
@@ -53,7 +58,11 @@ pub struct Baselines {
 
 impl Baselines {
     pub fn new(directory: PathBuf, mode: UpdateMode) -> Self {
-        Self { directory, mode, staged: Vec::new() }
+        Self {
+            directory,
+            mode,
+            staged: Vec::new(),
+        }
     }
 
     pub fn into_updates(self) -> Vec<Update> {
@@ -71,9 +80,15 @@ impl Baselines {
     fn stage(&mut self, update: Update) -> Result<(), RunError> {
         let staged_bytes: usize = self.staged.iter().map(|update| update.text.len()).sum();
         let broken_limit = if update.text.len() as u64 > MAX_BASELINE_BYTES {
-            format!("a baseline may have at most {} bytes", thousands(MAX_BASELINE_BYTES))
+            format!(
+                "a baseline may have at most {} bytes",
+                thousands(MAX_BASELINE_BYTES)
+            )
         } else if staged_bytes + update.text.len() > MAX_STAGED_BYTES {
-            format!("a spec may stage at most {} MiB of baselines", MAX_STAGED_BYTES >> 20)
+            format!(
+                "a spec may stage at most {} MiB of baselines",
+                MAX_STAGED_BYTES >> 20
+            )
         } else {
             self.staged.push(update);
             return Ok(());
@@ -85,31 +100,65 @@ impl Baselines {
 impl Attempt<'_> {
     pub(super) fn snapshot(&mut self, step: &Snapshot) -> Result<(), RunError> {
         let baseline = self.read_baseline(&step.name)?;
-        let watched = Watched { area: &step.area, detail: step.detail, counted: None };
-        let settled = self.settle_screen(&watched, |view| baseline.accepts(&view.text, Compared::Screen))?;
+        let watched = Watched {
+            area: &step.area,
+            detail: step.detail,
+            counted: None,
+        };
+        let settled = self.settle_screen(&watched, |view| {
+            baseline.accepts(&view.text, Compared::Screen)
+        })?;
         if let Some(missing) = settled.view.missing_box {
             return self.require(self.how_it_ended(), missing);
         }
         let frame = self.session.frame();
-        if self.surroundings.masks.leave_too_little(|masks| masks.text_of(frame, &step.area, Detail::Text)) {
+        if self
+            .surroundings
+            .masks
+            .leave_too_little(|masks| masks.text_of(frame, &step.area, Detail::Text))
+        {
             self.doubt = Some(Doubt::MaskedAway);
         }
-        let subject = Subject { name: &step.name, shown: "the screen".into(), category: Category::SnapshotMismatch };
+        let subject = Subject {
+            name: &step.name,
+            shown: "the screen".into(),
+            category: Category::SnapshotMismatch,
+        };
         self.judge(baseline, &settled.view.text, Compared::Screen, &subject)
     }
 
     pub(super) fn read_baseline<'n>(&self, name: &'n str) -> Result<Baseline<'n>, RunError> {
-        let path = snapshot::locate(&self.baselines.directory, name, self.surroundings.spec().version);
+        let path = snapshot::locate(
+            &self.baselines.directory,
+            name,
+            self.surroundings.spec().version,
+        );
         let text = match snapshot::read(&path) {
             Ok(text) => text,
-            Err(error) if error.kind() == io::ErrorKind::InvalidData && self.baselines.may_replace(name) => None,
+            Err(error)
+                if error.kind() == io::ErrorKind::InvalidData
+                    && self.baselines.may_replace(name) =>
+            {
+                None
+            }
             Err(error) => {
-                let message = format!("cannot read the baseline {}: {error}", paths::display(&path));
+                let message = format!(
+                    "cannot read the baseline {}: {error}",
+                    paths::display(&path)
+                );
                 return Err(RunError::new(Category::ArtifactFailure, message));
             }
         };
-        let redacted = self.surroundings.masks.redact(text.as_deref().unwrap_or_default());
-        Ok(Baseline { name, path, text, redacted })
+        let redacted = self
+            .surroundings
+            .masks
+            .redact(text.as_deref().unwrap_or_default());
+        Ok(Baseline {
+            name,
+            path,
+            text,
+            redacted,
+        })
     }
 
     /// Passes, stages `actual` or fails, as the update mode says.
@@ -128,11 +177,9 @@ impl Attempt<'_> {
                     Compared::Screen => plain_text(baseline.redacted.lines()),
                     Compared::Text | Compared::Listing => baseline.redacted,
                 };
-                subject.error(&format!("differs from {shown}")).with_diff(snapshot::diff(
-                    baseline.name,
-                    &expected,
-                    actual,
-                ))
+                subject
+                    .error(&format!("differs from {shown}"))
+                    .with_diff(snapshot::diff(baseline.name, &expected, actual))
             }
             None => {
                 let message = format!("the baseline {shown} is missing; create it with --update");
@@ -143,10 +190,20 @@ impl Attempt<'_> {
         if !self.baselines.may_replace(baseline.name) {
             return Err(error);
         }
-        self.baselines.stage(Update { path: baseline.path, text: actual.into() })?;
+        self.baselines.stage(Update {
+            path: baseline.path,
+            text: actual.into(),
+        })?;
         // Each changed baseline has waited out its deadline, and many of them must not use up the run's.
-        let waited = self.deadline.length.saturating_sub(self.deadline.at.since(self.session.now()));
+        let waited = self
+            .deadline
+            .length
+            .saturating_sub(self.deadline.at.since(self.session.now()));
         self.session.extend_run(waited);
-        if self.baselines.mode == UpdateMode::Propose { Err(error) } else { Ok(()) }
+        if self.baselines.mode == UpdateMode::Propose {
+            Err(error)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -39,9 +39,13 @@ impl Found {
         match (check, self) {
             (Check::Absent, Self::Nothing) | (Check::Exists, Self::Something) => true,
             (Check::Text(wanted), Self::File(text)) => snapshot::equal(wanted, text),
-            (Check::Contains(wanted), Self::File(text)) => composed(text).contains(&*composed(wanted)),
+            (Check::Contains(wanted), Self::File(text)) => {
+                composed(text).contains(&*composed(wanted))
+            }
             (Check::Regex(regex), Self::File(text)) => regex.compiled().is_match(&composed(text)),
-            (Check::Snapshot(_), Self::File(text)) => baseline.is_some_and(|it| it.accepts(text, Compared::Text)),
+            (Check::Snapshot(_), Self::File(text)) => {
+                baseline.is_some_and(|it| it.accepts(text, Compared::Text))
+            }
             (Check::Snapshot(_), Self::Directory(text)) => {
                 baseline.is_some_and(|it| it.accepts(text, Compared::Listing))
             }
@@ -59,19 +63,31 @@ impl Found {
             (Check::Snapshot(_), Self::File(text)) => {
                 Self::File(masks.apply_to_text(&files::without_final_returns(text)))
             }
-            (Check::Snapshot(_), Self::Directory(listing)) => Self::Directory(masks.apply_to_text(listing)),
+            (Check::Snapshot(_), Self::Directory(listing)) => {
+                Self::Directory(masks.apply_to_text(listing))
+            }
             _ => self.clone(),
         }
     }
 }
 
 impl Attempt<'_> {
-    pub(super) fn baseline_for<'c>(&self, check: &'c Check) -> Result<Option<Baseline<'c>>, RunError> {
-        check.baseline_name().map(|name| self.read_baseline(name)).transpose()
+    pub(super) fn baseline_for<'c>(
+        &self,
+        check: &'c Check,
+    ) -> Result<Option<Baseline<'c>>, RunError> {
+        check
+            .baseline_name()
+            .map(|name| self.read_baseline(name))
+            .transpose()
     }
 
     pub(super) fn comparable(&self, found: &Found, check: &Check) -> Found {
-        found.comparable(check, &self.surroundings.masks, self.surroundings.spec().version)
+        found.comparable(
+            check,
+            &self.surroundings.masks,
+            self.surroundings.spec().version,
+        )
     }
 
     /// `compared` is the comparable form of `found`.
@@ -90,8 +106,12 @@ impl Attempt<'_> {
             self.doubt = Some(Doubt::MaskedAway);
         }
         match (compared, baseline) {
-            (Found::File(text), Some(baseline)) => self.judge(baseline, text, Compared::Text, subject),
-            (Found::Directory(text), Some(baseline)) => self.judge(baseline, text, Compared::Listing, subject),
+            (Found::File(text), Some(baseline)) => {
+                self.judge(baseline, text, Compared::Text, subject)
+            }
+            (Found::Directory(text), Some(baseline)) => {
+                self.judge(baseline, text, Compared::Listing, subject)
+            }
             _ if compared.passes(check, None) => Ok(()),
             _ => Err(explain(subject, check, compared, masks)),
         }
@@ -100,7 +120,9 @@ impl Attempt<'_> {
 
 fn explain(subject: &Subject, check: &Check, found: &Found, masks: &Masks) -> RunError {
     let (problem, actual) = match (found, check) {
-        (Found::Unreadable(cause), _) => return subject.error(&format!("cannot be checked: {cause}")),
+        (Found::Unreadable(cause), _) => {
+            return subject.error(&format!("cannot be checked: {cause}"));
+        }
         (Found::Nothing, _) => ("does not exist", ""),
         (Found::Something, _) => ("exists", ""),
         (Found::File(text) | Found::Directory(text), Check::Absent) => ("exists", text.as_str()),
@@ -118,5 +140,9 @@ fn explain(subject: &Subject, check: &Check, found: &Found, masks: &Masks) -> Ru
         return error;
     }
     let visible = |text: &str| masks.redact(text).replace('\r', "␍");
-    error.with_diff(snapshot::diff(subject.name, &visible(&expected), &visible(actual)))
+    error.with_diff(snapshot::diff(
+        subject.name,
+        &visible(&expected),
+        &visible(actual),
+    ))
 }

@@ -20,15 +20,27 @@ const PORT_LOOK: Duration = Duration::from_millis(5);
 const CONNECT_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// Starts a target, and waits for its first drawing if the spec asks for that.
-pub fn launch(session: &mut Session, target: &Target, surroundings: &Surroundings) -> Result<(), RunError> {
-    session.launch(&launch::prepare(&target.command, surroundings)?, launch::piping(target, surroundings)?)?;
-    let Some(timeout) = surroundings.spec().startup_timeout else { return Ok(()) };
+pub fn launch(
+    session: &mut Session,
+    target: &Target,
+    surroundings: &Surroundings,
+) -> Result<(), RunError> {
+    session.launch(
+        &launch::prepare(&target.command, surroundings)?,
+        launch::piping(target, surroundings)?,
+    )?;
+    let Some(timeout) = surroundings.spec().startup_timeout else {
+        return Ok(());
+    };
     let has_drawn = |session: &Session| !session.display().evidence_frame().is_blank();
     match session.wait_until(session.deadline_in(timeout), has_drawn)? {
         Waited::Held => Ok(()),
         Waited::Ended => Err(exit_error(session, "before it drew anything")),
         Waited::TimedOut => {
-            let message = format!("nothing was drawn within startup_timeout_ms ({} ms)", timeout.as_millis());
+            let message = format!(
+                "nothing was drawn within startup_timeout_ms ({} ms)",
+                timeout.as_millis()
+            );
             Err(RunError::new(Category::AssertionTimeout, message))
         }
     }
@@ -36,7 +48,9 @@ pub fn launch(session: &mut Session, target: &Target, surroundings: &Surrounding
 
 fn accepts(port: u16) -> bool {
     let loopbacks: [IpAddr; 2] = [Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()];
-    loopbacks.into_iter().any(|address| TcpStream::connect_timeout(&(address, port).into(), CONNECT_TIMEOUT).is_ok())
+    loopbacks
+        .into_iter()
+        .any(|address| TcpStream::connect_timeout(&(address, port).into(), CONNECT_TIMEOUT).is_ok())
 }
 
 fn command_error(message: String) -> RunError {
@@ -48,24 +62,36 @@ impl Attempt<'_> {
     fn start_helper(
         &mut self,
         command: &Command,
-        start: impl FnOnce(&mut crate::process::Tree, &crate::process::Launch) -> std::io::Result<Helper>,
+        start: impl FnOnce(
+            &mut crate::process::Tree,
+            &crate::process::Launch,
+        ) -> std::io::Result<Helper>,
     ) -> Result<usize, RunError> {
         let launch = launch::prepare(command, self.surroundings)?;
         self.session.note_outside_change();
-        self.session.start_helper(|tree| start(tree, &launch)).map_err(|error| launch::spawn_error(&launch, &error))?;
+        self.session
+            .start_helper(|tree| start(tree, &launch))
+            .map_err(|error| launch::spawn_error(&launch, &error))?;
         Ok(self.session.helpers().len() - 1)
     }
 
     pub(super) fn run(&mut self, run: &Run) -> Result<(), RunError> {
         let number = self.number;
-        let started = self.start_helper(&run.command, |tree, launch| Helper::command(tree, launch, run, number));
+        let started = self.start_helper(&run.command, |tree, launch| {
+            Helper::command(tree, launch, run, number)
+        });
         let index = started.map_err(|error| error.in_category(Category::CommandFailure))?;
         let code = self.await_end_of(index)?;
         if code != run.exit_code {
-            return Err(command_error(format!("the command exited with code {code} instead of {}", run.exit_code)));
+            return Err(command_error(format!(
+                "the command exited with code {code} instead of {}",
+                run.exit_code
+            )));
         }
-        for (stream, name, check) in [(Stream::Stdout, "stdout", &run.stdout), (Stream::Stderr, "stderr", &run.stderr)]
-        {
+        for (stream, name, check) in [
+            (Stream::Stdout, "stdout", &run.stdout),
+            (Stream::Stderr, "stderr", &run.stderr),
+        ] {
             if let Some(check) = check {
                 let output = self.session.helpers_mut()[index].heard.take_checked(stream);
                 self.check_output(output, name, check)?;
@@ -106,11 +132,21 @@ impl Attempt<'_> {
 
     fn check_output(&mut self, output: Vec<u8>, name: &str, check: &Check) -> Result<(), RunError> {
         let found = if output.len() as u64 > MAX_BASELINE_BYTES {
-            Found::Unreadable(format!("it is larger than the limit of {} bytes", thousands(MAX_BASELINE_BYTES)))
+            Found::Unreadable(format!(
+                "it is larger than the limit of {} bytes",
+                thousands(MAX_BASELINE_BYTES)
+            ))
         } else {
-            files::decode_exactly(output).map_or_else(|_| Found::Unreadable("it is not UTF-8 text".into()), Found::File)
+            files::decode_exactly(output).map_or_else(
+                |_| Found::Unreadable("it is not UTF-8 text".into()),
+                Found::File,
+            )
         };
-        let subject = Subject { name, shown: format!("the command's {name}"), category: Category::CommandFailure };
+        let subject = Subject {
+            name,
+            shown: format!("the command's {name}"),
+            category: Category::CommandFailure,
+        };
         let baseline = self.baseline_for(check)?;
         let compared = self.comparable(&found, check);
         self.conclude(&subject, check, &found, &compared, baseline)
@@ -119,16 +155,26 @@ impl Attempt<'_> {
     pub(super) fn start_service(&mut self, service: &Service) -> Result<(), RunError> {
         let service_error = |message: String| RunError::new(Category::ServiceFailure, message);
         if matches!(service.ready, Ready::Port(Some(port)) if accepts(port)) {
-            let error = service_error("something else already listens on the service's port".into());
-            return Err(error.with_hints(["\"${port}\" and \"${port:NAME}\" give each service a free one.".into()]));
+            let error =
+                service_error("something else already listens on the service's port".into());
+            return Err(error.with_hints([
+                "\"${port}\" and \"${port:NAME}\" give each service a free one.".into(),
+            ]));
         }
         let number = self.number;
-        let started =
-            self.start_helper(&service.command, |tree, launch| Helper::service(tree, launch, service, number));
+        let started = self.start_helper(&service.command, |tree, launch| {
+            Helper::service(tree, launch, service, number)
+        });
         let index = started.map_err(|error| error.in_category(Category::ServiceFailure))?;
         let deadline = self.deadline;
         let waited = self.session.wait(|session, now| {
-            let observe = |holds| deadline.observe(Condition { now, holds, is_final: false });
+            let observe = |holds| {
+                deadline.observe(Condition {
+                    now,
+                    holds,
+                    is_final: false,
+                })
+            };
             match &service.ready {
                 Ready::Port(port) => observe(port.is_some_and(accepts)).within(PORT_LOOK),
                 Ready::Output(text) => observe(session.helpers()[index].heard.has(text)),
@@ -146,11 +192,15 @@ impl Attempt<'_> {
         };
         match waited {
             Ok(Waited::Held) => Ok(()),
-            Ok(_) => {
-                Err(service_error(format!("after {} ms, the service did not {unmet}", deadline.length.as_millis()))
-                    .with_hints([advice.into()]))
-            }
-            Err(error) if error.failure.category == Category::RunTimeout || error.caused_by == Some(number) => {
+            Ok(_) => Err(service_error(format!(
+                "after {} ms, the service did not {unmet}",
+                deadline.length.as_millis()
+            ))
+            .with_hints([advice.into()])),
+            Err(error)
+                if error.failure.category == Category::RunTimeout
+                    || error.caused_by == Some(number) =>
+            {
                 Err(error.with_hints([format!("The service did not {unmet}. {advice}")]))
             }
             Err(error) => Err(error),
@@ -159,8 +209,16 @@ impl Attempt<'_> {
 
     pub(super) fn write(&mut self, write: &Write) -> Result<(), RunError> {
         self.session.note_outside_change();
-        let file = self.surroundings.required_workspace()?.create_file(&write.path);
+        let file = self
+            .surroundings
+            .required_workspace()?
+            .create_file(&write.path);
         let written = file.and_then(|mut file| file.write_all(write.text.as_bytes()));
-        written.map_err(|error| command_error(format!("cannot write {}: {error}", quote(&write.path.shown))))
+        written.map_err(|error| {
+            command_error(format!(
+                "cannot write {}: {error}",
+                quote(&write.path.shown)
+            ))
+        })
     }
 }

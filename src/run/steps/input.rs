@@ -47,7 +47,10 @@ impl Burst {
 impl Attempt<'_> {
     /// Waits out the key delay, which does not count towards the deadline, and then for the reader.
     fn pace(&mut self) -> Result<(), RunError> {
-        let key_delay = self.step.key_delay.max(self.session.limits().least_key_delay);
+        let key_delay = self
+            .step
+            .key_delay
+            .max(self.session.limits().least_key_delay);
         if let (Some(sent_at), false) = (self.session.display().sent_at(), key_delay.is_zero()) {
             let waiting_since = self.session.now();
             self.session.wait_for_moment(sent_at + key_delay)?;
@@ -56,7 +59,11 @@ impl Attempt<'_> {
         self.session.pace(self.deadline)
     }
 
-    fn send(&mut self, sending: Sending, encode: impl FnOnce(Modes) -> Vec<u8>) -> Result<(), RunError> {
+    fn send(
+        &mut self,
+        sending: Sending,
+        encode: impl FnOnce(Modes) -> Vec<u8>,
+    ) -> Result<(), RunError> {
         self.pace()?;
         if self.has(Feature::PacedTyping) {
             self.require_progress()?;
@@ -70,7 +77,10 @@ impl Attempt<'_> {
         if !self.session.has_unread_input() {
             self.renew_deadline();
         } else if self.session.now() >= self.deadline.at {
-            let message = format!("the target stopped reading its input for {} ms", self.step.timeout.as_millis());
+            let message = format!(
+                "the target stopped reading its input for {} ms",
+                self.step.timeout.as_millis()
+            );
             return Err(RunError::new(Category::AssertionTimeout, message));
         }
         Ok(())
@@ -79,12 +89,18 @@ impl Attempt<'_> {
     pub(super) fn type_text(&mut self, text: &str) -> Result<(), RunError> {
         if !self.has(Feature::PacedTyping) {
             // A console on Windows ends a line only at a carriage return.
-            let text = if cfg!(windows) { text.replace("\r\n", "\r").replace('\n', "\r") } else { text.into() };
+            let text = if cfg!(windows) {
+                text.replace("\r\n", "\r").replace('\n', "\r")
+            } else {
+                text.into()
+            };
             return self.send(Sending::NewInput, |_| text.into_bytes());
         }
         let mut burst = Burst::default();
         for cluster in text.graphemes(true) {
-            self.send(burst.next(cluster.ends_with(['\r', '\n'])), |modes| encode_typed(cluster, modes))?;
+            self.send(burst.next(cluster.ends_with(['\r', '\n'])), |modes| {
+                encode_typed(cluster, modes)
+            })?;
         }
         Ok(())
     }
@@ -97,7 +113,9 @@ impl Attempt<'_> {
                 sent_as = key.sent_as(modes);
                 key.encode(modes)
             })?;
-            self.doubt = self.doubt.or(sent_as.map(|plain| Doubt::ChordSentAs { chord: key, plain }));
+            self.doubt = self
+                .doubt
+                .or(sent_as.map(|plain| Doubt::ChordSentAs { chord: key, plain }));
         }
         Ok(())
     }
@@ -118,8 +136,9 @@ impl Attempt<'_> {
 
     pub(super) fn wait_for_redraw(&mut self) -> Result<(), RunError> {
         let resize = self.session.display().last_input().clone();
-        let waited =
-            self.session.wait_until(self.deadline, |session| session.display().output_bytes() > resize.output_bytes)?;
+        let waited = self.session.wait_until(self.deadline, |session| {
+            session.display().output_bytes() > resize.output_bytes
+        })?;
         self.require(waited, "no output followed the resize")?;
         self.session.wait_for_moment(resize.at + REDRAW_TIME)
     }
@@ -133,13 +152,15 @@ impl Attempt<'_> {
                 Ok(event) => return self.session.send(&event, Sending::NewInput, self.deadline),
                 Err(obstacle) => obstacle,
             };
-            let waited = self.session.wait_until(self.deadline, |session| match aim(mouse, session) {
-                Ok(_) => true,
-                Err(latest) => {
-                    obstacle = latest;
-                    false
-                }
-            })?;
+            let waited =
+                self.session
+                    .wait_until(self.deadline, |session| match aim(mouse, session) {
+                        Ok(_) => true,
+                        Err(latest) => {
+                            obstacle = latest;
+                            false
+                        }
+                    })?;
             self.require(waited, obstacle)?;
         }
     }
@@ -161,7 +182,9 @@ fn locate(place: &Place, frame: &Frame) -> Result<(usize, usize), AimError> {
             let Window { rows, cols, .. } = Window::locate(frame, area)?;
             let nth = |mut range: std::ops::Range<usize>, position| {
                 let index = usize::try_from(index_of(position, range.len())).ok();
-                index.and_then(|index| range.nth(index)).ok_or(AimError::OutsideBox)
+                index
+                    .and_then(|index| range.nth(index))
+                    .ok_or(AimError::OutsideBox)
             };
             Ok((nth(rows, *row)? - frame.history_len(), nth(cols, *col)?))
         }
@@ -171,7 +194,8 @@ fn locate(place: &Place, frame: &Frame) -> Result<(usize, usize), AimError> {
                 Ok((row - frame.history_len(), col))
             }
             [_, _] => Err(AimError::SeveralMatches),
-            _ => Err(Window::locate(frame, &search.area).map_or_else(AimError::from, |_| AimError::NoMatch)),
+            _ => Err(Window::locate(frame, &search.area)
+                .map_or_else(AimError::from, |_| AimError::NoMatch)),
         },
     }
 }

@@ -102,5 +102,8 @@ impl<'a> Attempt<'a> {
 
 pub fn exit_error(session: &Session, when: &str) -> RunError {
     let code = session.exit_code().unwrap_or_default();
-    RunError::new(Category::UnexpectedExit, format!("the target exited with code {code} {when}"))
+    RunError::new(
+        Category::UnexpectedExit,
+        format!("the target exited with code {code} {when}"),
+    )
 }

@@ -13,7 +13,8 @@ use crate::terminal::Cursor;
 use crate::text::compiled;
 
 /// Clocks and spinners, which change without any key.
-static RESTLESS: LazyLock<Regex> = LazyLock::new(|| compiled(r"[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?|[\u{2800}-\u{28ff}]"));
+static RESTLESS: LazyLock<Regex> =
+    LazyLock::new(|| compiled(r"[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?|[\u{2800}-\u{28ff}]"));
 
 /// All that a key could change.
 #[derive(Clone, PartialEq)]
@@ -24,13 +25,18 @@ struct Appearance {
 
 impl Appearance {
     fn without_restless_parts(&self) -> Self {
-        Self { text_and_styles: RESTLESS.replace_all(&self.text_and_styles, "").into(), cursor: self.cursor }
+        Self {
+            text_and_styles: RESTLESS.replace_all(&self.text_and_styles, "").into(),
+            cursor: self.cursor,
+        }
     }
 }
 
 impl Attempt<'_> {
     pub(super) fn press_until(&mut self, keys: &Keys, goal: &Matcher) -> Result<(), RunError> {
-        let has_drawn = self.session.wait_until(self.deadline, |session| !session.frame().is_blank())?;
+        let has_drawn = self
+            .session
+            .wait_until(self.deadline, |session| !session.frame().is_blank())?;
         self.require(has_drawn, "nothing had been drawn")?;
         // What holds now may be about to go, if earlier input has yet to take effect.
         self.come_to_rest(|_| false)?;
@@ -41,14 +47,22 @@ impl Attempt<'_> {
             self.renew_deadline();
             self.press(&keys.keys)?;
             self.await_effect(goal, presses)?;
-            let is_at_goal = |session: &Session| goal.counted().is_none() && session.display().meets(goal);
+            let is_at_goal =
+                |session: &Session| goal.counted().is_none() && session.display().meets(goal);
             self.come_to_rest(is_at_goal)?;
             if self.session.display().meets(goal) {
                 return Ok(());
             }
         }
-        let presses = if keys.times == 1 { "1 press".into() } else { format!("{} presses", keys.times) };
-        let error = RunError::new(Category::AssertionTimeout, format!("after {presses}, {}", self.unmet(goal)));
+        let presses = if keys.times == 1 {
+            "1 press".into()
+        } else {
+            format!("{} presses", keys.times)
+        };
+        let error = RunError::new(
+            Category::AssertionTimeout,
+            format!("after {presses}, {}", self.unmet(goal)),
+        );
         Err(self.with_hint_about(goal, error))
     }
 
@@ -61,21 +75,30 @@ impl Attempt<'_> {
         let before = appearance(&self.session.display().last_input().frame);
         let steady_before = before.without_restless_parts();
         let waited = self.session.wait_until(self.deadline, |session| {
-            session.display().meets(goal) || appearance(session.frame()).without_restless_parts() != steady_before
+            session.display().meets(goal)
+                || appearance(session.frame()).without_restless_parts() != steady_before
         })?;
         // With no other effect in all that time, the key may be one that sets a clock.
         if waited == Waited::TimedOut && appearance(self.session.frame()) != before {
             return Ok(());
         }
-        let unmet = format!("press {presses} had not changed the screen, and {}", self.unmet(goal));
-        self.require(waited, unmet).map_err(|error| self.with_hint_about(goal, error))
+        let unmet = format!(
+            "press {presses} had not changed the screen, and {}",
+            self.unmet(goal)
+        );
+        self.require(waited, unmet)
+            .map_err(|error| self.with_hint_about(goal, error))
     }
 
     /// Waits until the screen has stopped changing, or until `is_at_goal`.
     fn come_to_rest(&mut self, is_at_goal: impl Fn(&Session) -> bool) -> Result<(), RunError> {
         self.renew_deadline();
         let masks = &self.surroundings.masks;
-        let mut settle = Settle::new(self.settle_window(), self.session.display().active_at(), self.deadline.at);
+        let mut settle = Settle::new(
+            self.settle_window(),
+            self.session.display().active_at(),
+            self.deadline.at,
+        );
         let settled = self.session.wait(|session, now| {
             let text = masks.text_of(session.frame(), &Area::SCREEN, Detail::TextAndStyles);
             settle.observe(Reading {

@@ -39,7 +39,11 @@ pub struct SettledView {
 impl Attempt<'_> {
     /// Why a wait has ended without what it wanted.
     pub(super) fn how_it_ended(&self) -> Waited {
-        if self.session.has_ended() { Waited::Ended } else { Waited::TimedOut }
+        if self.session.has_ended() {
+            Waited::Ended
+        } else {
+            Waited::TimedOut
+        }
     }
     /// Gives the first settled view that is wanted, or else the last settled one.
     pub(super) fn settle_screen(
@@ -49,10 +53,17 @@ impl Attempt<'_> {
     ) -> Result<SettledView, RunError> {
         let masks = &self.surroundings.masks;
         let read = |display: &Display| View {
-            text: masks.text_of(display.frame(), subject.area, subject.detail).into(),
-            match_count: subject.counted.map_or(0, |search| display.count(search, usize::MAX)),
-            missing_box: Window::locate(display.frame(), subject.counted.map_or(subject.area, |search| &search.area))
-                .err(),
+            text: masks
+                .text_of(display.frame(), subject.area, subject.detail)
+                .into(),
+            match_count: subject
+                .counted
+                .map_or(0, |search| display.count(search, usize::MAX)),
+            missing_box: Window::locate(
+                display.frame(),
+                subject.counted.map_or(subject.area, |search| &search.area),
+            )
+            .err(),
         };
         let display = self.session.display();
         // The display knows when the visible text last changed. Anything else may have changed with any output.
@@ -60,7 +71,11 @@ impl Attempt<'_> {
             && subject.counted.is_none()
             && !subject.area.scrollback
             && subject.area.rows != Rows::Cursor;
-        let changed_at = if is_visible_text { display.changed_at() } else { display.active_at() };
+        let changed_at = if is_visible_text {
+            display.changed_at()
+        } else {
+            display.active_at()
+        };
         let window = self.settle_window();
         let mut settle = Settle::new(window, changed_at, self.deadline.at);
         let mut changes = RowChanges::default();
@@ -83,11 +98,23 @@ impl Attempt<'_> {
             })
         })?;
         match settled {
-            Settled::Wanted(view) => Ok(SettledView { view, is_wanted: true }),
-            Settled::Unwanted(view) => Ok(SettledView { view, is_wanted: false }),
+            Settled::Wanted(view) => Ok(SettledView {
+                view,
+                is_wanted: true,
+            }),
+            Settled::Unwanted(view) => Ok(SettledView {
+                view,
+                is_wanted: false,
+            }),
             Settled::Never => {
-                let first_row = Window::new(&frame, subject.area).rows.start.saturating_sub(frame.history_len());
-                let rows: Vec<_> = changes.recent(window * RECENT_WINDOWS).map(|row| first_row + row + 1).collect();
+                let first_row = Window::new(&frame, subject.area)
+                    .rows
+                    .start
+                    .saturating_sub(frame.history_len());
+                let rows: Vec<_> = changes
+                    .recent(window * RECENT_WINDOWS)
+                    .map(|row| first_row + row + 1)
+                    .collect();
                 Err(never_settled(&rows, subject))
             }
         }
@@ -102,7 +129,8 @@ impl RowChanges {
     fn note(&mut self, old: &str, new: &str, now: Moment) {
         let old: Vec<_> = old.lines().collect();
         let new: Vec<_> = new.lines().collect();
-        self.0.resize(self.0.len().max(old.len()).max(new.len()), None);
+        self.0
+            .resize(self.0.len().max(old.len()).max(new.len()), None);
         for (row, changed_at) in self.0.iter_mut().enumerate() {
             if old.get(row).unwrap_or(&"") != new.get(row).unwrap_or(&"") {
                 *changed_at = Some(now);
@@ -113,12 +141,17 @@ impl RowChanges {
     /// The rows, from 0, that changed within `span` of the last change.
     fn recent(&self, span: Duration) -> impl Iterator<Item = usize> {
         let last = self.0.iter().flatten().max().copied().unwrap_or_default();
-        (0..self.0.len()).filter(move |&row| self.0[row].is_some_and(|changed_at| changed_at + span >= last))
+        (0..self.0.len())
+            .filter(move |&row| self.0[row].is_some_and(|changed_at| changed_at + span >= last))
     }
 }
 
 fn never_settled(rows: &[usize], subject: &Watched) -> RunError {
-    let named: Vec<_> = rows.iter().take(MAX_ROWS_NAMED).map(usize::to_string).collect();
+    let named: Vec<_> = rows
+        .iter()
+        .take(MAX_ROWS_NAMED)
+        .map(usize::to_string)
+        .collect();
     let cause = match rows.len() {
         0 => "a synchronized update stayed open".into(),
         1 => format!("row {} kept changing", named[0]),
@@ -126,8 +159,16 @@ fn never_settled(rows: &[usize], subject: &Watched) -> RunError {
         _ => format!("rows {} and more kept changing", named.join(", ")),
     };
     let hint = match subject.counted {
-        Some(_) => "A count waits for the whole screen, whatever its region. Hide what changes with \"masks\".",
-        None => "Hide what changes with \"masks\", or choose a \"region\" (spec version 3 or later).",
+        Some(_) => {
+            "A count waits for the whole screen, whatever its region. Hide what changes with \"masks\"."
+        }
+        None => {
+            "Hide what changes with \"masks\", or choose a \"region\" (spec version 3 or later)."
+        }
     };
-    RunError::new(Category::AssertionTimeout, format!("the screen never settled: {cause}")).with_hints([hint.into()])
+    RunError::new(
+        Category::AssertionTimeout,
+        format!("the screen never settled: {cause}"),
+    )
+    .with_hints([hint.into()])
 }

@@ -58,11 +58,18 @@ fn look(workspace: &Workspace, state: &State) -> Found {
 /// Every path below `directory`, sorted. A directory ends in `/` and a link in `@`.
 fn listing(directory: &Path) -> io::Result<String> {
     let mut lines = Vec::new();
-    for entry in walkdir::WalkDir::new(directory).follow_root_links(false).min_depth(1) {
-        let entry =
-            entry.map_err(|error| io::Error::other(format!("cannot list it: {}", io::Error::from(error).kind())))?;
+    for entry in walkdir::WalkDir::new(directory)
+        .follow_root_links(false)
+        .min_depth(1)
+    {
+        let entry = entry.map_err(|error| {
+            io::Error::other(format!("cannot list it: {}", io::Error::from(error).kind()))
+        })?;
         if lines.len() == MAX_LISTED_ENTRIES {
-            return Err(io::Error::other(format!("it has more than {} entries", thousands(MAX_LISTED_ENTRIES))));
+            return Err(io::Error::other(format!(
+                "it has more than {} entries",
+                thousands(MAX_LISTED_ENTRIES)
+            )));
         }
         let name = paths::display(entry.path().strip_prefix(directory).unwrap_or(entry.path()));
         let kind = if entry.path_is_symlink() {
@@ -81,17 +88,29 @@ fn listing(directory: &Path) -> io::Result<String> {
 impl Attempt<'_> {
     pub(super) fn state(&mut self, state: &State) -> Result<(), RunError> {
         let name = &state.path.shown;
-        let subject = Subject { name, shown: quote(name), category: Category::StateAssertionFailure };
+        let subject = Subject {
+            name,
+            shown: quote(name),
+            category: Category::StateAssertionFailure,
+        };
         let baseline = self.baseline_for(&state.check)?;
         match self.settle_file(state, baseline.as_ref())? {
-            Settled::Wanted(seen) | Settled::Unwanted(seen) => {
-                self.conclude(&subject, &state.check, &seen.found, &seen.compared, baseline)
-            }
+            Settled::Wanted(seen) | Settled::Unwanted(seen) => self.conclude(
+                &subject,
+                &state.check,
+                &seen.found,
+                &seen.compared,
+                baseline,
+            ),
             Settled::Never => Err(subject.error("kept changing")),
         }
     }
 
-    fn settle_file(&mut self, state: &State, baseline: Option<&Baseline>) -> Result<Settled<Rc<Look>>, RunError> {
+    fn settle_file(
+        &mut self,
+        state: &State,
+        baseline: Option<&Baseline>,
+    ) -> Result<Settled<Rc<Look>>, RunError> {
         let workspace = self.surroundings.required_workspace()?;
         // A file on its way to other contents may be absent, or equal, for a moment. Finding a part needs no wait.
         let window = match state.check {
@@ -100,17 +119,29 @@ impl Attempt<'_> {
         };
         let (masks, version) = (&self.surroundings.masks, self.surroundings.spec().version);
         let mut settle = Settle::new(window, self.session.now(), self.deadline.at);
-        let mut seen = Rc::new(Look { found: Found::Nothing, compared: Found::Nothing });
+        let mut seen = Rc::new(Look {
+            found: Found::Nothing,
+            compared: Found::Nothing,
+        });
         self.session.wait(|session, now| {
             // Asked before the look, so that nothing can change after it unseen.
             let is_final = session.is_deserted();
             let latest = look(workspace, state);
             if latest != seen.found {
-                seen = Rc::new(Look { compared: latest.comparable(&state.check, masks, version), found: latest });
+                seen = Rc::new(Look {
+                    compared: latest.comparable(&state.check, masks, version),
+                    found: latest,
+                });
             }
             let is_wanted = seen.compared.passes(&state.check, baseline);
             settle
-                .observe(Reading { now, value: seen.clone(), is_wanted, open_update: None, is_final })
+                .observe(Reading {
+                    now,
+                    value: seen.clone(),
+                    is_wanted,
+                    open_update: None,
+                    is_final,
+                })
                 .within(LOOK_EVERY)
         })
     }

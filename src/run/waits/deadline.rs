@@ -30,7 +30,10 @@ pub struct Deadline {
 
 impl Deadline {
     pub fn new(start: Moment, length: Duration) -> Self {
-        Self { at: start + length, length }
+        Self {
+            at: start + length,
+            length,
+        }
     }
 
     pub fn observe(self, seen: Condition) -> Next<Waited> {
@@ -51,24 +54,53 @@ mod tests {
     use super::super::{at, ms};
     use super::*;
 
-    const UNMET: Condition = Condition { now: Moment::START, holds: false, is_final: false };
+    const UNMET: Condition = Condition {
+        now: Moment::START,
+        holds: false,
+        is_final: false,
+    };
 
     #[test]
     fn it_runs_out_at_its_moment_and_not_before() {
         let deadline = Deadline::new(at(10), ms(90));
-        assert_eq!(deadline.observe(Condition { now: at(99), ..UNMET }), Next::WakeAt(at(100)));
-        assert_eq!(deadline.observe(Condition { now: at(100), ..UNMET }), Next::Done(Waited::TimedOut));
+        assert_eq!(
+            deadline.observe(Condition {
+                now: at(99),
+                ..UNMET
+            }),
+            Next::WakeAt(at(100))
+        );
+        assert_eq!(
+            deadline.observe(Condition {
+                now: at(100),
+                ..UNMET
+            }),
+            Next::Done(Waited::TimedOut)
+        );
     }
 
     #[test]
     fn the_last_screen_gets_its_chance_however_late() {
         let deadline = Deadline::new(at(0), ms(100));
-        assert_eq!(deadline.observe(Condition { now: at(500), holds: true, is_final: true }), Next::Done(Waited::Held));
+        assert_eq!(
+            deadline.observe(Condition {
+                now: at(500),
+                holds: true,
+                is_final: true
+            }),
+            Next::Done(Waited::Held)
+        );
     }
 
     #[test]
     fn a_target_that_ends_mid_wait_ends_the_wait() {
         let deadline = Deadline::new(at(0), ms(100));
-        assert_eq!(deadline.observe(Condition { is_final: true, ..UNMET }), Next::Done(Waited::Ended));
+        assert_eq!(
+            deadline.observe(Condition {
+                is_final: true,
+                ..UNMET
+            }),
+            Next::Done(Waited::Ended)
+        );
     }
 }

@@ -14,7 +14,11 @@ pub struct Lasting {
 
 impl Lasting {
     pub fn new(window: Duration, deadline: Deadline) -> Self {
-        Self { window, deadline, held_since: None }
+        Self {
+            window,
+            deadline,
+            held_since: None,
+        }
     }
 
     pub fn observe(&mut self, seen: Condition) -> Next<Waited> {
@@ -23,7 +27,11 @@ impl Lasting {
             return self.deadline.observe(seen);
         }
         let window_end = *self.held_since.get_or_insert(seen.now) + self.window;
-        if seen.is_final || seen.now >= window_end { Next::Done(Waited::Held) } else { Next::WakeAt(window_end) }
+        if seen.is_final || seen.now >= window_end {
+            Next::Done(Waited::Held)
+        } else {
+            Next::WakeAt(window_end)
+        }
     }
 }
 
@@ -37,11 +45,18 @@ mod tests {
     }
 
     fn held(now: u64) -> Condition {
-        Condition { now: at(now), holds: true, is_final: false }
+        Condition {
+            now: at(now),
+            holds: true,
+            is_final: false,
+        }
     }
 
     fn broken(now: u64) -> Condition {
-        Condition { holds: false, ..held(now) }
+        Condition {
+            holds: false,
+            ..held(now)
+        }
     }
 
     #[test]
@@ -63,7 +78,19 @@ mod tests {
 
     #[test]
     fn the_last_screen_of_an_ended_target_decides_at_once() {
-        assert_eq!(lasting(1_000).observe(Condition { is_final: true, ..held(5) }), Next::Done(Waited::Held));
-        assert_eq!(lasting(1_000).observe(Condition { is_final: true, ..broken(5) }), Next::Done(Waited::Ended));
+        assert_eq!(
+            lasting(1_000).observe(Condition {
+                is_final: true,
+                ..held(5)
+            }),
+            Next::Done(Waited::Held)
+        );
+        assert_eq!(
+            lasting(1_000).observe(Condition {
+                is_final: true,
+                ..broken(5)
+            }),
+            Next::Done(Waited::Ended)
+        );
     }
 }

@@ -66,17 +66,28 @@ impl Pacing {
     }
 
     /// `look` is called only when its answer matters, since it costs system calls.
-    pub fn observe(&mut self, now: Moment, deadline: Moment, look: impl FnOnce() -> Reader) -> Next<()> {
+    pub fn observe(
+        &mut self,
+        now: Moment,
+        deadline: Moment,
+        look: impl FnOnce() -> Reader,
+    ) -> Next<()> {
         match self.escape {
             Escape::Unread if now < deadline => return self.look_again(deadline),
-            Escape::ReadAt(read) if now < read + AFTER_ESCAPE => return Next::WakeAt(read + AFTER_ESCAPE),
+            Escape::ReadAt(read) if now < read + AFTER_ESCAPE => {
+                return Next::WakeAt(read + AFTER_ESCAPE);
+            }
             _ => self.escape = Escape::NotSent,
         }
         let until = match self.stage {
             Stage::ReadingLastOutput => return self.finish(),
             Stage::Watching { until } => until,
             Stage::NotWatching => {
-                let patience = if self.stayed_busy { PATIENCE_WHEN_BUSY } else { PATIENCE };
+                let patience = if self.stayed_busy {
+                    PATIENCE_WHEN_BUSY
+                } else {
+                    PATIENCE
+                };
                 deadline.min(now + patience)
             }
         };
@@ -88,7 +99,10 @@ impl Pacing {
         self.stayed_busy = !is_listening;
         if is_listening {
             self.stage = Stage::ReadingLastOutput;
-            Next::LookAgain { after: Duration::ZERO, by: until }
+            Next::LookAgain {
+                after: Duration::ZERO,
+                by: until,
+            }
         } else if now >= until {
             self.finish()
         } else {
@@ -99,7 +113,10 @@ impl Pacing {
 
     fn look_again(&mut self, by: Moment) -> Next<()> {
         self.pause = (self.pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
-        Next::LookAgain { after: self.pause, by }
+        Next::LookAgain {
+            after: self.pause,
+            by,
+        }
     }
 
     fn finish(&mut self) -> Next<()> {
@@ -120,7 +137,10 @@ mod tests {
         loop {
             match pacing.observe(at(now), at(start + 3_000), || reader(now)) {
                 Next::Done(()) => return now,
-                Next::LookAgain { after: Duration::ZERO, .. } => {}
+                Next::LookAgain {
+                    after: Duration::ZERO,
+                    ..
+                } => {}
                 _ => now += 1,
             }
         }
@@ -128,7 +148,13 @@ mod tests {
 
     #[test]
     fn input_waits_until_the_target_blocks() {
-        let reader = |now| if now < 40 { Reader::Busy } else { Reader::Blocked };
+        let reader = |now| {
+            if now < 40 {
+                Reader::Busy
+            } else {
+                Reader::Blocked
+            }
+        };
         assert_eq!(ready_at(&mut Pacing::default(), 0, reader), 40);
     }
 
@@ -143,7 +169,12 @@ mod tests {
 
     #[test]
     fn silence_stands_in_where_the_system_cannot_tell() {
-        assert_eq!(ready_at(&mut Pacing::default(), 5, |_| Reader::Unknown { quiet_since: at(4) }), 14);
+        assert_eq!(
+            ready_at(&mut Pacing::default(), 5, |_| Reader::Unknown {
+                quiet_since: at(4)
+            }),
+            14
+        );
     }
 
     #[test]

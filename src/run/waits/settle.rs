@@ -45,13 +45,24 @@ pub struct Settle<T> {
 impl<T: Clone + PartialEq> Settle<T> {
     /// `changed_at` is the latest moment at which the value may have changed.
     pub fn new(window: Duration, changed_at: Moment, deadline: Moment) -> Self {
-        Self { window, deadline, changed_at, latest: None, last_unwanted: None, stage: Stage::Changing }
+        Self {
+            window,
+            deadline,
+            changed_at,
+            latest: None,
+            last_unwanted: None,
+            stage: Stage::Changing,
+        }
     }
 
     pub fn observe(&mut self, seen: Reading<T>) -> Next<Settled<T>> {
         match &self.latest {
             // A deadline shorter than the window would fail a value that never changed.
-            None => self.deadline = self.deadline.max(seen.now.max(self.changed_at) + self.window),
+            None => {
+                self.deadline = self
+                    .deadline
+                    .max(seen.now.max(self.changed_at) + self.window)
+            }
             Some(latest) if *latest == seen.value => {}
             Some(_) => {
                 self.changed_at = seen.now;
@@ -97,18 +108,30 @@ mod tests {
     }
 
     fn text(now: u64, value: &'static str) -> Reading<&'static str> {
-        Reading { now: at(now), value, is_wanted: value == "good", open_update: None, is_final: false }
+        Reading {
+            now: at(now),
+            value,
+            is_wanted: value == "good",
+            open_update: None,
+            is_final: false,
+        }
     }
 
     fn in_update(update: u64, reading: Reading<&'static str>) -> Reading<&'static str> {
-        Reading { open_update: Some(UpdateId(update)), ..reading }
+        Reading {
+            open_update: Some(UpdateId(update)),
+            ..reading
+        }
     }
 
     #[test]
     fn time_since_the_last_change_counts_towards_the_window() {
         let mut settle = settle(1_000);
         assert_eq!(settle.observe(text(100, "good")), Next::WakeAt(at(150)));
-        assert_eq!(settle.observe(text(150, "good")), Next::Done(Settled::Wanted("good")));
+        assert_eq!(
+            settle.observe(text(150, "good")),
+            Next::Done(Settled::Wanted("good"))
+        );
     }
 
     #[test]
@@ -117,30 +140,48 @@ mod tests {
         settle.observe(text(0, "good"));
         assert_eq!(settle.observe(text(150, "bad")), Next::WakeAt(at(300)));
         assert_eq!(settle.observe(text(300, "bad")), Next::WakeAt(at(1_000)));
-        assert_eq!(settle.observe(text(1_000, "bad")), Next::Done(Settled::Unwanted("bad")));
+        assert_eq!(
+            settle.observe(text(1_000, "bad")),
+            Next::Done(Settled::Unwanted("bad"))
+        );
     }
 
     #[test]
     fn an_update_that_is_open_at_the_windows_end_is_waited_for_but_not_the_next() {
         let mut settle = settle(1_000);
         settle.observe(text(0, "good"));
-        assert_eq!(settle.observe(in_update(1, text(150, "good"))), Next::WakeAt(at(1_000)));
-        assert_eq!(settle.observe(in_update(1, text(400, "good"))), Next::WakeAt(at(1_000)));
-        assert_eq!(settle.observe(in_update(2, text(410, "good"))), Next::Done(Settled::Wanted("good")));
+        assert_eq!(
+            settle.observe(in_update(1, text(150, "good"))),
+            Next::WakeAt(at(1_000))
+        );
+        assert_eq!(
+            settle.observe(in_update(1, text(400, "good"))),
+            Next::WakeAt(at(1_000))
+        );
+        assert_eq!(
+            settle.observe(in_update(2, text(410, "good"))),
+            Next::Done(Settled::Wanted("good"))
+        );
     }
 
     #[test]
     fn an_update_left_open_past_the_deadline_never_settles() {
         let mut settle = settle(500);
         settle.observe(in_update(1, text(150, "good")));
-        assert_eq!(settle.observe(in_update(1, text(500, "good"))), Next::Done(Settled::Never));
+        assert_eq!(
+            settle.observe(in_update(1, text(500, "good"))),
+            Next::Done(Settled::Never)
+        );
     }
 
     #[test]
     fn a_deadline_shorter_than_the_window_still_allows_one_window() {
         let mut settle = settle(10);
         assert_eq!(settle.observe(text(0, "good")), Next::WakeAt(at(150)));
-        assert_eq!(settle.observe(text(150, "good")), Next::Done(Settled::Wanted("good")));
+        assert_eq!(
+            settle.observe(text(150, "good")),
+            Next::Done(Settled::Wanted("good"))
+        );
     }
 
     #[test]
@@ -148,15 +189,27 @@ mod tests {
         let mut settle = settle(1_000);
         settle.observe(text(200, "bad"));
         assert_eq!(settle.observe(text(900, "good")), Next::WakeAt(at(1_000)));
-        assert_eq!(settle.observe(text(1_000, "good")), Next::Done(Settled::Never));
+        assert_eq!(
+            settle.observe(text(1_000, "good")),
+            Next::Done(Settled::Never)
+        );
     }
 
     #[test]
     fn a_target_that_ends_mid_wait_settles_its_last_screen() {
-        for (last, expected) in [("good", Settled::Wanted("good")), ("bad", Settled::Unwanted("bad"))] {
+        for (last, expected) in [
+            ("good", Settled::Wanted("good")),
+            ("bad", Settled::Unwanted("bad")),
+        ] {
             let mut settle = settle(1_000);
             settle.observe(text(0, "drawing"));
-            assert_eq!(settle.observe(Reading { is_final: true, ..text(20, last) }), Next::Done(expected));
+            assert_eq!(
+                settle.observe(Reading {
+                    is_final: true,
+                    ..text(20, last)
+                }),
+                Next::Done(expected)
+            );
         }
     }
 }

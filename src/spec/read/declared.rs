@@ -19,23 +19,39 @@ pub struct Declared {
 
 impl Declared {
     pub fn read(source: &Source) -> Self {
-        let Ok(file) = File::new(source, 0) else { return Self::default() };
-        let Ok(entries) = Node::root(&file).entries() else { return Self::default() };
+        let Ok(file) = File::new(source, 0) else {
+            return Self::default();
+        };
+        let Ok(entries) = Node::root(&file).entries() else {
+            return Self::default();
+        };
         let field = |name| Node::find(&entries, name);
         let baseline_name = |step: Node| {
-            let snapshot = step.peek("snapshot").or_else(|| step.peek("state")?.peek("snapshot"))?;
+            let snapshot = step
+                .peek("snapshot")
+                .or_else(|| step.peek("state")?.peek("snapshot"))?;
             steps::baseline_name(snapshot.peek("name").unwrap_or(snapshot)).ok()
         };
-        let steps = field("steps").and_then(|steps| steps.items().ok()).unwrap_or_default();
+        let steps = field("steps")
+            .and_then(|steps| steps.items().ok())
+            .unwrap_or_default();
         let version = field("version").and_then(|node| document::version(node).ok());
-        let extends =
-            if version.is_some_and(|version| version.has(Feature::Sharing)) { field("extends") } else { None };
+        let extends = if version.is_some_and(|version| version.has(Feature::Sharing)) {
+            field("extends")
+        } else {
+            None
+        };
         Self {
             version,
             name: field("name").and_then(|name| name.text().ok()),
-            fixture: field("workspace").and_then(|workspace| document::fixture(workspace.peek("fixture")?).ok()),
+            fixture: field("workspace")
+                .and_then(|workspace| document::fixture(workspace.peek("fixture")?).ok()),
             has_steps: field("steps").is_some(),
-            baseline_names: steps.into_iter().take(2 * steps::MAX_STEPS).filter_map(baseline_name).collect(),
+            baseline_names: steps
+                .into_iter()
+                .take(2 * steps::MAX_STEPS)
+                .filter_map(baseline_name)
+                .collect(),
             extends: extends.and_then(|node| Some((node.text().ok()?, node.error("")))),
         }
     }
@@ -43,9 +59,19 @@ impl Declared {
 
 /// Whether text that may be broken JSON declares a version that has comments.
 pub fn may_have_comments(text: &str) -> bool {
-    let value_after = |(at, key): (usize, &str)| text[at + key.len()..].trim_start().strip_prefix(':');
-    text.match_indices("\"version\"").filter_map(value_after).any(|value| {
-        let mut sharing = Version::ALL.into_iter().filter(|version| version.has(Feature::Sharing));
-        sharing.any(|version| value.trim_start().trim_start_matches('"').starts_with(&version.to_string()))
-    })
+    let value_after =
+        |(at, key): (usize, &str)| text[at + key.len()..].trim_start().strip_prefix(':');
+    text.match_indices("\"version\"")
+        .filter_map(value_after)
+        .any(|value| {
+            let mut sharing = Version::ALL
+                .into_iter()
+                .filter(|version| version.has(Feature::Sharing));
+            sharing.any(|version| {
+                value
+                    .trim_start()
+                    .trim_start_matches('"')
+                    .starts_with(&version.to_string())
+            })
+        })
 }

@@ -55,15 +55,54 @@ pub struct Limit {
     pub default: u64,
 }
 
-pub const WIDTH: Limit = Limit { field: "width", min: 1, max: MAX_WIDTH as u64, default: Size::DEFAULT.width as u64 };
-pub const HEIGHT: Limit =
-    Limit { field: "height", min: 1, max: MAX_HEIGHT as u64, default: Size::DEFAULT.height as u64 };
-pub const TIMEOUT: Limit = Limit { field: "timeout_ms", min: 1, max: 120_000, default: 3_000 };
-pub const RUN_TIMEOUT: Limit = Limit { field: "run_timeout_ms", min: 1, max: 3_600_000, default: 30_000 };
-pub const STARTUP_TIMEOUT: Limit = Limit { field: "startup_timeout_ms", min: 0, max: 120_000, default: 0 };
-pub const SETTLE: Limit = Limit { field: "settle_ms", min: 1, max: 60_000, default: 150 };
-pub const KEY_DELAY: Limit = Limit { field: "key_delay_ms", min: 0, max: 60_000, default: 0 };
-pub const OUTPUT: Limit = Limit { field: "max_output_bytes", min: 1, max: 1_000_000_000, default: 2_000_000 };
+pub const WIDTH: Limit = Limit {
+    field: "width",
+    min: 1,
+    max: MAX_WIDTH as u64,
+    default: Size::DEFAULT.width as u64,
+};
+pub const HEIGHT: Limit = Limit {
+    field: "height",
+    min: 1,
+    max: MAX_HEIGHT as u64,
+    default: Size::DEFAULT.height as u64,
+};
+pub const TIMEOUT: Limit = Limit {
+    field: "timeout_ms",
+    min: 1,
+    max: 120_000,
+    default: 3_000,
+};
+pub const RUN_TIMEOUT: Limit = Limit {
+    field: "run_timeout_ms",
+    min: 1,
+    max: 3_600_000,
+    default: 30_000,
+};
+pub const STARTUP_TIMEOUT: Limit = Limit {
+    field: "startup_timeout_ms",
+    min: 0,
+    max: 120_000,
+    default: 0,
+};
+pub const SETTLE: Limit = Limit {
+    field: "settle_ms",
+    min: 1,
+    max: 60_000,
+    default: 150,
+};
+pub const KEY_DELAY: Limit = Limit {
+    field: "key_delay_ms",
+    min: 0,
+    max: 60_000,
+    default: 0,
+};
+pub const OUTPUT: Limit = Limit {
+    field: "max_output_bytes",
+    min: 1,
+    max: 1_000_000_000,
+    default: 2_000_000,
+};
 
 impl Limit {
     pub fn check(&self, node: Node) -> Parsed<u64> {
@@ -71,7 +110,9 @@ impl Limit {
     }
 
     fn read(&self, top: &Top) -> Parsed<u64> {
-        Ok(top.optional(self.field, |node| self.check(node))?.unwrap_or(self.default))
+        Ok(top
+            .optional(self.field, |node| self.check(node))?
+            .unwrap_or(self.default))
     }
 
     fn duration(&self, top: &Top) -> Parsed<Duration> {
@@ -97,26 +138,46 @@ impl<'a> Top<'a> {
         self.get(name).map_or_else(|| self.0[0].required(name), Ok)
     }
 
-    fn optional<T>(&self, name: &str, read: impl FnOnce(Node<'a>) -> Parsed<T>) -> Parsed<Option<T>> {
+    fn optional<T>(
+        &self,
+        name: &str,
+        read: impl FnOnce(Node<'a>) -> Parsed<T>,
+    ) -> Parsed<Option<T>> {
         self.get(name).map(read).transpose()
     }
 
     /// The field in each file that has it, the base's first.
     fn each(&self, name: &str) -> impl Iterator<Item = Node<'a>> {
-        self.0.iter().rev().filter_map(move |object| object.get(name))
+        self.0
+            .iter()
+            .rev()
+            .filter_map(move |object| object.get(name))
     }
 
     fn joined(&self, name: &str) -> Parsed<Vec<Node<'a>>> {
-        Ok(self.each(name).map(Node::items).collect::<Parsed<Vec<_>>>()?.concat())
+        Ok(self
+            .each(name)
+            .map(Node::items)
+            .collect::<Parsed<Vec<_>>>()?
+            .concat())
     }
 }
 
 pub fn version(node: Node) -> Parsed<Version> {
     let latest = Version::LATEST;
-    let known = Version::ALL.into_iter().find(|version| node.signed() == Some(version.number().into()));
-    known.ok_or_else(|| match Version::ALL.into_iter().find(|version| node.spells_number(version.number())) {
-        Some(meant) => node.must(format!("be a plain whole number; write {meant}")),
-        None => node.error(format!("unsupported version; this playtestr reads the numbers 1 to {latest}")),
+    let known = Version::ALL
+        .into_iter()
+        .find(|version| node.signed() == Some(version.number().into()));
+    known.ok_or_else(|| {
+        match Version::ALL
+            .into_iter()
+            .find(|version| node.spells_number(version.number()))
+        {
+            Some(meant) => node.must(format!("be a plain whole number; write {meant}")),
+            None => node.error(format!(
+                "unsupported version; this playtestr reads the numbers 1 to {latest}"
+            )),
+        }
     })
 }
 
@@ -137,8 +198,11 @@ fn top_level<'a>(file: &'a File) -> Parsed<Object<'a>> {
 
 /// `sources` are a spec, its base, and so on. Without `values`, the variables that need a run stay as written.
 pub fn parse(sources: &[Rc<Source>], values: Option<&Values>) -> Parsed<Document> {
-    let files =
-        sources.iter().enumerate().map(|(index, source)| File::new(source, index)).collect::<Parsed<Vec<_>>>()?;
+    let files = sources
+        .iter()
+        .enumerate()
+        .map(|(index, source)| File::new(source, index))
+        .collect::<Parsed<Vec<_>>>()?;
     let top = Top(files.iter().map(top_level).collect::<Parsed<_>>()?);
     let is_base = top.0[0].node.version.has(Feature::Sharing) && top.get("steps").is_none();
     if !is_base {
@@ -156,38 +220,77 @@ fn spec(top: &Top, values: Option<&Values>) -> Parsed<Spec> {
     let version = root.version;
     let workspace = top.optional("workspace", workspace)?;
     if version.requires_workspace() && workspace.is_none() {
-        return Err(root.error("version 2 needs a \"workspace\"; use version 1 or version 3 to run without one"));
+        return Err(root.error(
+            "version 2 needs a \"workspace\"; use version 1 or version 3 to run without one",
+        ));
     }
     if let (Some(cwd), Some(_)) = (top.get("cwd"), &workspace) {
-        return Err(cwd.must("be left out when there is a workspace; use \"cwd\" inside \"workspace\""));
+        return Err(
+            cwd.must("be left out when there is a workspace; use \"cwd\" inside \"workspace\"")
+        );
     }
     let mut vars = Bindings::new();
     for node in top.each("vars") {
         vars.extend(variables::bindings(node)?);
     }
-    let file_name = root.file.source.path.file_name().unwrap_or_default().to_string_lossy();
-    let spec_name = file_name.strip_suffix(".json").unwrap_or(&file_name).to_string();
+    let file_name = root
+        .file
+        .source
+        .path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy();
+    let spec_name = file_name
+        .strip_suffix(".json")
+        .unwrap_or(&file_name)
+        .to_string();
     let variables = Variables::new(vars, spec_name, workspace.as_ref(), values);
     let scope = Scope::new(&variables);
     let scope = version.has(Feature::Variables).then_some(&scope);
 
     let terminal = terminal(top, version)?;
     let width = top.optional("width", |node| width(node, terminal.kind))?;
-    let size = Size { width: width.unwrap_or(Size::DEFAULT.width), height: HEIGHT.read(top)? as u16 };
-    let setting = steps::Setting { size, terminal: terminal.kind, has_workspace: workspace.is_some() };
-    let target = commands::target(|name| Some(top.get(name)?.in_scope(scope)), &Target::default(), setting)?;
-    let defaults =
-        steps::Defaults { timeout: TIMEOUT.duration(top)?, key_delay: KEY_DELAY.duration(top)?, target: &target };
+    let size = Size {
+        width: width.unwrap_or(Size::DEFAULT.width),
+        height: HEIGHT.read(top)? as u16,
+    };
+    let setting = steps::Setting {
+        size,
+        terminal: terminal.kind,
+        has_workspace: workspace.is_some(),
+    };
+    let target = commands::target(
+        |name| Some(top.get(name)?.in_scope(scope)),
+        &Target::default(),
+        setting,
+    )?;
+    let defaults = steps::Defaults {
+        timeout: TIMEOUT.duration(top)?,
+        key_delay: KEY_DELAY.duration(top)?,
+        target: &target,
+    };
     let mut reader = steps::Reader::new(top.each("define"), defaults, setting)?;
-    let setup = reader.setup(top.joined("setup")?.into_iter().map(|step| step.in_scope(scope)))?;
-    let steps = top.optional("steps", |steps| reader.steps(steps.in_scope(scope)))?.unwrap_or_default();
-    let own_variables =
-        |name| top.joined(name)?.into_iter().map(|name| own_variable(name, &workspace)).collect::<Parsed<_>>();
+    let setup = reader.setup(
+        top.joined("setup")?
+            .into_iter()
+            .map(|step| step.in_scope(scope)),
+    )?;
+    let steps = top
+        .optional("steps", |steps| reader.steps(steps.in_scope(scope)))?
+        .unwrap_or_default();
+    let own_variables = |name| {
+        top.joined(name)?
+            .into_iter()
+            .map(|name| own_variable(name, &workspace))
+            .collect::<Parsed<_>>()
+    };
     let cwd = top.optional("cwd", |cwd| Ok((cwd.os_string()?, cwd.file.directory())))?;
 
     let mut spec = Spec {
         version,
-        cwd: cwd.filter(|(cwd, _)| !cwd.is_empty()).map(|(cwd, directory)| directory.join(cwd)),
+        cwd: cwd
+            .filter(|(cwd, _)| !cwd.is_empty())
+            .map(|(cwd, directory)| directory.join(cwd)),
         env: env(top.each("env").map(|node| node.in_scope(scope)), &workspace)?,
         inherit_env: own_variables("inherit_env")?,
         secrets: own_variables("secrets")?,
@@ -198,14 +301,22 @@ fn spec(top: &Top, values: Option<&Values>) -> Parsed<Spec> {
         settle: SETTLE.duration(top)?,
         max_output_bytes: OUTPUT.read(top)?,
         systems: top.optional("os", systems)?,
-        masks: masks(top, scope, steps::Setting { size: largest_size(size, &steps), ..setting })?,
+        masks: masks(
+            top,
+            scope,
+            steps::Setting {
+                size: largest_size(size, &steps),
+                ..setting
+            },
+        )?,
         workspace: workspace.clone(),
         needs: variables.needs(),
         target,
         setup,
         steps,
     };
-    top.required("command").map_err(|error| error.unless_supplied())?;
+    top.required("command")
+        .map_err(|error| error.unless_supplied())?;
     note_doubts(&mut spec)?;
     Ok(spec)
 }
@@ -214,7 +325,10 @@ fn note_doubts(spec: &mut Spec) -> Parsed<()> {
     let doubts = doubts::find(spec);
     for (step, doubt) in spec.setup.iter_mut().chain(&mut spec.steps).zip(doubts) {
         if let (Some(doubt), true) = (doubt, spec.version.has(Feature::DoubtsAreErrors)) {
-            return Err(steps::error_at(step, format!("this step {}. {}", doubt.problem(), doubt.advice())));
+            return Err(steps::error_at(
+                step,
+                format!("this step {}. {}", doubt.problem(), doubt.advice()),
+            ));
         }
         step.doubt = doubt;
     }
@@ -223,7 +337,10 @@ fn note_doubts(spec: &mut Spec) -> Parsed<()> {
 
 fn terminal(top: &Top, version: Version) -> Parsed<Profile> {
     if !version.has(Feature::ModernTerminal) {
-        return Ok(Profile { grows_downwards: cfg!(windows), ..Profile::default() });
+        return Ok(Profile {
+            grows_downwards: cfg!(windows),
+            ..Profile::default()
+        });
     }
     let kind = match top.optional("terminal", |node| node.one_of(&["modern", "xterm"]))? {
         Some("xterm") => TerminalKind::Xterm,
@@ -233,16 +350,24 @@ fn terminal(top: &Top, version: Version) -> Parsed<Profile> {
         Some("light") => Background::Light,
         _ => Background::Dark,
     };
-    Ok(Profile { background, grows_downwards: cfg!(windows), ..kind.into() })
+    Ok(Profile {
+        background,
+        grows_downwards: cfg!(windows),
+        ..kind.into()
+    })
 }
 
 pub fn width(node: Node, terminal: TerminalKind) -> Parsed<u16> {
-    node.integer(terminal.least_width().into()..=WIDTH.max).map(|width| width as u16)
+    node.integer(terminal.least_width().into()..=WIDTH.max)
+        .map(|width| width as u16)
 }
 
 fn largest_size(first: Size, steps: &[Step]) -> Size {
     steps.iter().fold(first, |largest, step| match step.action {
-        Action::Resize(size) => Size { width: largest.width.max(size.width), height: largest.height.max(size.height) },
+        Action::Resize(size) => Size {
+            width: largest.width.max(size.width),
+            height: largest.height.max(size.height),
+        },
         _ => largest,
     })
 }
@@ -250,14 +375,24 @@ fn largest_size(first: Size, steps: &[Step]) -> Size {
 fn masks(top: &Top, scope: Option<&Scope>, setting: steps::Setting) -> Parsed<Vec<Mask>> {
     let masks = top.joined("masks")?;
     if masks.len() > MAX_MASKS {
-        return Err(top.required("masks")?.must(format!("have at most {MAX_MASKS} entries")));
+        return Err(top
+            .required("masks")?
+            .must(format!("have at most {MAX_MASKS} entries")));
     }
-    masks.into_iter().map(|mask| matchers::mask(mask.in_scope(scope).labelled("a mask"), setting)).collect()
+    masks
+        .into_iter()
+        .map(|mask| matchers::mask(mask.in_scope(scope).labelled("a mask"), setting))
+        .collect()
 }
 
 fn systems(node: Node) -> Parsed<Vec<String>> {
-    let items = Some(node.items()?).filter(|items| !items.is_empty()).ok_or_else(|| node.must("not be empty"))?;
-    items.into_iter().map(|item| item.one_of(&SYSTEMS).map(String::from)).collect()
+    let items = Some(node.items()?)
+        .filter(|items| !items.is_empty())
+        .ok_or_else(|| node.must("not be empty"))?;
+    items
+        .into_iter()
+        .map(|item| item.one_of(&SYSTEMS).map(String::from))
+        .collect()
 }
 
 pub fn variable_name(node: Node) -> Parsed<String> {
@@ -281,7 +416,10 @@ fn own_variable(node: Node, workspace: &Option<WorkspaceSpec>) -> Parsed<String>
 }
 
 /// A later file's value replaces an earlier one's.
-fn env<'a>(nodes: impl Iterator<Item = Node<'a>>, workspace: &Option<WorkspaceSpec>) -> Parsed<Vec<(String, String)>> {
+fn env<'a>(
+    nodes: impl Iterator<Item = Node<'a>>,
+    workspace: &Option<WorkspaceSpec>,
+) -> Parsed<Vec<(String, String)>> {
     let mut merged = BTreeMap::new();
     for node in nodes {
         let mut seen = HashSet::new();
@@ -290,7 +428,10 @@ fn env<'a>(nodes: impl Iterator<Item = Node<'a>>, workspace: &Option<WorkspaceSp
             if !seen.insert(environment::canonical_name(&name)) {
                 return Err(key.error("this variable is repeated in \"env\"; keep one"));
             }
-            merged.insert(environment::canonical_name(&name), (name, value.labelled("each value in \"env\"")));
+            merged.insert(
+                environment::canonical_name(&name),
+                (name, value.labelled("each value in \"env\"")),
+            );
         }
     }
     let read = |(name, value): (String, Node)| {
@@ -314,9 +455,16 @@ pub fn fixture(node: Node) -> Parsed<String> {
 fn workspace(node: Node) -> Parsed<WorkspaceSpec> {
     let object = node.object(WORKSPACE_FIELDS)?;
     if object.get("fixture").is_none() {
-        node.needs_version(Feature::WorkspaceWithoutFixture.since(), "a workspace without \"fixture\"")?;
+        node.needs_version(
+            Feature::WorkspaceWithoutFixture.since(),
+            "a workspace without \"fixture\"",
+        )?;
     }
-    let temporary = |name| Ok(object.optional(name, |node| node.one_of(&["temporary"]))?.is_some());
+    let temporary = |name| {
+        Ok(object
+            .optional(name, |node| node.one_of(&["temporary"]))?
+            .is_some())
+    };
     Ok(WorkspaceSpec {
         directory: node.file.directory().into(),
         fixture: object.optional("fixture", fixture)?,

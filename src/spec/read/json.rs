@@ -41,7 +41,9 @@ impl<'de> Deserialize<'de> for Entries<'de> {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Entries)
+                std::iter::from_fn(|| map.next_entry().transpose())
+                    .collect::<Result<_, _>>()
+                    .map(Entries)
             }
         }
         deserializer.deserialize_map(KeepRepeats)
@@ -50,7 +52,13 @@ impl<'de> Deserialize<'de> for Entries<'de> {
 
 impl<'a> Node<'a> {
     pub fn root(file: &'a File<'a>) -> Self {
-        Self { file, scope: None, raw: file.json.trim(), label: "a spec", version: Version::V1 }
+        Self {
+            file,
+            scope: None,
+            raw: file.json.trim(),
+            label: "a spec",
+            version: Version::V1,
+        }
     }
 
     pub fn in_scope(self, scope: Option<&'a Scope<'a>>) -> Self {
@@ -83,11 +91,16 @@ impl<'a> Node<'a> {
         if self.version >= version {
             return Ok(());
         }
-        Err(self.error(format!("{form} needs spec version {version}; set \"version\": {version}")))
+        Err(self.error(format!(
+            "{form} needs spec version {version}; set \"version\": {version}"
+        )))
     }
 
     fn child(self, raw: &'a RawValue) -> Self {
-        Self { raw: raw.get(), ..self }
+        Self {
+            raw: raw.get(),
+            ..self
+        }
     }
 
     pub fn labelled(self, label: &'static str) -> Self {
@@ -118,7 +131,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn as_written(self) -> Parsed<String> {
-        let rule = if self.is_string() { "not hold half of a surrogate pair" } else { "be a string" };
+        let rule = if self.is_string() {
+            "not hold half of a surrogate pair"
+        } else {
+            "be a string"
+        };
         serde_json::from_str(self.raw).map_err(|_| self.must(rule))
     }
 
@@ -132,12 +149,18 @@ impl<'a> Node<'a> {
 
     pub fn text_for(self, purpose: Use) -> Parsed<String> {
         let text = self.string_for(purpose)?;
-        if text.is_empty() { Err(self.must("not be empty")) } else { Ok(text) }
+        if text.is_empty() {
+            Err(self.must("not be empty"))
+        } else {
+            Ok(text)
+        }
     }
 
     /// A string that the operating system can take as an argument, a value or a path.
     pub fn os_string(self) -> Parsed<String> {
-        Some(self.string()?).filter(|text| !text.contains('\0')).ok_or_else(|| self.must("not hold a NUL character"))
+        Some(self.string()?)
+            .filter(|text| !text.contains('\0'))
+            .ok_or_else(|| self.must("not hold a NUL character"))
     }
 
     pub fn boolean(self) -> Parsed<bool> {
@@ -145,7 +168,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn only_true(self) -> Parsed<()> {
-        if self.raw == "true" { Ok(()) } else { Err(self.must("be true")) }
+        if self.raw == "true" {
+            Ok(())
+        } else {
+            Err(self.must("be true"))
+        }
     }
 
     pub fn signed(self) -> Option<i32> {
@@ -158,20 +185,37 @@ impl<'a> Node<'a> {
     }
 
     pub fn integer(self, range: RangeInclusive<u64>) -> Parsed<u64> {
-        self.raw.parse().ok().filter(|value| range.contains(value)).ok_or_else(|| {
-            self.must(format!("be a whole number from {} to {}", thousands(range.start()), thousands(range.end())))
-        })
+        self.raw
+            .parse()
+            .ok()
+            .filter(|value| range.contains(value))
+            .ok_or_else(|| {
+                self.must(format!(
+                    "be a whole number from {} to {}",
+                    thousands(range.start()),
+                    thousands(range.end())
+                ))
+            })
     }
 
     pub fn one_of(self, names: &[&'static str]) -> Parsed<&'static str> {
         let given = self.string()?;
-        names.iter().copied().find(|name| *name == given).ok_or_else(|| {
-            self.must(format!("be one of {}{}", names.join(", "), suggestion(&given, names.iter().copied())))
-        })
+        names
+            .iter()
+            .copied()
+            .find(|name| *name == given)
+            .ok_or_else(|| {
+                self.must(format!(
+                    "be one of {}{}",
+                    names.join(", "),
+                    suggestion(&given, names.iter().copied())
+                ))
+            })
     }
 
     pub fn items(self) -> Parsed<Vec<Self>> {
-        let items: Vec<&RawValue> = serde_json::from_str(self.raw).map_err(|_| self.must("be an array"))?;
+        let items: Vec<&RawValue> =
+            serde_json::from_str(self.raw).map_err(|_| self.must("be an array"))?;
         Ok(items.into_iter().map(|raw| self.child(raw)).collect())
     }
 
@@ -187,8 +231,12 @@ impl<'a> Node<'a> {
 
     /// Names and values as they are written, repeats included.
     pub fn entries(self) -> Parsed<Vec<(Self, Self)>> {
-        let Entries(entries) = serde_json::from_str(self.raw).map_err(|_| self.must("be an object"))?;
-        Ok(entries.into_iter().map(|(name, value)| (self.child(name).in_scope(None), self.child(value))).collect())
+        let Entries(entries) =
+            serde_json::from_str(self.raw).map_err(|_| self.must("be an object"))?;
+        Ok(entries
+            .into_iter()
+            .map(|(name, value)| (self.child(name).in_scope(None), self.child(value)))
+            .collect())
     }
 
     /// A field of an object that may be invalid in other ways.
@@ -198,17 +246,30 @@ impl<'a> Node<'a> {
 
     pub fn find(entries: &[(Self, Self)], field: &'static str) -> Option<Self> {
         let named = |name: &Self| name.string().is_ok_and(|name| name == field);
-        entries.iter().find(|(name, _)| named(name)).map(|(_, value)| value.labelled(field))
+        entries
+            .iter()
+            .find(|(name, _)| named(name))
+            .map(|(_, value)| value.labelled(field))
     }
 
     pub fn object(self, known: &[Field]) -> Parsed<Object<'a>> {
-        let mut object = Object { node: self, fields: Vec::new() };
+        let mut object = Object {
+            node: self,
+            fields: Vec::new(),
+        };
         for (key, value) in self.entries()? {
             let name = key.string()?;
             let Some(&(name, since)) = known.iter().find(|(known, _)| *known == name) else {
-                let usable = || known.iter().filter(|(_, since)| *since <= self.version).map(|(name, _)| *name);
+                let usable = || {
+                    known
+                        .iter()
+                        .filter(|(_, since)| *since <= self.version)
+                        .map(|(name, _)| *name)
+                };
                 let advice = Some(suggestion(&name, usable())).filter(|advice| !advice.is_empty());
-                let advice = advice.unwrap_or_else(|| format!("; use {}", usable().collect::<Vec<_>>().join(", ")));
+                let advice = advice.unwrap_or_else(|| {
+                    format!("; use {}", usable().collect::<Vec<_>>().join(", "))
+                });
                 return Err(key.error(format!("unknown field {}{advice}", quote(&name))));
             };
             key.needs_version(since, quote(name))?;
@@ -228,14 +289,22 @@ pub struct Object<'a> {
 
 impl<'a> Object<'a> {
     pub fn get(&self, name: &str) -> Option<Node<'a>> {
-        self.fields.iter().find(|field| field.label == name).copied()
+        self.fields
+            .iter()
+            .find(|field| field.label == name)
+            .copied()
     }
 
     pub fn required(&self, name: &str) -> Parsed<Node<'a>> {
-        self.get(name).ok_or_else(|| self.node.must(format!("have the field \"{name}\"")))
+        self.get(name)
+            .ok_or_else(|| self.node.must(format!("have the field \"{name}\"")))
     }
 
-    pub fn optional<T>(&self, name: &str, read: impl FnOnce(Node<'a>) -> Parsed<T>) -> Parsed<Option<T>> {
+    pub fn optional<T>(
+        &self,
+        name: &str,
+        read: impl FnOnce(Node<'a>) -> Parsed<T>,
+    ) -> Parsed<Option<T>> {
         self.get(name).map(read).transpose()
     }
 
@@ -244,10 +313,15 @@ impl<'a> Object<'a> {
     }
 
     pub fn exactly_one(&self, names: &[&'static str]) -> Parsed<(&'static str, Node<'a>)> {
-        let mut present = self.fields.iter().filter(|field| names.contains(&field.label));
+        let mut present = self
+            .fields
+            .iter()
+            .filter(|field| names.contains(&field.label));
         match (present.next(), present.next()) {
             (Some(only), None) => Ok((only.label, *only)),
-            _ => Err(self.node.must(format!("have exactly one of {}", names.join(", ")))),
+            _ => Err(self
+                .node
+                .must(format!("have exactly one of {}", names.join(", ")))),
         }
     }
 
@@ -260,6 +334,10 @@ impl<'a> Object<'a> {
     }
 
     pub fn not_empty(self) -> Parsed<Self> {
-        if self.fields.is_empty() { Err(self.node.must("not be empty")) } else { Ok(self) }
+        if self.fields.is_empty() {
+            Err(self.node.must("not be empty"))
+        } else {
+            Ok(self)
+        }
     }
 }

@@ -8,11 +8,15 @@ const MAX_BASELINES: usize = 100;
 
 #[derive(Debug, thiserror::Error)]
 pub enum OrderError {
-    #[error("\"expect_not\" must follow an \"expect\" of the same text, with input or a resize between them")]
+    #[error(
+        "\"expect_not\" must follow an \"expect\" of the same text, with input or a resize between them"
+    )]
     NeverExpected,
     #[error("\"wait_for_redraw\" must come right after a \"resize\"")]
     NoResize,
-    #[error("\"{0}\" must follow an \"expect\", \"expect_not\" or \"exit\", with no input or resize between them")]
+    #[error(
+        "\"{0}\" must follow an \"expect\", \"expect_not\" or \"exit\", with no input or resize between them"
+    )]
     NothingAsserted(&'static str),
     #[error(
         "\"run\" may not come straight after an input, which the target may not have acted on yet; put an \"expect\" of its effect between them"
@@ -20,7 +24,9 @@ pub enum OrderError {
     RunAfterInput,
     #[error("\"launch\" must follow an \"exit\"")]
     StillRunning,
-    #[error("\"still\" must follow an input, a resize or a change from outside; use a plain \"expect\"")]
+    #[error(
+        "\"still\" must follow an input, a resize or a change from outside; use a plain \"expect\""
+    )]
     NothingHappened,
     #[error("this snapshot name is already used in the spec; choose another")]
     RepeatedBaseline,
@@ -40,7 +46,12 @@ pub struct Order {
 }
 
 impl Order {
-    pub fn admit(&mut self, action: &Action, earlier: &[Step], version: Version) -> Result<(), OrderError> {
+    pub fn admit(
+        &mut self,
+        action: &Action,
+        earlier: &[Step],
+        version: Version,
+    ) -> Result<(), OrderError> {
         self.check(action, earlier, version)?;
         let role = action.role();
         if action.sends_input() || matches!(role, Role::Resize | Role::Outside) {
@@ -52,7 +63,9 @@ impl Order {
                 self.has_seen_file_since_input = false;
             }
             Role::Assertion => self.has_seen_screen_since_input = true,
-            Role::Comparison => self.has_seen_file_since_input |= matches!(action, Action::State(_)),
+            Role::Comparison => {
+                self.has_seen_file_since_input |= matches!(action, Action::State(_))
+            }
             Role::Outside => {}
             Role::Launch => {
                 *self = Self {
@@ -69,14 +82,27 @@ impl Order {
     fn check(&self, action: &Action, earlier: &[Step], version: Version) -> Result<(), OrderError> {
         let previous = earlier.last().map(|step| step.action.role());
         match action {
-            Action::ExpectNot(matcher) if !self.was_expected(matcher, earlier) => Err(OrderError::NeverExpected),
-            Action::ExpectStill(_) if self.steps_before_change.is_none() => Err(OrderError::NothingHappened),
+            Action::ExpectNot(matcher) if !self.was_expected(matcher, earlier) => {
+                Err(OrderError::NeverExpected)
+            }
+            Action::ExpectStill(_) if self.steps_before_change.is_none() => {
+                Err(OrderError::NothingHappened)
+            }
             Action::WaitForRedraw if previous != Some(Role::Resize) => Err(OrderError::NoResize),
-            Action::Snapshot(_) if !self.has_seen_screen_since_input => Err(OrderError::NothingAsserted("snapshot")),
-            Action::State(state) if !self.has_seen_screen_since_input && !self.has_seen_file_since_input => {
-                let waits_for_something = !matches!(state.check, Check::Absent | Check::Snapshot(_));
+            Action::Snapshot(_) if !self.has_seen_screen_since_input => {
+                Err(OrderError::NothingAsserted("snapshot"))
+            }
+            Action::State(state)
+                if !self.has_seen_screen_since_input && !self.has_seen_file_since_input =>
+            {
+                let waits_for_something =
+                    !matches!(state.check, Check::Absent | Check::Snapshot(_));
                 let is_allowed = waits_for_something && version.has(Feature::StateAfterInput);
-                if is_allowed { Ok(()) } else { Err(OrderError::NothingAsserted("state")) }
+                if is_allowed {
+                    Ok(())
+                } else {
+                    Err(OrderError::NothingAsserted("state"))
+                }
             }
             Action::Run(_) if previous == Some(Role::Input) => Err(OrderError::RunAfterInput),
             Action::Launch(_) if !self.has_exited => Err(OrderError::StillRunning),
@@ -85,9 +111,12 @@ impl Order {
     }
 
     fn was_expected(&self, matcher: &Matcher, earlier: &[Step]) -> bool {
-        let Some(before_change) = self.steps_before_change else { return false };
-        let mut expected =
-            earlier[self.steps_before_launch..before_change].iter().filter_map(|step| step.action.expected());
+        let Some(before_change) = self.steps_before_change else {
+            return false;
+        };
+        let mut expected = earlier[self.steps_before_launch..before_change]
+            .iter()
+            .filter_map(|step| step.action.expected());
         expected.any(|expected| expected.has_same_subject(matcher))
     }
 
@@ -97,6 +126,10 @@ impl Order {
                 return Err(OrderError::RepeatedBaseline);
             }
         }
-        if self.baselines.len() > MAX_BASELINES { Err(OrderError::TooManyBaselines) } else { Ok(()) }
+        if self.baselines.len() > MAX_BASELINES {
+            Err(OrderError::TooManyBaselines)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -45,16 +45,31 @@ pub struct SpecError {
 
 impl SpecError {
     pub fn at_start(path: &Path, cause: String) -> Self {
-        let location = Location { file: paths::display(path), line: 1 };
-        Self { location, column: 1, cause, private_detail: None, may_be_supplied: false }
+        let location = Location {
+            file: paths::display(path),
+            line: 1,
+        };
+        Self {
+            location,
+            column: 1,
+            cause,
+            private_detail: None,
+            may_be_supplied: false,
+        }
     }
 
     pub(super) fn privately(self, detail: String) -> Self {
-        Self { private_detail: Some(detail), ..self }
+        Self {
+            private_detail: Some(detail),
+            ..self
+        }
     }
 
     pub(super) fn unless_supplied(self) -> Self {
-        Self { may_be_supplied: true, ..self }
+        Self {
+            may_be_supplied: true,
+            ..self
+        }
     }
 }
 
@@ -71,39 +86,67 @@ pub struct File<'a> {
 
 impl<'a> File<'a> {
     pub fn new(source: &'a Source, index: usize) -> Result<Self, SpecError> {
-        let line_starts = [0].into_iter().chain(source.text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let line_starts = [0]
+            .into_iter()
+            .chain(source.text.match_indices('\n').map(|(at, _)| at + 1))
+            .collect();
         let shown = paths::display(&source.path).into();
-        let mut file = Self { source, index, json: source.text.as_str().into(), shown, line_starts };
-        let Err(strict_error) = file.check_syntax() else { return Ok(file) };
+        let mut file = Self {
+            source,
+            index,
+            json: source.text.as_str().into(),
+            shown,
+            line_starts,
+        };
+        let Err(strict_error) = file.check_syntax() else {
+            return Ok(file);
+        };
         let mut stripped = source.text.clone();
         let has_stray_slash = json_strip_comments::strip(&mut stripped).is_err();
         if !super::declared::may_have_comments(&stripped) {
             return Err(strict_error);
         }
         if has_stray_slash {
-            let last_stripped = stripped.bytes().zip(source.text.bytes()).rposition(|(new, old)| new != old);
-            return Err(
-                file.error_at(last_stripped.unwrap_or(0), "not valid JSON: a comment starts with // or /*".into())
-            );
+            let last_stripped = stripped
+                .bytes()
+                .zip(source.text.bytes())
+                .rposition(|(new, old)| new != old);
+            return Err(file.error_at(
+                last_stripped.unwrap_or(0),
+                "not valid JSON: a comment starts with // or /*".into(),
+            ));
         }
         file.json = stripped.into();
         file.check_syntax().map(|()| file)
     }
 
     fn check_syntax(&self) -> Result<(), SpecError> {
-        let Err(error) = serde_json::from_str::<&RawValue>(&self.json) else { return Ok(()) };
+        let Err(error) = serde_json::from_str::<&RawValue>(&self.json) else {
+            return Ok(());
+        };
         let text = error.to_string();
-        let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
-        let earlier_lines = self.json.split_inclusive('\n').take(error.line().saturating_sub(1));
+        let cause = text
+            .rsplit_once(" at line ")
+            .map_or(text.as_str(), |(cause, _)| cause);
+        let earlier_lines = self
+            .json
+            .split_inclusive('\n')
+            .take(error.line().saturating_sub(1));
         let line_start: usize = earlier_lines.map(str::len).sum();
         let read = prefix(&self.json, line_start + error.column());
         let advice = match read.trim_end().strip_suffix([']', '}']).map(str::trim_end) {
             Some(rest) if rest.ends_with(',') => "; remove the comma before the closing bracket",
             _ if cause == "invalid escape" => r"; double each backslash, as in \\d",
-            _ if read.ends_with('/') => "; JSON has no comments, and a spec has them only from version 4",
+            _ if read.ends_with('/') => {
+                "; JSON has no comments, and a spec has them only from version 4"
+            }
             _ => "",
         };
-        let last_read = read.char_indices().next_back().map_or(0, |(at, _)| at).max(line_start);
+        let last_read = read
+            .char_indices()
+            .next_back()
+            .map_or(0, |(at, _)| at)
+            .max(line_start);
         Err(self.error_at(last_read, format!("not valid JSON: {cause}{advice}")))
     }
 
@@ -112,12 +155,21 @@ impl<'a> File<'a> {
     }
 
     pub fn location(&self, offset: usize) -> Location {
-        Location { file: self.shown.to_string(), line: self.line_starts.partition_point(|start| *start <= offset) }
+        Location {
+            file: self.shown.to_string(),
+            line: self.line_starts.partition_point(|start| *start <= offset),
+        }
     }
 
     pub fn error_at(&self, offset: usize, cause: String) -> SpecError {
         let location = self.location(offset);
         let before = &prefix(&self.source.text, offset)[self.line_starts[location.line - 1]..];
-        SpecError { location, column: before.chars().count() + 1, cause, private_detail: None, may_be_supplied: false }
+        SpecError {
+            location,
+            column: before.chars().count() + 1,
+            cause,
+            private_detail: None,
+            may_be_supplied: false,
+        }
     }
 }

@@ -21,14 +21,21 @@ const SYNONYMS: &[(&[&str], &str)] = &[
     (&["wait_for"], "expect"),
     (PAUSES, "expect"),
 ];
-const PAUSES: &[&str] = &["sleep", "sleep_ms", "wait", "wait_ms", "delay", "delay_ms", "pause"];
+const PAUSES: &[&str] = &[
+    "sleep", "sleep_ms", "wait", "wait_ms", "delay", "delay_ms", "pause",
+];
 const WHY_NO_PAUSE: &str = " There is no step that pauses, because a fixed pause is too short on a busy machine and \
                             wasted on a quick one. Wait for what it was for, as in {\"expect\": \"Ready\"}";
 
 fn meant<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let candidates: Vec<_> = candidates.into_iter().collect();
-    let synonym = SYNONYMS.iter().find(|(words, _)| words.iter().any(|word| word.eq_ignore_ascii_case(given)));
-    synonym.map(|(_, name)| *name).filter(|name| candidates.contains(name)).or_else(|| nearest(given, candidates))
+    let synonym = SYNONYMS
+        .iter()
+        .find(|(words, _)| words.iter().any(|word| word.eq_ignore_ascii_case(given)));
+    synonym
+        .map(|(_, name)| *name)
+        .filter(|name| candidates.contains(name))
+        .or_else(|| nearest(given, candidates))
 }
 
 fn question(name: &str) -> String {
@@ -46,19 +53,35 @@ pub fn suggestion<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>
 
 /// For spellings such as `Down`, `ctrl-c` and `^C`.
 pub fn key_suggestion(given: &str, version: Version) -> Option<String> {
-    let given = given.strip_prefix('^').map_or(given.into(), |base| format!("Ctrl+{base}"));
+    let given = given
+        .strip_prefix('^')
+        .map_or(given.into(), |base| format!("Ctrl+{base}"));
     let mut words: Vec<_> = given.split(['+', '-']).collect();
     let base = words.pop()?;
-    let modifiers = words.iter().map(|word| meant(word, ["Ctrl", "Alt", "Shift"])).collect::<Option<Vec<_>>>()?;
-    let names =
-        if version.has(Feature::AllKeys) || !modifiers.is_empty() { Key::base_names() } else { Key::legacy_names() };
+    let modifiers = words
+        .iter()
+        .map(|word| meant(word, ["Ctrl", "Alt", "Shift"]))
+        .collect::<Option<Vec<_>>>()?;
+    let names = if version.has(Feature::AllKeys) || !modifiers.is_empty() {
+        Key::base_names()
+    } else {
+        Key::legacy_names()
+    };
     let base = match base.chars().count() {
         1 if modifiers.contains(&"Ctrl") => base.to_uppercase(),
         1 => base.into(),
         _ => meant(base, names.iter().map(String::as_str))?.into(),
     };
-    let name = [modifiers, vec![&base]].concat().join(if version.has(Feature::AllKeys) { "+" } else { "" });
-    version.can_send(Key::parse(&name)?).then(|| question(&name))
+    let name = [modifiers, vec![&base]]
+        .concat()
+        .join(if version.has(Feature::AllKeys) {
+            "+"
+        } else {
+            ""
+        });
+    version
+        .can_send(Key::parse(&name)?)
+        .then(|| question(&name))
 }
 
 #[test]

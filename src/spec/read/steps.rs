@@ -38,10 +38,21 @@ pub const ACTIONS: &[Field] = &[
     ("launch", V4),
     ("use", V4),
 ];
-pub const STEP_OPTIONS: &[Field] =
-    &[("name", V3), ("timeout_ms", V3), ("key_delay_ms", V4), ("times", V4), ("until", V4), ("with", V4)];
+pub const STEP_OPTIONS: &[Field] = &[
+    ("name", V3),
+    ("timeout_ms", V3),
+    ("key_delay_ms", V4),
+    ("times", V4),
+    ("until", V4),
+    ("with", V4),
+];
 pub const SETUP_ACTIONS: [&str; 5] = ["run", "write", "service", "state", "use"];
-pub const SNAPSHOT_FIELDS: &[Field] = &[("name", V3), ("region", V3), ("styles", V3), ("scrollback", V3)];
+pub const SNAPSHOT_FIELDS: &[Field] = &[
+    ("name", V3),
+    ("region", V3),
+    ("styles", V3),
+    ("scrollback", V3),
+];
 pub const EXIT_FIELDS: &[Field] = &[("code", V3), ("restored", V3)];
 
 /// What a step is checked against.
@@ -85,7 +96,11 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     /// A later `define` replaces an earlier one's definitions of the same name.
-    pub fn new(defines: impl Iterator<Item = Node<'a>>, defaults: Defaults<'a>, setting: Setting) -> Parsed<Self> {
+    pub fn new(
+        defines: impl Iterator<Item = Node<'a>>,
+        defaults: Defaults<'a>,
+        setting: Setting,
+    ) -> Parsed<Self> {
         let mut definitions = HashMap::new();
         for define in defines {
             let mut own = HashMap::new();
@@ -117,21 +132,31 @@ impl<'a> Reader<'a> {
         self.read_list(List::Steps, list.some_items(MAX_STEPS)?.into_iter())
     }
 
-    fn read_list<'n>(&mut self, list: List, items: impl Iterator<Item = Node<'n>>) -> Parsed<Vec<Step>> {
+    fn read_list<'n>(
+        &mut self,
+        list: List,
+        items: impl Iterator<Item = Node<'n>>,
+    ) -> Parsed<Vec<Step>> {
         self.list = list;
         for item in items {
-            self.read_item(item).map_err(|error| match self.using.first() {
-                Some(outermost) => used_at(error, &outermost.location),
-                None => error,
-            })?;
+            self.read_item(item)
+                .map_err(|error| match self.using.first() {
+                    Some(outermost) => used_at(error, &outermost.location),
+                    None => error,
+                })?;
         }
         Ok(std::mem::take(&mut self.read))
     }
 
     fn read_item(&mut self, item: Node) -> Parsed<()> {
-        let object = item.labelled("a step").object(&[ACTIONS, STEP_OPTIONS].concat())?;
-        let usable: Vec<_> =
-            ACTIONS.iter().filter(|(_, since)| *since <= item.version).map(|(name, _)| *name).collect();
+        let object = item
+            .labelled("a step")
+            .object(&[ACTIONS, STEP_OPTIONS].concat())?;
+        let usable: Vec<_> = ACTIONS
+            .iter()
+            .filter(|(_, since)| *since <= item.version)
+            .map(|(name, _)| *name)
+            .collect();
         let (kind, value) = object.exactly_one(&usable)?;
         if self.list == List::Setup && !SETUP_ACTIONS.contains(&kind) {
             return Err(item.error(format!(
@@ -161,9 +186,13 @@ impl<'a> Reader<'a> {
             object.forbid(&["key_delay_ms"], kind)?;
         }
         if self.list == List::Steps {
-            self.order.admit(&step.action, &self.read, item.version).map_err(|rule| item.error(rule.to_string()))?;
+            self.order
+                .admit(&step.action, &self.read, item.version)
+                .map_err(|rule| item.error(rule.to_string()))?;
         }
-        self.order.admit_baselines(&step.action).map_err(|rule| item.error(rule.to_string()))?;
+        self.order
+            .admit_baselines(&step.action)
+            .map_err(|rule| item.error(rule.to_string()))?;
         if let Action::Resize(size) = step.action {
             self.setting.size = size;
         }
@@ -173,26 +202,45 @@ impl<'a> Reader<'a> {
 
     fn expand(&mut self, name_node: Node, object: &Object) -> Parsed<()> {
         let name = name_node.text_for(Use::Name)?;
-        let (Some(body), Some(outer)) = (self.definitions.get(&name).copied(), name_node.scope()) else {
+        let (Some(body), Some(outer)) = (self.definitions.get(&name).copied(), name_node.scope())
+        else {
             let advice = spelling::suggestion(&name, self.definitions.keys().map(String::as_str));
-            let advice = if advice.is_empty() { "; add it to \"define\"" } else { &advice };
-            return Err(name_node.error(format!("unknown definition {}{advice}", quote(&name))).unless_supplied());
+            let advice = if advice.is_empty() {
+                "; add it to \"define\""
+            } else {
+                &advice
+            };
+            return Err(name_node
+                .error(format!("unknown definition {}{advice}", quote(&name)))
+                .unless_supplied());
         };
         if self.using.iter().any(|using| using.definition == name) {
-            return Err(
-                name_node.error(format!("the definition {} uses itself; write its steps out instead", quote(&name)))
-            );
+            return Err(name_node.error(format!(
+                "the definition {} uses itself; write its steps out instead",
+                quote(&name)
+            )));
         } else if self.using.len() == MAX_NESTING {
-            return Err(name_node.error(format!("definitions may use each other at most {MAX_NESTING} deep")));
+            return Err(name_node.error(format!(
+                "definitions may use each other at most {MAX_NESTING} deep"
+            )));
         }
-        let with = object.optional("with", variables::bindings)?.unwrap_or_default();
+        let with = object
+            .optional("with", variables::bindings)?
+            .unwrap_or_default();
         for value in with.values() {
             value.string()?;
         }
-        let scope = Scope { variables: outer.variables, with };
+        let scope = Scope {
+            variables: outer.variables,
+            with,
+        };
         outer.variables.spend(body, body.written_bytes())?;
         let step_name = object.optional("name", |name| name.text_for(Use::Message))?;
-        self.using.push(Using { definition: name, step_name, location: object.node.location() });
+        self.using.push(Using {
+            definition: name,
+            step_name,
+            location: object.node.location(),
+        });
         for item in body.in_scope(Some(&scope)).items()? {
             self.read_item(item)?;
         }
@@ -201,16 +249,32 @@ impl<'a> Reader<'a> {
     }
 
     fn step(&self, action: Action, object: &Object) -> Parsed<Step> {
-        let is_command = self.list == List::Setup || matches!(action, Action::Run(_) | Action::Service(_));
-        let usual_timeout = if is_command { COMMAND_TIMEOUT } else { self.defaults.timeout };
+        let is_command =
+            self.list == List::Setup || matches!(action, Action::Run(_) | Action::Service(_));
+        let usual_timeout = if is_command {
+            COMMAND_TIMEOUT
+        } else {
+            self.defaults.timeout
+        };
         let timeout = object.optional("timeout_ms", |node| TIMEOUT.check(node))?;
         let key_delay = object.optional("key_delay_ms", |node| KEY_DELAY.check(node))?;
-        let inherited_name = || self.using.iter().rev().find_map(|using| using.step_name.clone());
-        let mut definitions: Vec<_> = self.using.iter().map(|using| using.location.clone()).collect();
+        let inherited_name = || {
+            self.using
+                .iter()
+                .rev()
+                .find_map(|using| using.step_name.clone())
+        };
+        let mut definitions: Vec<_> = self
+            .using
+            .iter()
+            .map(|using| using.location.clone())
+            .collect();
         definitions.push(object.node.location());
         Ok(Step {
             action,
-            name: object.optional("name", |name| name.text_for(Use::Message))?.or_else(inherited_name),
+            name: object
+                .optional("name", |name| name.text_for(Use::Message))?
+                .or_else(inherited_name),
             timeout: timeout.map_or(usual_timeout, Duration::from_millis),
             key_delay: key_delay.map_or(self.defaults.key_delay, Duration::from_millis),
             location: definitions.remove(0),
@@ -221,13 +285,18 @@ impl<'a> Reader<'a> {
 
     fn action(&self, kind: &str, value: Node, step: &Object) -> Parsed<Action> {
         let setting = self.setting;
-        if value.is_object() && matches!(kind, "text" | "expect" | "expect_not" | "snapshot" | "exit") {
-            value.needs_version(Feature::ObjectSteps.since(), format!("an object for \"{kind}\""))?;
+        if value.is_object()
+            && matches!(kind, "text" | "expect" | "expect_not" | "snapshot" | "exit")
+        {
+            value.needs_version(
+                Feature::ObjectSteps.since(),
+                format!("an object for \"{kind}\""),
+            )?;
         }
         Ok(match kind {
-            "text" if value.is_object() => {
-                Action::Secret(variable_name(value.object(&[("env", V3)])?.required("env")?)?)
-            }
+            "text" if value.is_object() => Action::Secret(variable_name(
+                value.object(&[("env", V3)])?.required("env")?,
+            )?),
             "text" => Action::Text(value.text()?),
             "key" => keys(value, step, setting)?,
             "paste" => Action::Paste(value.text()?),
@@ -238,16 +307,25 @@ impl<'a> Reader<'a> {
             "resize" => {
                 let size = value.object(&[("width", V1), ("height", V1)])?;
                 let width = document::width(size.required("width")?, setting.terminal)?;
-                Action::Resize(Size { width, height: HEIGHT.check(size.required("height")?)? as u16 })
+                Action::Resize(Size {
+                    width,
+                    height: HEIGHT.check(size.required("height")?)? as u16,
+                })
             }
             "wait_for_redraw" => value.only_true().map(|()| Action::WaitForRedraw)?,
             "snapshot" => Action::Snapshot(snapshot(value, setting)?),
             "state" => Action::State(commands::state(value, setting)?),
             "exit" if value.is_object() => {
                 let exit = value.object(EXIT_FIELDS)?;
-                Action::Exit(Exit { code: exit_code(exit.required("code")?)?, restored: exit.flag("restored")? })
+                Action::Exit(Exit {
+                    code: exit_code(exit.required("code")?)?,
+                    restored: exit.flag("restored")?,
+                })
             }
-            "exit" => Action::Exit(Exit { code: exit_code(value)?, restored: false }),
+            "exit" => Action::Exit(Exit {
+                code: exit_code(value)?,
+                restored: false,
+            }),
             "run" => Action::Run(commands::run(value, setting)?),
             "write" => Action::Write(commands::write(value, setting)?),
             "service" => Action::Service(commands::service(value, setting)?),
@@ -265,13 +343,26 @@ fn used_at(mut error: SpecError, location: &Location) -> SpecError {
 pub fn error_at(step: &Step, cause: String) -> SpecError {
     let error = SpecError::at_start(step.location.file.as_ref(), cause);
     match step.definitions.last() {
-        Some(innermost) => used_at(SpecError { location: innermost.clone(), ..error }, &step.location),
-        None => SpecError { location: step.location.clone(), ..error },
+        Some(innermost) => used_at(
+            SpecError {
+                location: innermost.clone(),
+                ..error
+            },
+            &step.location,
+        ),
+        None => SpecError {
+            location: step.location.clone(),
+            ..error
+        },
     }
 }
 
 pub fn exit_code(node: Node) -> Parsed<u32> {
-    let highest = if node.version.has(Feature::WideExitCodes) { u32::MAX } else { 255 };
+    let highest = if node.version.has(Feature::WideExitCodes) {
+        u32::MAX
+    } else {
+        255
+    };
     node.integer(0..=highest.into()).map(|code| code as u32)
 }
 
@@ -283,11 +374,24 @@ fn keys(node: Node, step: &Object, setting: Setting) -> Parsed<Action> {
         vec![node]
     };
     let keys = names.into_iter().map(key).collect::<Parsed<_>>()?;
-    let times = step.optional("times", |times| times.integer(1..=MAX_PRESSES as u64))?.map(|times| times as usize);
-    Ok(match step.optional("until", |until| matchers::goal(until, setting))? {
-        Some(goal) => Action::KeysUntil(Keys { keys, times: times.unwrap_or(DEFAULT_PRESSES_UNTIL) }, goal),
-        None => Action::Keys(Keys { keys, times: times.unwrap_or(1) }),
-    })
+    let times = step
+        .optional("times", |times| times.integer(1..=MAX_PRESSES as u64))?
+        .map(|times| times as usize);
+    Ok(
+        match step.optional("until", |until| matchers::goal(until, setting))? {
+            Some(goal) => Action::KeysUntil(
+                Keys {
+                    keys,
+                    times: times.unwrap_or(DEFAULT_PRESSES_UNTIL),
+                },
+                goal,
+            ),
+            None => Action::Keys(Keys {
+                keys,
+                times: times.unwrap_or(1),
+            }),
+        },
+    )
 }
 
 fn key(node: Node) -> Parsed<Key> {
@@ -301,7 +405,9 @@ fn key(node: Node) -> Parsed<Key> {
     }
     let advice = match spelling::key_suggestion(&name, node.version) {
         Some(suggestion) => suggestion,
-        None if has_all_keys => "; use a key name or one character, after any of Ctrl+, Alt+ and Shift+".into(),
+        None if has_all_keys => {
+            "; use a key name or one character, after any of Ctrl+, Alt+ and Shift+".into()
+        }
         None => "; use a name such as Enter, Escape, ArrowUp or CtrlC".into(),
     };
     Err(node.error(format!("not a key that a terminal can send{advice}")))
@@ -309,18 +415,32 @@ fn key(node: Node) -> Parsed<Key> {
 
 pub fn baseline_name(node: Node) -> Parsed<String> {
     let name = node.text_for(Use::Name)?;
-    let plain = !matches!(name.as_str(), "." | "..") && !name.contains(['/', '\\', ':', '\0']) && name.len() <= 255;
-    if plain { Ok(name) } else { Err(node.must("be a plain file name, such as \"menu.txt\"")) }
+    let plain = !matches!(name.as_str(), "." | "..")
+        && !name.contains(['/', '\\', ':', '\0'])
+        && name.len() <= 255;
+    if plain {
+        Ok(name)
+    } else {
+        Err(node.must("be a plain file name, such as \"menu.txt\""))
+    }
 }
 
 fn snapshot(node: Node, setting: Setting) -> Parsed<Snapshot> {
     if !node.is_object() {
-        return Ok(Snapshot { name: baseline_name(node)?, area: Area::SCREEN, detail: Detail::Text });
+        return Ok(Snapshot {
+            name: baseline_name(node)?,
+            area: Area::SCREEN,
+            detail: Detail::Text,
+        });
     }
     let object = node.object(SNAPSHOT_FIELDS)?;
     Ok(Snapshot {
         name: baseline_name(object.required("name")?)?,
         area: matchers::area(&object, setting.size)?,
-        detail: if object.flag("styles")? { Detail::TextAndStyles } else { Detail::Text },
+        detail: if object.flag("styles")? {
+            Detail::TextAndStyles
+        } else {
+            Detail::Text
+        },
     })
 }

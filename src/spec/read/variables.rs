@@ -61,7 +61,9 @@ pub struct Scope<'a> {
 
 pub fn is_name(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
+        && name
+            .chars()
+            .all(|character| character.is_ascii_alphanumeric() || character == '_')
 }
 
 /// The value of `vars` or of `with`.
@@ -108,8 +110,9 @@ impl<'a> Variables<'a> {
             return Ok(());
         }
         let limit = thousands(MAX_EXPANDED_BYTES);
-        Err(node
-            .error(format!("variables and definitions expand to more than {limit} bytes; use fewer or smaller ones")))
+        Err(node.error(format!(
+            "variables and definitions expand to more than {limit} bytes; use fewer or smaller ones"
+        )))
     }
 
     fn note_need(&self, node: Node, variable: RunVariable) -> Parsed<()> {
@@ -182,7 +185,10 @@ impl Values {
 
 impl<'a> Scope<'a> {
     pub fn new(variables: &'a Variables<'a>) -> Self {
-        Self { variables, with: Bindings::new() }
+        Self {
+            variables,
+            with: Bindings::new(),
+        }
     }
 
     pub fn expand(&self, node: Node, purpose: Use) -> Parsed<String> {
@@ -204,9 +210,14 @@ impl<'a> Scope<'a> {
                 return Err(node.error("a variable has no closing }; write $${ for a plain ${"));
             };
             let value = self.value(node, name, purpose)?;
-            self.variables.spend(node, value.len() + BYTES_PER_REPLACEMENT)?;
+            self.variables
+                .spend(node, value.len() + BYTES_PER_REPLACEMENT)?;
             expanded += before;
-            expanded += &if purpose == Use::Regex { regex::escape(&value) } else { value };
+            expanded += &if purpose == Use::Regex {
+                regex::escape(&value)
+            } else {
+                value
+            };
             rest = after;
         }
         Ok(expanded + rest)
@@ -216,15 +227,23 @@ impl<'a> Scope<'a> {
         let variables = self.variables;
         let outermost = Scope::new(variables);
         // A value in `with` is read where its `use` stands, and one in `vars` outside any `use`.
-        let bound = self.with.get(name).copied().or_else(|| Some(variables.vars.get(name)?.in_scope(Some(&outermost))));
+        let bound = self
+            .with
+            .get(name)
+            .copied()
+            .or_else(|| Some(variables.vars.get(name)?.in_scope(Some(&outermost))));
         if let Some(bound) = bound {
             if variables.depth.get() == MAX_DEPTH {
-                return Err(
-                    node.error(format!("variables refer to each other in a cycle, or more than {MAX_DEPTH} deep"))
-                );
+                return Err(node.error(format!(
+                    "variables refer to each other in a cycle, or more than {MAX_DEPTH} deep"
+                )));
             }
             variables.depth.set(variables.depth.get() + 1);
-            let value = bound.string_for(if purpose == Use::Regex { Use::Text } else { purpose });
+            let value = bound.string_for(if purpose == Use::Regex {
+                Use::Text
+            } else {
+                purpose
+            });
             variables.depth.set(variables.depth.get() - 1);
             return value;
         }
@@ -233,18 +252,35 @@ impl<'a> Scope<'a> {
         }
         let as_written = format!("${{{name}}}");
         let Some(run_variable) = RunVariable::named(name) else {
-            let known = self.with.keys().chain(variables.vars.keys()).map(String::as_str).chain(BUILT_IN);
-            let error = node.error("unknown variable; add it to \"vars\" or \"with\", or write $${ for a plain ${");
+            let known = self
+                .with
+                .keys()
+                .chain(variables.vars.keys())
+                .map(String::as_str)
+                .chain(BUILT_IN);
+            let error = node.error(
+                "unknown variable; add it to \"vars\" or \"with\", or write $${ for a plain ${",
+            );
             return Err(error
-                .privately(format!("It is {}{}", quote(&as_written), suggestion(name, known)))
+                .privately(format!(
+                    "It is {}{}",
+                    quote(&as_written),
+                    suggestion(name, known)
+                ))
                 .unless_supplied());
         };
         variables.note_need(node, run_variable)?;
         Ok(match (purpose, variables.values) {
-            (Use::Name, _) => return Err(node.must("hold no variable whose value is known only when the spec runs")),
+            (Use::Name, _) => {
+                return Err(
+                    node.must("hold no variable whose value is known only when the spec runs")
+                );
+            }
             (Use::Path, _) if matches!(run_variable, RunVariable::Directory(_)) => as_written,
             (Use::Message, _) | (_, None) => as_written,
-            (_, Some(values)) => values.get(run_variable, node.file.index).unwrap_or(as_written),
+            (_, Some(values)) => values
+                .get(run_variable, node.file.index)
+                .unwrap_or(as_written),
         })
     }
 }

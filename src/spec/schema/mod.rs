@@ -22,7 +22,10 @@ fn reference(name: &str) -> Value {
 }
 
 fn one_of(mut object: Value, names: &[&str]) -> Value {
-    object["oneOf"] = names.iter().map(|name| json!({"required": [name]})).collect();
+    object["oneOf"] = names
+        .iter()
+        .map(|name| json!({"required": [name]}))
+        .collect();
     object
 }
 
@@ -40,11 +43,21 @@ struct Builder {
 
 impl Builder {
     fn names(&self, fields: &[Field]) -> Vec<&'static str> {
-        fields.iter().filter(|(_, since)| *since <= self.version).map(|(name, _)| *name).collect()
+        fields
+            .iter()
+            .filter(|(_, since)| *since <= self.version)
+            .map(|(name, _)| *name)
+            .collect()
     }
 
     /// `owner` is what the descriptions call this object.
-    fn object(&self, owner: &str, fields: &[Field], required: &[&str], schema_of: impl Fn(&str) -> Value) -> Value {
+    fn object(
+        &self,
+        owner: &str,
+        fields: &[Field],
+        required: &[&str],
+        schema_of: impl Fn(&str) -> Value,
+    ) -> Value {
         let property = |name: &str| {
             let mut schema = schema_of(name);
             if self.version == Version::LATEST {
@@ -121,12 +134,13 @@ impl Builder {
 
     /// For an object whose `text` may be empty.
     fn with_any_text(&self, owner: &str, fields: &[Field], required: &[&str]) -> Value {
-        self.object(
-            owner,
-            fields,
-            required,
-            |name| if name == "text" { json!({"type": "string"}) } else { self.common(name) },
-        )
+        self.object(owner, fields, required, |name| {
+            if name == "text" {
+                json!({"type": "string"})
+            } else {
+                self.common(name)
+            }
+        })
     }
 
     fn key(&self) -> Value {
@@ -145,14 +159,21 @@ impl Builder {
     }
 
     fn run(&self) -> Value {
-        let check =
-            one_of(self.with_any_text("check", commands::CHECK_FIELDS, &[]), &self.names(commands::CHECK_FIELDS));
-        let object = self.object("run", commands::RUN_FIELDS, &["command"], |name| match name {
-            "exit" => self.common("code"),
-            "stdin" => json!({"type": "string"}),
-            "stdout" | "stderr" => check.clone(),
-            _ => self.common(name),
-        });
+        let check = one_of(
+            self.with_any_text("check", commands::CHECK_FIELDS, &[]),
+            &self.names(commands::CHECK_FIELDS),
+        );
+        let object = self.object(
+            "run",
+            commands::RUN_FIELDS,
+            &["command"],
+            |name| match name {
+                "exit" => self.common("code"),
+                "stdin" => json!({"type": "string"}),
+                "stdout" | "stderr" => check.clone(),
+                _ => self.common(name),
+            },
+        );
         json!({"oneOf": [self.common("command"), object]})
     }
 
@@ -169,13 +190,21 @@ impl Builder {
             "expect" | "expect_not" | "until" => or_object("text", reference("matcher")),
             "exit" => or_object("code", self.plain("exit", steps::EXIT_FIELDS, &["code"])),
             "snapshot" => {
-                let field = |name: &str| self.common(if name == "name" { "snapshot" } else { name });
-                or_object("snapshot", self.object("snapshot", steps::SNAPSHOT_FIELDS, &["name"], field))
+                let field =
+                    |name: &str| self.common(if name == "name" { "snapshot" } else { name });
+                or_object(
+                    "snapshot",
+                    self.object("snapshot", steps::SNAPSHOT_FIELDS, &["name"], field),
+                )
             }
             "key" => self.key(),
             "times" => json!({"type": "integer", "minimum": 1, "maximum": steps::MAX_PRESSES}),
             "with" => strings_by_name(),
-            "resize" => self.plain("resize", &[("width", V1), ("height", V1)], &["width", "height"]),
+            "resize" => self.plain(
+                "resize",
+                &[("width", V1), ("height", V1)],
+                &["width", "height"],
+            ),
             "mouse" => {
                 let fields = [&[("action", V3), ("to", V3)], matchers::PLACE_FIELDS].concat();
                 one_of(self.plain("place", &fields, &["action"]), &["text", "row"])
@@ -187,7 +216,9 @@ impl Builder {
             "run" => self.run(),
             "write" => self.with_any_text("write", commands::WRITE_FIELDS, &["path", "text"]),
             "service" => self.plain("service", commands::SERVICE_FIELDS, &["command", "ready"]),
-            "launch" => json!({"oneOf": [{"const": true}, self.plain("spec", commands::LAUNCH_FIELDS, &[])]}),
+            "launch" => {
+                json!({"oneOf": [{"const": true}, self.plain("spec", commands::LAUNCH_FIELDS, &[])]})
+            }
             _ => self.common(name),
         }
     }
@@ -204,16 +235,25 @@ impl Builder {
             "startup_timeout_ms" => integer(&document::STARTUP_TIMEOUT),
             "max_output_bytes" => integer(&document::OUTPUT),
             "settle_ms" => integer(&document::SETTLE),
-            "os" => json!({"type": "array", "minItems": 1, "items": {"enum": crate::host::SYSTEMS}}),
-            "masks" => json!({"type": "array", "maxItems": document::MAX_MASKS, "items": reference("mask")}),
+            "os" => {
+                json!({"type": "array", "minItems": 1, "items": {"enum": crate::host::SYSTEMS}})
+            }
+            "masks" => {
+                json!({"type": "array", "maxItems": document::MAX_MASKS, "items": reference("mask")})
+            }
             "steps" => list_of(reference("step"), steps::MAX_STEPS),
-            "setup" => json!({"type": "array", "items": one_of(reference("step"), &steps::SETUP_ACTIONS)}),
+            "setup" => {
+                json!({"type": "array", "items": one_of(reference("step"), &steps::SETUP_ACTIONS)})
+            }
             "define" => json!({"type": "object", "additionalProperties": self.top_field("steps")}),
             "terminal" => json!({"enum": ["modern", "xterm"], "default": "modern"}),
             "background" => json!({"enum": ["dark", "light"], "default": "dark"}),
             "workspace" => {
-                let required: &[&str] =
-                    if self.version.has(Feature::WorkspaceWithoutFixture) { &[] } else { &["fixture"] };
+                let required: &[&str] = if self.version.has(Feature::WorkspaceWithoutFixture) {
+                    &[]
+                } else {
+                    &["fixture"]
+                };
                 self.plain("workspace", document::WORKSPACE_FIELDS, required)
             }
             _ => self.common(name),
@@ -234,19 +274,28 @@ pub fn generate(version: Version) -> Value {
     }
     let mut schema = builder.object("spec", &fields, &required, |name| builder.top_field(name));
 
-    let step =
-        builder.object("step", &[steps::ACTIONS, steps::STEP_OPTIONS].concat(), &[], |name| builder.step_field(name));
+    let step = builder.object(
+        "step",
+        &[steps::ACTIONS, steps::STEP_OPTIONS].concat(),
+        &[],
+        |name| builder.step_field(name),
+    );
     schema["$defs"] = json!({"step": one_of(step, &builder.names(steps::ACTIONS))});
     if version.has(Feature::ObjectSteps) {
         schema["not"] = json!({"required": ["cwd", "workspace"]});
         let definitions = &mut schema["$defs"];
-        definitions["matcher"] =
-            one_of(builder.plain("matcher", matchers::MATCHER_FIELDS, &[]), &builder.names(matchers::MATCHER_KINDS));
+        definitions["matcher"] = one_of(
+            builder.plain("matcher", matchers::MATCHER_FIELDS, &[]),
+            &builder.names(matchers::MATCHER_KINDS),
+        );
         definitions["region"] = builder.plain("region", matchers::REGION_FIELDS, &[]);
         definitions["style"] = builder.plain("style", &matchers::style_fields(), &[]);
         definitions["cursor"] = builder.plain("cursor", matchers::CURSOR_FIELDS, &[]);
         definitions["mask"] = builder.plain("mask", matchers::MASK_FIELDS, &[]);
-        definitions["place"] = one_of(builder.plain("place", matchers::PLACE_FIELDS, &[]), &["text", "row"]);
+        definitions["place"] = one_of(
+            builder.plain("place", matchers::PLACE_FIELDS, &[]),
+            &["text", "row"],
+        );
     }
     schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
     schema["title"] = format!("playtestr spec, version {version}").into();

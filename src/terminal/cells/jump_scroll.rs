@@ -11,10 +11,19 @@ pub fn is_lines(queue: &str) -> bool {
 
 /// Cuts `lines` before its last `kept` line ends: the style sequence in force at the cut, and the rest.
 pub fn cut(lines: &str, kept: usize) -> (&str, &str) {
-    let mut line_ends = lines.rmatch_indices('\n').filter_map(|(at, _)| lines[..at].strip_suffix('\r'));
+    let mut line_ends = lines
+        .rmatch_indices('\n')
+        .filter_map(|(at, _)| lines[..at].strip_suffix('\r'));
     let (skipped, rest) = lines.split_at(line_ends.nth(kept).map_or(0, str::len));
-    let sequence_at = |(at, _)| skipped[at..].split_inclusive(|character: char| character.is_ascii_alphabetic()).next();
+    let sequence_at = |(at, _)| {
+        skipped[at..]
+            .split_inclusive(|character: char| character.is_ascii_alphabetic())
+            .next()
+    };
     // Each style sequence sets the whole style.
-    let style = skipped.rmatch_indices('\x1b').filter_map(sequence_at).find(|sequence| sequence.ends_with('m'));
+    let style = skipped
+        .rmatch_indices('\x1b')
+        .filter_map(sequence_at)
+        .find(|sequence| sequence.ends_with('m'));
     (style.unwrap_or_default(), rest)
 }

@@ -16,7 +16,10 @@ pub struct Margins {
 
 impl Margins {
     pub fn of(size: Size) -> Self {
-        Self { top: 0, bottom: size.height - 1 }
+        Self {
+            top: 0,
+            bottom: size.height - 1,
+        }
     }
 
     pub fn contains(self, row: u16) -> bool {
@@ -31,7 +34,10 @@ pub struct Printing {
 }
 
 impl Printing {
-    pub const USUAL: Self = Self { insert: false, autowrap: true };
+    pub const USUAL: Self = Self {
+        insert: false,
+        autowrap: true,
+    };
 }
 
 /// Which part of a line or of the screen is erased, counted from the cursor.

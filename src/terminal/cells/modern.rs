@@ -14,7 +14,9 @@ use super::{Cells, Extent, Margins, Operation, Printing};
 use crate::terminal::{Color, History, Row, Size};
 use clusters::Joined;
 
-const WIDE_PARTS: Flags = Flags::WIDE_CHAR.union(Flags::WIDE_CHAR_SPACER).union(Flags::LEADING_WIDE_CHAR_SPACER);
+const WIDE_PARTS: Flags = Flags::WIDE_CHAR
+    .union(Flags::WIDE_CHAR_SPACER)
+    .union(Flags::LEADING_WIDE_CHAR_SPACER);
 
 pub struct ModernCells {
     grid: Grid<Cell>,
@@ -73,9 +75,15 @@ impl ModernCells {
 
     /// Blanks a wide character that a change on one side of `col` would cut in two.
     fn separate_at(&mut self, col: u16) {
-        if col > 0 && col < self.size.width && self.cell(col).flags.contains(Flags::WIDE_CHAR_SPACER) {
+        if col > 0
+            && col < self.size.width
+            && self.cell(col).flags.contains(Flags::WIDE_CHAR_SPACER)
+        {
             for half in self.cells(col - 1..col + 1) {
-                *half = Cell { flags: half.flags & Flags::WRAPLINE, ..Cell::from(half.bg) };
+                *half = Cell {
+                    flags: half.flags & Flags::WRAPLINE,
+                    ..Cell::from(half.bg)
+                };
             }
         }
     }
@@ -89,7 +97,8 @@ impl ModernCells {
             self.separate_at(cols.start);
             self.separate_at(cols.end);
         }
-        let cells = &mut self.grid[Line(self.row.into())][Column(cols.start.into())..Column(cols.end.into())];
+        let cells = &mut self.grid[Line(self.row.into())]
+            [Column(cols.start.into())..Column(cols.end.into())];
         for cell in cells.iter_mut() {
             cell.fg = self.pen.fg;
             cell.bg = self.pen.bg;
@@ -104,7 +113,10 @@ impl ModernCells {
         if self.col == last {
             // A wide character did not fit, and the gap is no part of the line.
             self.erase(last..last + 1);
-            *self.cell_mut(last) = Cell { flags: Flags::LEADING_WIDE_CHAR_SPACER, ..Cell::default() };
+            *self.cell_mut(last) = Cell {
+                flags: Flags::LEADING_WIDE_CHAR_SPACER,
+                ..Cell::default()
+            };
         }
         self.cell_mut(last).flags.insert(Flags::WRAPLINE);
         self.col = 0;
@@ -141,7 +153,11 @@ impl ModernCells {
     /// The first column of the cluster that ends at the cursor.
     fn previous_cluster(&self) -> Option<u16> {
         let col = self.col.checked_sub(1)?;
-        if self.cell(col).flags.contains(Flags::WIDE_CHAR_SPACER) { col.checked_sub(1) } else { Some(col) }
+        if self.cell(col).flags.contains(Flags::WIDE_CHAR_SPACER) {
+            col.checked_sub(1)
+        } else {
+            Some(col)
+        }
     }
 
     /// Draws the narrow cluster at `col` again on two cells, which may be on the next row.
@@ -154,8 +170,17 @@ impl ModernCells {
         }
         let cluster = self.cell(col).clone();
         self.col = col;
-        if let Some(cell) = self.place(2, Printing { insert: false, ..printing }) {
-            *cell = Cell { flags: (cluster.flags - Flags::WRAPLINE) | Flags::WIDE_CHAR, ..cluster };
+        if let Some(cell) = self.place(
+            2,
+            Printing {
+                insert: false,
+                ..printing
+            },
+        ) {
+            *cell = Cell {
+                flags: (cluster.flags - Flags::WRAPLINE) | Flags::WIDE_CHAR,
+                ..cluster
+            };
         }
     }
 
@@ -171,7 +196,9 @@ impl ModernCells {
 
     /// Cells are about to move along the row, which ends its link to the next.
     fn unwrap_row(&mut self) {
-        self.cell_mut(self.size.width - 1).flags.remove(Flags::WRAPLINE | Flags::LEADING_WIDE_CHAR_SPACER);
+        self.cell_mut(self.size.width - 1)
+            .flags
+            .remove(Flags::WRAPLINE | Flags::LEADING_WIDE_CHAR_SPACER);
     }
 
     fn insert_cells(&mut self, count: u16) {
@@ -197,12 +224,14 @@ impl ModernCells {
 
     fn scroll_up(&mut self, top: u16, count: u16) {
         let rows = top..self.margins.bottom + 1;
-        self.grid.scroll_up(&lines(rows.clone()), rows.len().min(count.into()));
+        self.grid
+            .scroll_up(&lines(rows.clone()), rows.len().min(count.into()));
     }
 
     fn scroll_down(&mut self, top: u16, count: u16) {
         let rows = top..self.margins.bottom + 1;
-        self.grid.scroll_down(&lines(rows.clone()), rows.len().min(count.into()));
+        self.grid
+            .scroll_down(&lines(rows.clone()), rows.len().min(count.into()));
     }
 
     fn delete_lines(&mut self, count: u16) {
@@ -260,8 +289,13 @@ impl ModernCells {
     fn load_cursor(&mut self) {
         let cursor = &mut self.grid.cursor;
         cursor.template.bg = self.pen.bg;
-        self.row = cursor.point.line.0.clamp(0, i32::from(self.size.height) - 1) as u16;
-        self.col = (cursor.point.column.0 as u16 + u16::from(cursor.input_needs_wrap)).min(self.size.width);
+        self.row = cursor
+            .point
+            .line
+            .0
+            .clamp(0, i32::from(self.size.height) - 1) as u16;
+        self.col = (cursor.point.column.0 as u16 + u16::from(cursor.input_needs_wrap))
+            .min(self.size.width);
     }
 }
 
@@ -272,8 +306,13 @@ impl Cells for ModernCells {
             if self.col == self.size.width {
                 self.wrap();
             }
-            let (fitting, later) = rest.split_at(rest.len().min((self.size.width - self.col).into()));
-            for (cell, &byte) in self.take_cells(fitting.len() as u16).iter_mut().zip(fitting) {
+            let (fitting, later) =
+                rest.split_at(rest.len().min((self.size.width - self.col).into()));
+            for (cell, &byte) in self
+                .take_cells(fitting.len() as u16)
+                .iter_mut()
+                .zip(fitting)
+            {
                 cell.c = byte.into();
             }
             rest = later;
@@ -281,7 +320,9 @@ impl Cells for ModernCells {
     }
 
     fn print(&mut self, character: char, printing: Printing) {
-        let Some(width) = clusters::width_of(character) else { return };
+        let Some(width) = clusters::width_of(character) else {
+            return;
+        };
         if let Some(col) = self.previous_cluster() {
             match clusters::join(self.cell_mut(col), character, width) {
                 Joined::No => {}
@@ -299,19 +340,26 @@ impl Cells for ModernCells {
     fn apply(&mut self, operation: Operation) {
         let (last_row, last_col) = (self.size.height - 1, self.size.width - 1);
         match operation {
-            Operation::MoveTo(row, col) => (self.row, self.col) = (row.min(last_row), col.min(last_col)),
+            Operation::MoveTo(row, col) => {
+                (self.row, self.col) = (row.min(last_row), col.min(last_col))
+            }
             Operation::MoveToRow(row) => self.row = row.min(last_row),
             Operation::MoveToColumn(col) => self.col = col.min(last_col),
             Operation::Forward(count) => self.col = self.col.saturating_add(count).min(last_col),
             Operation::Backward(count) => self.col = self.col.saturating_sub(count),
             Operation::CarriageReturn => self.col = 0,
             Operation::LineFeed => self.line_feed(),
-            Operation::ReverseLineFeed if self.row == self.margins.top => self.scroll_down(self.row, 1),
+            Operation::ReverseLineFeed if self.row == self.margins.top => {
+                self.scroll_down(self.row, 1)
+            }
             Operation::ReverseLineFeed => self.row = self.row.saturating_sub(1),
             Operation::InsertCells(count) => self.insert_cells(count),
             Operation::DeleteCells(count) => self.delete_cells(count),
-            Operation::EraseCells(count) => self.erase(self.col..self.size.width.min(self.col.saturating_add(count))),
-            Operation::InsertLines(_) | Operation::DeleteLines(_) if !self.margins.contains(self.row) => {}
+            Operation::EraseCells(count) => {
+                self.erase(self.col..self.size.width.min(self.col.saturating_add(count)))
+            }
+            Operation::InsertLines(_) | Operation::DeleteLines(_)
+                if !self.margins.contains(self.row) => {}
             Operation::InsertLines(count) => self.scroll_down(self.row, count),
             Operation::DeleteLines(count) => self.delete_lines(count),
             Operation::ScrollUp(count) => self.scroll_up(self.margins.top, count),
@@ -364,10 +412,17 @@ impl Cells for ModernCells {
     }
 
     fn rows(&mut self) -> Vec<Row> {
-        let history = if self.history == History::InFrames { self.grid.history_size() as i32 } else { 0 };
+        let history = if self.history == History::InFrames {
+            self.grid.history_size() as i32
+        } else {
+            0
+        };
         let used = Column(self.used_width.into());
         let rows = (-history..self.size.height.into()).map(|line| &self.grid[Line(line)]);
-        debug_assert!(rows.clone().all(|row| row[used..].iter().all(convert::is_unused)));
+        debug_assert!(
+            rows.clone()
+                .all(|row| row[used..].iter().all(convert::is_unused))
+        );
         rows.map(|row| convert::row(&row[..used])).collect()
     }
 }

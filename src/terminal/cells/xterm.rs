@@ -10,7 +10,11 @@ use crate::terminal::style::push_number;
 use crate::terminal::{Attributes, Color, History, Row, Size, Style};
 
 /// `vt100` drops U+FFFD, gives a soft hyphen no cell and can panic on variation selector 16, so it stores stand-ins.
-const STAND_INS: [(char, char); 3] = [('\u{fffd}', '\u{fdd0}'), ('\u{ad}', '\u{fdd2}'), ('\u{fe0f}', '\u{fe0d}')];
+const STAND_INS: [(char, char); 3] = [
+    ('\u{fffd}', '\u{fdd0}'),
+    ('\u{ad}', '\u{fdd2}'),
+    ('\u{fe0f}', '\u{fe0d}'),
+];
 /// Fills the last column when a wide character wraps, or `vt100` would not mark the row as wrapped.
 const WRAP_PADDING: &str = "\u{fdd1}";
 const MAX_POSTPONED_BYTES: usize = 512 * 1024;
@@ -51,7 +55,8 @@ impl XtermCells {
 
     fn put(&mut self, character: char) {
         let stand_in = STAND_INS.iter().find(|(real, _)| *real == character);
-        self.queue.push(stand_in.map_or(character, |(_, stand_in)| *stand_in));
+        self.queue
+            .push(stand_in.map_or(character, |(_, stand_in)| *stand_in));
     }
 
     fn csi(&mut self, parameter: u16, action: char) {
@@ -122,15 +127,21 @@ impl XtermCells {
     fn new_cells(&mut self, operation: Operation) -> Option<(Range<u16>, Range<u16>)> {
         let Margins { top, bottom } = self.margins;
         let (end, width) = (bottom + 1, self.size.width);
-        let first_rows = |from: u16, count: u16| (from..end.min(from.saturating_add(count)), 0..width);
-        let last_rows = |from: u16, count: u16| (from.max(end.saturating_sub(count))..end, 0..width);
+        let first_rows =
+            |from: u16, count: u16| (from..end.min(from.saturating_add(count)), 0..width);
+        let last_rows =
+            |from: u16, count: u16| (from.max(end.saturating_sub(count))..end, 0..width);
         Some(match operation {
             Operation::ScrollUp(count) => last_rows(top, count),
             Operation::ScrollDown(count) => first_rows(top, count),
             Operation::LineFeed if self.cursor().0 == bottom => last_rows(top, 1),
             Operation::ReverseLineFeed if self.cursor().0 == top => first_rows(top, 1),
-            Operation::InsertLines(count) if self.cursor().0 >= top => first_rows(self.cursor().0, count),
-            Operation::DeleteLines(count) if self.cursor().0 >= top => last_rows(self.cursor().0, count),
+            Operation::InsertLines(count) if self.cursor().0 >= top => {
+                first_rows(self.cursor().0, count)
+            }
+            Operation::DeleteLines(count) if self.cursor().0 >= top => {
+                last_rows(self.cursor().0, count)
+            }
             Operation::InsertCells(count) => {
                 let (row, col) = self.cursor();
                 (row..row + 1, col..width.min(col.saturating_add(count)))
@@ -165,8 +176,14 @@ impl Cells for XtermCells {
     }
 
     fn print(&mut self, character: char, printing: Printing) {
-        let cells = if character == '\u{ad}' { Some(1) } else { character.width() };
-        let Some(cells) = cells.map(|cells| cells.min(2) as u16) else { return };
+        let cells = if character == '\u{ad}' {
+            Some(1)
+        } else {
+            character.width()
+        };
+        let Some(cells) = cells.map(|cells| cells.min(2) as u16) else {
+            return;
+        };
         let width = self.size.width;
         if cells == 0 || (cells == 1 && printing == Printing::USUAL) || cells > width {
             return self.put(character);
@@ -194,7 +211,11 @@ impl Cells for XtermCells {
     }
 
     fn apply(&mut self, operation: Operation) {
-        let new_cells = if self.background == Color::Default { None } else { self.new_cells(operation) };
+        let new_cells = if self.background == Color::Default {
+            None
+        } else {
+            self.new_cells(operation)
+        };
         self.enqueue(operation);
         if let Some((rows, cols)) = new_cells.filter(|(_, cols)| !cols.is_empty()) {
             self.erase_with_background(rows, cols);
@@ -217,7 +238,11 @@ impl Cells for XtermCells {
     fn rows(&mut self) -> Vec<Row> {
         self.flush();
         let screen = self.parser.screen_mut();
-        let history = if self.history == History::InFrames { screen.scrollback_len() } else { 0 };
+        let history = if self.history == History::InFrames {
+            screen.scrollback_len()
+        } else {
+            0
+        };
         let mut rows = Vec::with_capacity(history + usize::from(self.size.height));
         for offset in (1..=history).rev().step_by(self.size.height.into()) {
             screen.set_scrollback(offset);
@@ -230,7 +255,9 @@ impl Cells for XtermCells {
             rows.extend((0..self.size.height).map(|row| read_row(screen, row, width)));
         } else {
             // Asking for each cell is slow, and no row has more cells in use than bytes of text.
-            let read = |(row, text): (u16, String)| read_row(screen, row, text.len().min(width.into()) as u16);
+            let read = |(row, text): (u16, String)| {
+                read_row(screen, row, text.len().min(width.into()) as u16)
+            };
             rows.extend((0..).zip(screen.rows(0, width)).map(read));
         }
         rows
@@ -238,7 +265,8 @@ impl Cells for XtermCells {
 
     /// Draws the queue, unless it holds only lines that more output may push off the screen.
     fn catch_up(&mut self) {
-        let may_wait = self.margins == Margins::of(self.size) && self.postponed < MAX_POSTPONED_BYTES;
+        let may_wait =
+            self.margins == Margins::of(self.size) && self.postponed < MAX_POSTPONED_BYTES;
         if may_wait && jump_scroll::is_lines(&self.queue[self.postponed..]) {
             self.postponed = self.queue.len();
         } else {
@@ -259,18 +287,31 @@ fn style_of(cell: &vt100::Cell) -> Style {
     attributes.set(Attributes::ITALIC, cell.italic());
     attributes.set(Attributes::UNDERLINE, cell.underline());
     attributes.set(Attributes::INVERSE, cell.inverse());
-    Style { fg: color(cell.fgcolor()), bg: color(cell.bgcolor()), attributes, link: None }
+    Style {
+        fg: color(cell.fgcolor()),
+        bg: color(cell.bgcolor()),
+        attributes,
+        link: None,
+    }
 }
 
 fn read_row(screen: &vt100::Screen, index: u16, width: u16) -> Row {
     let in_use = |cell: &vt100::Cell| {
-        cell.has_contents() || cell.is_wide_continuation() || cell.bgcolor() != vt100::Color::Default
+        cell.has_contents()
+            || cell.is_wide_continuation()
+            || cell.bgcolor() != vt100::Color::Default
     };
-    let used = (0..width).rposition(|col| screen.cell(index, col).is_some_and(in_use)).map_or(0, |last| last + 1);
+    let used = (0..width)
+        .rposition(|col| screen.cell(index, col).is_some_and(in_use))
+        .map_or(0, |last| last + 1);
     let mut row = Row::with_capacity(used);
     row.wrapped = screen.row_wrapped(index);
     let mut wide_style = None;
-    for (col, cell) in (0..width).take(used).filter_map(|col| screen.cell(index, col)).enumerate() {
+    for (col, cell) in (0..width)
+        .take(used)
+        .filter_map(|col| screen.cell(index, col))
+        .enumerate()
+    {
         if let Some(style) = wide_style.take() {
             row.push("", style);
             continue;
@@ -278,13 +319,24 @@ fn read_row(screen: &vt100::Screen, index: u16, width: u16) -> Row {
         let style = style_of(cell);
         match cell.contents() {
             // Erasing keeps only the background, whatever else `vt100` copied into the cell.
-            "" => row.push(" ", Style { bg: style.bg, ..Style::default() }),
+            "" => row.push(
+                " ",
+                Style {
+                    bg: style.bg,
+                    ..Style::default()
+                },
+            ),
             " " => row.push(" ", style.on_space()),
             text if text.is_ascii() => row.push(text, style),
             text if text.starts_with(WRAP_PADDING) && col + 1 == used => {}
             text if text.starts_with(WRAP_PADDING) => row.push(" ", Style::default()),
             text => {
-                let restore = |c| STAND_INS.iter().find(|(_, stand_in)| *stand_in == c).map_or(c, |(real, _)| *real);
+                let restore = |c| {
+                    STAND_INS
+                        .iter()
+                        .find(|(_, stand_in)| *stand_in == c)
+                        .map_or(c, |(real, _)| *real)
+                };
                 row.push(&text.chars().map(restore).collect::<String>(), style);
                 wide_style = cell.is_wide().then_some(style);
             }

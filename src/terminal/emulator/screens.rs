@@ -52,7 +52,10 @@ impl Emulator {
         self.modes.alternate_screen = false;
         if let (Switch::SavingCursor, Some(saved)) = (switch, self.saved_for_alternate) {
             // The main screen's own cursor has followed any resize, which the saved position has not.
-            cursor = SavedCursor { position: self.position(), ..saved };
+            cursor = SavedCursor {
+                position: self.position(),
+                ..saved
+            };
         }
         self.finish_switch(cursor);
     }
@@ -68,13 +71,19 @@ impl Emulator {
         if !matches!(self.update, Update::Open { .. }) {
             self.updates_opened += 1;
             let before = (!self.will_close_update).then(|| self.capture().into());
-            self.update = Update::Open { id: UpdateId(self.updates_opened), before };
+            self.update = Update::Open {
+                id: UpdateId(self.updates_opened),
+                before,
+            };
         }
     }
 
     pub fn visible_frame(&mut self) -> Rc<Frame> {
         match &self.update {
-            Update::Open { before: Some(before), .. } => before.clone(),
+            Update::Open {
+                before: Some(before),
+                ..
+            } => before.clone(),
             _ => self.capture().into(),
         }
     }
@@ -82,8 +91,15 @@ impl Emulator {
     fn capture(&mut self) -> Frame {
         let rows = self.cells().rows();
         let (row, col) = self.position();
-        let linked_rows = if self.links.is_empty() { &[] } else { rows.as_slice() };
-        let links = linked_rows.iter().flat_map(|row| row.cells()).filter_map(|(_, style)| style.link);
+        let linked_rows = if self.links.is_empty() {
+            &[]
+        } else {
+            rows.as_slice()
+        };
+        let links = linked_rows
+            .iter()
+            .flat_map(|row| row.cells())
+            .filter_map(|(_, style)| style.link);
         Frame {
             size: self.size,
             cursor: Cursor {
@@ -94,8 +110,13 @@ impl Emulator {
             },
             title: self.title.clone(),
             clipboard: self.clipboard.clone(),
-            links: links.filter_map(|id| Some((id, self.links.address(id)?.clone()))).collect(),
-            line_ids: self.lines.as_ref().map_or_else(Vec::new, |lines| lines.ids(rows.len())),
+            links: links
+                .filter_map(|id| Some((id, self.links.address(id)?.clone())))
+                .collect(),
+            line_ids: self
+                .lines
+                .as_ref()
+                .map_or_else(Vec::new, |lines| lines.ids(rows.len())),
             rows,
         }
     }

@@ -36,7 +36,13 @@ fn translate(character: char, from: &str, to: &str) -> Option<char> {
 
 impl Report {
     fn of(key: Key) -> Self {
-        let plain = |number: u32, last| Self { number, shifted: None, modifiers: key.modifiers, text: None, last };
+        let plain = |number: u32, last| Self {
+            number,
+            shifted: None,
+            modifiers: key.modifiers,
+            text: None,
+            last,
+        };
         match (key.code, xterm::function_sequence(key.code)) {
             // With a final R, it could be taken for the answer to a cursor query.
             (KeyCode::Function(3), _) => plain(13, '~'),
@@ -48,18 +54,27 @@ impl Report {
 
     fn of_character(character: char, mut modifiers: Modifiers) -> Self {
         let unshifted_sign = translate(character, SHIFTED_SIGNS, UNSHIFTED_SIGNS);
-        let base = unshifted_sign.or(single(character.to_lowercase())).unwrap_or(character);
+        let base = unshifted_sign
+            .or(single(character.to_lowercase()))
+            .unwrap_or(character);
         // Ctrl+A is how the chord without Shift is written.
         if unshifted_sign.is_some() || (base != character && !modifiers.contains(Modifiers::CTRL)) {
             modifiers |= Modifiers::SHIFT;
         }
         let mut shifted = None;
         if modifiers.contains(Modifiers::SHIFT) {
-            shifted = translate(base, UNSHIFTED_SIGNS, SHIFTED_SIGNS).or(single(base.to_uppercase()));
+            shifted =
+                translate(base, UNSHIFTED_SIGNS, SHIFTED_SIGNS).or(single(base.to_uppercase()));
         }
         let gives_text = !modifiers.intersects(Modifiers::CTRL | Modifiers::ALT);
         let text = gives_text.then_some(shifted.unwrap_or(character));
-        Self { number: base.into(), shifted: shifted.filter(|shifted| *shifted != base), modifiers, text, last: 'u' }
+        Self {
+            number: base.into(),
+            shifted: shifted.filter(|shifted| *shifted != base),
+            modifiers,
+            text,
+            last: 'u',
+        }
     }
 
     fn number_field(&self, flags: KittyFlags) -> String {
@@ -73,7 +88,11 @@ impl Report {
 
     fn press(&self, flags: KittyFlags) -> String {
         let (number, last) = (self.number_field(flags), self.last);
-        let modifiers = if self.modifiers.is_empty() { String::new() } else { self.modifiers.code().to_string() };
+        let modifiers = if self.modifiers.is_empty() {
+            String::new()
+        } else {
+            self.modifiers.code().to_string()
+        };
         match self.text {
             Some(text) if flags.contains(KittyFlags::ASSOCIATED_TEXT) => {
                 format!("\x1b[{number};{modifiers};{}{last}", u32::from(text))
@@ -85,7 +104,12 @@ impl Report {
     }
 
     fn release(&self, flags: KittyFlags) -> String {
-        format!("\x1b[{};{}:{RELEASE}{}", self.number_field(flags), self.modifiers.code(), self.last)
+        format!(
+            "\x1b[{};{}:{RELEASE}{}",
+            self.number_field(flags),
+            self.modifiers.code(),
+            self.last
+        )
     }
 }
 
@@ -93,11 +117,19 @@ impl Report {
 pub fn encode(key: Key, modes: Modes) -> String {
     let flags = modes.kitty;
     let report = Report::of(key);
-    let classic = || xterm::encode(key, Modes { modify_other_keys: 0, ..modes });
+    let classic = || {
+        xterm::encode(
+            key,
+            Modes {
+                modify_other_keys: 0,
+                ..modes
+            },
+        )
+    };
     let reports_all_keys = flags.contains(KittyFlags::ALL_KEYS);
     // These stay as they are, so that `reset` can still be typed after a crash.
-    let is_shell_key =
-        matches!(key.code, KeyCode::Enter | KeyCode::Tab | KeyCode::Backspace) && key.modifiers.is_empty();
+    let is_shell_key = matches!(key.code, KeyCode::Enter | KeyCode::Tab | KeyCode::Backspace)
+        && key.modifiers.is_empty();
     if is_shell_key && !reports_all_keys {
         return classic();
     }
@@ -109,7 +141,11 @@ pub fn encode(key: Key, modes: Modes) -> String {
         KeyCode::Escape if key.modifiers.is_empty() => true,
         _ => !flags.contains(KittyFlags::EVENT_TYPES),
     };
-    let mut bytes = if keeps_classic_press { classic() } else { report.press(flags) };
+    let mut bytes = if keeps_classic_press {
+        classic()
+    } else {
+        report.press(flags)
+    };
     if flags.contains(KittyFlags::EVENT_TYPES) {
         bytes += &report.release(flags);
     }

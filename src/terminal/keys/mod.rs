@@ -62,8 +62,11 @@ bitflags::bitflags! {
     }
 }
 
-const MODIFIER_NAMES: [(&str, Modifiers); 3] =
-    [("Ctrl", Modifiers::CTRL), ("Alt", Modifiers::ALT), ("Shift", Modifiers::SHIFT)];
+const MODIFIER_NAMES: [(&str, Modifiers); 3] = [
+    ("Ctrl", Modifiers::CTRL),
+    ("Alt", Modifiers::ALT),
+    ("Shift", Modifiers::SHIFT),
+];
 
 impl Modifiers {
     /// As a parameter of a sequence.
@@ -80,18 +83,30 @@ pub struct Key {
 
 impl Key {
     pub fn plain(code: KeyCode) -> Self {
-        Self { code, modifiers: Modifiers::default() }
+        Self {
+            code,
+            modifiers: Modifiers::default(),
+        }
     }
 
     /// Every key name of spec versions 1 and 2.
     pub fn legacy_names() -> Vec<String> {
-        let named = NAMED[..LEGACY_NAMED_KEYS].iter().map(|(name, _)| name.to_string());
-        named.chain(["CtrlSpace".into()]).chain(('A'..='Z').map(|letter| format!("Ctrl{letter}"))).collect()
+        let named = NAMED[..LEGACY_NAMED_KEYS]
+            .iter()
+            .map(|(name, _)| name.to_string());
+        named
+            .chain(["CtrlSpace".into()])
+            .chain(('A'..='Z').map(|letter| format!("Ctrl{letter}")))
+            .collect()
     }
 
     /// The names that may follow a modifier, apart from single characters.
     pub fn base_names() -> Vec<String> {
-        NAMED.iter().map(|(name, _)| name.to_string()).chain((1..=12).map(|number| format!("F{number}"))).collect()
+        NAMED
+            .iter()
+            .map(|(name, _)| name.to_string())
+            .chain((1..=12).map(|number| format!("F{number}")))
+            .collect()
     }
 
     /// `None` also for Shift with a digit or a sign, since what that gives depends on the keyboard's layout.
@@ -104,19 +119,38 @@ impl Key {
             modifiers = Modifiers::CTRL;
             rest = base;
         }
-        while let Some((prefix, base)) = rest.split_once('+').filter(|(prefix, _)| !prefix.is_empty()) {
-            let (_, held) =
-                MODIFIER_NAMES.into_iter().find(|(name, held)| *name == prefix && !modifiers.contains(*held))?;
+        while let Some((prefix, base)) = rest
+            .split_once('+')
+            .filter(|(prefix, _)| !prefix.is_empty())
+        {
+            let (_, held) = MODIFIER_NAMES
+                .into_iter()
+                .find(|(name, held)| *name == prefix && !modifiers.contains(*held))?;
             modifiers |= held;
             rest = base;
         }
-        let named = NAMED.iter().find(|(name, _)| *name == rest).map(|(_, code)| *code);
-        let function = || (1..=12).find(|number| format!("F{number}") == rest).map(KeyCode::Function);
-        let character = || rest.parse().ok().filter(|c: &char| !c.is_control()).map(KeyCode::Character);
-        let key = Self { code: named.or_else(function).or_else(character)?, modifiers };
-        let is_sign =
-            matches!(key.code, KeyCode::Character(character) if character != ' ' && !character.is_alphabetic());
-        let depends_on_layout = is_sign && key.holds(Modifiers::SHIFT) && !key.holds(Modifiers::CTRL);
+        let named = NAMED
+            .iter()
+            .find(|(name, _)| *name == rest)
+            .map(|(_, code)| *code);
+        let function = || {
+            (1..=12)
+                .find(|number| format!("F{number}") == rest)
+                .map(KeyCode::Function)
+        };
+        let character = || {
+            rest.parse()
+                .ok()
+                .filter(|c: &char| !c.is_control())
+                .map(KeyCode::Character)
+        };
+        let key = Self {
+            code: named.or_else(function).or_else(character)?,
+            modifiers,
+        };
+        let is_sign = matches!(key.code, KeyCode::Character(character) if character != ' ' && !character.is_alphabetic());
+        let depends_on_layout =
+            is_sign && key.holds(Modifiers::SHIFT) && !key.holds(Modifiers::CTRL);
         (!depends_on_layout).then_some(key)
     }
 
@@ -127,24 +161,36 @@ impl Key {
     /// False for a chord such as `Ctrl+1`, which only the newer protocols can send.
     pub fn has_classic_encoding(self) -> bool {
         match self.code {
-            KeyCode::Character(character) if self.holds(Modifiers::CTRL) => xterm::control_byte(character).is_some(),
+            KeyCode::Character(character) if self.holds(Modifiers::CTRL) => {
+                xterm::control_byte(character).is_some()
+            }
             _ => true,
         }
     }
 
     pub fn encode(self, modes: Modes) -> Vec<u8> {
-        if modes.kitty.is_empty() { xterm::encode(self, modes) } else { kitty::encode(self, modes) }.into_bytes()
+        if modes.kitty.is_empty() {
+            xterm::encode(self, modes)
+        } else {
+            kitty::encode(self, modes)
+        }
+        .into_bytes()
     }
 
     /// The key with fewer modifiers that the target gets instead, if its modes cannot tell the two apart.
     pub fn sent_as(self, modes: Modes) -> Option<Self> {
         // Shift with a letter is that capital, and nothing is lost.
-        if matches!(self.code, KeyCode::Character(letter) if letter.is_alphabetic()) && !self.holds(Modifiers::CTRL) {
+        if matches!(self.code, KeyCode::Character(letter) if letter.is_alphabetic())
+            && !self.holds(Modifiers::CTRL)
+        {
             return None;
         }
         let mut plain = self;
         for modifier in self.modifiers {
-            let without = Self { modifiers: plain.modifiers - modifier, ..self };
+            let without = Self {
+                modifiers: plain.modifiers - modifier,
+                ..self
+            };
             if without.encode(modes) == self.encode(modes) {
                 plain = without;
             }
@@ -163,7 +209,11 @@ pub fn encode_typed(cluster: &str, modes: Modes) -> Vec<u8> {
         _ if character.is_control() => character.to_string().into_bytes(),
         _ => Key::plain(KeyCode::Character(character)).encode(modes),
     };
-    cluster.replace("\r\n", "\n").chars().flat_map(encode).collect()
+    cluster
+        .replace("\r\n", "\n")
+        .chars()
+        .flat_map(encode)
+        .collect()
 }
 
 /// Pasted text as a terminal sends it: line ends become CR, and the text cannot close its own bracket.
@@ -172,12 +222,19 @@ pub fn encode_paste(text: &str, modes: Modes) -> Vec<u8> {
     if !modes.bracketed_paste {
         return text.into_bytes();
     }
-    format!("\x1b[200~{}\x1b[201~", text.replace("\x1b[201~", "\u{241b}[201~")).into_bytes()
+    format!(
+        "\x1b[200~{}\x1b[201~",
+        text.replace("\x1b[201~", "\u{241b}[201~")
+    )
+    .into_bytes()
 }
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (name, _) in MODIFIER_NAMES.into_iter().filter(|(_, modifier)| self.holds(*modifier)) {
+        for (name, _) in MODIFIER_NAMES
+            .into_iter()
+            .filter(|(_, modifier)| self.holds(*modifier))
+        {
             write!(f, "{name}+")?;
         }
         match (NAMED.iter().find(|(_, code)| *code == self.code), self.code) {

@@ -9,12 +9,22 @@ fn assert_encodings(modes: Modes, cases: &[(&str, &str)]) {
 }
 
 fn kitty(bits: u8) -> Modes {
-    Modes { kitty: KittyFlags::from_bits(bits).unwrap(), application_cursor: true, ..Modes::default() }
+    Modes {
+        kitty: KittyFlags::from_bits(bits).unwrap(),
+        application_cursor: true,
+        ..Modes::default()
+    }
 }
 
 #[test]
 fn keys_are_encoded_as_xterm_does() {
-    assert_encodings(Modes { application_cursor: true, ..Modes::default() }, &[("Home", "^[OH"), ("Delete", "^[[3~")]);
+    assert_encodings(
+        Modes {
+            application_cursor: true,
+            ..Modes::default()
+        },
+        &[("Home", "^[OH"), ("Delete", "^[[3~")],
+    );
     assert_encodings(
         Modes::default(),
         &[
@@ -31,7 +41,15 @@ fn keys_are_encoded_as_xterm_does() {
             ("Shift+é", "É"),
         ],
     );
-    for name in ["", "F13", "Shift+1", "Ctrl+Ctrl+a", "Meta+a", "Ctrl+", "enter"] {
+    for name in [
+        "",
+        "F13",
+        "Shift+1",
+        "Ctrl+Ctrl+a",
+        "Meta+a",
+        "Ctrl+",
+        "enter",
+    ] {
         assert_eq!(Key::parse(name), None, "{name}");
     }
     assert!(!Key::parse("Ctrl+1").unwrap().has_classic_encoding());
@@ -39,10 +57,18 @@ fn keys_are_encoded_as_xterm_does() {
 
 #[test]
 fn modify_other_keys_has_two_levels() {
-    let level = |modify_other_keys| Modes { modify_other_keys, ..Modes::default() };
+    let level = |modify_other_keys| Modes {
+        modify_other_keys,
+        ..Modes::default()
+    };
     assert_encodings(
         level(1),
-        &[("Ctrl+Enter", "^[[27;5;13~"), ("Ctrl+1", "^[[27;5;49~"), ("Ctrl+A", "\x01"), ("Shift+Tab", "^[[Z")],
+        &[
+            ("Ctrl+Enter", "^[[27;5;13~"),
+            ("Ctrl+1", "^[[27;5;49~"),
+            ("Ctrl+A", "\x01"),
+            ("Shift+Tab", "^[[Z"),
+        ],
     );
     assert_encodings(
         level(2),
@@ -83,26 +109,65 @@ fn kitty_disambiguates_chords_and_leaves_text_alone() {
 
 #[test]
 fn kitty_reports_releases_alternates_all_keys_and_text() {
-    assert_encodings(kitty(3), &[("a", "a^[[97;1:3u"), ("ArrowUp", "^[[A^[[1;1:3A"), ("Enter", "\r")]);
-    assert_encodings(kitty(5), &[("Ctrl+Shift+a", "^[[97:65;6u"), ("Ctrl++", "^[[61:43;6u")]);
-    assert_encodings(kitty(8), &[("a", "^[[97u"), ("A", "^[[97;2u"), ("Enter", "^[[13u"), ("Space", "^[[32u")]);
+    assert_encodings(
+        kitty(3),
+        &[
+            ("a", "a^[[97;1:3u"),
+            ("ArrowUp", "^[[A^[[1;1:3A"),
+            ("Enter", "\r"),
+        ],
+    );
+    assert_encodings(
+        kitty(5),
+        &[("Ctrl+Shift+a", "^[[97:65;6u"), ("Ctrl++", "^[[61:43;6u")],
+    );
+    assert_encodings(
+        kitty(8),
+        &[
+            ("a", "^[[97u"),
+            ("A", "^[[97;2u"),
+            ("Enter", "^[[13u"),
+            ("Space", "^[[32u"),
+        ],
+    );
     assert_encodings(
         kitty(25),
-        &[("a", "^[[97;;97u"), ("!", "^[[49;2;33u"), ("Ctrl+A", "^[[97;5u"), ("É", "^[[233;2;201u")],
+        &[
+            ("a", "^[[97;;97u"),
+            ("!", "^[[49;2;33u"),
+            ("Ctrl+A", "^[[97;5u"),
+            ("É", "^[[233;2;201u"),
+        ],
     );
-    assert_encodings(kitty(31), &[("A", "^[[97:65;2;65u^[[97:65;2:3u"), ("Enter", "^[[13u^[[13;1:3u")]);
+    assert_encodings(
+        kitty(31),
+        &[
+            ("A", "^[[97:65;2;65u^[[97:65;2:3u"),
+            ("Enter", "^[[13u^[[13;1:3u"),
+        ],
+    );
 }
 
 #[test]
 fn a_chord_that_is_lost_is_known() {
-    let sent_as = |name, modes| Key::parse(name).unwrap().sent_as(modes).map(|key| key.to_string());
-    for (chord, plain) in
-        [("Shift+Enter", "Enter"), ("Ctrl+Shift+a", "Ctrl+A"), ("Ctrl+Alt+Enter", "Alt+Enter"), ("Ctrl+1", "1")]
-    {
+    let sent_as = |name, modes| {
+        Key::parse(name)
+            .unwrap()
+            .sent_as(modes)
+            .map(|key| key.to_string())
+    };
+    for (chord, plain) in [
+        ("Shift+Enter", "Enter"),
+        ("Ctrl+Shift+a", "Ctrl+A"),
+        ("Ctrl+Alt+Enter", "Alt+Enter"),
+        ("Ctrl+1", "1"),
+    ] {
         assert_eq!(sent_as(chord, Modes::default()).as_deref(), Some(plain));
         assert_eq!(sent_as(chord, kitty(1)), None);
     }
     assert!(
-        ["Shift+A", "Shift+Tab", "Alt+Shift+x", "Ctrl+C"].iter().all(|name| sent_as(name, Modes::default()).is_none())
+        ["Shift+A", "Shift+Tab", "Alt+Shift+x", "Ctrl+C"]
+            .iter()
+            .all(|name| sent_as(name, Modes::default()).is_none())
     );
 }

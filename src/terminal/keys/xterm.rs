@@ -16,8 +16,15 @@ pub fn function_sequence(code: KeyCode) -> Option<(u8, char)> {
         KeyCode::PageUp => (5, '~'),
         KeyCode::PageDown => (6, '~'),
         KeyCode::Function(number @ 1..=4) => (1, char::from(b'O' + number)),
-        KeyCode::Function(number) => (*[15, 17, 18, 19, 20, 21, 23, 24].get(usize::from(number).checked_sub(5)?)?, '~'),
-        KeyCode::Enter | KeyCode::Tab | KeyCode::Escape | KeyCode::Backspace | KeyCode::Character(_) => return None,
+        KeyCode::Function(number) => (
+            *[15, 17, 18, 19, 20, 21, 23, 24].get(usize::from(number).checked_sub(5)?)?,
+            '~',
+        ),
+        KeyCode::Enter
+        | KeyCode::Tab
+        | KeyCode::Escape
+        | KeyCode::Backspace
+        | KeyCode::Character(_) => return None,
     })
 }
 
@@ -67,7 +74,11 @@ pub fn encode(key: Key, modes: Modes) -> String {
         return format!("\x1b[27;{modifiers};{}~", u32::from(character));
     }
     let text = classic_text(key, modes);
-    if key.holds(Modifiers::ALT) { format!("\x1b{text}") } else { text }
+    if key.holds(Modifiers::ALT) {
+        format!("\x1b{text}")
+    } else {
+        text
+    }
 }
 
 /// Level 1 changes only the chords that have no well-known encoding, and level 2 all but capital letters.
@@ -76,7 +87,9 @@ fn is_modified_other_key(key: Key, level: u8) -> bool {
         (1, KeyCode::Enter) => key.holds(Modifiers::CTRL | Modifiers::SHIFT),
         (1, KeyCode::Tab) => key.holds(Modifiers::CTRL),
         (1, _) => !key.has_classic_encoding(),
-        (2, KeyCode::Character(character)) if character != ' ' => key.holds(Modifiers::CTRL | Modifiers::ALT),
+        (2, KeyCode::Character(character)) if character != ' ' => {
+            key.holds(Modifiers::CTRL | Modifiers::ALT)
+        }
         (2, _) => !key.modifiers.is_empty(),
         _ => false,
     }
@@ -90,7 +103,9 @@ fn classic_text(key: Key, modes: Modes) -> String {
         KeyCode::Character(character) if key.holds(Modifiers::CTRL) => {
             control_byte(character).map_or(character, char::from).into()
         }
-        KeyCode::Character(character) if key.holds(Modifiers::SHIFT) => character.to_uppercase().to_string(),
+        KeyCode::Character(character) if key.holds(Modifiers::SHIFT) => {
+            character.to_uppercase().to_string()
+        }
         code => own_character(code).into(),
     }
 }

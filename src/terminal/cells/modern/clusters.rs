@@ -14,7 +14,11 @@ pub enum Joined {
 }
 
 pub fn width_of(character: char) -> Option<u16> {
-    if character == '\u{ad}' { Some(1) } else { character.width().map(|width| width.min(2) as u16) }
+    if character == '\u{ad}' {
+        Some(1)
+    } else {
+        character.width().map(|width| width.min(2) as u16)
+    }
 }
 
 pub fn push_text(cell: &Cell, text: &mut String) {

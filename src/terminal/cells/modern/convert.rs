@@ -32,7 +32,9 @@ pub fn pen_cell(pen: Style) -> Cell {
         ..Cell::default()
     };
     if !pen.attributes.is_empty() {
-        FLAGS.iter().for_each(|&(attribute, flag)| cell.flags.set(flag, pen.attributes.contains(attribute)));
+        FLAGS.iter().for_each(|&(attribute, flag)| {
+            cell.flags.set(flag, pen.attributes.contains(attribute))
+        });
     }
     // A cell holds only the link's number, as the colour of its underline, which is not kept otherwise. The crate's
     // own links cost two more allocations each.
@@ -44,7 +46,9 @@ pub fn pen_cell(pen: Style) -> Cell {
 }
 
 fn link_of(cell: &Cell) -> Option<LinkId> {
-    let CellColor::Spec(Rgb { r, g, b }) = cell.underline_color()? else { return None };
+    let CellColor::Spec(Rgb { r, g, b }) = cell.underline_color()? else {
+        return None;
+    };
     NonZeroU32::new(u32::from_be_bytes([0, r, g, b])).map(LinkId)
 }
 
@@ -58,7 +62,12 @@ fn style_of(cell: &Cell) -> Style {
     for (attribute, flag) in FLAGS {
         attributes.set(attribute, cell.flags.contains(flag));
     }
-    Style { fg: color(cell.fg), bg: color(cell.bg), attributes, link: link_of(cell) }
+    Style {
+        fg: color(cell.fg),
+        bg: color(cell.bg),
+        attributes,
+        link: link_of(cell),
+    }
 }
 
 pub fn is_unused(cell: &Cell) -> bool {
@@ -70,7 +79,10 @@ pub fn row(cells: &[Cell]) -> Row {
     let used = if last_flags.contains(Flags::LEADING_WIDE_CHAR_SPACER) {
         cells.len() - 1
     } else {
-        cells.iter().rposition(|cell| !is_unused(cell)).map_or(0, |last| last + 1)
+        cells
+            .iter()
+            .rposition(|cell| !is_unused(cell))
+            .map_or(0, |last| last + 1)
     };
     let mut row = Row::with_capacity(used);
     row.wrapped = last_flags.contains(Flags::WRAPLINE);
