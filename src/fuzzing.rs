@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use crate::run::{Heard, Stream};
+use crate::run::{HelperOutput, Stream};
 use crate::screen::{Masks, holds};
 use crate::spec::{Action, Area, Detail, Ready, Values};
 use crate::suite::{Bases, Selected};
@@ -34,12 +34,14 @@ pub fn spec(bytes: &[u8]) {
         home: "/home".into(),
         temp: "/temp".into(),
         ports: spec
+            .header
             .needs
             .ports
             .iter()
             .map(|name| (name.clone(), 20_000))
             .collect(),
         host_variables: spec
+            .header
             .needs
             .host_variables
             .iter()
@@ -49,16 +51,16 @@ pub fn spec(bytes: &[u8]) {
     let _ = crate::spec::parse(sources, Some(&values));
 
     let size = Size::clamped(
-        spec.size.width.min(20),
-        spec.size.height.min(6),
-        spec.terminal.kind,
+        spec.header.size.width.min(20),
+        spec.header.size.height.min(6),
+        spec.header.terminal.kind,
     );
-    let mut terminal = Terminal::new(spec.terminal, size, History::InFrames);
-    terminal.feed(spec.target.command.words.concat().as_bytes());
+    let mut terminal = Terminal::new(spec.header.terminal, size, History::InFrames);
+    terminal.feed(spec.header.target.command.words.concat().as_bytes());
     let frame = terminal.frame();
     let masks = Masks::new(
-        spec.masks.clone(),
-        spec.inherit_env.iter().map(String::as_str),
+        spec.header.masks.clone(),
+        spec.header.inherit_env.iter().map(String::as_str),
     );
     for step in spec.all_steps() {
         step.to_string();
@@ -67,16 +69,16 @@ pub fn spec(bytes: &[u8]) {
             Action::Snapshot(snapshot) => {
                 _ = masks.text_of(&frame, &snapshot.area, snapshot.detail)
             }
-            Action::Run(run) => flood(Heard::of_command(run), &output),
+            Action::Run(run) => flood(HelperOutput::of_command(run), &output),
             Action::Service(service) => {
-                flood(Heard::of_service(service), &output);
+                flood(HelperOutput::of_service(service), &output);
                 if let Ready::Output(text) = &service.ready {
-                    let mut heard = Heard::of_service(service);
+                    let mut kept = HelperOutput::of_service(service);
                     output
                         .chunks(3)
-                        .for_each(|piece| heard.add(Stream::Stdout, piece));
+                        .for_each(|piece| kept.add(Stream::Stdout, piece));
                     assert_eq!(
-                        heard.has(text),
+                        kept.has(text),
                         memchr::memmem::find(&output, text.as_bytes()).is_some()
                     );
                 }
@@ -86,13 +88,13 @@ pub fn spec(bytes: &[u8]) {
     }
 }
 
-fn flood(mut heard: Heard, output: &[u8]) {
+fn flood(mut kept: HelperOutput, output: &[u8]) {
     let block = output.repeat(FLOOD_BLOCK_BYTES.div_ceil(output.len().max(1)));
     for stream in [Stream::Stdout, Stream::Stderr, Stream::Stdout] {
-        heard.add(stream, &block);
+        kept.add(stream, &block);
     }
     assert!(
-        heard.tail().len() <= 3 * FLOOD_BLOCK_BYTES,
+        kept.tail().len() <= 3 * FLOOD_BLOCK_BYTES,
         "a byte is at most one replacement character"
     );
 }

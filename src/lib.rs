@@ -4,11 +4,14 @@
 //! entry point.
 
 mod cli;
+mod demo;
 mod editor_schema;
 mod files;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod host;
+#[cfg(test)]
+mod layers;
 mod output;
 mod picture;
 mod process;
@@ -26,6 +29,7 @@ mod terminal;
 mod text;
 #[cfg(feature = "self-update")]
 mod update;
+mod worker;
 mod workspace;
 
 pub use cli::main;

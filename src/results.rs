@@ -7,8 +7,9 @@ use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use strum::IntoEnumIterator;
 
-use crate::spec::Action;
+use crate::spec::{Action, ActionKind, Step, StepNumber, Version};
 use crate::terminal::Size;
 
 /// A closed part of the report: unknown fields are refused and the schema is generated from the type.
@@ -29,11 +30,23 @@ impl ReportVersion {
     pub const FIRST: Self = Self(1);
     pub const LATEST: Self = Self(4);
 
+    /// The oldest that can describe a run of a spec of this version.
+    pub fn of(spec: Version) -> Self {
+        Self(spec.number())
+    }
+
+    /// The fields and values that came after this version.
+    pub fn lacks(self) -> Vec<&'static str> {
+        let actions = ActionKind::iter().map(|kind| (kind.into(), Self::of(kind.since()).0));
+        let all = ADDED_LATER.iter().copied().chain(actions);
+        all.filter(|(_, since)| *since > self.0)
+            .map(|(name, _)| name)
+            .collect()
+    }
+
     /// Whether reports of this version have the field or value with this name.
     pub fn has(self, name: &str) -> bool {
-        ADDED_LATER
-            .iter()
-            .all(|(later, since)| *later != name || self.0 >= *since)
+        !self.lacks().contains(&name)
     }
 }
 
@@ -98,11 +111,6 @@ report_types! {
     #[derive(Copy)]
     pub enum StepStatus { NotRun, Running, Passed, Failed }
 
-    #[derive(Copy)]
-    pub enum ActionKind {
-        Key, Text, Expect, ExpectNot, WaitForRedraw, Snapshot, Exit, Resize, Invalid, Paste, Signal, Mouse, State,
-        Run, Write, Service, Launch,
-    }
 
     pub struct Failure {
         pub category: Category,
@@ -176,25 +184,17 @@ macro_rules! display_as_in_report {
         }
     )*};
 }
-display_as_in_report!(Status, StepStatus, ActionKind, Category);
+display_as_in_report!(Status, StepStatus, Category);
 
-/// Fields and enum values, each with the first report version that has it.
-pub const ADDED_LATER: &[(&str, u8)] = &[
+/// Fields and categories, each with the first report version that has it.
+const ADDED_LATER: &[(&str, u8)] = &[
     ("workspace", 2),
     ("workspace_setup_failure", 2),
     ("workspace_cleanup_failure", 2),
     ("skipped", 3),
-    ("paste", 3),
-    ("signal", 3),
-    ("mouse", 3),
-    ("state", 3),
     ("state_assertion_failure", 3),
     ("terminal_not_restored", 3),
     ("setup", 4),
-    ("run", 4),
-    ("write", 4),
-    ("service", 4),
-    ("launch", 4),
     ("setup_failure", 4),
     ("command_failure", 4),
     ("service_failure", 4),
@@ -215,41 +215,19 @@ impl Failure {
     }
 }
 
-impl From<&Action> for ActionKind {
-    fn from(action: &Action) -> Self {
-        match action {
-            Action::Text(_) | Action::Secret(_) => Self::Text,
-            Action::Keys(_) | Action::KeysUntil(..) => Self::Key,
-            Action::Run(_) => Self::Run,
-            Action::Write(_) => Self::Write,
-            Action::Service(_) => Self::Service,
-            Action::Launch(_) => Self::Launch,
-            Action::Paste(_) => Self::Paste,
-            Action::Signal(_) => Self::Signal,
-            Action::Mouse(_) => Self::Mouse,
-            Action::Expect(_) | Action::ExpectStill(_) => Self::Expect,
-            Action::ExpectNot(_) => Self::ExpectNot,
-            Action::Resize(_) => Self::Resize,
-            Action::WaitForRedraw => Self::WaitForRedraw,
-            Action::Snapshot(_) => Self::Snapshot,
-            Action::State(_) => Self::State,
-            Action::Exit(_) => Self::Exit,
-        }
-    }
-}
-
-/// Which step of a spec, counted from 1 in its own list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StepNumber {
-    Setup(usize),
-    Step(usize),
-}
-
-impl fmt::Display for StepNumber {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Setup(number) => write!(f, "setup step {number}"),
-            Self::Step(number) => write!(f, "step {number}"),
+impl StepResult {
+    pub fn not_run(number: usize, step: &Step) -> Self {
+        Self {
+            number,
+            action: step.action.kind(),
+            status: StepStatus::NotRun,
+            duration_ms: 0,
+            failure: None,
+            resize: if let Action::Resize(size) = step.action {
+                Some(size)
+            } else {
+                None
+            },
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::results::{ADDED_LATER, Report, ReportVersion};
+use crate::results::{Report, ReportVersion};
 use crate::spec::Version;
 
 /// Drops the fields and enum values in `later`, and the `null` that an absent field never is.
@@ -27,11 +27,7 @@ fn prune(schema: &mut Value, later: &[&str]) {
 }
 
 fn report_schema(ReportVersion(version): ReportVersion) -> Value {
-    let mut later: Vec<_> = ADDED_LATER
-        .iter()
-        .filter(|(_, since)| *since > version)
-        .map(|(name, _)| *name)
-        .collect();
+    let mut later = ReportVersion(version).lacks();
     later.extend((version == 1).then_some("WorkspaceResult"));
     let mut schema = schemars::schema_for!(Report).to_value();
     prune(&mut schema, &later);
@@ -44,7 +40,7 @@ fn the_published_schemas_are_current() {
     for version in Version::ALL {
         for (kind, mut schema) in [
             ("spec", crate::spec::schema::generate(version)),
-            ("report", report_schema(version.report_version())),
+            ("report", report_schema(ReportVersion::of(version))),
         ] {
             schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
             schema["title"] = format!("playtestr {kind}, version {version}").into();

@@ -102,3 +102,28 @@ pub fn shell_word(word: &str) -> String {
 pub fn compiled(pattern: &str) -> regex::Regex {
     regex::Regex::new(pattern).expect("our own patterns are valid")
 }
+
+/// With a space after each colon and comma.
+pub fn json_on_one_line(value: &serde_json::Value) -> String {
+    use serde_json::Value;
+    match value {
+        Value::Array(items) => {
+            let items: Vec<_> = items.iter().map(json_on_one_line).collect();
+            format!("[{}]", items.join(", "))
+        }
+        Value::Object(fields) => {
+            let field = |(name, value): (&String, _)| {
+                format!(
+                    "{}: {}",
+                    Value::from(name.as_str()),
+                    json_on_one_line(value)
+                )
+            };
+            format!(
+                "{{{}}}",
+                fields.iter().map(field).collect::<Vec<_>>().join(", ")
+            )
+        }
+        other => other.to_string(),
+    }
+}

@@ -6,9 +6,8 @@ use super::flags::{self, Jobs};
 use super::{CliError, Exit};
 use crate::output::{GREEN, Lines, PLAIN, Progress, Stdout, YELLOW};
 use crate::results::Status;
-use crate::run::Options;
 use crate::spec::{Role, Spec};
-use crate::suite::{Finished, Scheduler, Selected};
+use crate::suite::{self, Finished, Selected, Task};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,12 +29,12 @@ struct Totals {
 }
 
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
-    let scheduler = Scheduler::new().map_err(CliError::system("watch for signals"))?;
+    super::cancel_on_signals()?;
     let mut specs = super::test::select(&flags::paths_or_default(args.paths)?, &[])?.specs;
-    let run = |specs: &[Selected], doing: &str| {
+    let run = |specs: &[(&Selected, Task)], doing: &str| {
         let (progress, mut done) = (Progress::default(), 0);
         progress.show(&format!("[0/{}] {doing}", specs.len()));
-        let runs = scheduler.run_unseen(specs, Options::default(), args.jobs.0, |_| {
+        let runs = suite::run_quietly(specs, args.jobs.0, |_| {
             done += 1;
             progress.show(&format!("[{done}/{}] {doing}", specs.len()));
         });
@@ -56,9 +55,13 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         );
         false
     });
+    let as_they_are: Vec<_> = specs
+        .iter()
+        .map(|selected| (selected, Task::default()))
+        .collect();
     for (selected, plain) in specs
         .iter()
-        .zip(run(&specs, "running the specs as they are"))
+        .zip(run(&as_they_are, "running the specs as they are"))
     {
         let (Ok(spec), Status::Passed) = (&selected.spec, plain.result.status) else {
             totals.failing += 1;
@@ -89,7 +92,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         report(
             selected,
             spec,
-            variants.iter().zip(&runs),
+            variants.iter().map(|(_, task)| task).zip(&runs),
             &mut totals,
             stdout,
         );
@@ -113,9 +116,9 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
 
 fn reason_to_skip(selected: &Selected) -> Option<&'static str> {
     let spec = selected.spec.as_ref().ok()?;
-    if !spec.runs_here() {
+    if !spec.header.runs_here() {
         Some("it is not for this system")
-    } else if spec.workspace.is_none() {
+    } else if spec.header.workspace.is_none() {
         Some("it has no \"workspace\", and a lost key can make later ones do harm")
     } else {
         None
@@ -129,21 +132,23 @@ fn say(stdout: &mut Stdout, color: anstyle::Style, label: &str, text: &str) {
 }
 
 /// A key with `until` checks its own effect, so it is not among them.
-fn without_each_input(selected: &Selected, spec: &Spec) -> Vec<Selected> {
+fn without_each_input<'a>(selected: &'a Selected, spec: &Spec) -> Vec<(&'a Selected, Task)> {
     let inputs = (1..)
         .zip(&spec.steps)
         .filter(|(_, step)| matches!(step.action.role(), Role::Input | Role::Resize));
-    let variant = |number| Selected {
+    let without = |number| Task {
         left_out_step: Some(number),
-        ..Selected::from_sources(selected.sources.clone())
+        ..Task::default()
     };
-    inputs.map(|(number, _)| variant(number)).collect()
+    inputs
+        .map(|(number, _)| (selected, without(number)))
+        .collect()
 }
 
 fn report<'a>(
     selected: &Selected,
     spec: &Spec,
-    runs: impl ExactSizeIterator<Item = (&'a Selected, &'a Finished)>,
+    runs: impl ExactSizeIterator<Item = (&'a Task, &'a Finished)>,
     totals: &mut Totals,
     stdout: &mut Stdout,
 ) {

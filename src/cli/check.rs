@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use super::{CliError, Exit};
 use crate::files::paths;
 use crate::output::{Lines, PLAIN, RED, Stdout, YELLOW};
-use crate::results::StepNumber;
 use crate::snapshot;
-use crate::spec::{Spec, Step};
+use crate::spec::{Spec, Step, StepNumber};
 use crate::suite::{LeftOut, Selected, Selection};
 
 /// How many entries of one directory are looked at.
@@ -42,7 +41,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         }
     }
     let directories: BTreeSet<_> = specs.iter().map(Selected::directory).collect();
-    let mut warnings: Vec<_> = specs.iter().flat_map(doubts).collect();
+    let mut warnings: Vec<_> = specs.iter().flat_map(weaknesses).collect();
     warnings.extend(unextended_bases(&selection).map(|path| {
         format!("no selected spec extends the base {path}; if it is a test, give it \"steps\"")
     }));
@@ -75,7 +74,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     })
 }
 
-fn doubts(selected: &Selected) -> Vec<String> {
+fn weaknesses(selected: &Selected) -> Vec<String> {
     let Ok(spec) = &selected.spec else {
         return Vec::new();
     };
@@ -83,8 +82,7 @@ fn doubts(selected: &Selected) -> Vec<String> {
         Some(format!(
             "{}: {}",
             step.location,
-            step.doubt?
-                .about_step(StepNumber::Step(number), &step.action)
+            step.weakness?.about_step(StepNumber::Step(number), step)
         ))
     };
     (1..).zip(&spec.steps).filter_map(describe).collect()
@@ -123,12 +121,14 @@ fn missing_files(selected: &Selected, spec: &Spec) -> Vec<String> {
     });
     let baselines = names.filter_map(|(step, name)| {
         let mut for_its_own_systems = spec
+            .header
             .systems
             .iter()
             .flatten()
             .map(|system| directory.join(system).join(name));
-        let elsewhere = for_its_own_systems.find(|path| !spec.runs_here() && path.exists());
-        let path = elsewhere.unwrap_or_else(|| snapshot::locate(&directory, name, spec.version));
+        let elsewhere = for_its_own_systems.find(|path| !spec.header.runs_here() && path.exists());
+        let path =
+            elsewhere.unwrap_or_else(|| snapshot::locate(&directory, name, spec.header.version));
         let problem = match snapshot::read(&path) {
             Ok(Some(_)) => return None,
             Ok(None) => format!(

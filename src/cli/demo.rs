@@ -1,22 +1,15 @@
 //! `playtestr demo`
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
-
-use super::{CliError, Exit, supervision, utf8_path};
+use super::{CliError, Exit, utf8_path};
+use crate::demo::{DemoJob, EXTRA_RUN_TIME, PictureFormat};
 use crate::files::{self, paths};
 use crate::output::Stdout;
-use crate::picture::{Film, Shot, svg};
 use crate::report::Collector;
 use crate::report::console::Console;
-use crate::run::demo::{self, Footage};
-use crate::run::{self, Context, Options, Outcome};
-use crate::spec::Spec;
 use crate::suite::checks::{self, Claims};
-use crate::suite::{Observer, Outputs, Runs, Selected};
-
-/// How long the last screen stays before the film starts again.
-const LAST_LOOK: Duration = Duration::from_millis(2_500);
+use crate::suite::{Listener, Outputs, Runs, Selected};
+use crate::worker::Pool;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,16 +23,16 @@ pub struct Args {
     spec: PathBuf,
 }
 
-fn writer_for(output: &Path) -> Result<fn(&Film) -> String, CliError> {
+fn format_of(output: &Path) -> Result<PictureFormat, CliError> {
     match output.extension().and_then(|extension| extension.to_str()) {
-        Some("svg") => Ok(svg::render),
-        Some("cast") => Ok(Film::to_cast),
+        Some("svg") => Ok(PictureFormat::Svg),
+        Some("cast") => Ok(PictureFormat::Cast),
         _ => Err(CliError::Usage("--output must end in .svg or .cast".into())),
     }
 }
 
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
-    let render = writer_for(&args.output)?;
+    let format = format_of(&args.output)?;
     let selected = Selected::load(&args.spec);
     let spec = selected
         .spec
@@ -53,7 +46,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
             "--step must be from 1 to {}",
             spec.steps.len()
         )));
-    } else if !spec.runs_here() {
+    } else if !spec.header.runs_here() {
         return Err(CliError::Usage(format!(
             "{} is not for {}",
             selected.shown,
@@ -62,72 +55,27 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     }
     Claims::of_inputs(std::slice::from_ref(&selected)).require_free(&args.output, "--output")?;
     checks::require_no_spec(&args.output, "--output")?;
-    let work = || {
-        let (outcome, footage) = perform(&selected, spec);
-        let title = outcome.result.name.clone();
-        let footage = footage.filter(|_| !outcome.result.is_red());
-        let finished = Outputs::none().finish(&selected, outcome, Runs::default());
-        Collector::new(&mut Console::new(stdout, 1, None)).finished(&selected, finished);
-        let Some(footage) = footage else {
-            return Ok(if crate::process::is_cancelled() {
-                Exit::Cancelled
-            } else {
-                Exit::Failure
-            });
-        };
-        let shots = cut(footage, args.step);
-        let length = shots[shots.len() - 1].at + LAST_LOOK;
-        files::write_atomically(
-            &args.output,
-            render(&Film {
-                title,
-                terminal: spec.terminal,
-                shots,
-                length,
-            })
-            .as_bytes(),
-        )?;
-        stdout.line(&format!("Wrote {}", paths::display(&args.output)));
-        Ok(Exit::Success)
+    super::cancel_on_signals()?;
+    let job = DemoJob {
+        sources: selected.sources.clone(),
+        format,
+        step: args.step,
     };
-    supervision::in_child(work, || {})
-}
-
-fn perform(selected: &Selected, spec: &Spec) -> (Outcome, Option<Footage>) {
-    let context = Context {
-        spec,
-        sources: &selected.sources,
-        options: &Options {
-            show: true,
-            ..Options::default()
-        },
+    let longest = spec.header.run_timeout + EXTRA_RUN_TIME;
+    let mut picture = None;
+    let outcome = Pool::new().run_alone(&job, longest, selected.blank_result(), |made| {
+        picture = Some(made)
+    });
+    let finished = Outputs::none().finish(&selected, outcome, Runs::default());
+    Collector::new(&mut Console::new(stdout, 1, None)).finished(&selected, finished);
+    let Some(picture) = picture else {
+        return Ok(if crate::process::is_cancelled() {
+            Exit::Cancelled
+        } else {
+            Exit::Failure
+        });
     };
-    let mut footage = None;
-    let drive = |driver: &mut run::Driver| demo::perform(driver).map(|taken| footage = Some(taken));
-    (
-        run::execute(&context, selected.blank_result(), |_| {}, drive),
-        footage,
-    )
-}
-
-/// The still of `step`, or the shots from the first that shows something to the last that does.
-fn cut(
-    Footage {
-        mut shots,
-        mut stills,
-    }: Footage,
-    step: Option<usize>,
-) -> Vec<Shot> {
-    if let Some(step) = step {
-        return vec![Shot {
-            at: Duration::ZERO,
-            frame: stills.swap_remove(step - 1),
-        }];
-    }
-    let is_drawn = |shot: &Shot| !shot.frame.is_blank();
-    shots.truncate(shots.iter().rposition(is_drawn).unwrap_or(0) + 1);
-    shots.drain(..shots.iter().position(is_drawn).unwrap_or(0));
-    let start = shots[0].at;
-    shots.iter_mut().for_each(|shot| shot.at -= start);
-    shots
+    files::write_atomically(&args.output, picture.as_bytes())?;
+    stdout.line(&format!("Wrote {}", paths::display(&args.output)));
+    Ok(Exit::Success)
 }

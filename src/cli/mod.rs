@@ -11,7 +11,6 @@ mod init;
 mod record;
 mod report;
 mod self_update;
-mod supervision;
 mod test;
 mod try_out;
 
@@ -20,8 +19,11 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::demo::DemoJob;
 use crate::output::{self, Stdout};
-use crate::suite::worker;
+use crate::record::RecordingJob;
+use crate::suite::SpecJob;
+use crate::worker::{self, Job};
 use error::{CliError, Exit};
 
 /// Test terminal programs in a real PTY, from JSON specs.
@@ -70,13 +72,27 @@ fn utf8_path(text: &str) -> Result<PathBuf, CliError> {
     }
 }
 
+/// For each command that runs a program, before it does.
+fn cancel_on_signals() -> Result<(), CliError> {
+    worker::cancel_on_signals().map_err(CliError::system("watch for signals"))
+}
+
+fn serve_as_worker() -> ExitCode {
+    match std::env::args_os().nth(2).unwrap_or_default().to_str() {
+        Some(SpecJob::NAME) => worker::serve::<SpecJob>(),
+        Some(DemoJob::NAME) => worker::serve::<DemoJob>(),
+        Some(RecordingJob::NAME) => worker::serve::<RecordingJob>(),
+        _ => return ExitCode::from(Exit::Usage as u8),
+    }
+    ExitCode::SUCCESS
+}
+
 pub fn main() -> ExitCode {
     if std::env::args_os()
         .nth(1)
         .is_some_and(|first| first == worker::SUBCOMMAND)
     {
-        worker::serve();
-        return ExitCode::SUCCESS;
+        return serve_as_worker();
     }
     let exit = match Cli::try_parse() {
         Ok(cli) => run(cli),

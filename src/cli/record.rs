@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use super::flags::ProgramArgs;
-use super::{CliError, Exit, supervision, utf8_path};
+use super::{CliError, Exit, utf8_path};
 use crate::files::paths;
 use crate::output::Stdout;
 use crate::record::{self, Program, Request, Script, User};
@@ -58,10 +58,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         user,
         replay: !args.no_replay,
     };
-    let work = || Ok(record::record(&request, stdout).map(|()| Exit::Success)?);
-    supervision::in_child(work, || {
-        if is_live {
-            record::leave_screen();
-        }
-    })
+    super::cancel_on_signals()?;
+    record::record(&request, stdout)?;
+    Ok(Exit::Success)
 }

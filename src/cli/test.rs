@@ -12,9 +12,9 @@ use crate::files::paths;
 use crate::output::{self, Lines, PLAIN, Stdout};
 use crate::report::console::Console;
 use crate::report::{Collector, Format, details_file, github, saved};
-use crate::run::{Options, Tracing, UpdateMode};
+use crate::run::{Options, UpdateMode};
 use crate::suite::{
-    self, Outputs, Plan, Scheduler, Selected, Selection, Shard, SuiteError, checks,
+    self, Outputs, Plan, Selected, Selection, Shard, SuiteError, Task, Tracing, checks,
 };
 use crate::text::shell_word;
 
@@ -144,7 +144,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         return Ok(Exit::Success);
     }
 
-    let scheduler = Scheduler::new().map_err(CliError::system("watch for signals"))?;
+    super::cancel_on_signals()?;
     let output_roots: Vec<_> = [&execution.artifacts_dir, &execution.update_to]
         .into_iter()
         .flatten()
@@ -172,8 +172,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     );
     let options = Options {
         update: execution.update_mode(),
-        trace: execution.trace,
-        show: execution.show,
+
         env: execution.env.clone(),
         keep_workspace: execution.keep_workspace_on_failure,
         deny_warnings: execution.deny_warnings,
@@ -190,10 +189,19 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         for_github.then(github::Annotations::default),
     );
     let mut collector = Collector::new(&mut console);
-    scheduler.run(
+    let task = Task {
+        options,
+        trace: execution.trace,
+        show: execution.show,
+        left_out_step: None,
+    };
+    let runs: Vec<_> = specs
+        .iter()
+        .map(|selected| (selected, task.clone()))
+        .collect();
+    suite::run(
         &Plan {
-            specs: &specs,
-            options,
+            specs: &runs,
             jobs,
             repeat,
             fail_fast: execution.fail_fast,

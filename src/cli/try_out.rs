@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use super::flags::ProgramArgs;
-use super::{CliError, Exit, supervision};
+use super::{CliError, Exit};
 use crate::output::{BOLD, CYAN, DIM, Lines, PLAIN, Stdout};
-use crate::record::{Script, Sight, Stage};
+use crate::process::{ExitStatus, signal_name};
+use crate::record::{Look, Script, Unsaved};
+use crate::screen::Masks;
 use crate::spec::Area;
 use crate::terminal::Style;
 
@@ -22,28 +24,34 @@ pub struct Args {
 }
 
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
-    let work = || {
-        let stage = Stage::new(&args.program.into(), Path::new("unsaved-by-try.json"))?;
-        let exit_code = stage.try_out(&args.keys.unwrap_or_default(), |sight| {
-            stdout.print(&describe(&sight, args.styles))
-        })?;
-        stdout.line(&match exit_code {
-            Some(code) => format!("The program exited with code {code}."),
-            None => "The program was still running, and has been stopped.".into(),
-        });
-        Ok(Exit::Success)
-    };
-    supervision::in_child(work, || {})
+    super::cancel_on_signals()?;
+    let unsaved = Unsaved::new(&args.program.into(), Path::new("unsaved-by-try.json"))?;
+    let status = unsaved.try_out(args.keys.unwrap_or_default(), |look| {
+        stdout.print(&describe(look, args.styles))
+    })?;
+    stdout.line(&match status {
+        Some(ExitStatus::Code(code)) => format!("The program exited with code {code}."),
+        Some(status @ ExitStatus::Signal(number)) => {
+            format!(
+                "The program exited with code {}: it was killed by {}.",
+                status.code(),
+                signal_name(number)
+            )
+        }
+        None => "The program was still running, and has been stopped.".into(),
+    });
+    Ok(Exit::Success)
 }
 
 fn describe(
-    Sight {
+    Look {
         title,
         frame,
-        masks,
-    }: &Sight,
+        secrets,
+    }: &Look,
     lists_styles: bool,
 ) -> Lines {
+    let masks = Masks::new(Vec::new(), secrets.iter().map(String::as_str));
     let mut lines = Lines::default();
     let cursor = frame.cursor;
     let visibility = if cursor.visible { "" } else { ", hidden" };

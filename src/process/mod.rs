@@ -36,10 +36,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::terminal::Size;
-pub use owner::{
-    Orphans, Writable, cancel_when_parent_ends, detach, own_process_tree, run_attached,
-    wait_for_room,
-};
+pub use owner::{Orphans, Writable, detach, own_process_tree, wait_for_room, wake};
 pub use pipes::{Inflow, Outflow, Watch};
 pub use pty::{LONG_LINE_FATE, MAX_LINE_BYTES, Pty};
 pub use tree::{SIGNALS, TARGETS_HAVE_STREAMS, Tree, cleanup_mechanism};
@@ -63,6 +60,33 @@ pub struct Launch {
 /// A process that a [`Tree`] has started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ProcessId(usize);
+
+/// How a process ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum ExitStatus {
+    Code(u32),
+    /// Never on Windows.
+    Signal(u8),
+}
+
+impl ExitStatus {
+    /// As a shell gives it, and as specs and reports have it: signal N is 128+N.
+    pub fn code(self) -> u32 {
+        match self {
+            Self::Code(code) => code,
+            Self::Signal(number) => 128 + u32::from(number),
+        }
+    }
+}
+
+/// `SIGSEGV`, or `signal 40` for one that has no name.
+pub fn signal_name(number: u8) -> String {
+    #[cfg(unix)]
+    if let Some(name) = signal_hook::low_level::signal_name(number.into()) {
+        return name.into();
+    }
+    format!("signal {number}")
+}
 
 /// A new process's ends of the pipes that replace its streams.
 #[derive(Default)]

@@ -4,20 +4,16 @@ use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use nix::sys::termios::{SetArg, tcgetattr, tcsetattr};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, WaitOptions};
+use rustix::process::{Signal, WaitOptions};
 
 use super::{KILL_CONFIRMATION, os};
 
-/// How often a process with no better signal looks whether its parent or its child has ended.
-const LIVENESS_CHECK: Duration = Duration::from_millis(20);
-
-/// Receiver and sender. A byte arrives when a child ends or this process is cancelled.
+/// Receiver and sender. A byte arrives when a child ends, a request comes, or this process is cancelled.
 static WAKE: OnceLock<(UnixStream, UnixStream)> = OnceLock::new();
 
 pub fn wake() {
@@ -109,45 +105,10 @@ pub fn own_process_tree() -> io::Result<()> {
     super::cancel_on_signals(|| {})
 }
 
-pub fn cancel_when_parent_ends() -> io::Result<()> {
-    let parent = rustix::process::getppid();
-    let watch = move || {
-        while rustix::process::getppid() == parent {
-            std::thread::sleep(LIVENESS_CHECK);
-        }
-        super::cancel();
-    };
-    std::thread::Builder::new().spawn(watch).map(drop)
-}
-
 /// Puts a worker in a session of its own, where a signal to the runner's group cannot stop its cleanup.
 pub fn detach(command: &mut Command) {
     // SAFETY: `setsid` is async-signal-safe, and the closure touches no shared state.
     unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-}
-
-/// Runs a child with this process's streams. Passes cancellation on, and restores the modes of any terminal.
-pub fn run_attached(command: &mut Command) -> io::Result<ExitStatus> {
-    let modes = tcgetattr(io::stdin()).ok();
-    let orphans = Orphans::adopt();
-    super::cancel_on_signals(|| {})?;
-    let mut child = command.spawn()?;
-    let mut told = false;
-    let status = loop {
-        if let Some(status) = child.try_wait()? {
-            break status;
-        }
-        if super::is_cancelled() && !std::mem::replace(&mut told, true) {
-            rustix::process::kill_process(Pid::from_child(&child), Signal::TERM)?;
-        }
-        std::thread::sleep(LIVENESS_CHECK);
-    };
-    orphans.kill(&[]);
-    // Setting them from the background would stop this process, so they are left alone if nothing changed them.
-    if let Some(modes) = modes.filter(|modes| tcgetattr(io::stdin()).as_ref() != Ok(modes)) {
-        let _ = tcsetattr(io::stdin(), SetArg::TCSANOW, &modes);
-    }
-    Ok(status)
 }
 
 /// The runner's claim on the processes that a killed worker leaves behind.

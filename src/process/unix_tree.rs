@@ -7,7 +7,7 @@ use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions};
 
 pub use super::os::cleanup_mechanism;
-use super::{Launch, ProcessId, Pty, Redirects, Usage, Watch, os, owner, unix_spawn};
+use super::{ExitStatus, Launch, ProcessId, Pty, Redirects, Usage, Watch, os, owner, unix_spawn};
 use crate::terminal::Size;
 
 pub const TARGETS_HAVE_STREAMS: bool = true;
@@ -16,7 +16,7 @@ pub const SIGNALS: &[&str] = &crate::spec::SIGNALS;
 struct Leader {
     pid: Pid,
     /// Once this is known, the id may belong to a stranger.
-    exit_code: Option<u32>,
+    exit_status: Option<ExitStatus>,
 }
 
 #[derive(Default)]
@@ -56,7 +56,7 @@ impl Tree {
         self.has_children = true;
         self.leaders.push(Leader {
             pid,
-            exit_code: None,
+            exit_status: None,
         });
         ProcessId(self.leaders.len() - 1)
     }
@@ -75,15 +75,18 @@ impl Tree {
         loop {
             match rustix::process::wait(WaitOptions::NOHANG) {
                 Ok(Some((pid, status))) => {
+                    let signal = status
+                        .terminating_signal()
+                        .map(|number| ExitStatus::Signal(number as u8));
                     let code = status
                         .exit_status()
-                        .or(status.terminating_signal().map(|signal| 128 + signal));
+                        .map(|code| ExitStatus::Code(code.unsigned_abs()));
                     if let Some(leader) = self
                         .leaders
                         .iter_mut()
-                        .find(|it| it.pid == pid && it.exit_code.is_none())
+                        .find(|it| it.pid == pid && it.exit_status.is_none())
                     {
-                        leader.exit_code = code.map(i32::unsigned_abs);
+                        leader.exit_status = signal.or(code);
                     }
                 }
                 Err(Errno::INTR) => {}
@@ -96,12 +99,12 @@ impl Tree {
         }
     }
 
-    pub fn exit_code(&self, id: ProcessId) -> Option<u32> {
-        self.leaders[id.0].exit_code
+    pub fn exit_status(&self, id: ProcessId) -> Option<ExitStatus> {
+        self.leaders[id.0].exit_status
     }
 
     fn living_pid(&self, id: ProcessId) -> io::Result<Pid> {
-        if self.exit_code(id).is_some() {
+        if self.exit_status(id).is_some() {
             Err(Errno::SRCH.into())
         } else {
             Ok(self.leaders[id.0].pid)
@@ -183,7 +186,7 @@ impl Tree {
             .leaders
             .iter()
             .rev()
-            .filter(|leader| leader.exit_code.is_none())
+            .filter(|leader| leader.exit_status.is_none())
             .map(|leader| leader.pid);
         let members = self.descendants.members();
         for pid in leaders.chain(members) {

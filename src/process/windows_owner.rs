@@ -3,7 +3,7 @@
 use std::io;
 use std::os::windows::io::BorrowedHandle;
 use std::os::windows::process::CommandExt;
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -58,11 +58,6 @@ pub fn on_console_closing(cancel: Box<dyn Fn() + Send + Sync>) {
     unsafe { SetConsoleCtrlHandler(Some(handle), 1) };
 }
 
-/// A parent that shares the console gets the same Ctrl+C, so there is none to follow.
-pub fn cancel_when_parent_ends() -> io::Result<()> {
-    Ok(())
-}
-
 /// Call once.
 pub fn own_process_tree() -> io::Result<()> {
     let job = Job::new()?;
@@ -75,12 +70,6 @@ pub fn own_process_tree() -> io::Result<()> {
 /// Gives a worker a console of its own, where the user's Ctrl+C cannot stop its cleanup.
 pub fn detach(command: &mut Command) {
     command.creation_flags(CREATE_NO_WINDOW);
-}
-
-/// Runs a child that uses this process's console, and outlasts a Ctrl+C that reaches both.
-pub fn run_attached(command: &mut Command) -> io::Result<ExitStatus> {
-    super::cancel_on_signals(|| {})?;
-    command.status()
 }
 
 /// A killed worker leaves nothing behind: its job closes with it.

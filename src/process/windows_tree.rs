@@ -10,7 +10,9 @@ use portable_pty::CommandBuilder;
 
 use super::job::{self, Job};
 use super::pipes::in_background;
-use super::{Launch, Population, ProcessId, Pty, Redirects, Usage, Watch, batch_file, owner};
+use super::{
+    ExitStatus, Launch, Population, ProcessId, Pty, Redirects, Usage, Watch, batch_file, owner,
+};
 use crate::terminal::Size;
 
 /// A pseudoconsole is all three of a target's streams or none.
@@ -163,8 +165,8 @@ impl Tree {
             .for_each(|leader| leader.exit_code = leader.ended_with.get().copied());
     }
 
-    pub fn exit_code(&self, id: ProcessId) -> Option<u32> {
-        self.leaders[id.0].exit_code
+    pub fn exit_status(&self, id: ProcessId) -> Option<ExitStatus> {
+        self.leaders[id.0].exit_code.map(ExitStatus::Code)
     }
 
     pub fn signal(&mut self, id: ProcessId, name: &str, pty: &mut Pty) -> io::Result<()> {

@@ -1,14 +1,14 @@
 //! A recording as a spec that is still being improved.
 
-use std::path::Path;
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
-use super::inference::{self, Item};
-use super::volatile::Masking;
-use super::{DraftError, Recording, free_path, layout};
-use crate::spec::{Action, Detail, OUTPUT, RUN_TIMEOUT, Step, TIMEOUT};
+use super::guesses::masks::{Baseline, Masking};
+use super::guesses::steps::{self, Item};
+use super::guesses::{Present, plain_text_of};
+use super::{DraftError, Recording, Unsaved, free_path};
+use crate::spec::{
+    Action, Area, Detail, Keys, NewSpec, OUTPUT, RUN_TIMEOUT, Snapshot, Step, TIMEOUT,
+};
 use crate::suite::Selected;
 
 /// A step may take this many times longer than it did while recording.
@@ -18,32 +18,33 @@ const MAX_STEP_OVERHEAD_MS: u64 = 300;
 
 pub struct Draft<'a> {
     pub recording: &'a Recording,
-    /// Where the spec will be.
-    pub path: &'a Path,
+    pub unsaved: &'a Unsaved,
+    pub present: Present,
     pub masking: Masking,
     pub key_delay_ms: u64,
-    header: Value,
+    pub schema: Option<String>,
     items: Vec<(Item, Duration)>,
     snapshot_names: Vec<String>,
 }
 
-pub struct Baseline {
-    pub name: String,
-    pub text: String,
-    /// Of the screen.
-    pub height: usize,
+fn with_margin_ms(time: Duration) -> u64 {
+    TIME_MARGIN * time.as_millis() as u64
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(recording: &'a Recording, header: Value, path: &'a Path) -> Self {
-        let items = inference::items(recording);
+    pub fn new(recording: &'a Recording, unsaved: &'a Unsaved) -> Self {
+        let present = Present {
+            time: chrono::Utc::now(),
+            machine: crate::host::machine_name(),
+        };
+        let items = steps::items(recording, &present);
         let count = items
             .iter()
             .filter(|(item, _)| matches!(item, Item::Snapshot(_)))
             .count();
         let (stem, directory) = (
-            header["name"].as_str().unwrap_or_default(),
-            crate::snapshot::directory(path),
+            &unsaved.header.name,
+            crate::snapshot::directory(&unsaved.path),
         );
         let name = |number: usize| {
             let label = if number == count {
@@ -60,10 +61,11 @@ impl<'a> Draft<'a> {
         let snapshot_names = (1..=count).map(name).collect();
         Self {
             recording,
-            path,
+            unsaved,
+            present,
             masking: Masking::default(),
             key_delay_ms: 0,
-            header,
+            schema: None,
             items,
             snapshot_names,
         }
@@ -73,7 +75,7 @@ impl<'a> Draft<'a> {
     pub fn start_over(&mut self) {
         self.masking = Masking::default();
         self.key_delay_ms = 0;
-        self.items = inference::items(self.recording);
+        self.items = steps::items(self.recording, &self.present);
     }
 
     /// Gives up the matcher at `step` (from 0), and its alternatives that are not on `screen`. False for other steps.
@@ -87,82 +89,96 @@ impl<'a> Draft<'a> {
             return false;
         }
         anchor.remove(0);
-        anchor.retain(|matcher| matcher.as_str().is_none_or(|text| screen.contains(text)));
+        anchor.retain(|matcher| plain_text_of(matcher).is_none_or(|text| screen.contains(text)));
         self.items
             .retain(|(item, _)| !matches!(item, Item::Expect(anchor) if anchor.is_empty()));
         true
     }
 
-    fn steps(&self) -> Vec<Value> {
+    fn steps(&self) -> Vec<Step> {
         let mut names = self.snapshot_names.iter();
         let step_for = |(item, time): &(Item, Duration)| {
-            let mut step = match item {
-                Item::Expect(anchor) => json!({"expect": anchor[0]}),
+            let action = match item {
+                Item::Expect(anchor) => Action::Expect(anchor[0].clone()),
                 Item::Move { key, times, until } => match until.first() {
-                    Some(goal) => json!({"key": key, "until": goal}),
-                    None => json!({"key": key, "times": times}),
+                    Some(goal) => Action::KeysUntil(
+                        Keys {
+                            keys: vec![*key],
+                            times: Keys::USUAL_TIMES_UNTIL,
+                        },
+                        goal.clone(),
+                    ),
+                    None => Action::Keys(Keys {
+                        keys: vec![*key],
+                        times: *times,
+                    }),
                 },
-                Item::Step(step) => step.clone(),
+                Item::Action(action) => action.clone(),
                 Item::Snapshot(_) => {
-                    let name = names.next().map_or("", String::as_str);
-                    match self.masking.regions.get(name) {
-                        Some(region) => json!({"snapshot": {"name": name, "region": region}}),
-                        None => json!({"snapshot": name}),
-                    }
+                    let name = names.next().cloned().unwrap_or_default();
+                    let area = self
+                        .masking
+                        .regions
+                        .get(&name)
+                        .cloned()
+                        .unwrap_or(Area::SCREEN);
+                    Action::Snapshot(Snapshot {
+                        name,
+                        area,
+                        detail: Detail::Text,
+                    })
                 }
             };
-            let needed_ms = TIME_MARGIN * time.as_millis() as u64;
+            let mut step = Step::new(action);
+            let needed_ms = with_margin_ms(*time);
             if needed_ms > TIMEOUT.default {
-                step["timeout_ms"] = needed_ms.next_multiple_of(1_000).min(TIMEOUT.max).into();
+                step.timeout = Some(Duration::from_millis(
+                    needed_ms.next_multiple_of(1_000).min(TIMEOUT.max),
+                ));
             }
             step
         };
         self.items.iter().map(step_for).collect()
     }
 
-    pub fn source(&self, name: Option<&str>) -> String {
-        let mut fields = self.header.clone();
-        if let Some(name) = name {
-            fields["name"] = name.into();
-        }
-        if self.key_delay_ms > 0 {
-            fields["key_delay_ms"] = self.key_delay_ms.into();
-        }
+    pub fn spec(&self) -> NewSpec {
         let steps = self.steps();
-        let characters: usize = steps
-            .iter()
-            .filter_map(|step| step["text"].as_str())
-            .map(str::len)
-            .sum();
+        let inputs_of = |step: &Step| {
+            if let Action::Text(text) = &step.action {
+                text.len()
+            } else {
+                1
+            }
+        };
+        let inputs: usize = steps.iter().map(inputs_of).sum();
         let waits_ms = self
             .items
             .iter()
-            .map(|(_, time)| TIME_MARGIN * time.as_millis() as u64 + MAX_STEP_OVERHEAD_MS);
-        let total_ms =
-            waits_ms.sum::<u64>() + self.key_delay_ms * (characters + steps.len()) as u64;
-        for (limit, needed) in [
-            (RUN_TIMEOUT, total_ms),
-            (OUTPUT, TIME_MARGIN * self.recording.output_bytes),
-        ] {
-            if needed > limit.default {
-                fields[limit.field] = needed.next_multiple_of(limit.default).min(limit.max).into();
-            }
+            .map(|(_, time)| with_margin_ms(*time) + MAX_STEP_OVERHEAD_MS);
+        let total_ms = waits_ms.sum::<u64>() + self.key_delay_ms * inputs as u64;
+        NewSpec {
+            schema: self.schema.clone(),
+            key_delay_ms: (self.key_delay_ms > 0).then_some(self.key_delay_ms),
+            run_timeout_ms: RUN_TIMEOUT.raised_for(total_ms),
+            max_output_bytes: OUTPUT.raised_for(TIME_MARGIN * self.recording.ending.output_bytes),
+            masks: self.masking.masks.clone(),
+            steps,
+            ..self.unsaved.header.clone()
         }
-        layout::spec(&fields, &self.masking.masks, &steps)
     }
 
     pub fn select(&self) -> Selected {
-        Selected::from_text(self.path, self.source(None))
+        Selected::from_text(&self.unsaved.path, self.spec().to_text())
     }
 
-    /// The recorded screens under the current masks.
+    /// The recorded screens under the current masks, and those of any base.
     pub fn baselines(&self) -> Result<Vec<Baseline>, DraftError> {
         let spec = self.select().spec?;
-        let masks = self.recording.masks_with(spec.masks.clone());
+        let masks = self.recording.masks_with(spec.header.masks.clone());
         let render = |((item, _), step): (&(Item, Duration), &Step)| match (item, &step.action) {
             (Item::Snapshot(frame), Action::Snapshot(snapshot)) => Some(Baseline {
                 name: snapshot.name.clone(),
-                text: masks.text_of(frame, &snapshot.area, Detail::Text),
+                text: masks.text_of(frame, &snapshot.area, snapshot.detail),
                 height: frame.size.height.into(),
             }),
             _ => None,

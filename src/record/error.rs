@@ -1,5 +1,6 @@
 //! Why nothing was recorded, and why a recording is only a draft.
 
+use super::guesses::masks::MaskingError;
 use crate::files::WriteError;
 use crate::run::{Outcome, RunError};
 use crate::spec::SpecError;
@@ -66,14 +67,8 @@ pub enum DraftError {
         failure: String,
         evidence: String,
     },
-    #[error("the snapshot {name} is the same in every replay, but not what was recorded\n{diff}")]
-    ReplaysDiffer { name: String, diff: String },
-    #[error(
-        "the snapshot {0} differs in every row from run to run, so nothing would be left to check"
-    )]
-    NothingSteady(String),
-    #[error("no temporary baselines could be written: {0}")]
-    Scratch(#[from] std::io::Error),
+    #[error(transparent)]
+    Masking(#[from] MaskingError),
     #[error(transparent)]
     Run(#[from] RunError),
     #[error(transparent)]

@@ -12,8 +12,8 @@ use crate::{spec, workspace};
 
 /// A spec's fixture must lie below it. One that does not is copied there.
 pub struct Fixture {
-    pub source_parent: PathBuf,
-    pub source_name: String,
+    /// Free of links.
+    pub source: PathBuf,
     pub name_in_spec: String,
     needs_copy: bool,
 }
@@ -36,12 +36,7 @@ impl Fixture {
                 .into_owned()
         };
         Ok(Self {
-            source_parent: paths::parent(&real).into(),
-            source_name: real
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned(),
+            source: real.clone(),
             needs_copy: below.is_none(),
             name_in_spec: below.unwrap_or_else(copy_name),
         })
@@ -52,7 +47,12 @@ impl Fixture {
             let copy = spec_dir.join(&self.name_in_spec);
             fs::create_dir(&copy).map_err(|error| WriteError::new(&copy, error))?;
             let deadline = Instant::now() + Duration::from_millis(spec::RUN_TIMEOUT.max);
-            workspace::copy_fixture(&self.source_parent, &self.source_name, &copy, deadline)
+            let name = self
+                .source
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy();
+            workspace::copy_fixture(paths::parent(&self.source), &name, &copy, deadline)
                 .map_err(RunError::from)?;
             stdout.line(&format!(
                 "Copied the fixture to {}, since it must lie below its spec.",

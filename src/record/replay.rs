@@ -1,13 +1,15 @@
 //! Running a draft until it is known to pass, in turn and side by side.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use super::DraftError;
 use super::draft::Draft;
-use super::volatile::{self, Masking, Sampled};
-use crate::results::{Category, Status, StepNumber};
+use super::guesses::masks::{self, Masking, Sampled};
+use crate::results::{Category, Status};
 use crate::run::{Options, UpdateMode};
-use crate::suite::{Finished, Scheduler};
+use crate::spec::StepNumber;
+use crate::suite::{self, Finished, Task};
 
 const SAMPLES_IN_TURN: usize = 3;
 const SIDE_BY_SIDE: usize = 8;
@@ -101,7 +103,7 @@ impl Replayer<'_, '_> {
                 .zip(&samples)
                 .map(|(recorded, replayed)| Sampled { recorded, replayed })
                 .collect();
-            self.draft.masking = volatile::masking(&snapshots)?;
+            self.draft.masking = masks::masking(&snapshots, &self.draft.present)?;
             match [1, SIDE_BY_SIDE]
                 .into_iter()
                 .try_for_each(|copies| self.run_to_a_pass(UpdateMode::Compare, copies).map(drop))
@@ -133,11 +135,11 @@ impl Replayer<'_, '_> {
     fn repair(&mut self, failed: &Finished) -> Result<bool, DraftError> {
         let category = failed.result.category();
         let is_warning = category == Some(Category::InvalidSpec);
-        if !is_warning
-            && !std::mem::replace(&mut self.has_tried_delays, true)
-            && self.find_key_delay(progress(failed))?
-        {
-            return Ok(true);
+        if !is_warning && !self.has_tried_delays {
+            self.has_tried_delays = true;
+            if self.find_key_delay(progress(failed))? {
+                return Ok(true);
+            }
         }
         let may_refute = (is_warning || category == Some(Category::AssertionTimeout))
             && self.refuted < MAX_REFUTED_EXPECTS;
@@ -146,7 +148,11 @@ impl Replayer<'_, '_> {
             self.refuted += 1;
             return Ok(true);
         }
-        Ok(is_warning && std::mem::take(&mut self.denies_warnings))
+        let can_put_up_with_it = is_warning && self.denies_warnings;
+        if can_put_up_with_it {
+            self.denies_warnings = false;
+        }
+        Ok(can_put_up_with_it)
     }
 
     /// Keeps the shortest delay with which a replay gets past the step at which it fails without one.
@@ -173,22 +179,37 @@ impl Replayer<'_, '_> {
 
     /// An update starts from no baselines.
     fn run(&self, update: &UpdateMode, copies: usize) -> Result<Vec<Finished>, DraftError> {
-        let scratch = tempfile::tempdir_in(crate::host::temp_directory())?;
+        let mut baselines = BTreeMap::new();
         if *update == UpdateMode::Compare {
-            for baseline in self.draft.baselines()? {
-                std::fs::write(scratch.path().join(baseline.name), baseline.text)?;
-            }
+            baselines.extend(
+                self.draft
+                    .baselines()?
+                    .into_iter()
+                    .map(|baseline| (baseline.name, baseline.text)),
+            );
         }
-        self.draft.select().spec?;
+        let selected = self.draft.select();
+        if let Err(error) = selected.spec {
+            return Err(error.into());
+        }
         let options = Options {
             update: update.clone(),
             deny_warnings: self.denies_warnings,
-            secrets: self.draft.recording.passwords.clone(),
-            baseline_directory: Some(scratch.path().into()),
-            ..Options::default()
+            secrets: self.draft.recording.ending.passwords.clone(),
+            unsaved_baselines: Some(baselines),
+            ..self.draft.unsaved.options()
         };
-        let specs: Vec<_> = (0..copies).map(|_| self.draft.select()).collect();
-        let runs = Scheduler::without_signals().run_unseen(&specs, options, copies, |_| {});
+        let runs = vec![
+            (
+                &selected,
+                Task {
+                    options,
+                    ..Task::default()
+                }
+            );
+            copies
+        ];
+        let runs = suite::run_quietly(&runs, copies, |_| {});
         for path in runs.iter().filter_map(|run| run.result.retained_path()) {
             crate::output::warning(&format!("the workspace {path} is retained"));
         }

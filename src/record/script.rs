@@ -3,12 +3,14 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use super::Input;
-use super::transcript::{Transcript, wait_for_rest};
+use serde::{Deserialize, Serialize};
+
+use super::transcript::Transcript;
+use super::{Input, Look};
 use crate::results::Category;
 use crate::run::waits::Waited;
-use crate::run::{Driver, RunError, Session};
-use crate::screen::{self, Masks};
+use crate::run::{Live, RunError};
+use crate::screen;
 use crate::spec::Search;
 use crate::terminal::{Frame, Key, Size, TerminalKind};
 use crate::text::{nearest, quote};
@@ -19,26 +21,19 @@ const TEXT_WAIT: Duration = Duration::from_secs(10);
 /// For a program that is on its way out after the last key.
 const EXIT_WAIT: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Script(Vec<Cue>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Cue {
     written: String,
     act: Act,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 enum Act {
     Send(Input),
     WaitFor(String),
-}
-
-/// A screen that a script has led to.
-pub struct Sight<'a> {
-    pub title: String,
-    pub frame: &'a Frame,
-    pub masks: &'a Masks,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -108,14 +103,22 @@ impl FromStr for Script {
     }
 }
 
-fn settle(session: &mut Session) -> Result<(), RunError> {
-    wait_for_rest(session, session.limits().settle_window, LONGEST_SETTLING)
+fn settle(live: &mut Live) -> Result<(), RunError> {
+    live.settle(live.spec().header.settle, LONGEST_SETTLING)
 }
 
-fn wait_for(text: &str, session: &mut Session) -> Result<(), RunError> {
+fn look(title: String, live: &Live) -> Look {
+    Look {
+        title,
+        frame: live.frame().clone(),
+        secrets: live.secret_values(),
+    }
+}
+
+fn wait_for(text: &str, live: &mut Live) -> Result<(), RunError> {
     let search = Search::text(text);
-    let is_shown = |session: &Session| !screen::find(session.frame(), &search, 1).is_empty();
-    let problem = match session.wait_until(session.deadline_in(TEXT_WAIT), is_shown)? {
+    let is_shown = |frame: &Frame| !screen::find(frame, &search, 1).is_empty();
+    let problem = match live.wait_for_screen(TEXT_WAIT, is_shown)? {
         Waited::Held => return Ok(()),
         Waited::Ended => "when the program ended".into(),
         Waited::TimedOut => format!("after {} s", TEXT_WAIT.as_secs()),
@@ -145,49 +148,37 @@ impl Script {
 
     pub(super) fn play(
         &self,
-        driver: &mut Driver,
+        live: &mut Live,
         transcript: &mut Transcript,
-        mut show: impl FnMut(Sight),
+        mut show: impl FnMut(Look),
     ) -> Result<(), RunError> {
-        let masks = driver.surroundings().masks.secrets_only();
-        let session = driver.session();
-        session.wait_until(session.deadline_in(FIRST_SCREEN_WAIT), |session| {
-            !session.frame().is_blank()
-        })?;
-        settle(session)?;
-        show(Sight {
-            title: "at the start".into(),
-            frame: session.frame(),
-            masks: &masks,
-        });
+        live.wait_for_screen(FIRST_SCREEN_WAIT, |frame| !frame.is_blank())?;
+        settle(live)?;
+        show(look("at the start".into(), live));
         for cue in &self.0 {
-            let done = match (&cue.act, session.exit_code()) {
+            let done = match (&cue.act, live.exit_status()) {
                 (Act::WaitFor(text), _) => {
-                    wait_for(text, session).map(|()| transcript.note_awaited(text))
+                    wait_for(text, live).map(|()| transcript.note_awaited(text))
                 }
-                (Act::Send(input), Some(code)) if *input != Input::Snapshot => {
-                    let message =
-                        format!("the program exited with code {code} before {}", cue.written);
+                (Act::Send(input), Some(status)) if *input != Input::Snapshot => {
+                    let message = format!(
+                        "the program exited with code {} before {}",
+                        status.code(),
+                        cue.written
+                    );
                     return Err(RunError::new(Category::UnexpectedExit, message));
                 }
-                (Act::Send(input), _) => transcript.deliver(input, session),
+                (Act::Send(input), _) => transcript.deliver(input, live),
             };
-            let done = done.and_then(|()| settle(session));
-            show(Sight {
-                title: format!("after {}", cue.written),
-                frame: session.frame(),
-                masks: &masks,
-            });
+            let done = done.and_then(|()| settle(live));
+            show(look(format!("after {}", cue.written), live));
             done?;
         }
-        let shown = session.frame().clone();
-        session.wait_until(session.deadline_in(EXIT_WAIT), Session::has_ended)?;
-        if !session.frame().has_same_text(&shown) {
-            show(Sight {
-                title: "a moment later".into(),
-                frame: session.frame(),
-                masks: &masks,
-            });
+        let shown = live.frame().clone();
+        // No screen is wanted, so only the target's end cuts this short.
+        live.wait_for_screen(EXIT_WAIT, |_| false)?;
+        if !live.frame().has_same_text(&shown) {
+            show(look("a moment later".into(), live));
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use super::{Case, Details, Period, Suite};
 use crate::results::{ReportVersion, SpecResult};
-use crate::suite::{Finished, Observer, Selected};
+use crate::suite::{Finished, Listener, Selected};
 
 /// A report that is written while the run goes on.
 pub trait LiveReport {
@@ -42,7 +42,7 @@ impl<'a> Collector<'a> {
     }
 }
 
-impl Observer for Collector<'_> {
+impl Listener for Collector<'_> {
     fn started(&mut self, selected: &Selected) {
         self.live.started(selected);
     }
@@ -53,7 +53,7 @@ impl Observer for Collector<'_> {
             result: &result,
             details: &details,
         });
-        self.version = self.version.max(selected.version().report_version());
+        self.version = self.version.max(ReportVersion::of(selected.version()));
         self.results.push(result);
         self.details.push(details);
     }

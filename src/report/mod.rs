@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::{self, WriteError, paths};
 use crate::results::{Report, ReportVersion, SpecResult, Summary};
-use crate::run::{Log, StepDiff, Warning};
+use crate::run::{Log, StepDiff, StepWarning};
 use crate::spec::Location;
 use crate::suite::{Finished, Runs, Selected};
 use crate::{host, text};
@@ -80,7 +80,7 @@ pub struct Details {
     pub step_screens: Vec<String>,
     pub logs: Vec<Log>,
     pub hints: Vec<String>,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<StepWarning>,
     pub needs_update: bool,
     pub baselines_written: Vec<String>,
     pub runs: Runs,

@@ -3,9 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::results::{Category, Failure, SpecResult, StepNumber};
+use crate::results::{Category, Failure, SpecResult};
 use crate::snapshot::Update;
-use crate::spec::Location;
+use crate::spec::{Location, StepNumber};
 use crate::workspace::SetupError;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ pub struct Explanation {
     pub trace: Option<String>,
     /// The screen after each step that was taken, on request.
     pub step_screens: Vec<String>,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<StepWarning>,
     pub logs: Vec<Log>,
     /// Where the step stands that caused the failure, if that is not the one that failed.
     pub cause_location: Option<Location>,
@@ -59,7 +59,7 @@ impl std::fmt::Display for Log {
 
 #[derive(Debug, Serialize, Deserialize, thiserror::Error)]
 #[error("{location}: {text}")]
-pub struct Warning {
+pub struct StepWarning {
     pub location: Location,
     pub text: String,
 }

@@ -3,29 +3,57 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Area, Doubt, Expression, Location, Matcher, Search};
+use serde::{Deserialize, Serialize};
+
+use super::{Area, Expression, Location, Matcher, Search, Weakness};
 use crate::terminal::{Key, MouseAction, Size};
 
 pub const SIGNALS: [&str; 11] = [
     "HUP", "INT", "QUIT", "KILL", "TERM", "USR1", "USR2", "STOP", "TSTP", "CONT", "WINCH",
 ];
 
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     pub action: Action,
     pub name: Option<String>,
-    pub timeout: Duration,
-    /// The least time between two inputs.
-    pub key_delay: Duration,
+    /// In place of the header's.
+    pub timeout: Option<Duration>,
+    /// The least time between two inputs, in place of the header's.
+    pub key_delay: Option<Duration>,
     /// Where it stands in the list of steps. For a step from a definition, that is the `use`.
     pub location: Location,
     /// Where it stands in each definition that it came through, outermost first.
     pub definitions: Vec<Location>,
     /// Why its pass would prove nothing, where that shows without running it.
-    pub doubt: Option<Doubt>,
+    pub weakness: Option<Weakness>,
+    /// The action in words, from before its variables got their values. Those may be the host's, and must not show.
+    pub as_written: Option<String>,
 }
 
-#[derive(Debug)]
+impl Step {
+    /// One that stands in no file.
+    pub fn new(action: Action) -> Self {
+        Self {
+            action,
+            name: None,
+            timeout: None,
+            key_delay: None,
+            location: Location::default(),
+            definitions: Vec::new(),
+            weakness: None,
+            as_written: None,
+        }
+    }
+}
+
+/// Which step of a spec, counted from 1 in its own list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StepNumber {
+    Setup(usize),
+    Step(usize),
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     Text(String),
     /// Types the value of the host variable with this name.
@@ -50,6 +78,44 @@ pub enum Action {
     Launch(Target),
 }
 
+/// The name of a step's field in a spec, and of its action in a report.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumIter,
+    strum::EnumString,
+    strum::IntoStaticStr,
+)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(description = ""))]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ActionKind {
+    Text,
+    Key,
+    Expect,
+    ExpectNot,
+    Resize,
+    WaitForRedraw,
+    Snapshot,
+    Exit,
+    Paste,
+    Signal,
+    Mouse,
+    State,
+    Run,
+    Write,
+    Service,
+    Launch,
+    // Reports of version 1 may have it.
+    Invalid,
+}
+
 /// What a step is to the steps around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -65,6 +131,27 @@ pub enum Role {
 }
 
 impl Action {
+    pub fn kind(&self) -> ActionKind {
+        match self {
+            Self::Text(_) | Self::Secret(_) => ActionKind::Text,
+            Self::Keys(_) | Self::KeysUntil(..) => ActionKind::Key,
+            Self::Expect(_) | Self::ExpectStill(_) => ActionKind::Expect,
+            Self::ExpectNot(_) => ActionKind::ExpectNot,
+            Self::Resize(_) => ActionKind::Resize,
+            Self::WaitForRedraw => ActionKind::WaitForRedraw,
+            Self::Snapshot(_) => ActionKind::Snapshot,
+            Self::Exit(_) => ActionKind::Exit,
+            Self::Paste(_) => ActionKind::Paste,
+            Self::Signal(_) => ActionKind::Signal,
+            Self::Mouse(_) => ActionKind::Mouse,
+            Self::State(_) => ActionKind::State,
+            Self::Run(_) => ActionKind::Run,
+            Self::Write(_) => ActionKind::Write,
+            Self::Service(_) => ActionKind::Service,
+            Self::Launch(_) => ActionKind::Launch,
+        }
+    }
+
     pub fn role(&self) -> Role {
         match self {
             Self::Text(_)
@@ -146,19 +233,31 @@ impl Action {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Keys {
     pub keys: Vec<Key>,
     pub times: usize,
 }
 
-#[derive(Clone, Copy, Debug)]
+impl Keys {
+    /// The most presses with `until`, unless the step gives `times`.
+    pub const USUAL_TIMES_UNTIL: usize = 100;
+
+    pub fn once(key: Key) -> Self {
+        Self {
+            keys: vec![key],
+            times: 1,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Exit {
     pub code: u32,
     pub restored: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Snapshot {
     pub name: String,
     pub area: Area,
@@ -172,14 +271,14 @@ pub enum Detail {
     TextAndStyles,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Mouse {
     pub action: MouseAction,
     pub at: Place,
     pub to: Option<Place>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Place {
     Text(Search),
     /// Counted in the area, which is the screen or a box.
@@ -208,14 +307,26 @@ pub struct WorkspacePath {
     pub shown: String,
 }
 
-#[derive(Debug)]
+impl WorkspacePath {
+    /// A path in the fixture's copy.
+    pub fn in_copy(relative: &str) -> Self {
+        let shown = if relative.is_empty() { "." } else { relative };
+        Self {
+            directory: Directory::Workspace,
+            relative: relative.into(),
+            shown: shown.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct State {
     pub path: WorkspacePath,
     pub check: Check,
 }
 
 /// What must be true of a file, or of a command's output.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Check {
     Text(String),
     Contains(String),
@@ -235,7 +346,7 @@ impl Check {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Command {
     /// The program and its arguments.
     pub words: Vec<String>,
@@ -244,7 +355,7 @@ pub struct Command {
 }
 
 /// A program to run in the terminal, and those of its streams that are not the terminal.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Target {
     pub command: Command,
     pub stdin: Option<Stdin>,
@@ -258,13 +369,13 @@ impl Target {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Stdin {
     Text(String),
     File(WorkspacePath),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Run {
     pub command: Command,
     pub exit_code: u32,
@@ -273,19 +384,19 @@ pub struct Run {
     pub stderr: Option<Check>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Write {
     pub path: WorkspacePath,
     pub text: String,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Service {
     pub command: Command,
     pub ready: Ready,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Ready {
     /// `None` until its variable has a value.
     Port(Option<u16>),

@@ -4,16 +4,34 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{
     Action, Area, Check, Command, Exit, Keys, Matcher, Pattern, Place, Rows, Search, Step,
-    StyleMatcher,
+    StepNumber, StyleMatcher,
 };
 use crate::terminal::{Key, KeyCode, Modifiers};
 use crate::text::{counted, quote_whole as quote, shell_word, shorten};
 
+impl Step {
+    /// With no value of a variable that only a run knows.
+    pub fn action_in_words(&self) -> String {
+        self.as_written
+            .clone()
+            .unwrap_or_else(|| self.action.to_string())
+    }
+}
+
 impl Display for Step {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match &self.name {
-            Some(name) => write!(f, "{}: {}", shorten(name, 200), self.action),
-            None => self.action.fmt(f),
+        if let Some(name) = &self.name {
+            write!(f, "{}: ", shorten(name, 200))?;
+        }
+        f.write_str(&self.action_in_words())
+    }
+}
+
+impl Display for StepNumber {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Setup(number) => write!(f, "setup step {number}"),
+            Self::Step(number) => write!(f, "step {number}"),
         }
     }
 }

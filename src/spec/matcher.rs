@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::Expression;
 use crate::terminal::{Attributes, Color, CursorShape};
 
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Matcher {
     Content(Search),
     /// One search for each of some consecutive rows of the area. Their own areas play no part.
@@ -44,6 +44,15 @@ impl Matcher {
         }
     }
 
+    /// The bytes that an `output` matcher looks for.
+    pub fn output(&self) -> Option<&str> {
+        if let Self::Output(text) = self {
+            Some(text)
+        } else {
+            None
+        }
+    }
+
     /// The search and its wanted number of matches, if the matcher has a `count`.
     pub fn counted(&self) -> Option<(&Search, usize)> {
         if let Self::Content(search) = self {
@@ -62,7 +71,7 @@ impl Matcher {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Search {
     pub pattern: Pattern,
     pub area: Area,
@@ -118,7 +127,7 @@ pub struct StyleMatcher {
 }
 
 /// Rows and columns count from 1, or from the end when negative.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct CursorMatcher {
     pub row: Option<i32>,
     pub col: Option<i32>,
@@ -190,10 +199,22 @@ pub fn index_of(position: i32, length: usize) -> i64 {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Mask {
     /// Without one, the whole area is hidden.
     pub pattern: Option<Pattern>,
     pub area: Area,
     pub replacement: Option<String>,
+}
+
+impl Mask {
+    /// One for no particular rows also covers the history, where a snapshot includes that.
+    pub fn new(pattern: Option<Pattern>, area: Area, replacement: Option<String>) -> Self {
+        let scrollback = area.rows == Rows::All && area.box_title.is_none();
+        Self {
+            pattern,
+            area: Area { scrollback, ..area },
+            replacement,
+        }
+    }
 }

@@ -1,38 +1,49 @@
 //! JSON text into a validated [`Spec`]. No I/O.
 //!
-//! Every [`Version`] parses into this one model, from the [`Source`] of a spec and those of its bases. A spec has
-//! [`Step`]s, each with an [`Action`]. A [`Matcher`] says what an action looks for, and an [`Area`] says where. What
-//! cannot be read is a [`SpecError`] with its position.
+//! Every [`Version`] parses into this one model, from the [`Source`] of a spec and those of its bases. A spec has a
+//! [`Header`] and [`Step`]s, each with an [`Action`]. A [`Matcher`] says what an action looks for, and an [`Area`] says
+//! where. What cannot be read is a [`SpecError`] with its position. Steps and masks can be written too.
 
 mod action;
 mod describe;
-mod doubts;
 pub mod environment;
 mod expression;
 mod matcher;
-mod read;
-pub mod schema;
+mod syntax;
 mod version;
+mod weakness;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::terminal::{History, Profile, Size};
+use crate::terminal::{Profile, Size};
 pub use action::*;
-pub use doubts::Doubt;
 pub use expression::Expression;
 pub use matcher::*;
-pub use read::{
-    Declared, Document, Location, MAX_BASES, OUTPUT, RUN_TIMEOUT, Source, SpecError, TIMEOUT,
-    Values, parse, parse_matcher,
+#[cfg(test)]
+pub use syntax::parse_matcher;
+pub use syntax::{
+    Declared, Document, Location, MAX_BASES, NewSpec, NewWorkspace, OUTPUT, RUN_TIMEOUT, Source,
+    SpecError, TIMEOUT, Values, parse, parse_header, schema,
 };
 pub use version::{Feature, Version};
+pub use weakness::Weakness;
 
 pub const MAX_SPEC_BYTES: u64 = 1_000_000;
 
-#[derive(Debug)]
+/// What `run` and `service` steps, and those of `setup`, may take unless they say otherwise.
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Debug)]
 pub struct Spec {
+    pub header: Header,
+    pub steps: Vec<Step>,
+}
+
+/// All of a spec but its steps. That is enough to start its program.
+#[derive(Clone, Debug)]
+pub struct Header {
     pub version: Version,
     pub target: Target,
     /// Leads from the working directory of playtestr.
@@ -43,6 +54,8 @@ pub struct Spec {
     pub secrets: Vec<String>,
     pub terminal: Profile,
     pub size: Size,
+    pub timeout: Duration,
+    pub key_delay: Duration,
     pub run_timeout: Duration,
     pub startup_timeout: Option<Duration>,
     pub settle: Duration,
@@ -51,38 +64,29 @@ pub struct Spec {
     pub masks: Vec<Mask>,
     pub workspace: Option<WorkspaceSpec>,
     pub setup: Vec<Step>,
-    pub steps: Vec<Step>,
     pub needs: Needs,
 }
 
-impl Spec {
+impl Header {
     pub fn runs_here(&self) -> bool {
         self.systems
             .as_ref()
             .is_none_or(|systems| systems.iter().any(|system| system == crate::host::os()))
     }
 
-    pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
-        self.setup.iter().chain(&self.steps)
-    }
-
-    pub fn matchers(&self) -> impl Iterator<Item = &Matcher> {
-        self.steps.iter().filter_map(|step| step.action.matcher())
-    }
-
-    /// How much history the steps need.
-    pub fn history(&self) -> History {
-        if self.steps.iter().any(|step| step.action.reads_history()) {
-            History::InFrames
-        } else if self
-            .steps
-            .iter()
-            .any(|step| matches!(step.action, Action::Resize(_)))
-        {
-            History::Kept
+    pub fn timeout_of(&self, step: &Step) -> Duration {
+        let is_command = matches!(step.action, Action::Run(_) | Action::Service(_));
+        step.timeout.unwrap_or(if is_command {
+            COMMAND_TIMEOUT
         } else {
-            History::Dropped
-        }
+            self.timeout
+        })
+    }
+}
+
+impl Spec {
+    pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
+        self.header.setup.iter().chain(&self.steps)
     }
 
     pub fn baseline_names(&self) -> impl Iterator<Item = &str> {
@@ -96,7 +100,7 @@ impl Spec {
             Action::Secret(name) => Some(name),
             _ => None,
         });
-        typed.chain(&self.secrets).map(String::as_str)
+        typed.chain(&self.header.secrets).map(String::as_str)
     }
 }
 

@@ -3,7 +3,6 @@
 
 use std::fmt;
 
-use crate::results::ReportVersion;
 use crate::terminal::Key;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,7 +40,7 @@ pub enum Feature {
     /// A carriage return that ends no line shows in a file's baseline.
     ExactFileBaselines,
     /// A step that is seen to prove nothing makes the spec invalid.
-    DoubtsAreErrors,
+    WeakStepsAreErrors,
     /// Comments, trailing commas, `extends`, and files without steps.
     Sharing,
     /// `${…}` in every string, and an unknown one is an error.
@@ -49,6 +48,8 @@ pub enum Feature {
     /// A list as the value of `key`.
     KeyLists,
     StateAfterInput,
+    /// Its schema describes each field for editors.
+    DescribedSchema,
 }
 
 impl Feature {
@@ -68,11 +69,12 @@ impl Feature {
             | Self::FullRestoreCheck
             | Self::WideExitCodes
             | Self::ExactFileBaselines
-            | Self::DoubtsAreErrors
+            | Self::WeakStepsAreErrors
             | Self::Sharing
             | Self::Variables
             | Self::KeyLists
-            | Self::StateAfterInput => Version::V4,
+            | Self::StateAfterInput
+            | Self::DescribedSchema => Version::V4,
         }
     }
 }
@@ -95,16 +97,6 @@ impl Version {
 
     pub fn requires_workspace(self) -> bool {
         self == Self::V2
-    }
-
-    /// The oldest report version that can describe a run of such a spec.
-    pub fn report_version(self) -> ReportVersion {
-        match self {
-            Self::V1 => ReportVersion(1),
-            Self::V2 => ReportVersion(2),
-            Self::V3 => ReportVersion(3),
-            Self::V4 => ReportVersion(4),
-        }
     }
 }
 

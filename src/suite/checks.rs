@@ -217,10 +217,12 @@ pub fn updates(specs: &[Selected], mode: &UpdateMode) -> Result<(), SuiteError> 
         specs
             .iter()
             .for_each(|selected| claims.claim(&selected.path, "the spec"));
-        for selected in specs
-            .iter()
-            .filter(|selected| selected.spec.as_ref().is_ok_and(|spec| spec.runs_here()))
-        {
+        for selected in specs.iter().filter(|selected| {
+            selected
+                .spec
+                .as_ref()
+                .is_ok_and(|spec| spec.header.runs_here())
+        }) {
             let role = format!("{}'s snapshot baseline", selected.shown);
             selected
                 .baselines()

@@ -1,23 +1,24 @@
 //! Many specs: selection, checks before launch, scheduling, and the files that results leave behind.
 //!
-//! [`select`] turns paths into [`Selected`] specs, or a [`SuiteError`]. The [`Scheduler`] runs a [`Plan`] on a pool of
-//! workers. [`Outputs`] writes each outcome's files, and an [`Observer`] hears of it as [`Finished`].
+//! [`select`] turns paths into [`Selected`] specs, or a [`SuiteError`]. [`run`] hands a [`Plan`] to a pool of
+//! workers. [`Outputs`] writes each outcome's files, and a [`Listener`] hears of it as [`Finished`].
 
 mod bases;
 pub mod checks;
 mod evidence;
-mod pool;
+mod job;
+mod quiet;
 mod schedule;
 mod select;
 mod selected;
 mod tally;
-mod unseen;
-pub mod worker;
 
 use crate::text::{quote, thousands};
 pub use bases::Bases;
 pub use evidence::{EVIDENCE_SUFFIXES, Finished, Outputs};
-pub use schedule::{Observer, Plan, Scheduler};
+pub use job::{SpecJob, Task, Tracing};
+pub use quiet::run_quietly;
+pub use schedule::{Listener, Plan, run};
 pub use select::{LeftOut, Selection, Shard, select, would_select};
 pub use selected::Selected;
 pub use tally::Runs;

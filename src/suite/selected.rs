@@ -6,13 +6,9 @@ use std::rc::Rc;
 use super::Bases;
 
 use crate::files::paths;
-use crate::results::{
-    ActionKind, Category, SpecResult, Status, StepResult, StepStatus, WorkspaceResult,
-};
-use crate::run::RunError;
-use crate::spec::{
-    self, Action, Declared, Document, Feature, Source, Spec, SpecError, Step, Version,
-};
+use crate::results::{Category, SpecResult, Status, StepResult, WorkspaceResult};
+use crate::run::{RunError, Start};
+use crate::spec::{self, Declared, Document, Feature, Source, Spec, SpecError, Version};
 use crate::terminal::Size;
 use crate::{snapshot, text};
 
@@ -25,8 +21,7 @@ pub struct Selected {
     /// Its own text, then that of its bases. They are kept so that what runs is what was checked.
     pub sources: Vec<Rc<Source>>,
     pub is_base: bool,
-    /// The number of a step that an audit does not take.
-    pub left_out_step: Option<usize>,
+
     pub declared: Declared,
     pub spec: Result<Spec, SpecError>,
 }
@@ -78,6 +73,38 @@ impl Selected {
         Self::new(sources, declared, document)
     }
 
+    /// As [`Self::from_sources`], but with no steps, for a program whose steps are made up as it runs.
+    pub fn header_only(sources: Vec<Rc<Source>>) -> Self {
+        let declared = Declared::read(&sources[0]);
+        let without_steps = |header| {
+            Document::Spec(
+                Spec {
+                    header,
+                    steps: Vec::new(),
+                }
+                .into(),
+            )
+        };
+        let document = spec::parse_header(&sources, None).map(without_steps);
+        Self::new(sources, declared, document)
+    }
+
+    /// As [`Self::header_only`], for `text` as if it were saved at `path`.
+    pub fn header_from_text(path: &Path, text: String) -> Result<Self, SpecError> {
+        let source = Source {
+            path: paths::tidy(path),
+            text,
+        };
+        let declared = Declared::read(&source);
+        let mut sources = vec![Rc::new(source)];
+        Bases::default().follow(&declared, &mut sources)?;
+        let selected = Self::header_only(sources);
+        match selected.spec {
+            Ok(_) => Ok(selected),
+            Err(error) => Err(error),
+        }
+    }
+
     fn new(
         mut sources: Vec<Rc<Source>>,
         mut declared: Declared,
@@ -107,7 +134,7 @@ impl Selected {
             path,
             sources,
             is_base,
-            left_out_step: None,
+
             declared,
             spec,
         }
@@ -115,6 +142,16 @@ impl Selected {
 
     pub fn base_paths(&self) -> impl Iterator<Item = &Path> {
         self.sources[1..].iter().map(|source| source.path.as_path())
+    }
+
+    pub fn into_start(self) -> Result<Start, SpecError> {
+        let blank = self.blank_result();
+        Ok(Start {
+            spec: self.spec?.into(),
+            sources: self.sources,
+            blank,
+            observers: Vec::new(),
+        })
     }
 
     /// The first version, if the file declares none that is supported.
@@ -127,7 +164,11 @@ impl Selected {
     }
 
     pub fn fixture(&self) -> Option<PathBuf> {
-        match self.spec.as_ref().map(|spec| spec.workspace.as_ref()) {
+        match self
+            .spec
+            .as_ref()
+            .map(|spec| spec.header.workspace.as_ref())
+        {
             Ok(workspace) => Some(workspace?.directory.join(workspace?.fixture.as_ref()?)),
             Err(_) => Some(self.directory().join(self.declared.fixture.as_ref()?)),
         }
@@ -182,19 +223,8 @@ impl Selected {
                 .to_string_lossy()
                 .into_owned()
         };
-        let step = |(number, step): (usize, &Step)| StepResult {
-            number,
-            action: ActionKind::from(&step.action),
-            status: StepStatus::NotRun,
-            duration_ms: 0,
-            failure: None,
-            resize: if let Action::Resize(size) = step.action {
-                Some(size)
-            } else {
-                None
-            },
-        };
-        let workspace = spec.and_then(|spec| spec.workspace.as_ref());
+        let step = |(number, step)| StepResult::not_run(number, step);
+        let workspace = spec.and_then(|spec| spec.header.workspace.as_ref());
         SpecResult {
             spec_version: self.declared.version.map(|version| version.number().into()),
             name: text::shorten(
@@ -204,10 +234,10 @@ impl Selected {
             spec_path: self.shown.clone(),
             status: Status::NotRun,
             duration_ms: 0,
-            viewport: spec.map_or(Size::DEFAULT, |spec| spec.size),
+            viewport: spec.map_or(Size::DEFAULT, |spec| spec.header.size),
             resizes: Vec::new(),
             setup: spec
-                .map(|spec| (1..).zip(&spec.setup).map(step).collect())
+                .map(|spec| (1..).zip(&spec.header.setup).map(step).collect())
                 .unwrap_or_default(),
             steps: spec
                 .map(|spec| (1..).zip(&spec.steps).map(step).collect())

@@ -8,9 +8,11 @@ use std::rc::Rc;
 
 use super::{Attributes, LineId, LinkId, Size, Style};
 use crate::text::escape_line;
+use serde::{Deserialize, Serialize};
 
 /// One cell per column. The right half of a wide character has no text; cells past the end are blank.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "SentRow", from = "SentRow")]
 pub struct Row {
     text: String,
     /// Where each cell's text ends, and its style.
@@ -19,6 +21,44 @@ pub struct Row {
     concealed: Vec<(usize, Box<str>)>,
     /// The line goes on in the next row.
     pub wrapped: bool,
+}
+
+/// A row on its way between processes, with each style given once for all the cells that follow.
+#[derive(Serialize, Deserialize)]
+struct SentRow {
+    cells_by_style: Vec<(Style, Vec<String>)>,
+    wrapped: bool,
+}
+
+impl From<Row> for SentRow {
+    fn from(row: Row) -> Self {
+        let mut cells_by_style: Vec<(Style, Vec<String>)> = Vec::new();
+        for (text, style) in row.revealed().cells() {
+            match cells_by_style.last_mut() {
+                Some((last, cells)) if *last == style => cells.push(text.into()),
+                _ => cells_by_style.push((style, vec![text.into()])),
+            }
+        }
+        Self {
+            cells_by_style,
+            wrapped: row.wrapped,
+        }
+    }
+}
+
+impl From<SentRow> for Row {
+    fn from(sent: SentRow) -> Self {
+        let mut row = Self {
+            wrapped: sent.wrapped,
+            ..Self::default()
+        };
+        for (style, cells) in sent.cells_by_style {
+            for text in cells {
+                row.push(&text, style);
+            }
+        }
+        row
+    }
 }
 
 impl Row {
@@ -110,7 +150,7 @@ impl Row {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum CursorShape {
     #[default]
     Block,
@@ -131,7 +171,7 @@ impl CursorShape {
 }
 
 /// Counted from 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cursor {
     pub row: usize,
     pub col: usize,
@@ -139,7 +179,7 @@ pub struct Cursor {
     pub shape: CursorShape,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Frame {
     pub size: Size,
     /// The history, oldest first, then the screen.

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::HISTORY_ROWS;
 use super::cells::Margins;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct LineId(u64);
 
 #[derive(Default)]

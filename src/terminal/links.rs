@@ -11,7 +11,9 @@ const BYTES_PER_ENTRY: usize = 64;
 /// A cell has three bytes for the number. Later links are plain text.
 const MAX_ID: u32 = (1 << 24) - 1;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct LinkId(pub NonZeroU32);
 
 #[derive(Default)]

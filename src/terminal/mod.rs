@@ -36,7 +36,7 @@ pub use lines::LineId;
 pub use links::LinkId;
 pub use modes::Modes;
 pub use mouse::{MouseAction, MouseError, MouseMode};
-pub use restored::Scrutiny;
+pub use restored::RestoreCheck;
 use stream::OpenString;
 pub use stream::decode_stream;
 pub use style::{Attributes, COLOR_NAMES, Color, Style};
@@ -171,6 +171,11 @@ impl Terminal {
         self.emulator.lines = Some(lines::Lines::new(self.emulator.size.height));
     }
 
+    /// From now on, frames carry what history is kept.
+    pub fn put_history_in_frames(&mut self) {
+        self.emulator.cells().put_history_in_frames();
+    }
+
     pub fn feed(&mut self, bytes: &[u8]) {
         self.feed_while(bytes, || true);
     }
@@ -238,8 +243,8 @@ impl Terminal {
         self.emulator.modes
     }
 
-    pub fn left_on(&self, scrutiny: Scrutiny) -> Vec<&'static str> {
-        self.emulator.left_on(scrutiny)
+    pub fn left_on(&self, check: RestoreCheck) -> Vec<&'static str> {
+        self.emulator.left_on(check)
     }
 
     /// Answers to queries, to be written to the target.

@@ -5,14 +5,14 @@ use super::emulator::{Emulator, Update};
 use super::{Color, CursorShape};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Scrutiny {
+pub enum RestoreCheck {
     /// The cursor, the screen, the mouse and pasting.
     Basic,
     Full,
 }
 
 impl Emulator {
-    pub fn left_on(&self, scrutiny: Scrutiny) -> Vec<&'static str> {
+    pub fn left_on(&self, check: RestoreCheck) -> Vec<&'static str> {
         let Self { modes, pen, .. } = self;
         let mut checks = vec![
             (modes.cursor_hidden, "the cursor is hidden"),
@@ -23,7 +23,7 @@ impl Emulator {
             (modes.mouse.tracking.is_some(), "mouse reporting is on"),
             (modes.bracketed_paste, "bracketed paste is on"),
         ];
-        if scrutiny == Scrutiny::Full {
+        if check == RestoreCheck::Full {
             checks.extend([
                 (!modes.kitty.is_empty(), "the kitty keyboard protocol is on"),
                 (modes.modify_other_keys > 0, "modifyOtherKeys is on"),

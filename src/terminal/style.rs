@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::LinkId;
+use serde::{Deserialize, Serialize};
 
 pub const COLOR_NAMES: [&str; 16] = [
     "black",
@@ -24,7 +25,7 @@ pub const COLOR_NAMES: [&str; 16] = [
 ];
 
 bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
     pub struct Attributes: u8 {
         const BOLD = 1;
         const DIM = 1 << 1;
@@ -77,7 +78,7 @@ impl Attributes {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Color {
     #[default]
     Default,
@@ -138,7 +139,7 @@ pub(super) fn push_number(out: &mut String, number: u16) {
     out.push(char::from(b'0' + (number % 10) as u8));
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Style {
     pub fg: Color,
     pub bg: Color,

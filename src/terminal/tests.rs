@@ -431,3 +431,20 @@ fn behind_conpty_a_taller_window_gets_blank_rows() {
         );
     }
 }
+
+#[test]
+fn a_frame_is_the_same_in_another_process() {
+    let mut terminal = Terminal::new(
+        TerminalKind::Modern.into(),
+        Size::DEFAULT,
+        History::InFrames,
+    );
+    terminal.follow_lines();
+    terminal.feed(
+        "\x1b[1;31m日本\x1b[8m隠\x1b[0m \x1b]8;;https://example.com\x07link\x1b]2;title\x07"
+            .as_bytes(),
+    );
+    let frame = terminal.frame();
+    let sent = serde_json::to_string(&frame).unwrap();
+    assert_eq!(serde_json::from_str::<Frame>(&sent).unwrap(), *frame);
+}

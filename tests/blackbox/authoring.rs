@@ -85,6 +85,33 @@ fn try_and_record_take_a_base() {
         .says("cannot read the base no.json");
 }
 
+#[cfg(unix)] // ConPTY turns keys into events of its own.
+#[test]
+fn try_honours_the_key_delay_of_a_base() {
+    // The program reads only now and then, and shows what each read gives.
+    let base = json!({"version": 4, "command": target(&["raw", "print:ready", "reads:400"]), "key_delay_ms": 900});
+    let project = Project::new();
+    let run = project
+        .write("base.json", base.to_string())
+        .run("try --extends base.json --keys 'abcd<wait:d\\>>'");
+    run.exits(0).says("<a><b><c><d>");
+}
+
+#[cfg(unix)] // Signals.
+#[test]
+fn try_tells_a_signal_from_an_exit_code() {
+    let project = Project::new();
+    project
+        .run("try -- sh -c 'echo up; kill -TERM $$'")
+        .exits(0)
+        .says("code 143: it was killed by SIGTERM");
+    project
+        .run("try -- sh -c 'echo up; exit 143'")
+        .exits(0)
+        .says("exited with code 143.")
+        .never_says("SIGTERM");
+}
+
 #[test]
 fn audit_finds_a_planted_idle_key_and_writes_nothing() {
     let project = Project::new();

@@ -149,3 +149,69 @@ fn cancelling_during_the_copy_removes_the_workspace() {
         workspace["prepared"] == false && workspace["setup_failure"]["category"] == "cancelled"
     });
 }
+
+#[cfg(unix)] // Process groups.
+#[test]
+fn no_command_leaves_anything_when_its_process_group_is_killed() {
+    use std::os::unix::process::CommandExt;
+    // Each with the number of runs that end before the one that is stuck.
+    let commands = [
+        ("test spec.json", 0),
+        ("audit spec.json", 0),
+        ("demo --output demo.svg spec.json", 0),
+        ("try --extends base.json --keys <wait:never>", 0),
+        (
+            "record --output new.json --extends base.json --keys <wait:never>",
+            0,
+        ),
+        (
+            "record --output new.json --fixture ../seed --extends base.json --keys <wait:up>",
+            1,
+        ),
+    ];
+    for (command, runs_before) in commands {
+        for killing in [Signal::KILL, Signal::QUIT] {
+            let project = Project::new();
+            let service = sh(&format!(
+                "trap '' HUP INT; echo $$ >{}/service; echo ready; exec sleep 99",
+                project.root.display()
+            ));
+            let program = sh(&format!(
+                "cd {}; trap '' HUP INT; if [ {runs_before} = 1 ] && mkdir ran; then echo up; exit; fi; echo $$ >target; : >stuck; exec sleep 99",
+                project.root.display()
+            ));
+            let setup = json!([{"service": {"command": service, "ready": {"output": "ready"}}}]);
+            let base = json!({"version": 4, "command": program, "workspace": {}, "setup": setup, "timeout_ms": 60_000});
+            project
+                .write("base.json", base.to_string())
+                .write("../seed/file", "");
+            project.spec(
+                "spec.json",
+                json!({"version": 4, "extends": "base.json", "steps": [{"exit": 0}]}),
+            );
+            let mut runner = project
+                .command(command)
+                .process_group(0)
+                .stdout(Stdio::null())
+                .spawn()
+                .unwrap();
+            eventually("the target is up", || project.has("stuck"));
+            rustix::process::kill_process_group(Pid::from_child(&runner), killing).unwrap();
+            runner.wait().unwrap();
+            eventually(&format!("{command} has left no workspace"), || {
+                project.names_in(&project.temp).is_empty()
+            });
+            assert!(
+                !is_alive(&project, "target") && !is_alive(&project, "service"),
+                "{command}"
+            );
+            let mut names = project.names_in(".");
+            names.retain(|name| name != "ran" && !name.starts_with("core"));
+            assert_eq!(
+                names,
+                ["base.json", "service", "spec.json", "stuck", "target"],
+                "{command}"
+            );
+        }
+    }
+}

@@ -5,7 +5,8 @@ use maud::{Markup, html};
 use super::player::{NoPlayer, Player};
 use super::{Budget, anchor, diff, grid};
 use crate::report::{Attachment, Case, duration};
-use crate::results::{Status, StepNumber, StepStatus};
+use crate::results::{Status, StepStatus};
+use crate::spec::StepNumber;
 use crate::text::{escape_block, escape_line};
 
 pub fn render(case: Case, is_open: bool, budget: &mut Budget) -> Markup {
@@ -19,7 +20,7 @@ pub fn render(case: Case, is_open: bool, budget: &mut Budget) -> Markup {
                 span.label {
                     b { (escape_line(&result.name)) } " " code { (escape_line(&case.location())) }
                     @if let Some(runs) = case.repeats() { " " span.runs { (runs) } }
-                    @for warning in &details.warnings { span.warning { "Warning: " (escape_line(&warning.to_string())) } }
+                    @for warning in &details.warnings { span.warning { "StepWarning: " (escape_line(&warning.to_string())) } }
                 }
                 @if has_run { span.time { (duration(result.duration_ms)) } }
                 a.link href={ "#" (anchor(case)) } aria-label="Link to this spec" { "#" }

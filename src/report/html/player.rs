@@ -8,8 +8,9 @@ use maud::{Markup, PreEscaped, html};
 use super::{Budget, diff, grid};
 use crate::picture::Palette;
 use crate::report::{Attachment, Case};
-use crate::results::{Status, StepNumber};
-use crate::run::trace::{self, MAX_TRACE_BYTES, Replay};
+use crate::results::Status;
+use crate::run::observers::trace::{self, MAX_TRACE_BYTES, Replay};
+use crate::spec::StepNumber;
 use crate::terminal::Frame;
 use crate::text::{escape_line, shorten};
 

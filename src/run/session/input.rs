@@ -1,133 +1,68 @@
-//! Sending input, a signal or a new size to the target.
+//! Sending input, a signal or a new size to the target. All input of all commands comes through here.
 
 use super::Session;
-use crate::process::LineDiscipline;
 use crate::results::Category;
 use crate::run::RunError;
-use crate::run::program::Program;
-use crate::run::waits::{Deadline, Next, Reader, Waited};
+use crate::run::terminal::{Change, LiveTerminal, Program};
+use crate::run::waits::{Deadline, Waited};
 use crate::terminal::Size;
 use crate::text::thousands;
 
-/// Whether matchers take some bytes for an input of their own, as they take a key, or for more of the latest one.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Sending {
-    NewInput,
-    /// An input of its own, but not the first of its step.
-    NextInput,
-    MoreOfTheSame,
-}
-
-fn running(program: &mut Option<Program>) -> Result<&mut Program, RunError> {
-    program
+fn program_of(terminal: &mut LiveTerminal) -> Result<&mut Program, RunError> {
+    terminal
+        .program
         .as_mut()
         .ok_or_else(|| RunError::new(Category::InternalError, "no target has been launched"))
 }
 
 impl Session {
-    pub fn has_unread_input(&self) -> bool {
-        self.program.as_ref().is_some_and(Program::has_unread_input)
-    }
-
-    fn reader(&self) -> Reader {
-        if self.has_unread_input() {
-            return Reader::Busy;
-        }
-        match self.tree.is_target_busy() {
-            Some(true) => Reader::Busy,
-            Some(false) => Reader::Blocked,
-            None => Reader::Unknown {
-                quiet_since: self.display.active_at(),
-            },
-        }
-    }
-
-    /// Waits until the target is ready for input, or has had its chance to be.
+    /// Waits until the target is ready for input, has had its chance to be, or has exited.
     pub fn pace(&mut self, deadline: Deadline) -> Result<(), RunError> {
-        self.wait(|session, now| {
-            if session.exit_code().is_some() {
-                return Next::Done(());
-            }
-            let mut pacing = session.pacing;
-            let next = pacing.observe(now, deadline.at, || session.reader());
-            session.pacing = pacing;
-            next
-        })?;
-        self.require_alive(deadline)
+        self.wait(|session, now| session.terminal.pace(&session.tree, now, deadline.at))
     }
 
-    fn require_alive(&mut self, deadline: Deadline) -> Result<(), RunError> {
+    pub fn require_alive(&mut self, deadline: Deadline) -> Result<(), RunError> {
         let Some(code) = self.exit_code() else {
             return Ok(());
         };
         // Its last output belongs in the evidence.
         self.wait_until(deadline, Self::has_ended)?;
-        Err(RunError::new(
-            Category::UnexpectedExit,
-            format!("the target exited with code {code} and cannot take input"),
-        ))
-    }
-
-    fn note_input(&mut self, sending: Sending) {
-        self.clock.expect_activity();
-        match sending {
-            Sending::NewInput => self.display.note_input(self.now()),
-            Sending::NextInput => self.display.note_next_input(self.now()),
-            Sending::MoreOfTheSame => self.display.note_more_input(self.now()),
-        }
+        let message = format!("the target exited with code {code} and cannot take input");
+        Err(RunError::new(Category::UnexpectedExit, message))
     }
 
     pub fn send(
         &mut self,
         input: &[u8],
-        sending: Sending,
+        change: Change,
         deadline: Deadline,
     ) -> Result<(), RunError> {
-        self.note_input(sending);
-        let submits_a_line = input.contains(&b'\r') || input.contains(&b'\n');
-        if submits_a_line
-            && self
-                .line_discipline()
-                .is_some_and(|discipline| discipline.contains(LineDiscipline::ECHO))
+        self.note(change);
+        self.terminal.write(input);
+        if self.wait_until(deadline, |session| session.terminal.unsent_bytes() == 0)?
+            == Waited::Held
         {
-            self.display.note_echo_of(input);
+            return Ok(());
         }
-        let Program { outbox, pty, .. } = running(&mut self.program)?;
-        outbox.add_input(input, pty);
-        outbox.write_to(pty);
-        let unsent = |session: &Self| {
-            session
-                .program
-                .as_ref()
-                .map_or(0, |program| program.outbox.waiting_bytes())
-        };
-        if self.wait_until(deadline, |session| unsent(session) == 0)? != Waited::Held {
-            self.require_alive(deadline)?;
-            let message = format!(
-                "the target stopped reading its input, with {} bytes still to send",
-                thousands(unsent(self))
-            );
-            return Err(RunError::new(Category::AssertionTimeout, message));
-        }
-        if input.ends_with(b"\x1b") {
-            self.pacing.note_escape_sent();
-        }
-        Ok(())
+        self.require_alive(deadline)?;
+        let unsent = thousands(self.terminal.unsent_bytes());
+        let message =
+            format!("the target stopped reading its input, with {unsent} bytes still to send");
+        Err(RunError::new(Category::AssertionTimeout, message))
     }
 
     pub fn signal(&mut self, name: &str) -> Result<(), RunError> {
-        self.note_input(Sending::NewInput);
-        let program = running(&mut self.program)?;
-        self.tree
-            .signal(program.id, name, &mut program.pty)
-            .map_err(|error| RunError::internal("cannot send the signal", error))
+        self.note(Change::Input);
+        let program = program_of(&mut self.terminal)?;
+        let sent = self.tree.signal(program.id, name, &mut program.pty);
+        sent.map_err(|error| RunError::internal("cannot send the signal", error))
     }
 
     pub fn resize(&mut self, size: Size) -> Result<(), RunError> {
-        let resized = running(&mut self.program)?.pty.resize(size);
+        let resized = program_of(&mut self.terminal)?.pty.resize(size);
         resized.map_err(|error| RunError::internal("cannot resize the terminal", error))?;
-        self.note_input(Sending::NewInput);
-        self.display.resize(size);
+        self.note(Change::Input);
+        self.terminal.display.resize(size);
         Ok(())
     }
 }

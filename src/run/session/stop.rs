@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::Session;
 use crate::process::{self, KILL_CONFIRMATION, cleanup_mechanism};
 use crate::results::{Category, Cleanup, Failure};
-use crate::run::clock::Moment;
+use crate::run::waits::Moment;
 
 const INTERRUPT_GRACE: Duration = Duration::from_millis(150);
 const KILL_REPEAT: Duration = Duration::from_millis(10);
@@ -56,8 +56,8 @@ impl Session {
     /// False if there was nothing to interrupt.
     fn interrupt(&mut self) -> bool {
         let mut has_interrupted = false;
-        if let Some(mut program) = self.program.take() {
-            if self.tree.exit_code(program.id).is_none() {
+        if let Some(mut program) = self.terminal.program.take() {
+            if self.tree.exit_status(program.id).is_none() {
                 program.pty.write(b"\x03");
                 has_interrupted = true;
             }

@@ -3,33 +3,37 @@
 use std::time::Duration;
 
 use super::settling::Watched;
-use super::{Attempt, exit_error};
+use super::{Attempt, exit_error, hints};
 use crate::process::LineDiscipline;
 use crate::results::Category;
 use crate::run::waits::{Condition, Lasting, Next, Waited};
-use crate::run::{RunError, Session, hints};
+use crate::run::{RunError, Session};
 use crate::screen;
-use crate::spec::{Detail, Doubt, Exit, Feature, Matcher, Search};
-use crate::terminal::Scrutiny;
+use crate::spec::{Detail, Exit, Feature, Matcher, Search, Weakness};
+use crate::terminal::RestoreCheck;
 
 const LAST_OUTPUT_LOOK: Duration = Duration::from_millis(10);
 /// What a shell needs, in which check it counts, and what to say without it.
-const DISCIPLINE: [(LineDiscipline, Scrutiny, &str); 5] = [
-    (LineDiscipline::ECHO, Scrutiny::Basic, "echo is off"),
+const DISCIPLINE: [(LineDiscipline, RestoreCheck, &str); 5] = [
+    (LineDiscipline::ECHO, RestoreCheck::Basic, "echo is off"),
     (
         LineDiscipline::LINE_MODE,
-        Scrutiny::Basic,
+        RestoreCheck::Basic,
         "line mode is off",
     ),
-    (LineDiscipline::SIGNAL_KEYS, Scrutiny::Full, "ISIG is off"),
+    (
+        LineDiscipline::SIGNAL_KEYS,
+        RestoreCheck::Full,
+        "ISIG is off",
+    ),
     (
         LineDiscipline::OUTPUT_PROCESSING,
-        Scrutiny::Full,
+        RestoreCheck::Full,
         "OPOST is off",
     ),
     (
         LineDiscipline::RETURN_IS_NEWLINE,
-        Scrutiny::Full,
+        RestoreCheck::Full,
         "ICRNL is off",
     ),
 ];
@@ -169,26 +173,26 @@ impl Attempt<'_> {
     }
 
     fn require_restored(&mut self) -> Result<(), RunError> {
-        let scrutiny = if self.has(Feature::FullRestoreCheck) {
-            Scrutiny::Full
+        let check = if self.has(Feature::FullRestoreCheck) {
+            RestoreCheck::Full
         } else {
-            Scrutiny::Basic
+            RestoreCheck::Basic
         };
         let mut left = Vec::new();
-        match self.session.line_discipline() {
+        match self.session.terminal().line_discipline() {
             Some(discipline) => {
                 let checked = DISCIPLINE
                     .iter()
-                    .filter(|(_, counts_in, _)| *counts_in <= scrutiny);
+                    .filter(|(_, counts_in, _)| *counts_in <= check);
                 left.extend(
                     checked
                         .filter(|(needed, ..)| !discipline.contains(*needed))
                         .map(|(.., problem)| *problem),
                 );
             }
-            None => self.doubt = Some(Doubt::LineModesUnchecked),
+            None => self.weakness = Some(Weakness::LineModesUnchecked),
         }
-        left.extend(self.session.display().terminal().left_on(scrutiny));
+        left.extend(self.session.display().terminal().left_on(check));
         if left.is_empty() {
             return Ok(());
         }

@@ -1,5 +1,6 @@
 //! Comparing with a [`Baseline`], and staging new ones in [`Baselines`].
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 
@@ -8,10 +9,10 @@ use super::checks::Subject;
 use super::settling::Watched;
 use crate::files::paths;
 use crate::results::Category;
-use crate::run::{RunError, UpdateMode};
+use crate::run::{Options, RunError, UpdateMode};
 use crate::screen::plain_text;
 use crate::snapshot::{self, MAX_BASELINE_BYTES, MAX_STAGED_BYTES, Update};
-use crate::spec::{Detail, Doubt, Snapshot};
+use crate::spec::{Detail, Snapshot, Weakness};
 use crate::text::thousands;
 
 pub struct Baseline<'a> {
@@ -53,14 +54,17 @@ pub enum Compared {
 pub struct Baselines {
     directory: PathBuf,
     mode: UpdateMode,
+    /// By name, in place of the directory's files.
+    unsaved: Option<BTreeMap<String, String>>,
     staged: Vec<Update>,
 }
 
 impl Baselines {
-    pub fn new(directory: PathBuf, mode: UpdateMode) -> Self {
+    pub fn new(directory: PathBuf, options: &Options) -> Self {
         Self {
             directory,
-            mode,
+            mode: options.update.clone(),
+            unsaved: options.unsaved_baselines.clone(),
             staged: Vec::new(),
         }
     }
@@ -117,7 +121,7 @@ impl Attempt<'_> {
             .masks
             .leave_too_little(|masks| masks.text_of(frame, &step.area, Detail::Text))
         {
-            self.doubt = Some(Doubt::MaskedAway);
+            self.weakness = Some(Weakness::MaskedAway);
         }
         let subject = Subject {
             name: &step.name,
@@ -131,9 +135,13 @@ impl Attempt<'_> {
         let path = snapshot::locate(
             &self.baselines.directory,
             name,
-            self.surroundings.spec().version,
+            self.surroundings.header().version,
         );
-        let text = match snapshot::read(&path) {
+        let read = match &self.baselines.unsaved {
+            Some(unsaved) => Ok(unsaved.get(name).cloned()),
+            None => snapshot::read(&path),
+        };
+        let text = match read {
             Ok(text) => text,
             Err(error)
                 if error.kind() == io::ErrorKind::InvalidData

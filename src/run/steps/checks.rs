@@ -8,7 +8,7 @@ use crate::results::Category;
 use crate::run::RunError;
 use crate::screen::{Masks, composed};
 use crate::snapshot;
-use crate::spec::{Check, Doubt, Feature};
+use crate::spec::{Check, Feature, Weakness};
 
 #[derive(Clone, PartialEq)]
 pub enum Found {
@@ -86,7 +86,7 @@ impl Attempt<'_> {
         found.comparable(
             check,
             &self.surroundings.masks,
-            self.surroundings.spec().version,
+            self.surroundings.header().version,
         )
     }
 
@@ -103,7 +103,7 @@ impl Attempt<'_> {
         if let (Found::File(text) | Found::Directory(text), Some(_)) = (found, &baseline)
             && masks.leave_too_little(|masks| masks.apply_to_text(text))
         {
-            self.doubt = Some(Doubt::MaskedAway);
+            self.weakness = Some(Weakness::MaskedAway);
         }
         match (compared, baseline) {
             (Found::File(text), Some(baseline)) => {

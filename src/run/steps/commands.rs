@@ -8,10 +8,12 @@ use super::checks::{Found, Subject};
 use super::{Attempt, exit_error};
 use crate::files;
 use crate::results::Category;
-use crate::run::helper::Helper;
-use crate::run::streams::Stream;
+use crate::run::helpers::Stream;
+use crate::run::helpers::{Helper, Origin};
+use crate::run::prepare::launch;
+use crate::run::terminal::Change;
 use crate::run::waits::{Condition, Linger, Next, Waited};
-use crate::run::{RunError, Session, Surroundings, launch};
+use crate::run::{RunError, Session, Surroundings};
 use crate::snapshot::MAX_BASELINE_BYTES;
 use crate::spec::{Check, Command, Ready, Run, Service, Target, Write};
 use crate::text::{quote, thousands};
@@ -29,7 +31,7 @@ pub fn launch(
         &launch::prepare(&target.command, surroundings)?,
         launch::piping(target, surroundings)?,
     )?;
-    let Some(timeout) = surroundings.spec().startup_timeout else {
+    let Some(timeout) = surroundings.header().startup_timeout else {
         return Ok(());
     };
     let has_drawn = |session: &Session| !session.display().evidence_frame().is_blank();
@@ -68,7 +70,7 @@ impl Attempt<'_> {
         ) -> std::io::Result<Helper>,
     ) -> Result<usize, RunError> {
         let launch = launch::prepare(command, self.surroundings)?;
-        self.session.note_outside_change();
+        self.session.note(Change::Outside);
         self.session
             .start_helper(|tree| start(tree, &launch))
             .map_err(|error| launch::spawn_error(&launch, &error))?;
@@ -76,9 +78,9 @@ impl Attempt<'_> {
     }
 
     pub(super) fn run(&mut self, run: &Run) -> Result<(), RunError> {
-        let number = self.number;
+        let origin = Origin::new(self.number, self.step);
         let started = self.start_helper(&run.command, |tree, launch| {
-            Helper::command(tree, launch, run, number)
+            Helper::command(tree, launch, run, origin)
         });
         let index = started.map_err(|error| error.in_category(Category::CommandFailure))?;
         let code = self.await_end_of(index)?;
@@ -93,7 +95,9 @@ impl Attempt<'_> {
             (Stream::Stderr, "stderr", &run.stderr),
         ] {
             if let Some(check) = check {
-                let output = self.session.helpers_mut()[index].heard.take_checked(stream);
+                let output = self.session.helpers_mut()[index]
+                    .output
+                    .take_checked(stream);
                 self.check_output(output, name, check)?;
             }
         }
@@ -121,7 +125,7 @@ impl Attempt<'_> {
                 return Next::Done(Err(error.with_hints([advice.into()])));
             };
             let linger = linger.get_or_insert_with(|| Linger::new(now, limits.settle_window, limits.left_of_run()));
-            let linger_end = linger.ends_at(command.heard_at());
+            let linger_end = linger.ends_at(command.wrote_at());
             if command.has_closed_its_output() || now >= linger_end || linger.has_had_its_half(limits.left_of_run()) {
                 Next::Done(Ok(code))
             } else {
@@ -161,9 +165,9 @@ impl Attempt<'_> {
                 "\"${port}\" and \"${port:NAME}\" give each service a free one.".into(),
             ]));
         }
-        let number = self.number;
+        let origin = Origin::new(self.number, self.step);
         let started = self.start_helper(&service.command, |tree, launch| {
-            Helper::service(tree, launch, service, number)
+            Helper::service(tree, launch, service, origin)
         });
         let index = started.map_err(|error| error.in_category(Category::ServiceFailure))?;
         let deadline = self.deadline;
@@ -177,7 +181,7 @@ impl Attempt<'_> {
             };
             match &service.ready {
                 Ready::Port(port) => observe(port.is_some_and(accepts)).within(PORT_LOOK),
-                Ready::Output(text) => observe(session.helpers()[index].heard.has(text)),
+                Ready::Output(text) => observe(session.helpers()[index].output.has(text)),
             }
         });
         let (unmet, advice) = match service.ready {
@@ -199,7 +203,7 @@ impl Attempt<'_> {
             .with_hints([advice.into()])),
             Err(error)
                 if error.failure.category == Category::RunTimeout
-                    || error.caused_by == Some(number) =>
+                    || error.caused_by == Some(self.number) =>
             {
                 Err(error.with_hints([format!("The service did not {unmet}. {advice}")]))
             }
@@ -208,7 +212,7 @@ impl Attempt<'_> {
     }
 
     pub(super) fn write(&mut self, write: &Write) -> Result<(), RunError> {
-        self.session.note_outside_change();
+        self.session.note(Change::Outside);
         let file = self
             .surroundings
             .required_workspace()?

@@ -7,9 +7,10 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::Attempt;
 use crate::results::Category;
-use crate::run::{RunError, Sending, Session};
+use crate::run::terminal::Change;
+use crate::run::{RunError, Session};
 use crate::screen::{self, BoxError, Window};
-use crate::spec::{Doubt, Feature, Mouse, Place, index_of};
+use crate::spec::{Feature, Mouse, Place, Weakness, index_of};
 use crate::terminal::{Frame, Key, KeyCode, Modes, MouseError, Size, encode_paste, encode_typed};
 
 const REDRAW_TIME: Duration = Duration::from_secs(1);
@@ -35,11 +36,11 @@ struct Burst {
 }
 
 impl Burst {
-    fn next(&mut self, is_enter: bool) -> Sending {
+    fn next(&mut self, is_enter: bool) -> Change {
         match self.was_enter.replace(is_enter) {
-            None => Sending::NewInput,
-            Some(false) if !is_enter => Sending::MoreOfTheSame,
-            Some(_) => Sending::NextInput,
+            None => Change::Input,
+            Some(false) if !is_enter => Change::MoreInput,
+            Some(_) => Change::NextInput,
         }
     }
 }
@@ -50,18 +51,25 @@ impl Attempt<'_> {
         let key_delay = self
             .step
             .key_delay
-            .max(self.session.limits().least_key_delay);
-        if let (Some(sent_at), false) = (self.session.display().sent_at(), key_delay.is_zero()) {
+            .unwrap_or(self.surroundings.header().key_delay);
+        if let Some(sent_at) = self.session.display().sent_at()
+            && !key_delay.is_zero()
+        {
             let waiting_since = self.session.now();
             self.session.wait_for_moment(sent_at + key_delay)?;
             self.deadline.at = self.deadline.at + self.session.now().since(waiting_since);
         }
-        self.session.pace(self.deadline)
+        self.wait_for_reader()
+    }
+
+    fn wait_for_reader(&mut self) -> Result<(), RunError> {
+        self.session.pace(self.deadline)?;
+        self.session.require_alive(self.deadline)
     }
 
     fn send(
         &mut self,
-        sending: Sending,
+        change: Change,
         encode: impl FnOnce(Modes) -> Vec<u8>,
     ) -> Result<(), RunError> {
         self.pace()?;
@@ -69,17 +77,17 @@ impl Attempt<'_> {
             self.require_progress()?;
         }
         let input = encode(self.session.modes());
-        self.session.send(&input, sending, self.deadline)
+        self.session.send(&input, change, self.deadline)
     }
 
     /// A step that sends many inputs has its timeout for as long as the target keeps reading them.
     fn require_progress(&mut self) -> Result<(), RunError> {
-        if !self.session.has_unread_input() {
+        if !self.session.terminal().has_unread_input() {
             self.renew_deadline();
         } else if self.session.now() >= self.deadline.at {
             let message = format!(
                 "the target stopped reading its input for {} ms",
-                self.step.timeout.as_millis()
+                self.deadline.length.as_millis()
             );
             return Err(RunError::new(Category::AssertionTimeout, message));
         }
@@ -94,7 +102,7 @@ impl Attempt<'_> {
             } else {
                 text.into()
             };
-            return self.send(Sending::NewInput, |_| text.into_bytes());
+            return self.send(Change::Input, |_| text.into_bytes());
         }
         let mut burst = Burst::default();
         for cluster in text.graphemes(true) {
@@ -113,15 +121,15 @@ impl Attempt<'_> {
                 sent_as = key.sent_as(modes);
                 key.encode(modes)
             })?;
-            self.doubt = self
-                .doubt
-                .or(sent_as.map(|plain| Doubt::ChordSentAs { chord: key, plain }));
+            self.weakness = self
+                .weakness
+                .or(sent_as.map(|plain| Weakness::ChordSentAs { chord: key, plain }));
         }
         Ok(())
     }
 
     pub(super) fn paste(&mut self, text: &str) -> Result<(), RunError> {
-        self.send(Sending::NewInput, |modes| encode_paste(text, modes))
+        self.send(Change::Input, |modes| encode_paste(text, modes))
     }
 
     pub(super) fn signal(&mut self, name: &str) -> Result<(), RunError> {
@@ -130,7 +138,7 @@ impl Attempt<'_> {
     }
 
     pub(super) fn resize(&mut self, size: Size) -> Result<(), RunError> {
-        self.session.pace(self.deadline)?;
+        self.wait_for_reader()?;
         self.session.resize(size)
     }
 
@@ -149,7 +157,7 @@ impl Attempt<'_> {
             // Also after a wait: what has only just been drawn may not be listening yet.
             self.pace()?;
             let mut obstacle = match aim(mouse, self.session) {
-                Ok(event) => return self.session.send(&event, Sending::NewInput, self.deadline),
+                Ok(event) => return self.session.send(&event, Change::Input, self.deadline),
                 Err(obstacle) => obstacle,
             };
             let waited =

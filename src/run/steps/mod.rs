@@ -5,6 +5,7 @@ mod assertions;
 mod baselines;
 mod checks;
 mod commands;
+pub mod hints;
 mod input;
 mod pressing_until;
 mod settling;
@@ -12,47 +13,48 @@ mod state;
 
 use std::time::Duration;
 
-use super::waits::{Deadline, Waited};
 use super::{RunError, Session, Surroundings};
-use crate::results::{Category, StepNumber};
-use crate::spec::{Action, Doubt, Feature, Step};
+use crate::results::Category;
+use crate::run::waits::{Deadline, Waited};
+use crate::spec::{Action, Feature, Step, StepNumber, Weakness};
 pub use baselines::Baselines;
 pub use commands::launch;
 
 pub struct Attempt<'a> {
     session: &'a mut Session,
-    surroundings: &'a Surroundings<'a>,
+    surroundings: &'a Surroundings,
     baselines: &'a mut Baselines,
     step: &'a Step,
     number: StepNumber,
     deadline: Deadline,
     /// Why a pass of this step would prove nothing, as far as only the step can see it.
-    doubt: Option<Doubt>,
+    weakness: Option<Weakness>,
 }
 
 impl<'a> Attempt<'a> {
     pub fn new(
         session: &'a mut Session,
-        surroundings: &'a Surroundings<'a>,
+        surroundings: &'a Surroundings,
         baselines: &'a mut Baselines,
         step: &'a Step,
         number: StepNumber,
     ) -> Self {
         Self {
-            deadline: session.deadline_in(step.timeout),
+            deadline: session.deadline_in(surroundings.header().timeout_of(step)),
             session,
             surroundings,
             baselines,
             step,
             number,
-            doubt: None,
+            weakness: None,
         }
     }
 
-    pub fn take(mut self) -> Result<Option<Doubt>, RunError> {
+    pub fn take(mut self) -> Result<Option<Weakness>, RunError> {
+        self.session.display_mut().prepare_for(&self.step.action);
         match &self.step.action {
             Action::Text(text) => self.type_text(text),
-            Action::Secret(name) => self.type_text(&self.surroundings.secrets[name]),
+            Action::Secret(name) => self.type_text(self.surroundings.secret(name)?),
             Action::Keys(keys) => self.press(&keys.keys.repeat(keys.times)),
             Action::KeysUntil(keys, goal) => self.press_until(keys, goal),
             Action::Paste(text) => self.paste(text),
@@ -71,20 +73,20 @@ impl<'a> Attempt<'a> {
             Action::Service(service) => self.start_service(service),
             Action::Launch(target) => launch(self.session, target, self.surroundings),
         }?;
-        Ok(self.doubt)
+        Ok(self.weakness)
     }
 
     fn has(&self, feature: Feature) -> bool {
-        self.surroundings.spec().version.has(feature)
+        self.surroundings.header().version.has(feature)
     }
 
     /// For a step whose timeout is for each of its parts.
     fn renew_deadline(&mut self) {
-        self.deadline = self.session.deadline_in(self.step.timeout);
+        self.deadline = self.session.deadline_in(self.deadline.length);
     }
 
     fn settle_window(&self) -> Duration {
-        self.surroundings.spec().settle
+        self.surroundings.header().settle
     }
 
     /// `unmet` says what was still the case when the wait ended.

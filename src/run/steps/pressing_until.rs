@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::Attempt;
 use crate::results::Category;
-use crate::run::waits::{Reading, Settle, Settled, Waited};
+use crate::run::waits::Waited;
 use crate::run::{RunError, Session};
 use crate::spec::{Area, Detail, Keys, Matcher};
 use crate::terminal::Cursor;
@@ -94,22 +94,14 @@ impl Attempt<'_> {
     fn come_to_rest(&mut self, is_at_goal: impl Fn(&Session) -> bool) -> Result<(), RunError> {
         self.renew_deadline();
         let masks = &self.surroundings.masks;
-        let mut settle = Settle::new(
-            self.settle_window(),
-            self.session.display().active_at(),
-            self.deadline.at,
-        );
-        let settled = self.session.wait(|session, now| {
+        let read = |session: &Session| {
             let text = masks.text_of(session.frame(), &Area::SCREEN, Detail::TextAndStyles);
-            settle.observe(Reading {
-                now,
-                value: RESTLESS.replace_all(&text, "").into_owned(),
-                is_wanted: true,
-                open_update: session.display().terminal().open_update(),
-                is_final: session.has_ended() || is_at_goal(session),
-            })
-        })?;
-        if settled == Settled::Never {
+            RESTLESS.replace_all(&text, "").into_owned()
+        };
+        if !self
+            .session
+            .settle(self.settle_window(), self.deadline, read, is_at_goal)?
+        {
             let error = RunError::new(
                 Category::AssertionTimeout,
                 "the screen never settled, so the effect of a key could not be told",

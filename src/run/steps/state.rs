@@ -117,7 +117,7 @@ impl Attempt<'_> {
             Check::Contains(_) | Check::Regex(_) | Check::Exists => Duration::ZERO,
             Check::Text(_) | Check::Absent | Check::Snapshot(_) => self.settle_window(),
         };
-        let (masks, version) = (&self.surroundings.masks, self.surroundings.spec().version);
+        let (masks, version) = (&self.surroundings.masks, self.surroundings.header().version);
         let mut settle = Settle::new(window, self.session.now(), self.deadline.at);
         let mut seen = Rc::new(Look {
             found: Found::Nothing,

@@ -1,10 +1,11 @@
-//! The rules of waiting, as state machines that read no clock and do no I/O.
+//! The [`Clock`] by which a spec waits, and the rules of waiting, which are state machines that do no I/O.
 //!
 //! Each is given the time and what was observed, and answers with a [`Next`]: its result, or when to ask again.
 //! [`Deadline`] waits for a condition, [`Lasting`] for one that stays true, [`Settle`] for a value that stops
 //! changing, [`Pacing`] for a target that is ready for input, [`OpenUpdate`] for a frame that is never finished, and
 //! [`Linger`] for descendants that outlive the target. `Session::wait` is the one loop that feeds them.
 
+mod clock;
 mod deadline;
 mod lasting;
 mod linger;
@@ -14,7 +15,7 @@ mod settle;
 
 use std::time::Duration;
 
-use super::clock::Moment;
+pub use clock::{Clock, Moment};
 pub use deadline::{Condition, Deadline, Waited};
 pub use lasting::Lasting;
 pub use linger::Linger;

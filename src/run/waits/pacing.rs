@@ -33,10 +33,10 @@ enum Escape {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-enum Stage {
+enum Watching {
     #[default]
-    NotWatching,
-    Watching {
+    NotYet,
+    Until {
         until: Moment,
     },
     /// The target is listening. What it wrote last is read first, since that may change how input is encoded.
@@ -47,7 +47,7 @@ enum Stage {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pacing {
     escape: Escape,
-    stage: Stage,
+    watching: Watching,
     pause: Duration,
     stayed_busy: bool,
 }
@@ -79,10 +79,10 @@ impl Pacing {
             }
             _ => self.escape = Escape::NotSent,
         }
-        let until = match self.stage {
-            Stage::ReadingLastOutput => return self.finish(),
-            Stage::Watching { until } => until,
-            Stage::NotWatching => {
+        let until = match self.watching {
+            Watching::ReadingLastOutput => return self.finish(),
+            Watching::Until { until } => until,
+            Watching::NotYet => {
                 let patience = if self.stayed_busy {
                     PATIENCE_WHEN_BUSY
                 } else {
@@ -98,7 +98,7 @@ impl Pacing {
         };
         self.stayed_busy = !is_listening;
         if is_listening {
-            self.stage = Stage::ReadingLastOutput;
+            self.watching = Watching::ReadingLastOutput;
             Next::LookAgain {
                 after: Duration::ZERO,
                 by: until,
@@ -106,7 +106,7 @@ impl Pacing {
         } else if now >= until {
             self.finish()
         } else {
-            self.stage = Stage::Watching { until };
+            self.watching = Watching::Until { until };
             self.look_again(until)
         }
     }
@@ -120,7 +120,7 @@ impl Pacing {
     }
 
     fn finish(&mut self) -> Next<()> {
-        self.stage = Stage::NotWatching;
+        self.watching = Watching::NotYet;
         self.pause = Duration::ZERO;
         Next::Done(())
     }

@@ -25,7 +25,7 @@ pub enum Settled<T> {
 }
 
 #[derive(Clone, Copy)]
-enum Stage {
+enum Steadiness {
     Changing,
     /// The window has passed, but this update was open at its end. Later updates are not waited for, since some
     /// programs always have one open.
@@ -39,7 +39,7 @@ pub struct Settle<T> {
     changed_at: Moment,
     latest: Option<T>,
     last_unwanted: Option<T>,
-    stage: Stage,
+    steadiness: Steadiness,
 }
 
 impl<T: Clone + PartialEq> Settle<T> {
@@ -51,7 +51,7 @@ impl<T: Clone + PartialEq> Settle<T> {
             changed_at,
             latest: None,
             last_unwanted: None,
-            stage: Stage::Changing,
+            steadiness: Steadiness::Changing,
         }
     }
 
@@ -66,19 +66,19 @@ impl<T: Clone + PartialEq> Settle<T> {
             Some(latest) if *latest == seen.value => {}
             Some(_) => {
                 self.changed_at = seen.now;
-                self.stage = Stage::Changing;
+                self.steadiness = Steadiness::Changing;
             }
         }
         self.latest = Some(seen.value.clone());
         let window_end = self.changed_at + self.window;
-        self.stage = match (self.stage, seen.open_update) {
-            _ if seen.is_final => Stage::Settled,
-            (Stage::Changing, _) if seen.now < window_end => Stage::Changing,
-            (Stage::Changing, Some(open)) => Stage::AwaitingUpdate(open),
-            (Stage::AwaitingUpdate(awaited), Some(open)) if open == awaited => self.stage,
-            _ => Stage::Settled,
+        self.steadiness = match (self.steadiness, seen.open_update) {
+            _ if seen.is_final => Steadiness::Settled,
+            (Steadiness::Changing, _) if seen.now < window_end => Steadiness::Changing,
+            (Steadiness::Changing, Some(open)) => Steadiness::AwaitingUpdate(open),
+            (Steadiness::AwaitingUpdate(awaited), Some(open)) if open == awaited => self.steadiness,
+            _ => Steadiness::Settled,
         };
-        if matches!(self.stage, Stage::Settled) {
+        if matches!(self.steadiness, Steadiness::Settled) {
             if seen.is_wanted {
                 return Next::Done(Settled::Wanted(seen.value));
             }
@@ -91,9 +91,9 @@ impl<T: Clone + PartialEq> Settle<T> {
                 _ => Settled::Never,
             });
         }
-        match self.stage {
-            Stage::Changing => Next::WakeAt(window_end.min(self.deadline)),
-            Stage::AwaitingUpdate(_) | Stage::Settled => Next::WakeAt(self.deadline),
+        match self.steadiness {
+            Steadiness::Changing => Next::WakeAt(window_end.min(self.deadline)),
+            Steadiness::AwaitingUpdate(_) | Steadiness::Settled => Next::WakeAt(self.deadline),
         }
     }
 }

@@ -88,6 +88,8 @@ pub trait Cells {
     fn resize(&mut self, size: Size);
     /// The history if frames are to hold it, then the screen.
     fn rows(&mut self) -> Vec<Row>;
+
+    fn put_history_in_frames(&mut self);
     /// Called after each piece of output, so that no backlog builds up.
     fn catch_up(&mut self) {}
 }

@@ -425,4 +425,8 @@ impl Cells for ModernCells {
         );
         rows.map(|row| convert::row(&row[..used])).collect()
     }
+
+    fn put_history_in_frames(&mut self) {
+        self.history = History::InFrames;
+    }
 }

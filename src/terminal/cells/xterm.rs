@@ -263,6 +263,10 @@ impl Cells for XtermCells {
         rows
     }
 
+    fn put_history_in_frames(&mut self) {
+        self.history = History::InFrames;
+    }
+
     /// Draws the queue, unless it holds only lines that more output may push off the screen.
     fn catch_up(&mut self) {
         let may_wait =

@@ -9,10 +9,11 @@ mod xterm;
 use std::fmt;
 
 pub use kitty::KittyFlags;
+use serde::{Deserialize, Serialize};
 
 use super::Modes;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum KeyCode {
     Enter,
     Tab,
@@ -54,7 +55,7 @@ const NAMED: [(&str, KeyCode); 15] = [
 
 bitflags::bitflags! {
     /// With the values that both protocols use.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
     pub struct Modifiers: u8 {
         const SHIFT = 1;
         const ALT = 2;
@@ -75,7 +76,7 @@ impl Modifiers {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Key {
     pub code: KeyCode,
     pub modifiers: Modifiers,
@@ -144,10 +145,14 @@ impl Key {
                 .filter(|c: &char| !c.is_control())
                 .map(KeyCode::Character)
         };
-        let key = Self {
-            code: named.or_else(function).or_else(character)?,
-            modifiers,
+        let code = match named.or_else(function).or_else(character)? {
+            // Ctrl+A and Ctrl+a are one chord.
+            KeyCode::Character(letter) if modifiers.contains(Modifiers::CTRL) => {
+                KeyCode::Character(letter.to_ascii_lowercase())
+            }
+            code => code,
         };
+        let key = Self { code, modifiers };
         let is_sign = matches!(key.code, KeyCode::Character(character) if character != ' ' && !character.is_alphabetic());
         let depends_on_layout =
             is_sign && key.holds(Modifiers::SHIFT) && !key.holds(Modifiers::CTRL);

@@ -1,0 +1,105 @@
+//! What a user did, and what they saw. The worker that runs the program sends it to the runner.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use crate::process::ExitStatus;
+use crate::run::Placeholders;
+use crate::screen::Masks;
+use crate::spec::{Action, Area, Keys, Mask, Mouse, Place};
+use crate::terminal::{Frame, Key, MouseAction, Size};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Input {
+    Text(String),
+    /// The name of the variable that stands for a password.
+    Secret(String),
+    Key(Key),
+    Paste(String),
+    /// Cells are (row, column) from 0.
+    Mouse {
+        action: MouseAction,
+        at: (usize, usize),
+        to: (usize, usize),
+    },
+    Resize(Size),
+    Snapshot,
+}
+
+impl Input {
+    /// The step that gives this input. `None` for a snapshot, which gives none.
+    pub fn action(&self) -> Option<Action> {
+        let place = |(row, col): (usize, usize)| Place::Cell {
+            row: row as i32 + 1,
+            col: col as i32 + 1,
+            area: Area::SCREEN,
+        };
+        Some(match *self {
+            Self::Text(ref text) => Action::Text(text.clone()),
+            Self::Secret(ref name) => Action::Secret(name.clone()),
+            Self::Key(key) => Action::Keys(Keys::once(key)),
+            Self::Paste(ref text) => Action::Paste(text.clone()),
+            Self::Mouse { action, at, to } => Action::Mouse(Mouse {
+                action,
+                at: place(at),
+                to: (action == MouseAction::Drag).then(|| place(to)),
+            }),
+            Self::Resize(size) => Action::Resize(size),
+            Self::Snapshot => return None,
+        })
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Event {
+    pub input: Input,
+    /// What the user saw when they acted.
+    pub seen: Rc<Frame>,
+    /// Text that a script waited for first.
+    pub awaited: Vec<String>,
+    /// How long the target went on drawing after the input before.
+    pub drawing_time: Duration,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Ending {
+    /// The screen at the end.
+    pub last: Event,
+    /// `None` if a script ended before the target did.
+    pub exit_status: Option<ExitStatus>,
+    pub output_bytes: u64,
+    /// The passwords that were typed, by the names of their variables.
+    pub passwords: BTreeMap<String, String>,
+    pub declared_secrets: Vec<String>,
+    pub placeholders: Placeholders,
+}
+
+pub struct Recording {
+    pub events: Vec<Event>,
+    pub ending: Ending,
+    pub ended_at: Instant,
+}
+
+impl Recording {
+    pub fn exit_code(&self) -> Option<u32> {
+        self.ending.exit_status.map(ExitStatus::code)
+    }
+
+    /// What a run of a spec with these masks would hide.
+    pub fn masks_with(&self, own: Vec<Mask>) -> Masks {
+        let Ending {
+            passwords,
+            declared_secrets,
+            placeholders,
+            ..
+        } = &self.ending;
+        let secrets = passwords
+            .values()
+            .chain(declared_secrets)
+            .map(String::as_str);
+        Masks::new(own, secrets).with_automatic(placeholders.masks())
+    }
+}

@@ -1,0 +1,107 @@
+//! What is noted at the moment of a failure.
+
+use super::Live;
+use crate::results::Category;
+use crate::run::helpers::{Helper, Kind};
+use crate::run::steps::hints;
+use crate::run::{Log, RunError};
+use crate::spec::{Area, Detail, StepNumber};
+use crate::text::thousands;
+
+/// Of all commands and services, the output of this many of the latest is kept.
+const MAX_LOGS: usize = 16;
+
+impl Live {
+    pub(super) fn fail(&mut self, mut error: RunError) {
+        if self.outcome.result.failure.is_some() {
+            return;
+        }
+        let category = error.failure.category;
+        if self.session.has_launched() {
+            self.outcome.explanation.screen = Some(self.screen_for(category));
+            error
+                .hints
+                .extend(hints::about_target(&self.session, category));
+        }
+        if let Some(lost) = self.session.terminal().lost_input() {
+            error.failure.message += &format!("; {lost}");
+        }
+        if category == Category::RunTimeout {
+            self.explain_run_timeout(&mut error);
+        }
+        let mut helpers = self.session.helpers().iter();
+        if let Some(culprit) = helpers.find(|helper| Some(helper.step.number) == error.caused_by) {
+            let location = &culprit.step.location;
+            error.failure.message += &format!(" ({location})");
+            self.outcome.explanation.cause_location = Some(location.clone());
+        }
+        error.hints.append(&mut self.hints_for_failure);
+        let masks = &self.surroundings.masks;
+        error
+            .hints
+            .iter_mut()
+            .for_each(|hint| *hint = masks.redact(hint));
+        self.outcome.explanation.logs = self.logs(
+            error
+                .caused_by
+                .or(self.current.map(|current| current.number)),
+        );
+        self.outcome.fail(error);
+    }
+
+    fn screen_for(&self, category: Category) -> String {
+        let frame = match category {
+            Category::SnapshotMismatch => self.session.frame().clone(),
+            _ => self.session.display().evidence_frame(),
+        };
+        let reads_history = self.current.is_some_and(|current| current.reads_history);
+        let area = if reads_history {
+            Area::WITH_HISTORY
+        } else {
+            Area::SCREEN
+        };
+        self.surroundings
+            .masks
+            .secrets_only()
+            .text_of(&frame, &area, Detail::Text)
+    }
+
+    fn explain_run_timeout(&self, error: &mut RunError) {
+        let limit = self.surroundings.header().run_timeout;
+        let limit_ms = thousands(limit.as_millis());
+        error.hints.push(format!(
+            "All steps together may take {limit_ms} ms. Raise \"run_timeout_ms\" for more."
+        ));
+        let starved = self.session.starved_for();
+        if starved > limit / 3 {
+            let starved_ms = thousands(starved.as_millis());
+            error.failure.message +=
+                &format!("; the machine was busy, and the target waited {starved_ms} ms for a CPU");
+            error
+                .hints
+                .push("Fewer --jobs would leave each target more CPU time.".into());
+        }
+    }
+
+    /// The output of the step that is to blame, of each service, and of the latest commands.
+    fn logs(&self, culprit: Option<StepNumber>) -> Vec<Log> {
+        let log = |helper: &Helper| {
+            let is_culprit = Some(helper.step.number) == culprit;
+            let text = self.surroundings.masks.redact(&helper.output.tail());
+            (is_culprit || !text.trim().is_empty()).then(|| Log {
+                title: helper.step.title.clone(),
+                text,
+                may_explain_failure: is_culprit || helper.kind == Kind::Service,
+            })
+        };
+        let mut logs: Vec<_> = self.session.helpers().iter().filter_map(log).collect();
+        while logs.len() > MAX_LOGS {
+            logs.remove(
+                logs.iter()
+                    .position(|log| !log.may_explain_failure)
+                    .unwrap_or(0),
+            );
+        }
+        logs
+    }
+}

@@ -1,0 +1,116 @@
+//! Looking at a live program, and waiting between its steps. The terminal is read all the while.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::Live;
+use crate::process::{ExitStatus, LineDiscipline};
+use crate::run::waits::{Moment, Next, Waited};
+use crate::run::{Placeholders, RunError};
+use crate::spec::Spec;
+use crate::terminal::{Frame, Modes};
+
+/// Longer than any run.
+const FOR_EVER: Duration = Duration::from_secs(u32::MAX as u64);
+
+impl Live {
+    /// With its variables replaced.
+    pub fn spec(&self) -> Rc<Spec> {
+        self.surroundings.spec.clone()
+    }
+
+    pub fn frame(&self) -> &Rc<Frame> {
+        self.session.frame()
+    }
+
+    pub fn placeholders(&self) -> &Placeholders {
+        &self.surroundings.placeholders
+    }
+
+    pub fn secret_values(&self) -> Vec<String> {
+        self.surroundings.secrets.values().cloned().collect()
+    }
+
+    pub fn modes(&self) -> Modes {
+        self.session.modes()
+    }
+
+    pub fn line_discipline(&self) -> Option<LineDiscipline> {
+        self.session.terminal().line_discipline()
+    }
+
+    pub fn exit_status(&self) -> Option<ExitStatus> {
+        self.session.exit_status()
+    }
+
+    /// The target has exited, and all of its output is on the screen.
+    pub fn has_ended(&self) -> bool {
+        self.session.has_ended()
+    }
+
+    pub fn output_bytes(&self) -> u64 {
+        self.session.display().output_bytes()
+    }
+
+    pub fn now(&self) -> Moment {
+        self.session.now()
+    }
+
+    /// The latest input, resize or change of the screen's text.
+    pub fn changed_at(&self) -> Moment {
+        self.session.display().changed_at()
+    }
+
+    /// Adds to the spec's `run_timeout_ms`.
+    pub fn extend_run(&mut self, length: Duration) {
+        self.session.extend_run(length);
+    }
+
+    pub fn pause(&mut self, length: Duration) -> Result<(), RunError> {
+        self.session.wait_for_moment(self.now() + length)
+    }
+
+    pub fn wait_for_screen(
+        &mut self,
+        limit: Duration,
+        is_wanted: impl Fn(&Frame) -> bool,
+    ) -> Result<Waited, RunError> {
+        self.session
+            .wait_until(self.session.deadline_in(limit), |session| {
+                is_wanted(session.frame())
+            })
+    }
+
+    /// Waits until the target is ready for input and its screen has stayed the same for `window`, or for `limit`.
+    pub fn settle(&mut self, window: Duration, limit: Duration) -> Result<(), RunError> {
+        let deadline = self.session.deadline_in(limit);
+        self.session.pace(deadline)?;
+        self.session.settle(
+            window,
+            deadline,
+            |session| session.frame().clone(),
+            |_| false,
+        )?;
+        Ok(())
+    }
+
+    /// Gives the next request from outside, or `None` once the screen has changed or the target has ended. Whoever
+    /// has a request calls `process::wake`, so nothing polls for one.
+    pub fn wait_for_request<R>(
+        &mut self,
+        mut take_request: impl FnMut() -> Option<R>,
+    ) -> Result<Option<R>, RunError> {
+        let (shown, had_ended) = (self.frame().clone(), self.has_ended());
+        self.session.wait(|session, now| {
+            let request = take_request();
+            if request.is_some()
+                || !Rc::ptr_eq(session.frame(), &shown)
+                || session.has_ended() != had_ended
+            {
+                Next::Done(request)
+            } else {
+                Next::WakeAt(now + FOR_EVER)
+            }
+        })
+    }
+}

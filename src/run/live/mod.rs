@@ -1,0 +1,207 @@
+//! A running program as a value. Every command drives one in the same way:
+//!
+//! ```text
+//! let mut live = Live::start(start, options, announce)?;
+//! let done = live.perform(&step);
+//! live.frame();
+//! let outcome = live.finish(done);
+//! ```
+
+mod evidence;
+mod looking;
+mod performing;
+mod proof;
+
+use std::path::Path;
+use std::rc::Rc;
+use std::time::Instant;
+
+use super::observers::{Observers, SharedObserver};
+use super::prepare::{HostValues, launch, workspace};
+use super::steps::{self, Baselines};
+use super::waits::Moment;
+use super::{Options, Outcome, RunError, Session, Surroundings};
+use crate::results::{Category, Failure, SpecResult, Status, milliseconds};
+use crate::spec::{Source, Spec, StepNumber};
+use crate::workspace::Workspace;
+use proof::Proof;
+
+/// What a program is started from.
+pub struct Start {
+    /// Its steps only tell the terminal what to keep. With none, it keeps what any step could need.
+    pub spec: Rc<Spec>,
+    /// The spec's own, then those of its bases.
+    pub sources: Vec<Rc<Source>>,
+    /// The result before anything has happened.
+    pub blank: SpecResult,
+    pub observers: Vec<SharedObserver>,
+}
+
+pub struct Live {
+    session: Session,
+    surroundings: Surroundings,
+    options: Options,
+    baselines: Baselines,
+    outcome: Outcome,
+    started: Instant,
+    /// How many steps have been performed or skipped.
+    steps_so_far: usize,
+    /// The step being performed, or the last one that was.
+    current: Option<Current>,
+    proof: Proof,
+    /// Weaknesses that are no warning in this spec's version, but may explain a failure.
+    hints_for_failure: Vec<String>,
+    /// The end of the latest step that is no snapshot. What snapshots wait after it counts towards the last watch.
+    watched_since: Moment,
+    /// A step has seen the latest launch end.
+    has_awaited_exit: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Current {
+    number: StepNumber,
+    reads_history: bool,
+}
+
+impl Live {
+    /// Makes the workspace, takes the set-up and launches the target. This process must own its process tree.
+    /// `announce` hears of the workspace as soon as there is one. On failure, all is cleaned up already.
+    pub fn start(
+        start: Start,
+        options: &Options,
+        announce: impl FnOnce(&Path),
+    ) -> Result<Self, Box<Outcome>> {
+        let started = Instant::now();
+        let deadline = started + start.spec.header.run_timeout;
+        let mut outcome = Outcome::new(start.blank.clone());
+        let mut workspace = None;
+        let prepare = || {
+            launch::refuse_unsupported(&start.spec)?;
+            let host = HostValues::read(&start.spec, options)?;
+            if let Some(wanted) = &start.spec.header.workspace {
+                workspace::set_up(
+                    wanted,
+                    options,
+                    deadline,
+                    &mut workspace,
+                    &mut outcome.result,
+                    announce,
+                )?;
+            }
+            Surroundings::new(&start, options, host, workspace.clone())
+        };
+        let surroundings = match prepare() {
+            Ok(surroundings) => surroundings,
+            Err(error) => {
+                outcome.fail(error);
+                return Err(conclude(outcome, workspace.as_deref(), options, started).into());
+            }
+        };
+        let observers = Observers::new(start.observers, surroundings.masks.secrets_only());
+        let mut live = Self {
+            session: Session::new(&surroundings.spec, deadline, observers),
+            baselines: Baselines::new(crate::snapshot::directory(&start.sources[0].path), options),
+            proof: Proof::new(&surroundings.spec.steps),
+            surroundings,
+            options: options.clone(),
+            outcome,
+            started,
+            steps_so_far: 0,
+            current: None,
+            hints_for_failure: Vec::new(),
+            watched_since: Moment::START,
+            has_awaited_exit: false,
+        };
+        match live.set_up_and_launch() {
+            Ok(()) => Ok(live),
+            Err(error) => Err(live.finish(Err(error)).into()),
+        }
+    }
+
+    /// Starts a program, lets `drive` use it, and finishes.
+    pub fn run(
+        start: Start,
+        options: &Options,
+        announce: impl FnOnce(&Path),
+        drive: impl FnOnce(&mut Self) -> Result<(), RunError>,
+    ) -> Outcome {
+        match Self::start(start, options, announce) {
+            Ok(mut live) => {
+                let ending = drive(&mut live);
+                live.finish(ending)
+            }
+            Err(outcome) => *outcome,
+        }
+    }
+
+    fn set_up_and_launch(&mut self) -> Result<(), RunError> {
+        let spec = self.spec();
+        for (number, step) in (1..).zip(&spec.header.setup) {
+            self.perform_as(StepNumber::Setup(number), step)?;
+        }
+        self.current = None;
+        steps::launch(&mut self.session, &spec.header.target, &self.surroundings)
+    }
+
+    /// Notes the evidence if `ending` is an error, stops every process, and removes the workspace.
+    pub fn finish(mut self, ending: Result<(), RunError>) -> Outcome {
+        let has_run_to_the_end = ending.is_ok();
+        if let Err(error) = ending {
+            self.stop_with(error);
+        }
+        let Self {
+            mut session,
+            baselines,
+            mut outcome,
+            options,
+            surroundings,
+            started,
+            ..
+        } = self;
+        session.tell_observers_of_end();
+        outcome.result.target.exit_code = session.exit_code();
+        outcome.result.target.exited = session.exit_code().is_some();
+        outcome.result.cleanup = session.stop();
+        match outcome.result.cleanup.failure.clone() {
+            Some(failure) => outcome.result.fail(failure),
+            None if has_run_to_the_end => outcome.updates = baselines.into_updates(),
+            None => {}
+        }
+        conclude(
+            outcome,
+            surroundings.workspace.as_deref(),
+            &options,
+            started,
+        )
+    }
+
+    fn stop_with(&mut self, error: RunError) {
+        // Only a proposed baseline lets a run go on after a failure.
+        if self.outcome.result.failure.is_some() {
+            let Failure { category, message } = &error.failure;
+            self.outcome.explanation.hints.push(format!(
+                "No baseline was staged, because of {category}: {message}."
+            ));
+        }
+        if error.failure.category == Category::Cancelled {
+            self.outcome.result.failure = None;
+        }
+        self.fail(error);
+    }
+}
+
+fn conclude(
+    mut outcome: Outcome,
+    workspace: Option<&Workspace>,
+    options: &Options,
+    started: Instant,
+) -> Outcome {
+    if let Some(workspace) = workspace {
+        workspace::dispose(workspace, options, &mut outcome);
+    }
+    if outcome.result.failure.is_none() {
+        outcome.result.status = Status::Passed;
+    }
+    outcome.result.duration_ms = milliseconds(started.elapsed());
+    outcome
+}

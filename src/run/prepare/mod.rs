@@ -1,0 +1,10 @@
+//! What a program needs before it starts: its [`Surroundings`], and the `launch` that a command becomes in them.
+
+pub mod launch;
+mod placeholders;
+mod ports;
+mod surroundings;
+pub mod workspace;
+
+pub use placeholders::Placeholders;
+pub use surroundings::{HostValues, Surroundings};

@@ -1,0 +1,194 @@
+//! What one run's steps may refer to. [`Surroundings`] has the spec with its variables replaced, the workspace, the
+//! secrets and the masks.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::Placeholders;
+use super::ports::Port;
+use crate::files::paths;
+use crate::results::Category;
+use crate::run::{Options, RunError, Start};
+use crate::screen::Masks;
+use crate::spec::{self, Document, Feature, Header, Spec, Values};
+use crate::workspace::Workspace;
+
+/// The host's values for what a spec names.
+pub struct HostValues {
+    secrets: BTreeMap<String, String>,
+    variables: BTreeMap<String, String>,
+}
+
+impl HostValues {
+    pub fn read(spec: &Spec, options: &Options) -> Result<Self, RunError> {
+        let lookup = |name: &str| {
+            options
+                .secrets
+                .get(name)
+                .cloned()
+                .or_else(|| std::env::var(name).ok())
+        };
+        let missing = |message: &str, name: &str| {
+            RunError::new(Category::LaunchFailure, message)
+                .with_hints([format!("Set {name} in the environment of playtestr.")])
+        };
+        let mut values = Self {
+            secrets: options.secrets.clone(),
+            variables: BTreeMap::new(),
+        };
+        for name in spec.secret_names() {
+            let value = lookup(name).filter(|value| !value.is_empty());
+            let value = value
+                .ok_or_else(|| missing("a secret's variable is unset, empty or not UTF-8", name))?;
+            values.secrets.insert(name.into(), value);
+        }
+        for name in &spec.header.needs.host_variables {
+            let value = lookup(name).ok_or_else(|| {
+                missing(
+                    "a host variable that the spec uses is unset or not UTF-8",
+                    name,
+                )
+            })?;
+            values.variables.insert(name.clone(), value);
+        }
+        Ok(values)
+    }
+}
+
+pub struct Surroundings {
+    pub spec: Rc<Spec>,
+    pub workspace: Option<Rc<Workspace>>,
+    pub secrets: BTreeMap<String, String>,
+    /// From the command line, for every process.
+    pub extra_env: Vec<(String, String)>,
+    pub masks: Masks,
+    pub placeholders: Placeholders,
+    _ports: BTreeMap<String, Port>,
+}
+
+impl Surroundings {
+    pub fn new(
+        start: &Start,
+        options: &Options,
+        host: HostValues,
+        workspace: Option<Rc<Workspace>>,
+    ) -> Result<Self, RunError> {
+        let written = &start.spec.header;
+        let mut placeholders = Placeholders::default();
+        if let Some(workspace) = &workspace
+            && written.version.has(Feature::MaskedWorkspacePaths)
+        {
+            placeholders.add_paths_of(workspace);
+        }
+        let mut ports = BTreeMap::new();
+        for name in &written.needs.ports {
+            let port = Port::reserve()?;
+            placeholders.add_port(port.number);
+            ports.insert(name.clone(), port);
+        }
+        let spec = if written.needs.is_empty() {
+            start.spec.clone()
+        } else {
+            let values = values(start, workspace.as_deref(), &ports, host.variables);
+            resolve(start, &values)?.into()
+        };
+        let secrets = host.secrets.values().map(String::as_str);
+        Ok(Self {
+            masks: Masks::new(spec.header.masks.clone(), secrets)
+                .with_automatic(placeholders.masks()),
+            spec,
+            workspace,
+            secrets: host.secrets,
+            extra_env: options.env.clone(),
+            placeholders,
+            _ports: ports,
+        })
+    }
+
+    pub fn header(&self) -> &Header {
+        &self.spec.header
+    }
+
+    pub fn required_workspace(&self) -> Result<&Workspace, RunError> {
+        self.workspace
+            .as_deref()
+            .ok_or_else(|| RunError::new(Category::InternalError, "there is no workspace"))
+    }
+
+    pub fn secret(&self, name: &str) -> Result<&str, RunError> {
+        let missing = || {
+            RunError::new(
+                Category::InternalError,
+                "the secret was not given when the program started",
+            )
+        };
+        self.secrets
+            .get(name)
+            .map(String::as_str)
+            .ok_or_else(missing)
+    }
+}
+
+fn values(
+    start: &Start,
+    workspace: Option<&Workspace>,
+    ports: &BTreeMap<String, Port>,
+    host_variables: BTreeMap<String, String>,
+) -> Values {
+    let text = |path: &Path| path.to_string_lossy().into_owned();
+    let directory =
+        |of: fn(&Workspace) -> Option<PathBuf>| text(&workspace.and_then(of).unwrap_or_default());
+    let spec_directories = start
+        .sources
+        .iter()
+        .map(|source| paths::resolve(paths::parent(&source.path)));
+    Values {
+        spec_directories: spec_directories.map(|directory| text(&directory)).collect(),
+        workspace: directory(|workspace| Some(workspace.fixture_copy())),
+        home: directory(Workspace::home),
+        temp: directory(Workspace::temp),
+        ports: ports
+            .iter()
+            .map(|(name, port)| (name.clone(), port.number))
+            .collect(),
+        host_variables,
+    }
+}
+
+/// Reads the spec again, now that its variables have values.
+fn resolve(start: &Start, values: &Values) -> Result<Spec, RunError> {
+    let invalid = |error| {
+        RunError::new(
+            Category::InvalidSpec,
+            format!("{error}, once its variables have their values"),
+        )
+    };
+    let mut spec = if start.spec.steps.is_empty() {
+        let header = spec::parse_header(&start.sources, Some(values)).map_err(invalid)?;
+        Spec {
+            header,
+            steps: Vec::new(),
+        }
+    } else {
+        match spec::parse(&start.sources, Some(values)).map_err(invalid)? {
+            Document::Spec(spec) => *spec,
+            Document::Base => {
+                return Err(RunError::new(
+                    Category::InternalError,
+                    "the spec has no steps",
+                ));
+            }
+        }
+    };
+    for (step, written) in spec
+        .header
+        .setup
+        .iter_mut()
+        .chain(&mut spec.steps)
+        .zip(start.spec.all_steps())
+    {
+        step.as_written = Some(written.action_in_words());
+    }
+    Ok(spec)
+}

@@ -1,0 +1,372 @@
+//! A spec's processes joined to its screen. [`Session::wait`] is the one loop that reads, writes and waits: it feeds
+//! the rules in `waits` with the time from a `Clock` and with what the `Display` shows.
+
+mod input;
+mod stop;
+
+use std::io;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use super::RunError;
+use super::helpers::{Helper, Kind};
+use super::observers::{Event, Observers};
+use super::prepare::launch;
+use super::terminal::{Change, Display, Limits, LiveTerminal, Piping, Program};
+use super::waits::{Clock, Condition, Deadline, Moment, Next, Reading, Settle, Settled, Waited};
+use crate::process::{self, ExitStatus, Launch, Tree, Watch};
+use crate::results::Category;
+use crate::spec::{Role, Spec, Step};
+use crate::terminal::{Frame, Modes};
+use crate::text::thousands;
+
+const LAST_OUTPUT_LOOK: Duration = Duration::from_millis(1);
+
+pub struct Session {
+    /// First, so that after a panic too the processes die before their terminals close: an end of file could answer
+    /// a prompt.
+    tree: Tree,
+    terminal: LiveTerminal,
+    /// Earlier launches that have left processes behind.
+    retired: Vec<Program>,
+    helpers: Vec<Helper>,
+
+    clock: Clock,
+    /// Everything that was written before this moment has been read.
+    seen_until: Moment,
+    limits: Limits,
+}
+
+impl Session {
+    pub fn new(spec: &Spec, run_deadline: Instant, observers: Observers) -> Self {
+        Self {
+            tree: Tree::default(),
+            terminal: LiveTerminal::new(spec, observers),
+            retired: Vec::new(),
+            helpers: Vec::new(),
+            clock: Clock::new(Instant::now()),
+            seen_until: Moment::START,
+            limits: Limits {
+                max_output_bytes: spec.header.max_output_bytes,
+                run_deadline,
+                settle_window: spec.header.settle,
+            },
+        }
+    }
+
+    /// Starts a target on a blank terminal. Any earlier one has ended.
+    pub fn launch(&mut self, launch: &Launch, piping: Piping) -> Result<(), RunError> {
+        self.check_limits()?;
+        if let Some(mut earlier) = self.terminal.program.take() {
+            self.terminal.display.clear();
+            if self.tree.target_has_processes() {
+                earlier.pty.resume_output();
+                self.retired.push(earlier);
+            }
+        }
+        let launched = self.terminal.launch(&mut self.tree, launch, piping);
+        launched.map_err(|error| launch::spawn_error(launch, &error))?;
+        self.note(Change::Launch);
+        Ok(())
+    }
+
+    /// The new helper is the last of [`Self::helpers`].
+    pub fn start_helper(
+        &mut self,
+        start: impl FnOnce(&mut Tree) -> io::Result<Helper>,
+    ) -> io::Result<()> {
+        self.helpers.push(start(&mut self.tree)?);
+        self.clock.expect_activity();
+        Ok(())
+    }
+
+    pub fn helpers(&self) -> &[Helper] {
+        &self.helpers
+    }
+
+    pub fn helpers_mut(&mut self) -> &mut [Helper] {
+        &mut self.helpers
+    }
+
+    pub fn exit_code_of(&self, helper: &Helper) -> Option<u32> {
+        self.tree.exit_status(helper.id).map(ExitStatus::code)
+    }
+
+    pub fn now(&self) -> Moment {
+        self.clock.read(Instant::now())
+    }
+
+    pub fn deadline_in(&self, length: Duration) -> Deadline {
+        Deadline::new(self.now(), length)
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    pub fn extend_run(&mut self, length: Duration) {
+        self.limits.run_deadline += length;
+    }
+
+    pub fn starved_for(&self) -> Duration {
+        self.clock.starved_for()
+    }
+
+    pub fn terminal(&self) -> &LiveTerminal {
+        &self.terminal
+    }
+
+    pub fn display(&self) -> &Display {
+        &self.terminal.display
+    }
+
+    pub fn display_mut(&mut self) -> &mut Display {
+        &mut self.terminal.display
+    }
+
+    pub fn frame(&self) -> &Rc<Frame> {
+        self.display().frame()
+    }
+
+    pub fn modes(&self) -> Modes {
+        self.display().terminal().modes()
+    }
+
+    pub fn has_launched(&self) -> bool {
+        self.terminal.program.is_some()
+    }
+
+    /// Known as soon as the target has exited, when some of its output may still be on its way.
+    pub fn exit_status(&self) -> Option<ExitStatus> {
+        self.terminal.exit_status(&self.tree)
+    }
+
+    pub fn exit_code(&self) -> Option<u32> {
+        self.exit_status().map(ExitStatus::code)
+    }
+
+    /// The target has exited and all of its output is on the screen.
+    pub fn has_ended(&self) -> bool {
+        self.terminal.has_ended()
+    }
+
+    /// No process is left, and nothing that one wrote is still on its way.
+    pub fn is_deserted(&mut self) -> bool {
+        self.terminal
+            .program
+            .as_ref()
+            .is_none_or(Program::has_ended)
+            && !self.tree.has_processes()
+    }
+
+    pub fn stop_lingering(&mut self) {
+        self.terminal
+            .program
+            .iter_mut()
+            .for_each(Program::stop_lingering);
+    }
+
+    /// Call just before the change is made.
+    pub fn note(&mut self, change: Change) {
+        self.clock.expect_activity();
+        let now = self.now();
+        self.terminal.display.note(change, now);
+    }
+
+    pub fn observers(&mut self) -> &mut Observers {
+        self.terminal.display.observers()
+    }
+
+    /// The screen of a step that changes something is fixed only once that has had its effect.
+    pub fn tell_observers_of_step(&mut self, number: usize, step: &Step) {
+        let frame = self.frame().clone();
+        self.observers().await_step_screen(number, step, &frame);
+        if matches!(step.action.role(), Role::Assertion | Role::Comparison) {
+            self.observers().fix_step_screen(&frame);
+        }
+    }
+
+    pub fn tell_observers_of_end(&mut self) {
+        if self.has_launched() {
+            let frame = self.frame().clone();
+            self.observers().fix_step_screen(&frame);
+            self.observers().tell(Event::Ended(&frame));
+        }
+    }
+
+    /// Takes in events until `rule` is done. It is given the moment up to which all output has been read.
+    pub fn wait<T>(
+        &mut self,
+        mut rule: impl FnMut(&mut Self, Moment) -> Next<T>,
+    ) -> Result<T, RunError> {
+        loop {
+            match rule(self, self.seen_until) {
+                Next::Done(result) => return Ok(result),
+                Next::WakeAt(moment) => self.take_events(moment, Duration::MAX),
+                Next::LookAgain { after, by } => self.take_events(by, after),
+            }
+            self.check_limits()?;
+        }
+    }
+
+    pub fn wait_until(
+        &mut self,
+        deadline: Deadline,
+        mut holds: impl FnMut(&Self) -> bool,
+    ) -> Result<Waited, RunError> {
+        self.wait(|session, now| {
+            deadline.observe(Condition {
+                now,
+                holds: holds(session),
+                is_final: session.has_ended(),
+            })
+        })
+    }
+
+    pub fn wait_for_moment(&mut self, moment: Moment) -> Result<(), RunError> {
+        self.wait(|_, now| {
+            if now >= moment {
+                Next::Done(())
+            } else {
+                Next::WakeAt(moment)
+            }
+        })
+    }
+
+    /// Waits until what `read` gives has stayed the same for `window`, or until `is_enough`. False if neither came.
+    pub fn settle<T: Clone + PartialEq>(
+        &mut self,
+        window: Duration,
+        deadline: Deadline,
+        read: impl Fn(&Self) -> T,
+        is_enough: impl Fn(&Self) -> bool,
+    ) -> Result<bool, RunError> {
+        let mut settle = Settle::new(window, self.display().active_at(), deadline.at);
+        let settled = self.wait(|session, now| {
+            settle.observe(Reading {
+                now,
+                value: read(session),
+                is_wanted: true,
+                open_update: session.display().terminal().open_update(),
+                is_final: session.has_ended() || is_enough(session),
+            })
+        })?;
+        Ok(settled != Settled::Never)
+    }
+
+    /// Takes in what has already happened.
+    pub fn catch_up(&mut self) -> Result<(), RunError> {
+        self.take_events(self.now() + Duration::from_secs(1), Duration::ZERO);
+        self.check_limits()
+    }
+
+    /// Sleeps until the first event, `until` or the end of `longest_pause`, and takes in whatever has happened.
+    fn take_events(&mut self, until: Moment, mut longest_pause: Duration) {
+        let until = self.terminal.next_due().map_or(until, |due| due.min(until));
+        if self
+            .terminal
+            .program
+            .as_ref()
+            .is_some_and(Program::is_finishing)
+        {
+            longest_pause = longest_pause.min(LAST_OUTPUT_LOOK);
+        }
+        if process::is_cancelled() {
+            longest_pause = Duration::ZERO;
+        }
+        self.sleep(until, longest_pause.min(self.limits.left_of_run()));
+        self.exchange_in_background();
+        if self
+            .terminal
+            .exchange(&self.tree, self.limits, self.seen_until)
+        {
+            self.clock.expect_activity();
+        }
+        let now = self.now();
+        self.terminal
+            .refresh(&mut self.tree, self.limits, self.seen_until, now);
+    }
+
+    /// Also brings the clock up to date.
+    fn sleep(&mut self, until: Moment, longest_pause: Duration) {
+        let programs = self
+            .terminal
+            .program
+            .iter()
+            .chain(&self.retired)
+            .flat_map(Program::watches);
+        let watched: Vec<Watch> = programs
+            .chain(self.helpers.iter().flat_map(Helper::watches))
+            .collect();
+        self.tree.wait(
+            self.clock
+                .longest_sleep(Instant::now(), until)
+                .min(longest_pause),
+            &watched,
+        );
+        let wall = Instant::now();
+        if self.clock.needs_look(wall, until) {
+            // Input on its way through the kernel would leave a target that has work to do looking asleep.
+            self.terminal
+                .program
+                .iter()
+                .for_each(|program| program.pty.deliver_input());
+            self.clock.look(wall, self.tree.usage());
+        }
+        self.seen_until = self.clock.read(wall);
+    }
+
+    fn exchange_in_background(&mut self) {
+        self.retired.iter_mut().for_each(Program::discard_output);
+        self.helpers
+            .iter_mut()
+            .for_each(|helper| helper.exchange(self.seen_until, self.limits.max_output_bytes));
+    }
+
+    fn check_limits(&mut self) -> Result<(), RunError> {
+        if process::is_cancelled() {
+            return Err(RunError::cancelled());
+        }
+        let limit = self.limits.max_output_bytes;
+        let too_much = || format!("wrote more than max_output_bytes ({})", thousands(limit));
+        for service in self
+            .helpers
+            .iter()
+            .filter(|helper| helper.kind == Kind::Service)
+        {
+            let problem = match self.exit_code_of(service) {
+                _ if service.output_bytes() > limit => too_much(),
+                Some(code) => format!("exited with code {code} before the spec's end"),
+                None => continue,
+            };
+            let error = RunError::new(
+                Category::ServiceFailure,
+                format!("the service of {} {problem}", service.step.number),
+            );
+            return Err(RunError {
+                caused_by: Some(service.step.number),
+                ..error
+            });
+        }
+        if let Some(program) = &mut self.terminal.program {
+            if program.has_passed_output_limit(self.limits) {
+                return Err(RunError::new(
+                    Category::OutputLimit,
+                    format!("the target {}", too_much()),
+                ));
+            } else if let Some(error) = program.take_write_error() {
+                return Err(RunError::new(
+                    Category::ArtifactFailure,
+                    format!("cannot write the target's output to its file: {error}"),
+                ));
+            }
+        }
+        if self.limits.left_of_run().is_zero() {
+            return Err(RunError::new(
+                Category::RunTimeout,
+                "the spec ran for longer than run_timeout_ms",
+            ));
+        }
+        Ok(())
+    }
+}

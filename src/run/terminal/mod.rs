@@ -1,0 +1,153 @@
+//! A terminal with its program and its pacing. A [`LiveTerminal`] joins a [`Program`] to the [`Display`] that it draws
+//! on, and knows when it is ready for more input.
+
+mod display;
+mod finder;
+mod outbox;
+mod program;
+
+use std::io;
+
+use super::observers::Observers;
+use super::waits::{Moment, Next, Pacing, Reader};
+use crate::process::{ExitStatus, Launch, LineDiscipline, Tree};
+use crate::spec::Spec;
+pub use display::{Change, Display, LastInput};
+pub use finder::Finder;
+pub use program::{Limits, Piping, Program};
+
+pub struct LiveTerminal {
+    /// `None` before the first launch.
+    pub program: Option<Program>,
+    pub display: Display,
+    pacing: Pacing,
+}
+
+impl LiveTerminal {
+    pub fn new(spec: &Spec, observers: Observers) -> Self {
+        Self {
+            program: None,
+            display: Display::new(spec, observers),
+            pacing: Pacing::default(),
+        }
+    }
+
+    /// Any earlier program has been taken out.
+    pub fn launch(&mut self, tree: &mut Tree, launch: &Launch, piping: Piping) -> io::Result<()> {
+        self.program = Some(Program::start(
+            tree,
+            launch,
+            self.display.frame().size,
+            piping,
+        )?);
+        self.pacing = Pacing::default();
+        Ok(())
+    }
+
+    /// Known as soon as the program has exited, when some of its output may still be on its way.
+    pub fn exit_status(&self, tree: &Tree) -> Option<ExitStatus> {
+        tree.exit_status(self.program.as_ref()?.id)
+    }
+
+    /// The program has exited, and all of its output is on the screen.
+    pub fn has_ended(&self) -> bool {
+        self.program.as_ref().is_some_and(Program::has_ended)
+    }
+
+    pub fn has_unread_input(&self) -> bool {
+        self.program.as_ref().is_some_and(Program::has_unread_input)
+    }
+
+    pub fn unsent_bytes(&self) -> usize {
+        self.program
+            .as_ref()
+            .map_or(0, |program| program.outbox.waiting_bytes())
+    }
+
+    pub fn line_discipline(&self) -> Option<LineDiscipline> {
+        self.program.as_ref()?.pty.line_discipline()
+    }
+
+    pub fn lost_input(&self) -> Option<String> {
+        self.program.as_ref()?.outbox.lost_input()
+    }
+
+    /// When something is due here that no event announces.
+    pub fn next_due(&self) -> Option<Moment> {
+        let linger_end = self
+            .program
+            .as_ref()
+            .and_then(|program| program.linger_end(&self.display));
+        [self.display.update_shown_at(), linger_end]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
+    /// Writes what waits, and reads what has come. True if there was output.
+    pub fn exchange(&mut self, tree: &Tree, limits: Limits, seen_until: Moment) -> bool {
+        match &mut self.program {
+            Some(program) => program.exchange(tree, &mut self.display, limits, seen_until),
+            None => false,
+        }
+    }
+
+    /// Brings the frame, the program's ending and the pacing up to date with what has been read.
+    pub fn refresh(&mut self, tree: &mut Tree, limits: Limits, seen_until: Moment, now: Moment) {
+        let Some(program) = &mut self.program else {
+            return;
+        };
+        self.display.refresh(now);
+        program.follow_ending(tree, &self.display, limits, seen_until);
+        if program.has_ended() {
+            self.display.show_open_update();
+            self.display.refresh(now);
+        }
+        if self.pacing.has_unread_escape() && !program.has_unread_input() {
+            self.pacing.note_escape_read(now);
+        }
+    }
+
+    fn reader(&self, tree: &Tree) -> Reader {
+        if self.has_unread_input() {
+            return Reader::Busy;
+        }
+        match tree.is_target_busy() {
+            Some(true) => Reader::Busy,
+            Some(false) => Reader::Blocked,
+            None => Reader::Unknown {
+                quiet_since: self.display.active_at(),
+            },
+        }
+    }
+
+    /// Done when the program is ready for input, or has had its chance to be.
+    pub fn pace(&mut self, tree: &Tree, now: Moment, deadline: Moment) -> Next<()> {
+        if self.exit_status(tree).is_some() {
+            return Next::Done(());
+        }
+        let mut pacing = self.pacing;
+        let next = pacing.observe(now, deadline, || self.reader(tree));
+        self.pacing = pacing;
+        next
+    }
+
+    /// Writes as much as the terminal takes now. The rest follows in [`Self::exchange`].
+    pub fn write(&mut self, input: &[u8]) {
+        let submits_a_line = input.contains(&b'\r') || input.contains(&b'\n');
+        let echoes = || {
+            self.line_discipline()
+                .is_some_and(|discipline| discipline.contains(LineDiscipline::ECHO))
+        };
+        if submits_a_line && echoes() {
+            self.display.note_echo_of(input);
+        }
+        if let Some(Program { outbox, pty, .. }) = &mut self.program {
+            outbox.add_input(input, pty);
+            outbox.write_to(pty);
+        }
+        if input.ends_with(b"\x1b") {
+            self.pacing.note_escape_sent();
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! What a file says about itself, as far as that can be read even when it is no valid spec.
+
+use super::json::Node;
+use super::source::{File, Source, SpecError};
+use super::{files, header, steps};
+use crate::spec::{Feature, Version};
+
+#[derive(Clone, Debug, Default)]
+pub struct Declared {
+    /// Only a supported one.
+    pub version: Option<Version>,
+    pub name: Option<String>,
+    pub fixture: Option<String>,
+    pub has_steps: bool,
+    pub baseline_names: Vec<String>,
+    /// The base's path, and an error that points at it, whose cause the caller completes.
+    pub extends: Option<(String, SpecError)>,
+}
+
+impl Declared {
+    pub fn read(source: &Source) -> Self {
+        let Ok(file) = File::new(source, 0) else {
+            return Self::default();
+        };
+        let Ok(entries) = Node::root(&file).entries() else {
+            return Self::default();
+        };
+        let field = |name| Node::find(&entries, name);
+        let baseline_name = |step: Node| {
+            let snapshot = step
+                .peek("snapshot")
+                .or_else(|| step.peek("state")?.peek("snapshot"))?;
+            files::baseline_name(snapshot.peek("name").unwrap_or(snapshot)).ok()
+        };
+        let steps = field("steps")
+            .and_then(|steps| steps.items().ok())
+            .unwrap_or_default();
+        let version = field("version").and_then(|node| header::version(node).ok());
+        let extends = if version.is_some_and(|version| version.has(Feature::Sharing)) {
+            field("extends")
+        } else {
+            None
+        };
+        Self {
+            version,
+            name: field("name").and_then(|name| name.text().ok()),
+            fixture: field("workspace")
+                .and_then(|workspace| header::fixture(workspace.peek("fixture")?).ok()),
+            has_steps: field("steps").is_some(),
+            baseline_names: steps
+                .into_iter()
+                .take(2 * steps::MAX_STEPS)
+                .filter_map(baseline_name)
+                .collect(),
+            extends: extends.and_then(|node| Some((node.text().ok()?, node.error("")))),
+        }
+    }
+}
+
+/// Whether text that may be broken JSON declares a version that has comments.
+pub fn may_have_comments(text: &str) -> bool {
+    let value_after =
+        |(at, key): (usize, &str)| text[at + key.len()..].trim_start().strip_prefix(':');
+    text.match_indices("\"version\"")
+        .filter_map(value_after)
+        .any(|value| {
+            let mut sharing = Version::ALL
+                .into_iter()
+                .filter(|version| version.has(Feature::Sharing));
+            sharing.any(|version| {
+                value
+                    .trim_start()
+                    .trim_start_matches('"')
+                    .starts_with(&version.to_string())
+            })
+        })
+}

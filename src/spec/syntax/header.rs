@@ -1,0 +1,387 @@
+//! The top level of a spec, merged with those of its bases.
+
+use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::json::{Node, Object, Parsed};
+use super::source::{File, Source};
+use super::top_level::{self, MAX_MASKS, WIDTH};
+use super::variables::{self, Bindings, Scope, Values, Variables};
+use super::{commands, files, masks, steps};
+use crate::spec::{
+    Action, Feature, Header, Mask, Spec, Step, Target, Version, WorkspaceSpec, environment,
+    weakness,
+};
+use crate::terminal::{Background, Profile, Size, TerminalKind};
+
+pub const MAX_BASES: usize = 8;
+
+pub enum Document {
+    Spec(Box<Spec>),
+    /// A file without steps, for others to extend.
+    Base,
+}
+
+/// The top level of a spec, then those of its bases.
+struct Top<'a>(Vec<Object<'a>>);
+
+impl<'a> Top<'a> {
+    fn get(&self, name: &str) -> Option<Node<'a>> {
+        self.0.iter().find_map(|object| object.get(name))
+    }
+
+    fn required(&self, name: &str) -> Parsed<Node<'a>> {
+        self.get(name).map_or_else(|| self.0[0].required(name), Ok)
+    }
+
+    fn optional<T>(
+        &self,
+        name: &str,
+        read: impl FnOnce(Node<'a>) -> Parsed<T>,
+    ) -> Parsed<Option<T>> {
+        self.get(name).map(read).transpose()
+    }
+
+    fn number(&self, name: &str) -> Parsed<u64> {
+        let given = self.optional(name, Node::number)?;
+        Ok(given.unwrap_or_else(|| top_level::default_of(name)))
+    }
+
+    fn duration(&self, name: &str) -> Parsed<Duration> {
+        self.number(name).map(Duration::from_millis)
+    }
+
+    /// The field in each file that has it, the base's first.
+    fn each(&self, name: &str) -> impl Iterator<Item = Node<'a>> {
+        self.0
+            .iter()
+            .rev()
+            .filter_map(move |object| object.get(name))
+    }
+
+    fn joined(&self, name: &str) -> Parsed<Vec<Node<'a>>> {
+        Ok(self
+            .each(name)
+            .map(Node::items)
+            .collect::<Parsed<Vec<_>>>()?
+            .concat())
+    }
+}
+
+pub fn version(node: Node) -> Parsed<Version> {
+    let latest = Version::LATEST;
+    let known = Version::ALL
+        .into_iter()
+        .find(|version| node.signed() == Some(version.number().into()));
+    known.ok_or_else(|| {
+        match Version::ALL
+            .into_iter()
+            .find(|version| node.spells_number(version.number()))
+        {
+            Some(meant) => node.must(format!("be a plain whole number; write {meant}")),
+            None => node.error(format!(
+                "unsupported version; this playtestr reads the numbers 1 to {latest}"
+            )),
+        }
+    })
+}
+
+fn top_level<'a>(file: &'a File) -> Parsed<Object<'a>> {
+    let mut root = Node::root(file);
+    let Some(declared) = Node::find(&root.entries()?, "version") else {
+        return Err(root.must(format!("have a \"version\", from 1 to {}", Version::LATEST)));
+    };
+    root.version = version(declared)?;
+    if file.index > 0 {
+        root.needs_version(Feature::Sharing.since(), "a file that is extended")?;
+    }
+    let object = root.object()?;
+    object.optional("name", Node::string)?;
+    object.optional("extends", Node::text)?;
+    Ok(object)
+}
+
+/// `sources` are a spec, its base, and so on. Without `values`, the variables that need a run stay as written.
+pub fn parse(sources: &[Rc<Source>], values: Option<&Values>) -> Parsed<Document> {
+    let files = files_of(sources)?;
+    let top = Top(files.iter().map(top_level).collect::<Parsed<_>>()?);
+    let is_base = top.0[0].node.version.has(Feature::Sharing) && top.get("steps").is_none();
+    if !is_base {
+        top.required("steps")?;
+    }
+    match spec(&top, top.get("steps"), values) {
+        Ok(_) if is_base => Ok(Document::Base),
+        Err(error) if is_base && error.may_be_supplied => Ok(Document::Base),
+        other => other.map(|spec| Document::Spec(spec.into())),
+    }
+}
+
+/// As [`parse`], for a program whose steps are made up as it runs. Any steps in the files are left out.
+pub fn parse_header(sources: &[Rc<Source>], values: Option<&Values>) -> Parsed<Header> {
+    let files = files_of(sources)?;
+    let top = Top(files.iter().map(top_level).collect::<Parsed<_>>()?);
+    Ok(spec(&top, None, values)?.header)
+}
+
+fn files_of(sources: &[Rc<Source>]) -> Parsed<Vec<File<'_>>> {
+    sources
+        .iter()
+        .enumerate()
+        .map(|(index, source)| File::new(source, index))
+        .collect()
+}
+
+fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec> {
+    let root = top.0[0].node;
+    let version = root.version;
+    let workspace = top.optional("workspace", workspace)?;
+    if version.requires_workspace() && workspace.is_none() {
+        return Err(root.error(
+            "version 2 needs a \"workspace\"; use version 1 or version 3 to run without one",
+        ));
+    }
+    if let (Some(cwd), Some(_)) = (top.get("cwd"), &workspace) {
+        return Err(
+            cwd.must("be left out when there is a workspace; use \"cwd\" inside \"workspace\"")
+        );
+    }
+    let mut vars = Bindings::new();
+    for node in top.each("vars") {
+        vars.extend(variables::bindings(node)?);
+    }
+    let file_name = root
+        .file
+        .source
+        .path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy();
+    let spec_name = file_name
+        .strip_suffix(".json")
+        .unwrap_or(&file_name)
+        .to_string();
+    let variables = Variables::new(vars, spec_name, workspace.as_ref(), values);
+    let scope = Scope::new(&variables);
+    let scope = version.has(Feature::Variables).then_some(&scope);
+
+    let terminal = terminal(top, version)?;
+    let width = top.optional("width", |node| width(node, terminal.kind))?;
+    let size = Size {
+        width: width.unwrap_or(Size::DEFAULT.width),
+        height: top.number("height")? as u16,
+    };
+    let setting = steps::Setting {
+        size,
+        terminal: terminal.kind,
+        has_workspace: workspace.is_some(),
+    };
+    let target = commands::target(
+        |name| Some(top.get(name)?.in_scope(scope)),
+        &Target::default(),
+        setting,
+    )?;
+    let mut reader = steps::Reader::new(top.each("define"), &target, setting)?;
+    let setup = reader.setup(
+        top.joined("setup")?
+            .into_iter()
+            .map(|step| step.in_scope(scope)),
+    )?;
+    let steps = match steps {
+        Some(list) => reader.steps(list.in_scope(scope))?,
+        None => Vec::new(),
+    };
+    let own_variables = |name| {
+        top.joined(name)?
+            .into_iter()
+            .map(|name| own_variable(name, &workspace))
+            .collect::<Parsed<_>>()
+    };
+    let cwd = top.optional("cwd", |cwd| Ok((cwd.os_string()?, cwd.file.directory())))?;
+
+    let startup_timeout = top.duration("startup_timeout_ms")?;
+    let header = Header {
+        version,
+        cwd: cwd
+            .filter(|(cwd, _)| !cwd.is_empty())
+            .map(|(cwd, directory)| directory.join(cwd)),
+        env: env(top.each("env").map(|node| node.in_scope(scope)), &workspace)?,
+        inherit_env: own_variables("inherit_env")?,
+        secrets: own_variables("secrets")?,
+        terminal,
+        size,
+        timeout: top.duration("timeout_ms")?,
+        key_delay: top.duration("key_delay_ms")?,
+        run_timeout: top.duration("run_timeout_ms")?,
+        startup_timeout: (!startup_timeout.is_zero()).then_some(startup_timeout),
+        settle: top.duration("settle_ms")?,
+        max_output_bytes: top.number("max_output_bytes")?,
+        systems: top.optional("os", systems)?,
+        masks: masks(top, scope, largest_size(size, &steps))?,
+        workspace: workspace.clone(),
+        needs: variables.needs(),
+        target,
+        setup,
+    };
+    let mut spec = Spec { header, steps };
+    top.required("command")
+        .map_err(|error| error.unless_supplied())?;
+    note_weaknesses(&mut spec)?;
+    Ok(spec)
+}
+
+fn note_weaknesses(spec: &mut Spec) -> Parsed<()> {
+    let weaknesses = weakness::find(spec);
+    let are_errors = spec.header.version.has(Feature::WeakStepsAreErrors);
+    for (step, weakness) in spec
+        .header
+        .setup
+        .iter_mut()
+        .chain(&mut spec.steps)
+        .zip(weaknesses)
+    {
+        if let Some(weakness) = weakness
+            && are_errors
+        {
+            let cause = format!("this step {}. {}", weakness.problem(), weakness.advice());
+            return Err(steps::error_at(step, cause));
+        }
+        step.weakness = weakness;
+    }
+    Ok(())
+}
+
+fn terminal(top: &Top, version: Version) -> Parsed<Profile> {
+    if !version.has(Feature::ModernTerminal) {
+        return Ok(Profile {
+            grows_downwards: cfg!(windows),
+            ..Profile::default()
+        });
+    }
+    let kind = match top.optional("terminal", Node::word)? {
+        Some("xterm") => TerminalKind::Xterm,
+        _ => TerminalKind::Modern,
+    };
+    let background = match top.optional("background", Node::word)? {
+        Some("light") => Background::Light,
+        _ => Background::Dark,
+    };
+    Ok(Profile {
+        background,
+        grows_downwards: cfg!(windows),
+        ..kind.into()
+    })
+}
+
+pub fn width(node: Node, terminal: TerminalKind) -> Parsed<u16> {
+    node.integer(terminal.least_width().into()..=WIDTH.max)
+        .map(|width| width as u16)
+}
+
+fn largest_size(first: Size, steps: &[Step]) -> Size {
+    steps.iter().fold(first, |largest, step| match step.action {
+        Action::Resize(size) => Size {
+            width: largest.width.max(size.width),
+            height: largest.height.max(size.height),
+        },
+        _ => largest,
+    })
+}
+
+fn masks(top: &Top, scope: Option<&Scope>, size: Size) -> Parsed<Vec<Mask>> {
+    let masks = top.joined("masks")?;
+    if masks.len() > MAX_MASKS {
+        return Err(top
+            .required("masks")?
+            .must(format!("have at most {MAX_MASKS} entries")));
+    }
+    masks
+        .into_iter()
+        .map(|mask| masks::mask(mask.in_scope(scope).labelled("a mask"), size))
+        .collect()
+}
+
+fn systems(node: Node) -> Parsed<Vec<String>> {
+    let items = Some(node.items()?)
+        .filter(|items| !items.is_empty())
+        .ok_or_else(|| node.must("not be empty"))?;
+    items
+        .into_iter()
+        .map(|item| item.word().map(String::from))
+        .collect()
+}
+
+pub fn variable_name(node: Node) -> Parsed<String> {
+    let name = node.labelled("a variable's name").string()?;
+    if variables::is_name(&name) {
+        Ok(name)
+    } else {
+        Err(node.error("a variable's name must match [A-Za-z_][A-Za-z0-9_]*"))
+    }
+}
+
+/// The name of a variable that the spec, and not its workspace, decides.
+fn own_variable(node: Node, workspace: &Option<WorkspaceSpec>) -> Parsed<String> {
+    let name = variable_name(node)?;
+    match workspace.as_ref().and_then(|workspace| environment::managed_by(workspace, &name)) {
+        Some(option) => Err(node
+            .error(format!("this variable is managed by the workspace's \"{option}\" option; remove one of the two"))
+            .privately(format!("The variable is {name}."))),
+        None => Ok(name),
+    }
+}
+
+/// A later file's value replaces an earlier one's.
+fn env<'a>(
+    nodes: impl Iterator<Item = Node<'a>>,
+    workspace: &Option<WorkspaceSpec>,
+) -> Parsed<Vec<(String, String)>> {
+    let mut merged = BTreeMap::new();
+    for node in nodes {
+        let mut seen = HashSet::new();
+        for (key, value) in node.entries()? {
+            let name = own_variable(key, workspace)?;
+            if !seen.insert(environment::canonical_name(&name)) {
+                return Err(key.error("this variable is repeated in \"env\"; keep one"));
+            }
+            merged.insert(
+                environment::canonical_name(&name),
+                (name, value.labelled("each value in \"env\"")),
+            );
+        }
+    }
+    let read = |(name, value): (String, Node)| {
+        if workspace.is_none() {
+            commands::refuse_workspace_variable(value)?;
+        }
+        Ok((name, value.os_string()?))
+    };
+    merged.into_values().map(read).collect()
+}
+
+fn contained_path(node: Node) -> Parsed<String> {
+    files::contained(node, &node.text()?)
+}
+
+pub fn fixture(node: Node) -> Parsed<String> {
+    let path = Some(contained_path(node)?).filter(|path| !path.is_empty());
+    path.ok_or_else(|| node.must("be a directory below the spec's own, not that directory itself"))
+}
+
+fn workspace(node: Node) -> Parsed<WorkspaceSpec> {
+    let object = node.object()?;
+    if object.get("fixture").is_none() {
+        node.needs_version(
+            Feature::WorkspaceWithoutFixture.since(),
+            "a workspace without \"fixture\"",
+        )?;
+    }
+    let temporary = |name| Ok(object.optional(name, Node::word)?.is_some());
+    Ok(WorkspaceSpec {
+        directory: node.file.directory().into(),
+        fixture: object.optional("fixture", fixture)?,
+        cwd: object.optional("cwd", contained_path)?.unwrap_or_default(),
+        home: temporary("home")?,
+        temp: temporary("temp")?,
+    })
+}

@@ -1,0 +1,324 @@
+//! Matchers: the values of `expect`, `expect_not` and `until`.
+
+use serde_json::{Value, json};
+use unicode_normalization::UnicodeNormalization;
+
+use super::field::{Field, Kind, Shared, field};
+use super::json::{Node, Object, Parsed, if_set, plain, without_nulls};
+use super::regions::{self, area, position};
+use super::steps::Setting;
+use super::styles::{self, style};
+use super::variables::Use;
+use crate::spec::Version::{V3, V4};
+use crate::spec::{Action, CursorMatcher, Expression, Matcher, Pattern, Search};
+use crate::terminal::{CursorShape, MAX_HEIGHT, Size};
+
+const TEXT: Field =
+    field("text", V3, Kind::Text, "Text that the screen must contain.").alternative();
+const REGEX: Field = field(
+    "regex",
+    V3,
+    Kind::Text,
+    "A regular expression that must match. ^ and $ match at each line.",
+)
+.alternative();
+const LINE: Kind = Kind::Either(
+    &Kind::Text,
+    &Kind::Object(&[TEXT.since(V4), REGEX.since(V4), styles::STYLE.since(V4)]),
+);
+const FIELDS: &[Field] = &[
+    TEXT,
+    REGEX,
+    regions::REGION,
+    styles::STYLE,
+    regions::SCROLLBACK,
+    field(
+        "count",
+        V3,
+        Kind::Number(0, 1_000_000),
+        "Exactly how many matches the settled screen must have.",
+    ),
+    field(
+        "cursor",
+        V3,
+        Kind::Shared(&CURSOR),
+        "Where the cursor must be, and how it must look.",
+    )
+    .alternative(),
+    field(
+        "title",
+        V3,
+        Kind::Text,
+        "Text that the window's title must contain.",
+    )
+    .alternative(),
+    field(
+        "lines",
+        V4,
+        Kind::List(&LINE, MAX_HEIGHT as usize),
+        "What consecutive rows must contain, in order.",
+    )
+    .alternative(),
+    field(
+        "output",
+        V4,
+        Kind::Text,
+        "Bytes that the target must have written since the latest input.",
+    )
+    .alternative(),
+    field(
+        "clipboard",
+        V4,
+        Kind::Text,
+        "Text that the target's latest write to the clipboard must contain.",
+    )
+    .alternative(),
+    field(
+        "new",
+        V4,
+        Kind::Flag,
+        "Only a match in a place that had none at the latest input counts.",
+    ),
+    field(
+        "still",
+        V4,
+        Kind::Flag,
+        "The matcher held at the latest input, and must keep holding for a settle window.",
+    ),
+];
+const CURSOR_FIELDS: &[Field] = &[
+    regions::ROW,
+    regions::COL,
+    field(
+        "visible",
+        V3,
+        Kind::Flag,
+        "Whether the cursor must be shown, or hidden.",
+    ),
+    field(
+        "shape",
+        V4,
+        Kind::Choice(|| CursorShape::NAMED.map(|(name, _)| name).into()),
+        "The shape that the target has given the cursor.",
+    ),
+];
+pub static SHARED: Shared = Shared {
+    name: "matcher",
+    fields: || FIELDS,
+};
+pub const CURSOR: Shared = Shared {
+    name: "cursor",
+    fields: || CURSOR_FIELDS,
+};
+pub const MATCHER: Kind = Kind::ShortOrObject(&Kind::Text, &Kind::Shared(&SHARED));
+
+/// The value of `expect`.
+pub fn expectation(node: Node, setting: Setting) -> Parsed<Action> {
+    let matcher = matcher(node, setting)?;
+    match node.peek("still") {
+        Some(still) if still.boolean()? && matcher.looks_since_input() => {
+            Err(still.must("be left out with \"new\" and \"output\", which need a change"))
+        }
+        Some(still) if still.boolean()? => Ok(Action::ExpectStill(matcher)),
+        _ => Ok(Action::Expect(matcher)),
+    }
+}
+
+/// The value of `until`.
+pub fn goal(node: Node, setting: Setting) -> Parsed<Matcher> {
+    let matcher = matcher(node, setting)?;
+    match node.peek("still") {
+        Some(still) => Err(still.must("be left out here; it is for \"expect\"")),
+        None => Ok(matcher),
+    }
+}
+
+/// The value of `expect_not`.
+pub fn absence(node: Node, setting: Setting) -> Parsed<Matcher> {
+    let matcher = goal(node, setting)?;
+    if matcher.looks_since_input() {
+        return Err(node.must("have neither \"new\" nor \"output\", which are for \"expect\""));
+    }
+    Ok(matcher)
+}
+
+fn matcher(node: Node, setting: Setting) -> Parsed<Matcher> {
+    if !node.is_object() {
+        return Ok(Matcher::Content(Search::text(&node.text()?)));
+    }
+    let object = node.object()?;
+    let (kind, value) = object.alternative()?;
+    if matches!(kind, "text" | "regex") {
+        return search(&object, setting).map(Matcher::Content);
+    }
+    object.forbid(&["style", "count", "new"], kind)?;
+    if kind == "lines" {
+        let lines = value
+            .some_items(MAX_HEIGHT.into())?
+            .into_iter()
+            .map(|item| line(item, setting));
+        return Ok(Matcher::Lines(
+            lines.collect::<Parsed<_>>()?,
+            area(&object, setting.size)?,
+        ));
+    }
+    object.forbid(&["region", "scrollback"], kind)?;
+    match kind {
+        "title" => value.text().map(Matcher::Title),
+        "clipboard" => value.text().map(Matcher::Clipboard),
+        "output" => value.text().map(Matcher::Output),
+        "cursor" => cursor(value, setting.size),
+        _ => unreachable!("each alternative of a matcher has an arm"),
+    }
+}
+
+fn search(object: &Object, setting: Setting) -> Parsed<Search> {
+    let (kind, value) = object.alternative()?;
+    let pattern = if kind == "text" {
+        Pattern::Text(value.text()?)
+    } else {
+        Pattern::Regex(assertion_regex(value)?)
+    };
+    let count = object
+        .optional("count", Node::number)?
+        .map(|count| count as usize);
+    if count == Some(0) && pattern.can_never_show() {
+        return Err(value.must(
+            "not hold a control character, which no screen shows, or a count of 0 proves nothing",
+        ));
+    }
+    Ok(Search {
+        pattern,
+        area: area(object, setting.size)?,
+        style: object
+            .optional("style", |node| style(node, setting.terminal))?
+            .unwrap_or_default(),
+        count,
+        only_new: object.flag("new")?,
+    })
+}
+
+fn line(node: Node, setting: Setting) -> Parsed<Search> {
+    let node = node.labelled("each of \"lines\"");
+    let line = if node.is_object() {
+        search(&node.object()?, setting)?
+    } else {
+        Search::text(&node.text()?)
+    };
+    match &line.pattern {
+        Pattern::Text(text) if text.contains('\n') => Err(node.must("be one line")),
+        _ => Ok(line),
+    }
+}
+
+fn cursor(node: Node, size: Size) -> Parsed<Matcher> {
+    let object = node.object()?.not_empty()?;
+    Ok(Matcher::Cursor(CursorMatcher {
+        row: object.optional("row", |row| position(row, size.height.into()))?,
+        col: object.optional("col", |col| position(col, size.width.into()))?,
+        visible: object.optional("visible", Node::boolean)?,
+        shape: object.optional("shape", |shape| shape.named(&CursorShape::NAMED))?,
+    }))
+}
+
+pub fn regex(node: Node) -> Parsed<Expression> {
+    // Screens are searched in composed form.
+    let pattern: String = node.text_for(Use::Regex)?.as_str().nfc().collect();
+    if pattern.contains('\u{8}') {
+        return Err(node.must(
+            r"not hold a backspace, which is what \b means in JSON; write \\b for a word boundary",
+        ));
+    }
+    Expression::new(&pattern)
+        .map_err(|cause| node.must(format!("be a valid regular expression: {cause}")))
+}
+
+pub fn assertion_regex(node: Node) -> Parsed<Expression> {
+    let regex = regex(node)?;
+    let matches_anything = regex.for_blank_text().is_some_and(|regex| {
+        regex.is_match("") && regex.find("\0").is_some_and(|found| found.is_empty())
+    });
+    if matches_anything {
+        return Err(node.must("not match the empty text everywhere, or it proves nothing"));
+    }
+    Ok(regex)
+}
+
+/// `{"text": "a"}` is written as `"a"`.
+fn shortened(object: Value) -> Value {
+    let has_one_field = object.as_object().is_some_and(|fields| fields.len() == 1);
+    match object.get("text") {
+        Some(text) if has_one_field => text.clone(),
+        _ => object,
+    }
+}
+
+impl Search {
+    pub(super) fn to_object(&self) -> Value {
+        let (kind, pattern) = match &self.pattern {
+            Pattern::Text(text) => ("text", text.as_str()),
+            Pattern::Regex(regex) => ("regex", regex.as_str()),
+        };
+        without_nulls(json!({
+            kind: plain(pattern),
+            "style": self.style.to_json(),
+            "region": self.area.to_json(),
+            "scrollback": if_set(self.area.scrollback),
+            "count": self.count,
+            "new": if_set(self.only_new),
+        }))
+    }
+}
+
+impl Matcher {
+    pub(super) fn to_json(&self) -> Value {
+        shortened(self.to_object())
+    }
+
+    pub(super) fn to_object(&self) -> Value {
+        match self {
+            Self::Content(search) => search.to_object(),
+            Self::Lines(lines, area) => {
+                let lines: Vec<_> = lines
+                    .iter()
+                    .map(|line| shortened(line.to_object()))
+                    .collect();
+                without_nulls(
+                    json!({"lines": lines, "region": area.to_json(), "scrollback": if_set(area.scrollback)}),
+                )
+            }
+            Self::Cursor(CursorMatcher {
+                row,
+                col,
+                visible,
+                shape,
+            }) => {
+                let shape = shape.map(CursorShape::name);
+                json!({"cursor": without_nulls(json!({"row": row, "col": col, "visible": visible, "shape": shape}))})
+            }
+            Self::Title(text) => json!({"title": plain(text)}),
+            Self::Clipboard(text) => json!({"clipboard": plain(text)}),
+            Self::Output(text) => json!({"output": plain(text)}),
+        }
+    }
+}
+
+/// The value of an `expect` on its own, in which no variable is replaced.
+#[cfg(test)]
+pub fn parse_matcher(text: &str, size: Size) -> Parsed<Matcher> {
+    let source = super::Source {
+        path: "matcher".into(),
+        text: text.into(),
+    };
+    let file = super::source::File::new(&source, 0)?;
+    let mut node = Node::root(&file).of_kind(&MATCHER);
+    node.version = crate::spec::Version::LATEST;
+    matcher(
+        node,
+        Setting {
+            size,
+            terminal: crate::terminal::TerminalKind::Modern,
+            has_workspace: false,
+        },
+    )
+}

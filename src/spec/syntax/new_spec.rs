@@ -1,0 +1,73 @@
+//! A spec that playtestr writes, laid out as people do: one field, mask or step on each line.
+
+use serde_json::{Value, json};
+
+use super::json::without_nulls;
+use crate::spec::{Mask, Step, Version};
+use crate::text::json_on_one_line;
+
+/// A field that is `None` or empty is left to the base, or to its default.
+#[derive(Clone, Debug, Default)]
+pub struct NewSpec {
+    pub schema: Option<String>,
+    pub name: String,
+    pub extends: Option<String>,
+    /// As it is written, so with any variables.
+    pub command: Vec<String>,
+    pub width: Option<u16>,
+    pub height: Option<u16>,
+    pub workspace: Option<NewWorkspace>,
+    pub key_delay_ms: Option<u64>,
+    pub run_timeout_ms: Option<u64>,
+    pub max_output_bytes: Option<u64>,
+    pub masks: Vec<Mask>,
+    pub steps: Vec<Step>,
+}
+
+/// It has a temporary home and temp.
+#[derive(Clone, Debug, Default)]
+pub struct NewWorkspace {
+    pub fixture: Option<String>,
+}
+
+impl NewSpec {
+    fn header(&self) -> Value {
+        let workspace = |workspace: &NewWorkspace| {
+            without_nulls(
+                json!({"fixture": workspace.fixture, "home": "temporary", "temp": "temporary"}),
+            )
+        };
+        without_nulls(json!({
+            "$schema": self.schema,
+            "version": Version::LATEST.number(),
+            "name": self.name,
+            "extends": self.extends,
+            "command": (!self.command.is_empty()).then_some(&self.command),
+            "width": self.width,
+            "height": self.height,
+            "workspace": self.workspace.as_ref().map(workspace),
+            "key_delay_ms": self.key_delay_ms,
+            "run_timeout_ms": self.run_timeout_ms,
+            "max_output_bytes": self.max_output_bytes,
+        }))
+    }
+
+    pub fn to_text(&self) -> String {
+        let mut lines = Vec::new();
+        for (name, value) in self.header().as_object().into_iter().flatten() {
+            lines.push(format!("  \"{name}\": {}", json_on_one_line(value)));
+        }
+        let masks: Vec<_> = self.masks.iter().map(Mask::to_json).collect();
+        let steps: Vec<_> = self.steps.iter().map(Step::to_json).collect();
+        for (name, items) in [("masks", masks), ("steps", steps)] {
+            let items: Vec<_> = items
+                .iter()
+                .map(|item| format!("    {}", json_on_one_line(item)))
+                .collect();
+            if !items.is_empty() {
+                lines.push(format!("  \"{name}\": [\n{}\n  ]", items.join(",\n")));
+            }
+        }
+        format!("{{\n{}\n}}\n", lines.join(",\n"))
+    }
+}

@@ -1,0 +1,327 @@
+//! The lists of steps. A [`Reader`] reads `setup` and `steps`, and puts each definition in the place of its `use`.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use strum::IntoEnumIterator;
+
+use super::field::{Field, Kind, Shared, field};
+use super::json::{Node, Object, Parsed, plain, without_nulls};
+use super::order::Order;
+use super::source::{Location, SpecError};
+use super::top_level::{KEY_DELAY_FIELD, TIMEOUT};
+use super::variables::{self, Scope, Use};
+use super::{actions, keys, matchers, spelling};
+use crate::spec::Version::{V3, V4};
+use crate::spec::{Action, ActionKind, COMMAND_TIMEOUT, Step, Target};
+use crate::terminal::{Size, TerminalKind};
+use crate::text::{quote, thousands};
+
+pub const MAX_STEPS: usize = 1_000;
+const MAX_NESTING: usize = 32;
+/// What a step may have beside the field of its action, or in its place.
+const OTHER_FIELDS: &[Field] = &[
+    field(
+        "use",
+        V4,
+        Kind::Text,
+        "Stands for the steps of this definition.",
+    )
+    .alternative(),
+    field("name", V3, Kind::Text, "What reports call this step."),
+    field(
+        "timeout_ms",
+        V3,
+        Kind::Limit(TIMEOUT),
+        "How long this step may wait.",
+    ),
+    KEY_DELAY_FIELD,
+    field(
+        "times",
+        V4,
+        Kind::Number(1, keys::MAX_PRESSES as u64),
+        "How often to press the key. With until, the most presses (100 by default).",
+    ),
+    field(
+        "until",
+        V4,
+        matchers::MATCHER,
+        "Presses the key until this matcher holds.",
+    ),
+    field(
+        "with",
+        V4,
+        Kind::Variables,
+        "Values for ${NAME} inside the definition.",
+    ),
+];
+static FIELDS: LazyLock<Vec<Field>> = LazyLock::new(|| {
+    let actions = ActionKind::iter().filter_map(ActionKind::field);
+    actions.chain(OTHER_FIELDS.iter().copied()).collect()
+});
+pub const SHARED: Shared = Shared {
+    name: "step",
+    fields: || &FIELDS,
+};
+pub const STEP: Kind = Kind::Shared(&SHARED);
+pub const STEPS: Kind = Kind::List(&STEP, MAX_STEPS);
+pub const SETUP_ACTIONS: [&str; 5] = ["run", "write", "service", "state", "use"];
+
+/// What a step is checked against.
+#[derive(Clone, Copy)]
+pub struct Setting {
+    /// The screen's size at that step.
+    pub size: Size,
+    pub terminal: TerminalKind,
+    pub has_workspace: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum List {
+    Setup,
+    Steps,
+}
+
+/// A `use` that is being expanded.
+struct Using {
+    definition: String,
+    step_name: Option<String>,
+    location: Location,
+}
+
+pub struct Reader<'a> {
+    definitions: HashMap<String, Node<'a>>,
+    target: &'a Target,
+    setting: Setting,
+    order: Order,
+    list: List,
+    using: Vec<Using>,
+    read: Vec<Step>,
+}
+
+impl<'a> Reader<'a> {
+    /// A later `define` replaces an earlier one's definitions of the same name.
+    pub fn new(
+        defines: impl Iterator<Item = Node<'a>>,
+        target: &'a Target,
+        setting: Setting,
+    ) -> Parsed<Self> {
+        let mut definitions = HashMap::new();
+        for define in defines {
+            let mut own = HashMap::new();
+            for (key, body) in define.entries()? {
+                let body = body.labelled("a definition");
+                body.some_items(MAX_STEPS)?;
+                if own.insert(key.text()?, body).is_some() {
+                    return Err(key.error("this definition is repeated; keep one"));
+                }
+            }
+            definitions.extend(own);
+        }
+        Ok(Self {
+            definitions,
+            target,
+            setting,
+            order: Order::default(),
+            list: List::Setup,
+            using: Vec::new(),
+            read: Vec::new(),
+        })
+    }
+
+    pub fn setup<'n>(&mut self, items: impl Iterator<Item = Node<'n>>) -> Parsed<Vec<Step>> {
+        self.read_list(List::Setup, items)
+    }
+
+    pub fn steps(&mut self, list: Node) -> Parsed<Vec<Step>> {
+        self.read_list(List::Steps, list.some_items(MAX_STEPS)?.into_iter())
+    }
+
+    /// Without the rules about its place in a list.
+    #[cfg(test)]
+    pub fn one_step(&mut self, item: Node) -> Parsed<Step> {
+        self.list = List::Steps;
+        self.step(&item.of_kind(&STEP).object()?)
+    }
+
+    fn read_list<'n>(
+        &mut self,
+        list: List,
+        items: impl Iterator<Item = Node<'n>>,
+    ) -> Parsed<Vec<Step>> {
+        self.list = list;
+        for item in items {
+            self.read_item(item)
+                .map_err(|error| match self.using.first() {
+                    Some(outermost) => used_at(error, &outermost.location),
+                    None => error,
+                })?;
+        }
+        Ok(std::mem::take(&mut self.read))
+    }
+
+    fn read_item(&mut self, item: Node) -> Parsed<()> {
+        let object = item.labelled("a step").of_kind(&STEP).object()?;
+        let (kind, value) = object.alternative()?;
+        if self.list == List::Setup && !SETUP_ACTIONS.contains(&kind) {
+            return Err(item.error(format!(
+                "\"setup\" comes before the target starts, and takes only {}",
+                SETUP_ACTIONS.join(", ")
+            )));
+        }
+        if let Some(scope) = item.scope() {
+            scope.variables.spend(item, item.written_bytes())?;
+        }
+        if kind != "key" {
+            object.forbid(&["times", "until"], kind)?;
+        }
+        if kind == "use" {
+            object.forbid(&["timeout_ms", "key_delay_ms"], kind)?;
+            return self.expand(value, &object);
+        }
+        object.forbid(&["with"], kind)?;
+        if self.read.len() == MAX_STEPS {
+            return Err(item.error(format!(
+                "with its definitions written out, the list has more than {} steps; split the spec",
+                thousands(MAX_STEPS)
+            )));
+        }
+        let step = self.step(&object)?;
+        if !step.action.sends_input() {
+            object.forbid(&["key_delay_ms"], kind)?;
+        }
+        if self.list == List::Steps {
+            self.order
+                .admit(&step.action, &self.read, item.version)
+                .map_err(|rule| item.error(rule.to_string()))?;
+        }
+        self.order
+            .admit_baselines(&step.action)
+            .map_err(|rule| item.error(rule.to_string()))?;
+        if let Action::Resize(size) = step.action {
+            self.setting.size = size;
+        }
+        self.read.push(step);
+        Ok(())
+    }
+
+    fn expand(&mut self, name_node: Node, object: &Object) -> Parsed<()> {
+        let name = name_node.text_for(Use::Name)?;
+        let (Some(body), Some(outer)) = (self.definitions.get(&name).copied(), name_node.scope())
+        else {
+            let advice = spelling::suggestion(&name, self.definitions.keys().map(String::as_str));
+            let advice = if advice.is_empty() {
+                "; add it to \"define\""
+            } else {
+                &advice
+            };
+            return Err(name_node
+                .error(format!("unknown definition {}{advice}", quote(&name)))
+                .unless_supplied());
+        };
+        if self.using.iter().any(|using| using.definition == name) {
+            return Err(name_node.error(format!(
+                "the definition {} uses itself; write its steps out instead",
+                quote(&name)
+            )));
+        } else if self.using.len() == MAX_NESTING {
+            return Err(name_node.error(format!(
+                "definitions may use each other at most {MAX_NESTING} deep"
+            )));
+        }
+        let with = object
+            .optional("with", variables::bindings)?
+            .unwrap_or_default();
+        for value in with.values() {
+            value.string()?;
+        }
+        let scope = Scope {
+            variables: outer.variables,
+            with,
+        };
+        outer.variables.spend(body, body.written_bytes())?;
+        let step_name = object.optional("name", |name| name.text_for(Use::Message))?;
+        self.using.push(Using {
+            definition: name,
+            step_name,
+            location: object.node.location(),
+        });
+        for item in body.in_scope(Some(&scope)).items()? {
+            self.read_item(item)?;
+        }
+        self.using.pop();
+        Ok(())
+    }
+
+    fn step(&self, object: &Object) -> Parsed<Step> {
+        let (kind, value) = object.alternative()?;
+        let kind = kind
+            .parse()
+            .expect("each alternative but a use is an action");
+        let action = actions::action(kind, value, object, self.target, self.setting)?;
+        let duration = |name| {
+            Ok(object
+                .optional(name, Node::number)?
+                .map(Duration::from_millis))
+        };
+        let usual_timeout = (self.list == List::Setup).then_some(COMMAND_TIMEOUT);
+        let inherited_name = || {
+            self.using
+                .iter()
+                .rev()
+                .find_map(|using| using.step_name.clone())
+        };
+        let mut definitions: Vec<_> = self
+            .using
+            .iter()
+            .map(|using| using.location.clone())
+            .collect();
+        definitions.push(object.node.location());
+        Ok(Step {
+            timeout: duration("timeout_ms")?.or(usual_timeout),
+            key_delay: duration("key_delay_ms")?,
+            name: object
+                .optional("name", |name| name.text_for(Use::Message))?
+                .or_else(inherited_name),
+            location: definitions.remove(0),
+            definitions,
+            ..Step::new(action)
+        })
+    }
+}
+
+fn used_at(mut error: SpecError, location: &Location) -> SpecError {
+    error.cause += &format!(" (in the definition that is used at {location})");
+    error
+}
+
+pub fn error_at(step: &Step, cause: String) -> SpecError {
+    let error = SpecError::at_start(step.location.file.as_ref(), cause);
+    match step.definitions.last() {
+        Some(innermost) => used_at(
+            SpecError {
+                location: innermost.clone(),
+                ..error
+            },
+            &step.location,
+        ),
+        None => SpecError {
+            location: step.location.clone(),
+            ..error
+        },
+    }
+}
+
+impl Step {
+    /// As the latest version has it. Every string is plain text, with no variable in it.
+    pub fn to_json(&self) -> Value {
+        let milliseconds = |length: Duration| length.as_millis() as u64;
+        let mut step = self.action.to_json();
+        step["name"] = json!(self.name.as_deref().map(plain));
+        step["timeout_ms"] = json!(self.timeout.map(milliseconds));
+        step["key_delay_ms"] = json!(self.key_delay.map(milliseconds));
+        without_nulls(step)
+    }
+}

@@ -1,0 +1,199 @@
+//! Steps that could pass without proving anything. A [`Weakness`] says why, and what to write instead. [`find`] knows
+//! those that show without running the spec.
+
+use super::{
+    Action, Area, Check, Feature, Matcher, Pattern, Role, Rows, Search, Spec, Step, StepNumber,
+    StyleMatcher, index_of,
+};
+use crate::terminal::{Key, Size};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Weakness {
+    AlreadyTrue,
+    AbsentBeforeAnythingSeen,
+    NeverThere,
+    CutOffByResize,
+    OnlyEcho,
+    FitsBlankScreen,
+    LiteralPath,
+    MaskedAway,
+    ChordSentAs { chord: Key, plain: Key },
+    LineModesUnchecked,
+}
+
+impl Weakness {
+    /// Follows the step's description. Safe for a report.
+    pub fn problem(self) -> String {
+        let cause = match self {
+            Self::AlreadyTrue => "was already true before the input that precedes it",
+            Self::AbsentBeforeAnythingSeen => "can pass before the target has drawn anything",
+            Self::NeverThere => {
+                "looks for something that was never there, in that region and style"
+            }
+            Self::CutOffByResize => {
+                "passes because the resize cut the text off, whatever the target does"
+            }
+            Self::OnlyEcho => "is met by the terminal's own echo of the submitted line",
+            Self::FitsBlankScreen => "also fits a blank screen",
+            Self::LiteralPath => {
+                "has a path that is taken literally, with no variable, ~ or wildcard"
+            }
+            Self::MaskedAway => "has masks that leave none of the target's text, or almost none",
+            Self::LineModesUnchecked => {
+                return "did not check echo and line mode, which this system does not show".into();
+            }
+            Self::ChordSentAs { .. } => {
+                return "is a chord that the target cannot tell from a plainer key".into();
+            }
+        };
+        format!("{cause}, so it proves nothing")
+    }
+
+    pub fn advice(self) -> String {
+        match self {
+            Self::AlreadyTrue => "Expect something that only appears afterwards. Version 4 has \"new\": true for the same text in a new place, and \"still\": true for no change.",
+            Self::LineModesUnchecked => "Check \"restored\" on Linux or macOS too.",
+            Self::AbsentBeforeAnythingSeen => "Put it after an \"expect\" of the last thing drawn, or after \"exit\".",
+            Self::NeverThere => "Give the earlier \"expect\" the same region and style.",
+            Self::CutOffByResize => "Expect what the target draws at the new size instead.",
+            Self::OnlyEcho => "Expect the target's answer, in words that were not typed.",
+            Self::FitsBlankScreen => "Make it need something that the target draws.",
+            Self::LiteralPath => "Name one file, by its path from the top of the workspace.",
+            Self::MaskedAway => "Narrow the masks to what varies.",
+            Self::ChordSentAs { chord, plain } => {
+                return format!(
+                    "{chord} was sent as plain {plain}. Telling them apart takes a version 4 spec, and a target that \
+                     turns on the kitty keyboard protocol or modifyOtherKeys."
+                );
+            }
+        }
+        .into()
+    }
+
+    pub fn about_step(self, number: StepNumber, step: &Step) -> String {
+        format!(
+            "{number}: {} {}. {}",
+            step.action_in_words(),
+            self.problem(),
+            self.advice()
+        )
+    }
+}
+
+/// One entry for each step, those of `setup` first.
+pub fn find(spec: &Spec) -> Vec<Option<Weakness>> {
+    let mut has_seen_anything = spec.header.startup_timeout.is_some();
+    let mut size = spec.header.size;
+    let mut weaknesses = Vec::new();
+    for step in spec.all_steps() {
+        let weakness = match &step.action {
+            Action::Expect(Matcher::Content(search))
+                if search.count == Some(0) && search.area.box_title.is_none() =>
+            {
+                (!has_seen_anything).then_some(Weakness::AbsentBeforeAnythingSeen)
+            }
+            Action::Expect(Matcher::Content(search)) if fits_blank_screen(search) => {
+                Some(Weakness::FitsBlankScreen)
+            }
+            Action::State(state)
+                if matches!(state.check, Check::Absent)
+                    && looks_expandable(&state.path.relative, spec) =>
+            {
+                Some(Weakness::LiteralPath)
+            }
+            Action::Snapshot(snapshot) if is_masked_whole(&snapshot.area, spec, size) => {
+                Some(Weakness::MaskedAway)
+            }
+            _ => None,
+        };
+        match &step.action {
+            Action::Resize(new) => size = *new,
+            Action::Launch(_) => has_seen_anything = spec.header.startup_timeout.is_some(),
+            Action::Mouse(_) | Action::State(_) => has_seen_anything = true,
+            action if action.role() == Role::Assertion => has_seen_anything |= weakness.is_none(),
+            _ => {}
+        }
+        weaknesses.push(weakness);
+    }
+    weaknesses
+}
+
+/// A pattern that only a blank screen fits does say something, such as that a line was cleared.
+fn fits_blank_screen(search: &Search) -> bool {
+    if search.count.is_some()
+        || search.area.box_title.is_some()
+        || search.style != StyleMatcher::default()
+    {
+        return false;
+    }
+    match &search.pattern {
+        Pattern::Text(text) => {
+            search.area == Area::default() && text.trim_matches([' ', '\n']).is_empty()
+        }
+        Pattern::Regex(expression) => {
+            let is_one_row = match search.area.rows {
+                Rows::Cursor => true,
+                Rows::Between(first, last) => first == last,
+                Rows::All => false,
+            };
+            let screens = if is_one_row {
+                ["", "\x01"]
+            } else {
+                ["\n\n\n", "\x01\n\n\n"]
+            };
+            expression
+                .for_blank_text()
+                .is_some_and(|regex| screens.iter().all(|screen| regex.is_match(screen)))
+        }
+    }
+}
+
+fn looks_expandable(path: &str, spec: &Spec) -> bool {
+    let names_a_variable = |part: &str| {
+        part.strip_prefix('$').is_some_and(|name| {
+            name.chars()
+                .all(|letter| letter.is_ascii_uppercase() || letter == '_')
+        })
+    };
+    let has_unreplaced_variable =
+        path.contains("${") && !spec.header.version.has(Feature::Variables);
+    has_unreplaced_variable
+        || path.contains('*')
+        || path.starts_with("~/")
+        || path.split('/').any(names_a_variable)
+}
+
+fn is_masked_whole(area: &Area, spec: &Spec, size: Size) -> bool {
+    let indexes = |span: Option<(i32, i32)>, length: u16| {
+        let (first, last) = span.unwrap_or((1, -1));
+        (
+            index_of(first, length.into()),
+            index_of(last, length.into()),
+        )
+    };
+    let covers = |outer, inner, length| {
+        let (outer, inner) = (indexes(outer, length), indexes(inner, length));
+        outer.0 <= inner.0 && inner.1 <= outer.1
+    };
+    spec.header.masks.iter().any(|mask| {
+        let hides_any_text = match &mask.pattern {
+            None => true,
+            Some(Pattern::Regex(regex)) => matches!(
+                regex.as_str().trim_matches(['^', '$', '+', '*']),
+                "." | r"\S"
+            ),
+            Some(Pattern::Text(_)) => false,
+        };
+        let covers_rows = match (mask.area.rows, area.rows) {
+            (Rows::All, _) | (Rows::Cursor, Rows::Cursor) => true,
+            (Rows::Cursor, _) => false,
+            _ if area.scrollback => false,
+            (outer, inner) => covers(outer.span(), inner.span(), size.height),
+        };
+        let is_comparable = mask.area.is_whole() || mask.area.box_title == area.box_title;
+        hides_any_text
+            && is_comparable
+            && covers_rows
+            && covers(mask.area.cols, area.cols, size.width)
+    })
+}
