@@ -7,7 +7,7 @@ use crate::output::Stdout;
 use crate::spec::{Version, schema};
 
 /// A search for specs does not enter this directory.
-const PLACE: &str = ".playtestr/spec-v4.schema.json";
+const PLACE: &str = ".playtestr/spec-v5.schema.json";
 
 pub fn text() -> String {
     format!("{:#}\n", schema::generate(Version::LATEST))

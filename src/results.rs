@@ -28,7 +28,7 @@ pub struct ReportVersion(pub u8);
 
 impl ReportVersion {
     pub const FIRST: Self = Self(1);
-    pub const LATEST: Self = Self(4);
+    pub const LATEST: Self = Self(5);
 
     /// The oldest that can describe a run of a spec of this version.
     pub fn of(spec: Version) -> Self {

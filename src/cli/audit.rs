@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use super::flags::{self, Jobs};
 use super::{CliError, Exit};
 use crate::output::{GREEN, Lines, PLAIN, Progress, Stdout, YELLOW};
-use crate::results::Status;
-use crate::spec::{Role, Spec};
+use crate::results::{Category, SpecResult, Status, StepStatus};
+use crate::spec::{Role, Spec, StepNumber};
 use crate::suite::{self, Finished, Selected, Task};
 
 #[derive(clap::Args)]
@@ -26,11 +26,53 @@ struct Totals {
     unnoticed: usize,
     skipped: usize,
     failing: usize,
+    inconclusive: usize,
+}
+
+/// What a run without one input has shown.
+#[derive(PartialEq)]
+enum Finding {
+    Noticed,
+    Unnoticed,
+    /// It failed, but not for the lack of that input.
+    Inconclusive,
+}
+
+fn finding(result: &SpecResult, left_out: usize) -> Finding {
+    use Category::{
+        AssertionTimeout, CommandFailure, SnapshotMismatch, StateAssertionFailure,
+        TerminalNotRestored, UnexpectedExit,
+    };
+    let Some(category) = result.category() else {
+        return Finding::Unnoticed;
+    };
+    let is_after_it = match result.failed_step() {
+        Some((StepNumber::Step(number), _)) => number > left_out,
+        Some((StepNumber::Setup(_), _)) => false,
+        // The watch after the last step, unless nothing was taken at all.
+        None => result
+            .steps
+            .iter()
+            .any(|step| step.status == StepStatus::Passed),
+    };
+    let assertions = [
+        AssertionTimeout,
+        CommandFailure,
+        SnapshotMismatch,
+        StateAssertionFailure,
+        TerminalNotRestored,
+        UnexpectedExit,
+    ];
+    if is_after_it && assertions.contains(&category) {
+        Finding::Noticed
+    } else {
+        Finding::Inconclusive
+    }
 }
 
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     super::cancel_on_signals()?;
-    let mut specs = super::test::select(&flags::paths_or_default(args.paths)?, &[])?.specs;
+    let mut specs = super::test::select(&flags::paths_or_default(args.paths)?, &[], None)?.specs;
     let run = |specs: &[(&Selected, Task)], doing: &str| {
         let (progress, mut done) = (Progress::default(), 0);
         progress.show(&format!("[0/{}] {doing}", specs.len()));
@@ -81,6 +123,9 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
             );
             continue;
         };
+        for warning in &plain.explanation.warnings {
+            say(stdout, YELLOW, "warning:", &warning.to_string());
+        }
         let variants = without_each_input(selected, spec);
         let runs = run(
             &variants,
@@ -103,11 +148,17 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         unnoticed,
         skipped,
         failing,
+        inconclusive,
     } = totals;
+    let rest = if inconclusive > 0 {
+        format!(" inconclusive={inconclusive}")
+    } else {
+        String::new()
+    };
     stdout.line(&format!(
-        "Audit: specs={audited} inputs={inputs} unnoticed={unnoticed} skipped={skipped} failing={failing}"
+        "Audit: specs={audited} inputs={inputs} unnoticed={unnoticed} skipped={skipped} failing={failing}{rest}"
     ));
-    Ok(match unnoticed + failing {
+    Ok(match unnoticed + failing + inconclusive {
         _ if crate::process::is_cancelled() => Exit::Cancelled,
         0 if audited > 0 => Exit::Success,
         _ => Exit::Failure,
@@ -153,41 +204,56 @@ fn report<'a>(
     stdout: &mut Stdout,
 ) {
     let inputs = runs.len();
-    let passing = runs.filter(|(_, run)| run.result.status == Status::Passed);
-    let unnoticed: Vec<_> = passing
-        .filter_map(|(variant, _)| variant.left_out_step)
-        .collect();
     totals.audited += 1;
     totals.inputs += inputs;
-    totals.unnoticed += unnoticed.len();
-    if unnoticed.is_empty() {
-        let finding = match inputs {
-            0 => "has no input to leave out".into(),
-            1 => "needs its one input".into(),
-            _ => format!("needs each of its {inputs} inputs"),
+    let mut are_all_noticed = true;
+    for (task, Finished { result, .. }) in runs {
+        let Some(number) = task.left_out_step else {
+            continue;
         };
-        say(
-            stdout,
-            GREEN,
-            "OK",
-            &format!("{} {finding}", selected.shown),
-        );
-    }
-    for number in unnoticed {
         let step = &spec.steps[number - 1];
         let inside = step
             .definitions
             .last()
             .map(|place| format!(" (defined at {place})"))
             .unwrap_or_default();
-        say(
-            stdout,
-            YELLOW,
-            "WEAK",
-            &format!(
-                "{}: the spec still passes without step {number}: {step}{inside}",
-                step.location
-            ),
-        );
+        let without = format!("without step {number}: {step}{inside}");
+        match finding(result, number) {
+            Finding::Noticed => continue,
+            Finding::Unnoticed => {
+                totals.unnoticed += 1;
+                say(
+                    stdout,
+                    YELLOW,
+                    "WEAK",
+                    &format!("{}: the spec still passes {without}", step.location),
+                );
+            }
+            Finding::Inconclusive => {
+                totals.inconclusive += 1;
+                let cause = result
+                    .failure
+                    .as_ref()
+                    .map_or("", |failure| &failure.message);
+                say(
+                    stdout,
+                    YELLOW,
+                    "INCONCLUSIVE",
+                    &format!(
+                        "{}: the run {without} failed for another reason: {cause}",
+                        step.location
+                    ),
+                );
+            }
+        }
+        are_all_noticed = false;
+    }
+    if are_all_noticed {
+        let needs = match inputs {
+            0 => "has no input to leave out".into(),
+            1 => "needs its one input".into(),
+            _ => format!("needs each of its {inputs} inputs"),
+        };
+        say(stdout, GREEN, "OK", &format!("{} {needs}", selected.shown));
     }
 }

@@ -24,7 +24,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
-    let selection = super::test::select(&super::flags::paths_or_default(args.paths)?, &[])?;
+    let selection = super::test::select(&super::flags::paths_or_default(args.paths)?, &[], None)?;
     let specs = &selection.specs;
     let mut errors = Vec::new();
     for selected in specs {
@@ -45,6 +45,18 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     warnings.extend(unextended_bases(&selection).map(|path| {
         format!("no selected spec extends the base {path}; if it is a test, give it \"steps\"")
     }));
+    for (path, reason) in &selection.left_out {
+        // A fixture's own files may have such names too.
+        let is_misnamed = matches!(
+            reason,
+            LeftOut::UppercaseExtension | LeftOut::OtherExtension
+        );
+        if is_misnamed && Selected::load(Path::new(path)).declared.has_steps {
+            warnings.push(format!(
+                "{path} is never run, because it {reason}; rename it"
+            ));
+        }
+    }
     for path in directories.into_iter().flat_map(unreferenced_baselines) {
         warnings.push(format!("unreferenced baseline {}", paths::display(&path)));
     }
@@ -85,7 +97,14 @@ fn weaknesses(selected: &Selected) -> Vec<String> {
             step.weakness?.about_step(StepNumber::Step(number), step)
         ))
     };
-    (1..).zip(&spec.steps).filter_map(describe).collect()
+    let of_header = spec
+        .header
+        .warnings
+        .iter()
+        .map(|warning| format!("{}: {}", warning.location, warning.cause));
+    of_header
+        .chain((1..).zip(&spec.steps).filter_map(describe))
+        .collect()
 }
 
 fn unextended_bases(selection: &Selection) -> impl Iterator<Item = &String> {

@@ -12,6 +12,7 @@ use crate::files::paths;
 use crate::output::{self, Lines, PLAIN, Stdout};
 use crate::report::console::Console;
 use crate::report::{Collector, Format, details_file, github, saved};
+use crate::results::Status;
 use crate::run::{Options, UpdateMode};
 use crate::suite::{
     self, Outputs, Plan, Selected, Selection, Shard, SuiteError, Task, Tracing, checks,
@@ -26,7 +27,7 @@ pub struct Args {
     /// Take only part I of N of the selection
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Take only the specs that failed or were cancelled in this JSON report
+    /// Take only the specs that failed, were cancelled or never ran in this JSON report
     #[arg(long, value_name = "REPORT", value_parser = utf8_path)]
     failed_in: Option<PathBuf>,
     #[command(flatten)]
@@ -120,7 +121,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         paths,
     } = args;
     let paths = flags::paths_or_default(paths)?;
-    let failed = failed_in.map(red_specs_in).transpose()?;
+    let failed = failed_in.map(specs_left_in).transpose()?;
     let narrow = |specs| {
         let mut specs: Vec<Selected> = if let Some(shard) = shard {
             shard.take(specs)
@@ -137,7 +138,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     };
     if list {
         let mut lines = Lines::default();
-        narrow(select(&paths, &[])?.specs)
+        narrow(select(&paths, &[], shard)?.specs)
             .iter()
             .for_each(|selected| lines.add(&[(PLAIN, &selected.shown)]));
         stdout.print(&lines);
@@ -150,7 +151,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         .flatten()
         .map(PathBuf::as_path)
         .collect();
-    let specs = select(&paths, &output_roots)?.specs;
+    let specs = select(&paths, &output_roots, shard)?.specs;
     let mut outputs = Outputs::new(execution.artifacts_dir.clone(), execution.update_to.clone());
     let reports = execution.reports();
     checks::updates(&specs, &execution.update_mode())?;
@@ -247,17 +248,31 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     })
 }
 
-fn red_specs_in(report: PathBuf) -> Result<HashSet<PathBuf>, CliError> {
-    let results = saved::merge(&[report])?.results;
-    Ok(results
-        .iter()
-        .filter(|result| result.is_red())
-        .map(|result| paths::comparable(result.spec_path.as_ref()))
-        .collect())
+/// Those that have not passed, and were not skipped. Dropping one that cannot be found would make the run green.
+fn specs_left_in(report: PathBuf) -> Result<HashSet<PathBuf>, CliError> {
+    let mut specs = HashSet::new();
+    for result in saved::merge(std::slice::from_ref(&report))?.results {
+        if !result.is_red() && result.status != Status::NotRun {
+            continue;
+        }
+        if !Path::new(&result.spec_path).is_file() {
+            return Err(CliError::Usage(format!(
+                "{} names {}, which did not pass and is not there; run this from the directory of that run, or run all specs",
+                paths::display(&report),
+                result.spec_path
+            )));
+        }
+        specs.insert(paths::comparable(result.spec_path.as_ref()));
+    }
+    Ok(specs)
 }
 
-pub fn select(paths: &[PathBuf], excluded: &[&Path]) -> Result<Selection, CliError> {
-    let selection = suite::select(paths, excluded)?;
+pub fn select(
+    paths: &[PathBuf],
+    excluded: &[&Path],
+    shard: Option<Shard>,
+) -> Result<Selection, CliError> {
+    let selection = suite::select(paths, excluded, shard)?;
     for (path, reason) in &selection.left_out {
         output::note(&format!("{path} {reason}; leaving it out"));
     }

@@ -2,6 +2,7 @@
 //! that leaves the session and loses its parent between two looks escapes.
 
 use std::os::fd::{AsRawFd, BorrowedFd};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
@@ -121,30 +122,52 @@ fn living_processes() -> Vec<Process> {
         .collect()
 }
 
-/// How many of a process's threads want a CPU, and its CPU time.
-fn activity(pid: i32) -> Option<(u32, Duration)> {
-    #[repr(C)]
-    struct Timebase {
-        numerator: u32,
-        denominator: u32,
-    }
-    // SAFETY: this is the function's declaration in <mach/mach_time.h>, which `libc` has deprecated.
-    unsafe extern "C" {
-        fn mach_timebase_info(timebase: *mut Timebase) -> i32;
-    }
-    let mut timebase = Timebase {
-        numerator: 1,
-        denominator: 1,
+/// CPU times are in these ticks. Under Rosetta, `mach_timebase_info` gives another unit than the kernel uses.
+static TICKS_PER_SECOND: LazyLock<u64> = LazyLock::new(|| {
+    let (mut frequency, mut size) = (0u64, size_of::<u64>());
+    // SAFETY: the call writes at most `size` bytes to `frequency`, and sets nothing.
+    unsafe {
+        libc::sysctlbyname(
+            c"hw.tbfrequency".as_ptr(),
+            (&raw mut frequency).cast(),
+            &mut size,
+            std::ptr::null_mut(),
+            0,
+        )
     };
-    // SAFETY: `timebase` is a local of the declared layout, and the flavor is asked for with its own structure.
-    let info = unsafe {
-        mach_timebase_info(&mut timebase);
-        process_info::<libc::proc_taskinfo>(pid, libc::PROC_PIDTASKINFO)?
+    if frequency == 0 {
+        1_000_000_000
+    } else {
+        frequency
+    }
+});
+
+struct Activity {
+    /// How many threads want a CPU.
+    runnable: u32,
+    /// With that of the children that it has waited for.
+    cpu: Duration,
+    children_ticks: u64,
+}
+
+fn activity(pid: i32) -> Option<Activity> {
+    // SAFETY: each flavor is asked for with its own structure, for which all zeroes are valid.
+    let (task, totals) = unsafe {
+        let mut totals: libc::rusage_info_v2 = std::mem::zeroed();
+        libc::proc_pid_rusage(pid, libc::RUSAGE_INFO_V2, (&raw mut totals).cast());
+        (
+            process_info::<libc::proc_taskinfo>(pid, libc::PROC_PIDTASKINFO)?,
+            totals,
+        )
     };
-    let cpu = Duration::from_nanos(info.pti_total_user + info.pti_total_system)
-        * timebase.numerator
-        / timebase.denominator;
-    Some((info.pti_numrunning.unsigned_abs(), cpu))
+    let children_ticks = totals.ri_child_user_time + totals.ri_child_system_time;
+    let ticks = task.pti_total_user + task.pti_total_system + children_ticks;
+    let cpu = Duration::from_secs_f64(ticks as f64 / *TICKS_PER_SECOND as f64);
+    Some(Activity {
+        runnable: task.pti_numrunning.unsigned_abs(),
+        cpu,
+        children_ticks,
+    })
 }
 
 fn children(pid: i32) -> Vec<i32> {
@@ -210,11 +233,13 @@ impl Descendants {
         !self.members().is_empty()
     }
 
-    pub fn has_strays_in(&mut self, session: Pid) -> bool {
+    /// Whether the session has a member that is not its leader.
+    pub fn has_followers_in(&mut self, session: Pid) -> bool {
         self.look();
+        let session = session.as_raw_pid();
         self.members
             .iter()
-            .any(|member| member.session == session.as_raw_pid())
+            .any(|member| member.session == session && member.pid != session)
     }
 
     /// Parents come before their children.
@@ -226,7 +251,7 @@ impl Descendants {
             .collect()
     }
 
-    /// macOS reports neither a thread's wait for a CPU nor, here, the CPU time of children that have ended.
+    /// macOS does not report a thread's wait for a CPU.
     pub fn usage(&self) -> Usage {
         let mut usage = Usage {
             cores: super::cores(),
@@ -240,9 +265,11 @@ impl Descendants {
             }
             usage.population.threads.push(pid.unsigned_abs());
             unvisited.extend(children(pid));
-            let (runnable, cpu) = activity(pid).unwrap_or_default();
-            usage.runnable += runnable;
-            usage.cpu += cpu;
+            if let Some(activity) = activity(pid) {
+                usage.runnable += activity.runnable;
+                usage.cpu += activity.cpu;
+                usage.population.ended_children += activity.children_ticks;
+            }
         }
         usage
     }

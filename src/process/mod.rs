@@ -26,6 +26,8 @@ mod pty;
 #[cfg_attr(windows, path = "windows_tree.rs")]
 mod tree;
 #[cfg(unix)]
+pub mod unix_leader;
+#[cfg(unix)]
 mod unix_spawn;
 
 use std::ffi::OsString;
@@ -55,6 +57,8 @@ pub struct Launch {
     pub argv: Vec<OsString>,
     pub cwd: PathBuf,
     pub env: Vec<(String, OsString)>,
+    /// On Unix, a target is then no session leader itself, but the job of one.
+    pub is_job: bool,
 }
 
 /// A process that a [`Tree`] has started.
@@ -119,8 +123,13 @@ bitflags::bitflags! {
 /// What a process tree is doing, and how much CPU time it has had.
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
-    /// How many threads want a CPU, or wait for the disk.
+    /// How many threads want a CPU.
     pub runnable: u32,
+    /// How many wait for the disk, or for something else inside the kernel.
+    pub on_disk: u32,
+    /// For how long the cores that the tree may use have had nothing to do, in sum. It is given only while the CPU
+    /// time of some children is lost, because their parent ignores SIGCHLD.
+    pub idle: Option<Duration>,
     pub cores: u32,
     pub cpu: Duration,
     /// How long the living threads, and the one that watches them, have waited for a CPU. Only Linux reports it.
@@ -141,6 +150,12 @@ fn cores() -> u32 {
         std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32)
     });
     *CORES
+}
+
+/// When a session's leader exits, macOS takes the terminal away from its descendants. The variable lets tests on
+/// other systems take the same path.
+pub fn targets_need_a_leader() -> bool {
+    cfg!(target_os = "macos") || std::env::var_os("PLAYTESTR_INTERNAL_LEADER").is_some()
 }
 
 /// Asks this process to wind down, and ends a wait on the target.

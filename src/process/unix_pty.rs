@@ -13,11 +13,15 @@ pub use super::os::{LONG_LINE_FATE, MAX_LINE_BYTES};
 use super::{LineDiscipline, Watch, os};
 use crate::terminal::Size;
 
+/// Far more than a terminal buffers. What comes beyond this was written after the stop: gVisor cannot stop output,
+/// and a process may start it again.
+const MAX_BYTES_AFTER_STOP: usize = 128 << 10;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Output {
     Flowing,
-    /// The terminal takes no more, so that reading it comes to an end.
-    Stopped,
+    /// The terminal should take no more, so that reading it comes to an end. This much has been read since.
+    Stopped(usize),
     Drained,
 }
 
@@ -73,11 +77,21 @@ impl Pty {
     /// 0 when there is nothing to read just now.
     pub fn read(&mut self, buffer: &mut [u8]) -> usize {
         match rustix::io::retry_on_intr(|| rustix::io::read(&self.master, &mut *buffer)) {
-            Ok(count @ 1..) => return count,
+            Ok(count @ 1..) => {
+                if let Output::Stopped(earlier) = self.output {
+                    let total = earlier + count;
+                    self.output = if total > MAX_BYTES_AFTER_STOP {
+                        Output::Drained
+                    } else {
+                        Output::Stopped(total)
+                    };
+                }
+                return count;
+            }
             Err(Errno::AGAIN) => {}
             _ => self.is_revoked = true,
         }
-        if self.output == Output::Stopped {
+        if matches!(self.output, Output::Stopped(_)) {
             self.output = Output::Drained;
         }
         0
@@ -91,7 +105,7 @@ impl Pty {
     /// Holds back what is written from now on, so that what was written so far can be read to its end.
     pub fn pause_output(&mut self) {
         if self.output == Output::Flowing {
-            self.output = Output::Stopped;
+            self.output = Output::Stopped(0);
             let _ = termios::tcflow(&self.slave, FlowArg::TCOOFF);
         }
     }

@@ -1,14 +1,15 @@
 //! Starting a process in a new session. With a PTY, that is its controlling terminal and each stream that is not
 //! redirected.
 
-use std::ffi::CString;
+use std::ffi::{CString, OsString};
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use rustix::process::Pid;
 
+use super::unix_leader::LINE_DESCRIPTOR;
 use super::{Launch, Redirects};
 
 const NOWHERE: &str = "/dev/null";
@@ -44,10 +45,21 @@ struct Program {
     env: CArray,
     /// For descriptors 0, 1 and 2.
     redirects: [Option<OwnedFd>; 3],
+    /// For a leader.
+    line: Option<OwnedFd>,
 }
 
-pub fn start(launch: &Launch, terminal: Option<&Path>, redirects: Redirects) -> io::Result<Pid> {
+pub fn start(
+    launch: &Launch,
+    terminal: Option<&Path>,
+    redirects: Redirects,
+    line: Option<OwnedFd>,
+) -> io::Result<Pid> {
     let program = Program {
+        // A descriptor that is copied onto itself would still be closed by `exec`.
+        line: line
+            .map(|line| rustix::io::fcntl_dupfd_cloexec(line, LINE_DESCRIPTOR + 1))
+            .transpose()?,
         redirects: [
             redirects.stdin.map(OwnedFd::from),
             redirects.stdout.map(OwnedFd::from),
@@ -108,7 +120,10 @@ fn spawn(program: &Program, terminal: &Path) -> io::Result<Pid> {
             libc::posix_spawn_file_actions_adddup2(&mut actions, 0, 1),
             libc::posix_spawn_file_actions_adddup2(&mut actions, 0, 2),
         ];
-        for (stream, pipe) in (0..).zip(&program.redirects) {
+        for (stream, pipe) in (0..)
+            .zip(&program.redirects)
+            .chain([(LINE_DESCRIPTOR, &program.line)])
+        {
             prepared.extend(pipe.as_ref().map(|pipe| {
                 libc::posix_spawn_file_actions_adddup2(&mut actions, pipe.as_raw_fd(), stream)
             }));
@@ -170,11 +185,41 @@ fn fork(mut program: Program, cwd: &Path, terminal: Option<&Path>) -> io::Result
             if let Some(terminal) = controlling {
                 rustix::process::ioctl_tiocsctty(std::os::fd::BorrowedFd::borrow_raw(terminal))?;
             }
+            if let Some(line) = &program.line {
+                libc::dup2(line.as_raw_fd(), LINE_DESCRIPTOR);
+            }
             libc::execve(
                 program.path.as_ptr(),
                 program.argv.as_ptr().cast(),
                 program.env.as_ptr().cast(),
             );
+            Err(io::Error::last_os_error())
+        })
+    };
+    Ok(Pid::from_child(&command.spawn()?))
+}
+
+/// For a leader: starts a program with the leader's streams and environment, in the foreground of `terminal`.
+pub fn start_job(
+    path: OsString,
+    argv: impl Iterator<Item = OsString>,
+    terminal: RawFd,
+) -> io::Result<Pid> {
+    use std::os::unix::process::CommandExt;
+
+    let mut command = std::process::Command::new(&path);
+    let path = CString::new(path.as_bytes())?;
+    let argv = CArray::new(argv.map(|argument| argument.as_bytes().to_vec()))?;
+    // SAFETY: the closure makes only system calls, on memory that was prepared before the fork. It calls `execv`
+    // itself for the reason that `fork` gives.
+    unsafe {
+        command.pre_exec(move || {
+            libc::setpgid(0, 0);
+            // Taking the terminal from the background would stop this process.
+            libc::signal(libc::SIGTTOU, libc::SIG_IGN);
+            libc::tcsetpgrp(terminal, libc::getpid());
+            libc::signal(libc::SIGTTOU, libc::SIG_DFL);
+            libc::execv(path.as_ptr(), argv.as_ptr().cast());
             Err(io::Error::last_os_error())
         })
     };

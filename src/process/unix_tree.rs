@@ -1,33 +1,51 @@
-//! The processes of one spec on Unix. Each that is started here leads a session of its own.
+//! The processes of one spec on Unix. Each that is started here has a session of its own.
 
 use std::io;
-use std::time::Duration;
+use std::os::fd::AsFd;
+use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitOptions};
+use rustix::process::{Pid, Signal, WaitOptions, WaitStatus};
 
 pub use super::os::cleanup_mechanism;
+use super::unix_leader::{Leader, Report};
 use super::{ExitStatus, Launch, ProcessId, Pty, Redirects, Usage, Watch, os, owner, unix_spawn};
 use crate::terminal::Size;
 
 pub const TARGETS_HAVE_STREAMS: bool = true;
 pub const SIGNALS: &[&str] = &crate::spec::SIGNALS;
 
-struct Leader {
+const LEADER_DEATH: Duration = Duration::from_millis(200);
+
+/// A target, a command or a service.
+struct Started {
     pid: Pid,
+    session: Pid,
     /// Once this is known, the id may belong to a stranger.
     exit_status: Option<ExitStatus>,
+    /// If it is a job, for as long as its leader lives.
+    leader: Option<Leader>,
 }
 
 #[derive(Default)]
 pub struct Tree {
     descendants: os::Descendants,
-    leaders: Vec<Leader>,
+    started: Vec<Started>,
     /// The latest target.
     target: Option<ProcessId>,
     /// The children of this process that were there before that target.
     older_children: Vec<Pid>,
     has_children: bool,
+}
+
+/// `None` for a process that has only stopped.
+pub(super) fn ending_of(status: WaitStatus) -> Option<ExitStatus> {
+    let signal = status
+        .terminating_signal()
+        .map(|number| ExitStatus::Signal(number as u8));
+    signal.or(status
+        .exit_status()
+        .map(|code| ExitStatus::Code(code.unsigned_abs())))
 }
 
 impl Tree {
@@ -41,54 +59,72 @@ impl Tree {
         if self.has_children {
             self.older_children = os::own_children().unwrap_or_default();
         }
-        let id = self.add(unix_spawn::start(launch, Some(&terminal), redirects)?);
+        let id = if launch.is_job {
+            self.add_job(Leader::start(launch, &terminal, redirects)?)?
+        } else {
+            self.add(unix_spawn::start(launch, Some(&terminal), redirects, None)?)
+        };
         self.target = Some(id);
         Ok((id, pty))
     }
 
     /// Starts a command or a service, which has no terminal.
     pub fn start_helper(&mut self, launch: &Launch, redirects: Redirects) -> io::Result<ProcessId> {
-        Ok(self.add(unix_spawn::start(launch, None, redirects)?))
+        Ok(self.add(unix_spawn::start(launch, None, redirects, None)?))
     }
 
     fn add(&mut self, pid: Pid) -> ProcessId {
         self.descendants.add_session(pid);
         self.has_children = true;
-        self.leaders.push(Leader {
+        self.started.push(Started {
             pid,
+            session: pid,
             exit_status: None,
+            leader: None,
         });
-        ProcessId(self.leaders.len() - 1)
+        ProcessId(self.started.len() - 1)
+    }
+
+    fn add_job(&mut self, leader: Leader) -> io::Result<ProcessId> {
+        let id = self.add(leader.pid);
+        self.started[id.0].pid = leader.await_start()?;
+        self.started[id.0].leader = Some(leader);
+        Ok(id)
     }
 
     /// Returns when something `watched` is ready, a process ends, the run is cancelled or the time is up.
     pub fn wait(&mut self, timeout: Duration, watched: &[Watch]) {
-        if os::wait_for(owner::wake_receiver(), watched, timeout) {
+        let running_jobs = self
+            .started
+            .iter()
+            .filter(|started| started.exit_status.is_none());
+        let lines =
+            running_jobs.filter_map(|job| Some(Watch::Output(job.leader.as_ref()?.line.as_fd())));
+        let watched: Vec<_> = watched.iter().copied().chain(lines).collect();
+        let is_woken = os::wait_for(owner::wake_receiver(), &watched, timeout);
+        self.hear_leaders();
+        if is_woken {
             owner::clear_wake();
             self.reap();
         }
         self.descendants.observe();
     }
 
+    fn hear_leaders(&mut self) {
+        for job in &mut self.started {
+            while let Some(report) = job.leader.as_ref().and_then(Leader::next_report) {
+                if let Report::Ended(status) = report {
+                    job.exit_status = Some(status);
+                }
+            }
+        }
+    }
+
     /// Adopted orphans end here too, and nobody asks how.
     fn reap(&mut self) {
         loop {
             match rustix::process::wait(WaitOptions::NOHANG) {
-                Ok(Some((pid, status))) => {
-                    let signal = status
-                        .terminating_signal()
-                        .map(|number| ExitStatus::Signal(number as u8));
-                    let code = status
-                        .exit_status()
-                        .map(|code| ExitStatus::Code(code.unsigned_abs()));
-                    if let Some(leader) = self
-                        .leaders
-                        .iter_mut()
-                        .find(|it| it.pid == pid && it.exit_status.is_none())
-                    {
-                        leader.exit_status = signal.or(code);
-                    }
-                }
+                Ok(Some((pid, status))) => self.note_end(pid, status),
                 Err(Errno::INTR) => {}
                 Ok(None) => return,
                 Err(_) => {
@@ -99,15 +135,55 @@ impl Tree {
         }
     }
 
+    /// A job whose leader is killed is taken to have ended with it.
+    fn note_end(&mut self, pid: Pid, status: WaitStatus) {
+        self.hear_leaders();
+        for started in &mut self.started {
+            let was_its_leader = started.leader.take_if(|leader| leader.pid == pid).is_some();
+            if started.exit_status.is_none() && (started.pid == pid || was_its_leader) {
+                started.exit_status = ending_of(status);
+            }
+        }
+    }
+
+    /// Ends the leader of a job that has exited, and with it the job's session.
+    pub fn release_terminal(&mut self, id: ProcessId) {
+        let job = &mut self.started[id.0];
+        if job.exit_status.is_some()
+            && let Some(leader) = job.leader.take()
+        {
+            let _ = rustix::process::kill_process(leader.pid, Signal::KILL);
+            self.await_death_of(leader.pid);
+        }
+    }
+
+    /// So that a killed leader is not taken for a process of the target. One that is slow to go is reaped later.
+    fn await_death_of(&mut self, leader: Pid) {
+        let deadline = Instant::now() + LEADER_DEATH;
+        while matches!(
+            rustix::process::waitpid(Some(leader), WaitOptions::NOHANG),
+            Ok(None)
+        ) && Instant::now() < deadline
+        {
+            std::thread::sleep(Duration::from_micros(100));
+        }
+    }
+
+    pub fn release_terminals(&mut self) {
+        for index in 0..self.started.len() {
+            self.release_terminal(ProcessId(index));
+        }
+    }
+
     pub fn exit_status(&self, id: ProcessId) -> Option<ExitStatus> {
-        self.leaders[id.0].exit_status
+        self.started[id.0].exit_status
     }
 
     fn living_pid(&self, id: ProcessId) -> io::Result<Pid> {
         if self.exit_status(id).is_some() {
             Err(Errno::SRCH.into())
         } else {
-            Ok(self.leaders[id.0].pid)
+            Ok(self.started[id.0].pid)
         }
     }
 
@@ -136,35 +212,37 @@ impl Tree {
     }
 
     /// The target and the orphans that it has left. A daemon of a helper can be taken for one of those.
-    fn target_roots(&self) -> Vec<Pid> {
+    fn target_roots(&self, target: &Started) -> Vec<Pid> {
         let mut roots = os::own_children().unwrap_or_default();
-        let Some(target) = self.target.map(|id| self.leaders[id.0].pid) else {
-            return Vec::new();
-        };
-        if self.leaders.len() > 1 {
+        if self.started.len() > 1 {
             let is_anothers = |session| {
-                session != target && self.leaders.iter().any(|leader| leader.pid == session)
+                session != target.session
+                    && self.started.iter().any(|other| other.session == session)
             };
             roots.retain(|&root| {
                 !self.older_children.contains(&root)
                     && !rustix::process::getsid(Some(root)).is_ok_and(is_anothers)
             });
         }
+        let is_job = target.pid != target.session;
+        if is_job && target.exit_status.is_some() {
+            roots.retain(|&root| root != target.session);
+        }
         roots
     }
 
     /// Whether any thread of the target is running; `None` where the system cannot tell.
     pub fn is_target_busy(&self) -> Option<bool> {
-        os::is_busy(self.target_roots())
+        os::is_busy(self.target_roots(&self.started[self.target?.0]))
     }
 
     pub fn target_has_processes(&mut self) -> bool {
         self.reap();
-        let Some(target) = self.target.map(|id| self.leaders[id.0].pid) else {
+        let Some(target) = self.target.map(|id| &self.started[id.0]) else {
             return false;
         };
-        (self.has_children && !self.target_roots().is_empty())
-            || self.descendants.has_strays_in(target)
+        let has_roots = self.has_children && !self.target_roots(target).is_empty();
+        has_roots || self.descendants.has_followers_in(target.session)
     }
 
     pub fn usage(&self) -> Usage {
@@ -172,7 +250,7 @@ impl Tree {
     }
 
     pub fn has_started_any(&self) -> bool {
-        !self.leaders.is_empty()
+        !self.started.is_empty()
     }
 
     pub fn has_processes(&mut self) -> bool {
@@ -180,16 +258,27 @@ impl Tree {
         self.has_children || self.descendants.has_strays()
     }
 
-    /// Parents go first, so that none of them can act on the death of a child.
+    /// Parents go first, so that none of them can act on the death of a child. A leader goes last, since its end
+    /// hangs up on its job.
     pub fn kill_processes(&mut self) {
-        let leaders = self
-            .leaders
+        let living = self
+            .started
             .iter()
             .rev()
-            .filter(|leader| leader.exit_status.is_none())
-            .map(|leader| leader.pid);
-        let members = self.descendants.members();
-        for pid in leaders.chain(members) {
+            .filter(|started| started.exit_status.is_none());
+        let is_leader = |pid: &Pid| {
+            self.started
+                .iter()
+                .flat_map(|job| &job.leader)
+                .any(|leader| leader.pid == *pid)
+        };
+        let (leaders, members): (Vec<_>, Vec<_>) =
+            self.descendants.members().into_iter().partition(is_leader);
+        for pid in living
+            .map(|started| started.pid)
+            .chain(members)
+            .chain(leaders)
+        {
             let _ = rustix::process::kill_process(pid, Signal::KILL);
         }
     }

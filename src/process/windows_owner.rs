@@ -8,6 +8,9 @@ use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use windows_sys::Win32::System::Console::{CTRL_CLOSE_EVENT, SetConsoleCtrlHandler};
+use windows_sys::Win32::System::LibraryLoader::{
+    LOAD_LIBRARY_SEARCH_APPLICATION_DIR, LOAD_LIBRARY_SEARCH_SYSTEM32, SetDefaultDllDirectories,
+};
 use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, GetCurrentProcess};
 
 use super::job::Job;
@@ -60,6 +63,11 @@ pub fn on_console_closing(cancel: Box<dyn Fn() + Send + Sync>) {
 
 /// Call once.
 pub fn own_process_tree() -> io::Result<()> {
+    // `portable-pty` loads `conpty.dll` by its bare name, which must not be found on PATH or in the tested checkout.
+    // SAFETY: the call takes only flags.
+    unsafe {
+        SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_APPLICATION_DIR | LOAD_LIBRARY_SEARCH_SYSTEM32)
+    };
     let job = Job::new()?;
     // SAFETY: the handle of the current process is a constant that is always valid.
     job.add(&unsafe { BorrowedHandle::borrow_raw(GetCurrentProcess()) })?;

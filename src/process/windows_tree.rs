@@ -214,14 +214,19 @@ impl Tree {
             runnable: 0,
             cores: super::cores(),
             cpu,
-            queued: None,
             population,
+            ..Usage::default()
         }
     }
 
     pub fn has_started_any(&self) -> bool {
         !self.leaders.is_empty()
     }
+
+    /// A console has no leader.
+    pub fn release_terminal(&mut self, _id: ProcessId) {}
+
+    pub fn release_terminals(&mut self) {}
 
     /// Also true if the job cannot be asked: nothing is confirmed without proof.
     pub fn has_processes(&mut self) -> bool {

@@ -11,9 +11,9 @@ use crate::results::Category;
 use crate::run::waits::Waited;
 use crate::run::{Live, RunError};
 use crate::screen;
-use crate::spec::Search;
+use crate::spec::{Search, Version, key_meant_by};
 use crate::terminal::{Frame, Key, Size, TerminalKind};
-use crate::text::{nearest, quote};
+use crate::text::quote;
 
 const FIRST_SCREEN_WAIT: Duration = Duration::from_secs(5);
 const LONGEST_SETTLING: Duration = Duration::from_secs(3);
@@ -63,9 +63,8 @@ fn bracketed(inside: &str) -> Result<Act, ScriptError> {
         _ => Key::parse(inside).map(|key| Act::Send(Input::Key(key))),
     };
     act.ok_or_else(|| {
-        let names = Key::base_names();
-        let meant = nearest(inside, names.iter().map(String::as_str))
-            .map(|name| format!("; did you mean <{name}>?"));
+        let meant =
+            key_meant_by(inside, Version::LATEST).map(|name| format!("; did you mean <{name}>?"));
         ScriptError::Unknown(inside.into(), meant.unwrap_or_default())
     })
 }
@@ -201,6 +200,8 @@ fn a_script_is_text_with_keys_in_brackets() {
     for (wrong, said) in [
         ("a<b", "<lt>"),
         ("<Entr>", "did you mean <Enter>"),
+        ("<Down>", "did you mean <ArrowDown>"),
+        ("<ctrl-c>", "did you mean <Ctrl+C>"),
         ("<wait:>", "no key"),
         ("<resize:0x9>", "no key"),
     ] {

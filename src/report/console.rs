@@ -85,9 +85,10 @@ impl LiveReport for Console<'_> {
     fn finished(&mut self, case: Case) {
         let lines = describe(case);
         self.progress.show("");
-        if self.annotations.is_some()
-            && (case.result.is_red() || !case.details.step_screens.is_empty())
-        {
+        let shows_screens = case.result.is_red()
+            || !case.details.step_screens.is_empty()
+            || !case.details.written_diffs.is_empty();
+        if self.annotations.is_some() && shows_screens {
             self.stdout.print_verbatim(&lines);
         } else {
             self.stdout.print(&lines);
@@ -117,6 +118,9 @@ fn describe(case: Case) -> Lines {
     }
     for warning in &details.warnings {
         lines.add(&[(YELLOW, "  warning: "), (PLAIN, &warning.to_string())]);
+    }
+    for diff in &details.written_diffs {
+        framed("diff", diff, &mut lines);
     }
     let mut add_field =
         |label: &str, value: &str| lines.add(&[(CYAN, &format!("  {label}: ")), (PLAIN, value)]);

@@ -83,6 +83,8 @@ pub struct Details {
     pub warnings: Vec<StepWarning>,
     pub needs_update: bool,
     pub baselines_written: Vec<String>,
+    #[serde(skip)]
+    pub written_diffs: Vec<String>,
     pub runs: Runs,
     pub has_secrets: bool,
     pub later_diffs: Vec<StepDiff>,
@@ -122,6 +124,7 @@ impl Details {
             explanation,
             trace_path,
             baselines_written,
+            written_diffs,
             runs,
             ..
         } = finished;
@@ -156,6 +159,7 @@ impl Details {
                 .is_ok_and(|spec| spec.secret_names().next().is_some()),
             later_diffs: explanation.later_diffs,
             baselines_written,
+            written_diffs,
             runs,
             hints: explanation.hints,
             warnings: explanation.warnings,

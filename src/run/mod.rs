@@ -7,6 +7,7 @@
 //! | `live` | That value, and the record that it keeps of the steps |
 //! | `prepare` | The workspace, variables, environment and program path |
 //! | `steps` | What each kind of step does |
+//! | `proof` | Whether a step that has passed proves anything |
 //! | `session` | All processes, and the one loop that reads, writes and waits |
 //! | `terminal` | A terminal with its program and its pacing |
 //! | `helpers` | Commands and services |
@@ -18,6 +19,7 @@ mod live;
 pub mod observers;
 mod outcome;
 mod prepare;
+mod proof;
 mod session;
 mod steps;
 mod terminal;

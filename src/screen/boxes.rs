@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::find;
+use super::{Position, find};
 use crate::spec::Search;
 use crate::terminal::{Attributes, Color, Frame};
 
@@ -26,6 +26,10 @@ const MAX_TITLES: usize = 64;
 pub enum BoxError {
     #[error("no box had that text in its top border")]
     Missing,
+    #[error(
+        "the box with that text in its top border was not whole; something may cover part of it"
+    )]
+    Broken,
     #[error("two boxes had that text in their top border")]
     Several,
 }
@@ -38,6 +42,16 @@ pub struct Inside {
 }
 
 impl Inside {
+    /// The top left corner of its border.
+    pub fn corner(&self) -> Position {
+        (self.rows.start - 1, self.cols.start - 1)
+    }
+
+    /// Whether the cell lies in it or on its border.
+    pub fn covers(&self, (row, col): Position) -> bool {
+        let (top, left) = self.corner();
+        (top..=self.rows.end).contains(&row) && (left..=self.cols.end).contains(&col)
+    }
     fn lies_within(&self, other: &Self) -> bool {
         let covers = |outer: &Range<usize>, inner: &Range<usize>| {
             outer.start <= inner.start && inner.end <= outer.end
@@ -123,6 +137,42 @@ fn around(frame: &Frame, top: usize, title: Range<usize>) -> Option<Inside> {
     boxes.min_by_key(|inside| inside.rows.len() * inside.cols.len())
 }
 
+/// Whether a top corner stands to one side of these cells, with no side of a box in between.
+fn is_in_a_top_border(frame: &Frame, cells: &[Position]) -> bool {
+    let (Some(&(row, first)), Some(&(_, last))) = (cells.first(), cells.last()) else {
+        return false;
+    };
+    let is_no_side = |col: &usize| !is_one_of(frame, row, *col, &[UPRIGHTS]);
+    let mut leftwards = (0..first).rev().take_while(is_no_side);
+    let mut rightwards = (last + 1..frame.rows[row].len()).take_while(is_no_side);
+    let is_corner = |col: &usize| is_one_of(frame, row, *col, &[TOP_LEFT, TOP_RIGHT]);
+    leftwards
+        .find(is_corner)
+        .is_some_and(|col| is_one_of(frame, row, col, &[TOP_LEFT]))
+        || rightwards
+            .find(is_corner)
+            .is_some_and(|col| is_one_of(frame, row, col, &[TOP_RIGHT]))
+}
+
+/// Every whole box that has a top left corner of its own.
+pub fn all(frame: &Frame) -> Vec<Inside> {
+    let mut boxes = Vec::new();
+    for top in frame.history_len()..frame.rows.len() {
+        for left in
+            (0..frame.rows[top].len()).filter(|&col| is_one_of(frame, top, col, &[TOP_LEFT]))
+        {
+            let rights = (left + 1..frame.rows[top].len())
+                .filter(|&col| is_one_of(frame, top, col, &[TOP_RIGHT]));
+            boxes.extend(
+                rights
+                    .take(CORNERS_TRIED)
+                    .find_map(|right| close(frame, top, left, right)),
+            );
+        }
+    }
+    boxes
+}
+
 pub fn titled(frame: &Frame, title: &str) -> Result<Inside, BoxError> {
     let around_match = |cells: &Vec<(usize, usize)>| {
         around(
@@ -131,15 +181,16 @@ pub fn titled(frame: &Frame, title: &str) -> Result<Inside, BoxError> {
             cells.first()?.1..cells.last()?.1 + 1,
         )
     };
-    let boxes: Vec<_> = find(frame, &Search::text(title), MAX_TITLES)
-        .iter()
-        .filter_map(around_match)
-        .collect();
+    let titles = find(frame, &Search::text(title), MAX_TITLES);
+    let boxes: Vec<_> = titles.iter().filter_map(around_match).collect();
     match boxes
         .iter()
         .find(|smallest| boxes.iter().all(|other| smallest.lies_within(other)))
     {
         Some(smallest) => Ok(smallest.clone()),
+        None if boxes.is_empty() && titles.iter().any(|cells| is_in_a_top_border(frame, cells)) => {
+            Err(BoxError::Broken)
+        }
         None if boxes.is_empty() => Err(BoxError::Missing),
         None => Err(BoxError::Several),
     }

@@ -65,8 +65,16 @@ impl Masks {
         self.automatic.iter().chain(&self.own)
     }
 
+    /// Also hides a secret as it stands in a regular expression, where a variable has put it.
     pub fn redact(&self, text: &str) -> String {
-        self.without_secrets(text).text
+        let mut text = text.to_string();
+        for secret in &self.secrets {
+            let escaped = regex::escape(secret);
+            if escaped != *secret {
+                text = text.replace(&escaped, secret);
+            }
+        }
+        self.without_secrets(&text).text
     }
 
     fn without_secrets(&self, text: &str) -> MaskedText {

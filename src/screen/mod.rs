@@ -4,7 +4,9 @@
 //! [`Masks`] hide what varies or is secret, for snapshots and evidence.
 
 mod boxes;
+pub mod covering;
 mod masks;
+pub mod novelty;
 mod placeholders;
 mod render;
 mod search;
@@ -18,8 +20,9 @@ use crate::spec::{Area, Matcher, Rows, index_of};
 use crate::terminal::Frame;
 pub use boxes::BoxError;
 pub use masks::Masks;
+pub use novelty::find_new;
 pub use render::{composed, plain_text};
-pub use search::{Position, find, find_new};
+pub use search::{Position, find};
 
 /// An [`Area`] of one frame, as indexes into its rows and cells.
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::collections::HashSet;
 
 use regex::Regex;
 
@@ -245,7 +244,12 @@ pub fn find(frame: &Frame, search: &Search, limit: usize) -> Vec<Vec<Position>> 
     find_in(frame, &Window::new(frame, &search.area), search, limit)
 }
 
-fn find_in(frame: &Frame, window: &Window, search: &Search, limit: usize) -> Vec<Vec<Position>> {
+pub(super) fn find_in(
+    frame: &Frame,
+    window: &Window,
+    search: &Search,
+    limit: usize,
+) -> Vec<Vec<Position>> {
     let sees_concealed = search.style.with.contains(Attributes::CONCEAL);
     let frame = if sees_concealed {
         frame.revealed()
@@ -258,38 +262,6 @@ fn find_in(frame: &Frame, window: &Window, search: &Search, limit: usize) -> Vec
         limit,
         |cells| cells_have_style(&frame, cells, &search.style),
     )
-}
-
-/// The matches that start in a place where none of the `earlier` frames has one. All must follow lines.
-pub fn find_new<'a>(
-    frame: &Frame,
-    search: &Search,
-    earlier: impl Iterator<Item = &'a Frame>,
-) -> Vec<Vec<Position>> {
-    let place = |frame: &Frame, cells: &[Position]| {
-        cells
-            .first()
-            .and_then(|&(row, col)| Some((*frame.line_ids.get(row)?, col)))
-    };
-    let mut old_places = HashSet::new();
-    for old in earlier {
-        // Text that scrolls into the region was there before too.
-        let region = Window::new(old, &search.area);
-        let columns = Window {
-            rows: 0..old.rows.len(),
-            ..region.clone()
-        };
-        for window in [region, columns, Window::new(old, &Area::WITH_HISTORY)] {
-            old_places.extend(
-                find_in(old, &window, search, usize::MAX)
-                    .iter()
-                    .filter_map(|cells| place(old, cells)),
-            );
-        }
-    }
-    let mut matches = find(frame, search, usize::MAX);
-    matches.retain(|cells| place(frame, cells).is_some_and(|place| !old_places.contains(&place)));
-    matches
 }
 
 pub(super) fn has_lines(frame: &Frame, lines: &[Search], area: &Area) -> bool {

@@ -138,7 +138,7 @@ fn a_box_must_be_whole_and_the_only_one() {
         inside("┌A┐┌A┐\n│1││2│\n└─┘└─┘", "A"),
         Err(BoxError::Several)
     );
-    assert_eq!(inside("┌─A─┐\n│ a │", "A"), Err(BoxError::Missing));
+    assert_eq!(inside("┌─A─┐\n│ a │", "A"), Err(BoxError::Broken));
     assert_eq!(
         inside("┌─┐ A ┌─┐\n│ │   │ │\n└─┘   └─┘", "A"),
         Err(BoxError::Missing)

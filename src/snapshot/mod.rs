@@ -70,6 +70,8 @@ pub fn diff(name: &str, expected: &str, actual: &str) -> String {
 pub struct Update {
     pub path: PathBuf,
     pub text: String,
+    /// From the baseline that it replaces, or from nothing.
+    pub diff: String,
 }
 
 #[derive(Debug, thiserror::Error)]

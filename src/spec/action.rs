@@ -3,9 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Area, Expression, Location, Matcher, Search, Weakness};
+use super::{ActionKind, Area, Expression, Location, Matcher, Search, Weakness};
 use crate::terminal::{Key, MouseAction, Size};
 
 pub const SIGNALS: [&str; 11] = [
@@ -78,44 +76,6 @@ pub enum Action {
     Launch(Target),
 }
 
-/// The name of a step's field in a spec, and of its action in a report.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumIter,
-    strum::EnumString,
-    strum::IntoStaticStr,
-)]
-#[cfg_attr(test, derive(schemars::JsonSchema), schemars(description = ""))]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum ActionKind {
-    Text,
-    Key,
-    Expect,
-    ExpectNot,
-    Resize,
-    WaitForRedraw,
-    Snapshot,
-    Exit,
-    Paste,
-    Signal,
-    Mouse,
-    State,
-    Run,
-    Write,
-    Service,
-    Launch,
-    // Reports of version 1 may have it.
-    Invalid,
-}
-
 /// What a step is to the steps around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -174,6 +134,11 @@ impl Action {
 
     pub fn sends_input(&self) -> bool {
         self.role() == Role::Input || matches!(self, Self::KeysUntil(..))
+    }
+
+    /// Whether it does something that the target could react to.
+    pub fn is_change(&self) -> bool {
+        self.sends_input() || matches!(self.role(), Role::Resize | Role::Outside | Role::Launch)
     }
 
     /// What the step waits to see.

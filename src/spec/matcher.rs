@@ -62,6 +62,23 @@ impl Matcher {
         }
     }
 
+    /// Whether it could be met by nothing more than `typed` showing up.
+    pub fn could_be_met_by(&self, typed: &str) -> bool {
+        let overlaps = |search: &Search| match &search.pattern {
+            // One character is more often a command than text.
+            Pattern::Text(text) => {
+                typed.contains(text.trim()) || (typed.len() > 1 && text.contains(typed))
+            }
+            Pattern::Regex(regex) => search.only_new || regex.compiled().is_match(typed),
+        };
+        match self {
+            Self::Content(search) => overlaps(search),
+            Self::Lines(lines, _) => lines.iter().any(overlaps),
+            Self::Output(text) => typed.contains(text),
+            Self::Cursor(_) | Self::Title(_) | Self::Clipboard(_) => false,
+        }
+    }
+
     /// Whether it is only about what has happened since the latest input.
     pub fn looks_since_input(&self) -> bool {
         matches!(

@@ -8,6 +8,7 @@ mod action;
 mod describe;
 pub mod environment;
 mod expression;
+mod kinds;
 mod matcher;
 mod syntax;
 mod version;
@@ -20,12 +21,13 @@ use std::time::Duration;
 use crate::terminal::{Profile, Size};
 pub use action::*;
 pub use expression::Expression;
+pub use kinds::{ActionKind, MatcherKind};
 pub use matcher::*;
 #[cfg(test)]
 pub use syntax::parse_matcher;
 pub use syntax::{
     Declared, Document, Location, MAX_BASES, NewSpec, NewWorkspace, OUTPUT, RUN_TIMEOUT, Source,
-    SpecError, TIMEOUT, Values, parse, parse_header, schema,
+    SpecError, TIMEOUT, Values, key_meant_by, parse, parse_header, schema,
 };
 pub use version::{Feature, Version};
 pub use weakness::Weakness;
@@ -65,6 +67,8 @@ pub struct Header {
     pub workspace: Option<WorkspaceSpec>,
     pub setup: Vec<Step>,
     pub needs: Needs,
+    /// What is amiss in the files, but belongs to no step.
+    pub warnings: Vec<SpecError>,
 }
 
 impl Header {

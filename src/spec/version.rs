@@ -11,6 +11,7 @@ pub enum Version {
     V2,
     V3,
     V4,
+    V5,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,8 +40,7 @@ pub enum Feature {
     WideExitCodes,
     /// A carriage return that ends no line shows in a file's baseline.
     ExactFileBaselines,
-    /// A step that is seen to prove nothing makes the spec invalid.
-    WeakStepsAreErrors,
+
     /// Comments, trailing commas, `extends`, and files without steps.
     Sharing,
     /// `${…}` in every string, and an unknown one is an error.
@@ -50,6 +50,16 @@ pub enum Feature {
     StateAfterInput,
     /// Its schema describes each field for editors.
     DescribedSchema,
+    /// `expect_not` may follow its `expect` with nothing between them.
+    WaitingForTextToGo,
+    /// The suite's steps count towards a higher limit of their own.
+    MoreSteps,
+    /// What only proves nothing in earlier versions does not hold at all: old text for `new` and `output`, and a
+    /// covered box for `expect_not`.
+    StrictMatchers,
+    UnusedVariablesAreErrors,
+    /// What the `modern` terminal has gained since version 4.
+    ExtendedTerminal,
 }
 
 impl Feature {
@@ -69,19 +79,23 @@ impl Feature {
             | Self::FullRestoreCheck
             | Self::WideExitCodes
             | Self::ExactFileBaselines
-            | Self::WeakStepsAreErrors
             | Self::Sharing
             | Self::Variables
             | Self::KeyLists
             | Self::StateAfterInput
-            | Self::DescribedSchema => Version::V4,
+            | Self::DescribedSchema
+            | Self::WaitingForTextToGo
+            | Self::MoreSteps => Version::V4,
+            Self::StrictMatchers | Self::UnusedVariablesAreErrors | Self::ExtendedTerminal => {
+                Version::V5
+            }
         }
     }
 }
 
 impl Version {
-    pub const ALL: [Self; 4] = [Self::V1, Self::V2, Self::V3, Self::V4];
-    pub const LATEST: Self = Self::V4;
+    pub const ALL: [Self; 5] = [Self::V1, Self::V2, Self::V3, Self::V4, Self::V5];
+    pub const LATEST: Self = Self::V5;
 
     pub fn number(self) -> u8 {
         self as u8

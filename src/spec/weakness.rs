@@ -3,7 +3,7 @@
 
 use super::{
     Action, Area, Check, Feature, Matcher, Pattern, Role, Rows, Search, Spec, Step, StepNumber,
-    StyleMatcher, index_of,
+    StyleMatcher, Version, index_of,
 };
 use crate::terminal::{Key, Size};
 
@@ -19,13 +19,18 @@ pub enum Weakness {
     MaskedAway,
     ChordSentAs { chord: Key, plain: Key },
     LineModesUnchecked,
+    OnlyOldText,
+    CannotSeeBox,
+    Covered,
+    EndedUnasked,
+    ControlCharacterInPath,
 }
 
 impl Weakness {
     /// Follows the step's description. Safe for a report.
     pub fn problem(self) -> String {
         let cause = match self {
-            Self::AlreadyTrue => "was already true before the input that precedes it",
+            Self::AlreadyTrue => "was already true before the input or change that precedes it",
             Self::AbsentBeforeAnythingSeen => "can pass before the target has drawn anything",
             Self::NeverThere => {
                 "looks for something that was never there, in that region and style"
@@ -39,8 +44,23 @@ impl Weakness {
                 "has a path that is taken literally, with no variable, ~ or wildcard"
             }
             Self::MaskedAway => "has masks that leave none of the target's text, or almost none",
+            Self::OnlyOldText => {
+                "is met by what was there before the latest change, by text that has only moved, or by an echo"
+            }
+            Self::CannotSeeBox => {
+                "passes because its box cannot be found, and the text may still be in it"
+            }
+            Self::Covered => "passes because a box has been drawn over the text",
+            Self::EndedUnasked => {
+                "passes on the last screen of a target that has ended, although no step says that it should"
+            }
+            Self::ControlCharacterInPath => {
+                "has a path with a control character in it, such as a tab"
+            }
             Self::LineModesUnchecked => {
-                return "did not check echo and line mode, which this system does not show".into();
+                return "did not check echo and line mode, which this system does not show, and may not have seen \
+                        colours, autowrap, origin mode, insert mode or a scrolling region"
+                    .into();
             }
             Self::ChordSentAs { .. } => {
                 return "is a chord that the target cannot tell from a plainer key".into();
@@ -51,7 +71,7 @@ impl Weakness {
 
     pub fn advice(self) -> String {
         match self {
-            Self::AlreadyTrue => "Expect something that only appears afterwards. Version 4 has \"new\": true for the same text in a new place, and \"still\": true for no change.",
+            Self::AlreadyTrue => "Expect something that only appears afterwards. From version 4 there is \"new\": true for the same text in a new place, and \"still\": true for no change.",
             Self::LineModesUnchecked => "Check \"restored\" on Linux or macOS too.",
             Self::AbsentBeforeAnythingSeen => "Put it after an \"expect\" of the last thing drawn, or after \"exit\".",
             Self::NeverThere => "Give the earlier \"expect\" the same region and style.",
@@ -60,6 +80,10 @@ impl Weakness {
             Self::FitsBlankScreen => "Make it need something that the target draws.",
             Self::LiteralPath => "Name one file, by its path from the top of the workspace.",
             Self::MaskedAway => "Narrow the masks to what varies.",
+            Self::OnlyOldText => "Expect something that the target draws in answer to it.",
+            Self::CannotSeeBox | Self::Covered => "Close what covers it first. To say that a box has gone, expect its title to go.",
+            Self::EndedUnasked => "Add an \"exit\" step if it should end.",
+            Self::ControlCharacterInPath => "In JSON, \\t is a tab. Part a path with /.",
             Self::ChordSentAs { chord, plain } => {
                 return format!(
                     "{chord} was sent as plain {plain}. Telling them apart takes a version 4 spec, and a target that \
@@ -80,6 +104,13 @@ impl Weakness {
     }
 }
 
+/// The first version in which a weakness that [`find`] knows makes the spec invalid. Before that it is a warning.
+pub fn error_since(weakness: Weakness, action: &Action) -> Version {
+    let came_later =
+        weakness == Weakness::ControlCharacterInPath || matches!(action, Action::ExpectStill(_));
+    if came_later { Version::V5 } else { Version::V4 }
+}
+
 /// One entry for each step, those of `setup` first.
 pub fn find(spec: &Spec) -> Vec<Option<Weakness>> {
     let mut has_seen_anything = spec.header.startup_timeout.is_some();
@@ -88,11 +119,15 @@ pub fn find(spec: &Spec) -> Vec<Option<Weakness>> {
     for step in spec.all_steps() {
         let weakness = match &step.action {
             Action::Expect(Matcher::Content(search))
+            | Action::ExpectStill(Matcher::Content(search))
                 if search.count == Some(0) && search.area.box_title.is_none() =>
             {
                 (!has_seen_anything).then_some(Weakness::AbsentBeforeAnythingSeen)
             }
-            Action::Expect(Matcher::Content(search)) if fits_blank_screen(search) => {
+            Action::Expect(Matcher::Content(search))
+            | Action::ExpectStill(Matcher::Content(search))
+                if fits_blank_screen(search) =>
+            {
                 Some(Weakness::FitsBlankScreen)
             }
             Action::State(state)
@@ -100,6 +135,12 @@ pub fn find(spec: &Spec) -> Vec<Option<Weakness>> {
                     && looks_expandable(&state.path.relative, spec) =>
             {
                 Some(Weakness::LiteralPath)
+            }
+            Action::State(state)
+                if matches!(state.check, Check::Absent)
+                    && state.path.relative.contains(char::is_control) =>
+            {
+                Some(Weakness::ControlCharacterInPath)
             }
             Action::Snapshot(snapshot) if is_masked_whole(&snapshot.area, spec, size) => {
                 Some(Weakness::MaskedAway)

@@ -22,6 +22,8 @@ pub struct Finished {
     pub explanation: Explanation,
     pub trace_path: Option<PathBuf>,
     pub baselines_written: Vec<String>,
+    /// What `--update` has changed in each of them.
+    pub written_diffs: Vec<String>,
     /// The baselines of a run whose files are not wanted.
     pub unwritten: Vec<Update>,
     pub runs: Runs,
@@ -123,6 +125,7 @@ impl Outputs {
             explanation,
             trace_path: None,
             baselines_written: Vec::new(),
+            written_diffs: Vec::new(),
             unwritten: Vec::new(),
             runs,
         };
@@ -154,7 +157,11 @@ impl Outputs {
                 finished.baselines_written = updates
                     .iter()
                     .map(|update| paths::display(&update.path))
-                    .collect()
+                    .collect();
+                if self.update_to.is_none() {
+                    finished.written_diffs =
+                        updates.into_iter().map(|update| update.diff).collect();
+                }
             }
             Err(error) => {
                 let failure = Failure::new(Category::SnapshotUpdateFailure, error.to_string());

@@ -8,7 +8,7 @@ use super::{Finished, Outputs, Selected, SpecJob, Task};
 use crate::process;
 use crate::results::{Category, Failure, SpecResult, Status};
 use crate::run::{Outcome, RunError, UpdateMode};
-use crate::spec::Spec;
+use crate::spec::{Spec, Step};
 use crate::worker::{News, Pool};
 
 pub struct Plan<'a> {
@@ -200,14 +200,16 @@ impl Dispatch<'_> {
     }
 }
 
+/// The waits of an outdated baseline and of a weak step do not count towards `run_timeout_ms`.
 fn longest_run(spec: &Spec) -> Duration {
-    let baseline_steps = spec
+    let may_wait_longer =
+        |step: &&Step| step.action.matcher().is_some() || !step.action.baseline_names().is_empty();
+    let extra_time: Duration = spec
         .all_steps()
-        .filter(|step| !step.action.baseline_names().is_empty());
-    let update_time: Duration = baseline_steps
+        .filter(may_wait_longer)
         .map(|step| spec.header.timeout_of(step))
         .sum();
-    spec.header.run_timeout + update_time
+    spec.header.run_timeout + extra_time
 }
 
 fn failed(selected: &Selected, error: RunError) -> Outcome {

@@ -10,10 +10,14 @@ use walkdir::WalkDir;
 use super::Bases;
 use super::{Selected, SuiteError};
 use crate::files::{self, paths};
+use crate::spec::Feature;
 
 const MAX_VISITED_ENTRIES: usize = 10_000;
 const MAX_SPECS: usize = 1_000;
-const MAX_TOTAL_STEPS: usize = 10_000;
+const MAX_OLDER_STEPS: usize = 10_000;
+const MAX_STEPS: usize = 50_000;
+/// The specs of all shards are read before one is taken. Together they may be this many times the limits.
+const MAX_SHARDS_READ: usize = 16;
 const SKIPPED_DIRECTORIES: [&str; 5] =
     [".git", ".cache", ".playtestr", "artifacts", "node_modules"];
 
@@ -33,6 +37,8 @@ pub enum LeftOut {
     Baseline,
     #[error("does not end in lowercase .json")]
     UppercaseExtension,
+    #[error("does not end in .json, although a spec may have comments under that name")]
+    OtherExtension,
 }
 
 struct Candidate {
@@ -51,8 +57,62 @@ fn unreadable(path: &Path, cause: impl ToString) -> SuiteError {
     }
 }
 
+fn why_misnamed(path: &Path) -> LeftOut {
+    let is_json = path
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    if is_json {
+        LeftOut::UppercaseExtension
+    } else {
+        LeftOut::OtherExtension
+    }
+}
+
+#[derive(Default)]
+struct Totals {
+    specs: usize,
+    older_steps: usize,
+    steps: usize,
+}
+
+impl Totals {
+    /// Fails beyond `shards` times the limits.
+    fn add(&mut self, selected: &Selected, shards: usize) -> Result<(), SuiteError> {
+        let steps = selected
+            .spec
+            .as_ref()
+            .map_or(0, |spec| spec.all_steps().count());
+        self.specs += 1;
+        if selected.version().has(Feature::MoreSteps) {
+            self.steps += steps;
+        } else {
+            self.older_steps += steps;
+        }
+        let limits = [
+            (self.specs, MAX_SPECS, "specs"),
+            (
+                self.older_steps,
+                MAX_OLDER_STEPS,
+                "steps in specs before version 4",
+            ),
+            (self.steps, MAX_STEPS, "steps"),
+        ];
+        match limits
+            .into_iter()
+            .find(|(total, limit, _)| *total > limit * shards)
+        {
+            Some((_, limit, what)) => Err(too_many(limit * shards, what)),
+            None => Ok(()),
+        }
+    }
+}
+
 /// Directory search does not enter the `excluded` directories.
-pub fn select(roots: &[PathBuf], excluded: &[&Path]) -> Result<Selection, SuiteError> {
+pub fn select(
+    roots: &[PathBuf],
+    excluded: &[&Path],
+    shard: Option<Shard>,
+) -> Result<Selection, SuiteError> {
     let excluded: Vec<_> = excluded
         .iter()
         .map(|directory| paths::comparable(directory))
@@ -87,7 +147,7 @@ pub fn select(roots: &[PathBuf], excluded: &[&Path]) -> Result<Selection, SuiteE
             misnamed.extend(
                 others
                     .iter()
-                    .map(|path| (paths::display(path), LeftOut::UppercaseExtension)),
+                    .map(|path| (paths::display(path), why_misnamed(path))),
             );
             candidates.extend(found.into_iter().map(|path| Candidate {
                 path,
@@ -95,7 +155,16 @@ pub fn select(roots: &[PathBuf], excluded: &[&Path]) -> Result<Selection, SuiteE
             }));
         }
     }
-    let mut selection = load(candidates)?;
+    let mut selection = load(
+        candidates,
+        shard.map_or(1, |shard| shard.count.min(MAX_SHARDS_READ)),
+    )?;
+    let mut totals = Totals::default();
+    for (index, selected) in selection.specs.iter().enumerate() {
+        if shard.is_none_or(|shard| shard.has(index)) {
+            totals.add(selected, 1)?;
+        }
+    }
     selection.left_out.append(&mut misnamed);
     Ok(selection)
 }
@@ -141,7 +210,10 @@ fn search(
             return Err(too_many(MAX_VISITED_ENTRIES, "visited entries"));
         }
         let name = entry.file_name().to_string_lossy();
-        if entry.file_type().is_file() && name.to_ascii_lowercase().ends_with(".json") {
+        let looks_like_spec = [".json", ".jsonc", ".json5"]
+            .iter()
+            .any(|end| name.to_ascii_lowercase().ends_with(end));
+        if entry.file_type().is_file() && looks_like_spec {
             found.push(paths::tidy(entry.path()));
         } else if entry.file_type().is_dir()
             && (SKIPPED_DIRECTORIES.contains(&paths::host_case(&name).as_str())
@@ -154,7 +226,7 @@ fn search(
     Ok(found)
 }
 
-fn load(candidates: Vec<Candidate>) -> Result<Selection, SuiteError> {
+fn load(candidates: Vec<Candidate>, shards: usize) -> Result<Selection, SuiteError> {
     let mut seen = HashSet::new();
     let mut loaded = Vec::new();
     let explicit: HashSet<_> = candidates
@@ -162,7 +234,7 @@ fn load(candidates: Vec<Candidate>) -> Result<Selection, SuiteError> {
         .filter(|c| c.named_explicitly)
         .map(|c| c.path.clone())
         .collect();
-    let (mut certain_specs, mut steps) = (0, 0);
+    let mut totals = Totals::default();
     let mut bases = Bases::default();
     for Candidate { path, .. } in candidates {
         let id = fs::metadata(&path).and_then(|metadata| files::file_id(&path, &metadata));
@@ -172,15 +244,8 @@ fn load(candidates: Vec<Candidate>) -> Result<Selection, SuiteError> {
         let selected = Selected::load_with(&path, &mut bases);
         let may_be_data =
             !selected.declared.has_steps && selected.spec.is_err() && !explicit.contains(&path);
-        certain_specs += usize::from(!may_be_data);
-        steps += selected
-            .spec
-            .as_ref()
-            .map_or(0, |spec| spec.all_steps().count());
-        if certain_specs > MAX_SPECS {
-            return Err(too_many(MAX_SPECS, "specs"));
-        } else if steps > MAX_TOTAL_STEPS {
-            return Err(too_many(MAX_TOTAL_STEPS, "steps"));
+        if !may_be_data {
+            totals.add(&selected, shards)?;
         }
         loaded.push((selected, may_be_data));
     }
@@ -229,11 +294,7 @@ fn load(candidates: Vec<Candidate>) -> Result<Selection, SuiteError> {
             selection.specs.push(selected);
         }
     }
-    if selection.specs.len() > MAX_SPECS {
-        Err(too_many(MAX_SPECS, "specs"))
-    } else {
-        Ok(selection)
-    }
+    Ok(selection)
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -244,6 +305,10 @@ pub struct Shard {
 }
 
 impl Shard {
+    fn has(self, index: usize) -> bool {
+        index % self.count == self.index - 1
+    }
+
     /// Deals the specs out in turn, so that sizes differ by at most one and slow neighbours are spread.
     pub fn take(self, specs: Vec<Selected>) -> Vec<Selected> {
         specs

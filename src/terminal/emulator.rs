@@ -70,7 +70,7 @@ pub(super) struct Emulator {
     /// The output being parsed is followed by the end of a synchronized update.
     pub will_close_update: bool,
     pub last_alternate: Option<Rc<Frame>>,
-    /// The main screen behind the alternate one. Kept only when lines are followed.
+    /// The main screen behind the alternate one.
     pub hidden_main: Option<Rc<Frame>>,
     pub replies: Vec<u8>,
     pub unanswered: Option<&'static str>,

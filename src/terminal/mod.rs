@@ -37,8 +37,8 @@ pub use links::LinkId;
 pub use modes::Modes;
 pub use mouse::{MouseAction, MouseError, MouseMode};
 pub use restored::RestoreCheck;
-use stream::OpenString;
 pub use stream::decode_stream;
+use stream::{OpenString, Semicolons};
 pub use style::{Attributes, COLOR_NAMES, Color, Style};
 
 pub const MAX_WIDTH: u16 = 500;
@@ -110,6 +110,9 @@ pub struct Profile {
     /// A taller window gets blank rows at the bottom, as in ConPTY, and no history back at the top.
     #[serde(default)]
     pub grows_downwards: bool,
+    /// With what `modern` has gained in spec version 5.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_extended: bool,
 }
 
 impl From<TerminalKind> for Profile {
@@ -119,6 +122,7 @@ impl From<TerminalKind> for Profile {
             background: Background::Dark,
             has_modify_other_keys: true,
             grows_downwards: false,
+            is_extended: false,
         }
     }
 }
@@ -153,6 +157,7 @@ pub struct Terminal {
     /// The start of a character whose other bytes are still to come. `vte` can lose text when it holds these itself.
     partial_character: Vec<u8>,
     open_string: OpenString,
+    semicolons: Semicolons,
 }
 
 impl Terminal {
@@ -163,6 +168,7 @@ impl Terminal {
             emulator: Emulator::new(profile, size, history),
             partial_character: Vec::new(),
             open_string: OpenString::default(),
+            semicolons: Semicolons::default(),
         }
     }
 
@@ -192,7 +198,10 @@ impl Terminal {
             self.emulator.will_close_update = will_close_update;
             while !part.is_empty() {
                 let piece = crate::text::prefix(part, piece_bytes);
-                self.parser.advance(&mut self.emulator, piece.as_bytes());
+                self.parser.advance(
+                    &mut self.emulator,
+                    &self.semicolons.hide_in(piece.as_bytes()),
+                );
                 self.emulator.cells().catch_up();
                 part = &part[piece.len()..];
                 if !part.is_empty() && !keep_going() {
@@ -222,7 +231,7 @@ impl Terminal {
         self.emulator.last_alternate.clone()
     }
 
-    /// The main screen while the alternate one is shown, if lines are followed.
+    /// The main screen while the alternate one is shown.
     pub fn hidden_main_frame(&self) -> Option<Rc<Frame>> {
         self.emulator.hidden_main.clone()
     }
@@ -240,11 +249,14 @@ impl Terminal {
     }
 
     pub fn modes(&self) -> Modes {
-        self.emulator.modes
+        Modes {
+            reports_modifier_keys: self.emulator.profile.is_extended,
+            ..self.emulator.modes
+        }
     }
 
-    pub fn left_on(&self, check: RestoreCheck) -> Vec<&'static str> {
-        self.emulator.left_on(check)
+    pub fn left_on(&self, check: RestoreCheck, is_behind_conpty: bool) -> Vec<&'static str> {
+        self.emulator.left_on(check, is_behind_conpty)
     }
 
     /// Answers to queries, to be written to the target.

@@ -18,6 +18,8 @@ pub struct Modes {
     pub modify_other_keys: u8,
     /// Those of the screen that is shown.
     pub kitty: KittyFlags,
+    /// With the kitty flag for all keys, Shift and the like have presses and releases of their own.
+    pub reports_modifier_keys: bool,
 }
 
 /// One screen's flags of the kitty keyboard protocol.

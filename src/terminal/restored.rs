@@ -12,7 +12,8 @@ pub enum RestoreCheck {
 }
 
 impl Emulator {
-    pub fn left_on(&self, check: RestoreCheck) -> Vec<&'static str> {
+    /// ConPTY turns focus reporting on by itself, and some of its versions never turn it off.
+    pub fn left_on(&self, check: RestoreCheck, is_behind_conpty: bool) -> Vec<&'static str> {
         let Self { modes, pen, .. } = self;
         let mut checks = vec![
             (modes.cursor_hidden, "the cursor is hidden"),
@@ -27,7 +28,10 @@ impl Emulator {
             checks.extend([
                 (!modes.kitty.is_empty(), "the kitty keyboard protocol is on"),
                 (modes.modify_other_keys > 0, "modifyOtherKeys is on"),
-                (modes.focus_reporting, "focus reporting is on"),
+                (
+                    modes.focus_reporting && !is_behind_conpty,
+                    "focus reporting is on",
+                ),
                 (modes.application_cursor, "application cursor keys are on"),
                 (
                     pen.fg != Color::Default || pen.bg != Color::Default,
@@ -63,4 +67,16 @@ impl Emulator {
             .map(|(_, problem)| problem)
             .collect()
     }
+}
+
+#[test]
+fn focus_reporting_is_not_the_targets_doing_behind_conpty() {
+    use super::{History, Size, Terminal, TerminalKind};
+    let mut terminal = Terminal::new(TerminalKind::Modern.into(), Size::DEFAULT, History::Dropped);
+    terminal.feed(b"\x1b[?1004h\x1b[?9001h");
+    assert_eq!(
+        terminal.left_on(RestoreCheck::Full, false),
+        ["focus reporting is on"]
+    );
+    assert!(terminal.left_on(RestoreCheck::Full, true).is_empty());
 }

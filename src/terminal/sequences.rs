@@ -5,6 +5,7 @@ use vte::{Params, Perform};
 
 use super::cells::{Extent, Margins, Operation};
 use super::emulator::{Emulator, Switch, Update};
+use super::stream::HIDDEN_SEMICOLON;
 use super::{CursorShape, KittyFlags, Style, TerminalKind, sgr};
 
 const MAX_TITLE_CHARS: usize = 256;
@@ -19,6 +20,11 @@ fn extent(parameter: u16) -> Option<Extent> {
     [Extent::ToEnd, Extent::FromStart, Extent::Whole]
         .get(usize::from(parameter))
         .copied()
+}
+
+/// With no target, or with `s`, today's terminals take the clipboard.
+fn names_clipboard(targets: &[u8]) -> bool {
+    targets.is_empty() || targets.contains(&b'c') || targets.contains(&b's')
 }
 
 impl Perform for Emulator {
@@ -138,6 +144,11 @@ impl Perform for Emulator {
     }
 
     fn osc_dispatch(&mut self, params: &[&[u8]], bell_terminated: bool) {
+        let parts: Vec<_> = params
+            .iter()
+            .flat_map(|part| part.split(|byte| *byte == HIDDEN_SEMICOLON))
+            .collect();
+        let params = parts.as_slice();
         let text = |parts: &[&[u8]]| String::from_utf8_lossy(&parts.join(&b';')).into_owned();
         match params {
             [b"0" | b"2", title @ ..] => {
@@ -147,6 +158,8 @@ impl Perform for Emulator {
                 let link = self.links.id_for(&text(address));
                 self.set_pen(Style { link, ..self.pen });
             }
+            // The primary selection and the cut buffers are not the clipboard.
+            [b"52", targets, encoded] if *encoded != b"?" && !names_clipboard(targets) => {}
             [b"52", _, encoded] if *encoded != b"?" => {
                 // Anything that is not base64 clears the clipboard.
                 let unpadded = text(&[encoded]).replace(['=', '\r', '\n'], "");

@@ -83,3 +83,48 @@ impl OpenString {
         }
     }
 }
+
+/// Stands for a semicolon in an OSC string. No UTF-8 text holds this byte.
+pub const HIDDEN_SEMICOLON: u8 = 0xff;
+
+/// `vte` keeps only 16 parts of an OSC string, so it is not shown where they part.
+#[derive(Default)]
+pub struct Semicolons {
+    is_after_escape: bool,
+    is_in_osc: bool,
+}
+
+impl Semicolons {
+    pub fn hide_in<'a>(&mut self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        if !self.is_in_osc && !self.is_after_escape && memchr::memchr(b']', bytes).is_none() {
+            self.is_after_escape = bytes.last() == Some(&0x1b);
+            return bytes.into();
+        }
+        let mut hidden = bytes.to_vec();
+        let mut start = 0;
+        while start < hidden.len() {
+            if !self.is_in_osc {
+                let opens_here = std::mem::take(&mut self.is_after_escape) && hidden[start] == b']';
+                let next_opening = || memchr::memmem::find(&hidden[start..], b"\x1b]");
+                let Some(skipped) = opens_here
+                    .then_some(0)
+                    .or_else(|| Some(next_opening()? + 1))
+                else {
+                    break;
+                };
+                start += skipped;
+            }
+            let length = hidden[start..]
+                .iter()
+                .position(|byte| ENDS_A_STRING.contains(byte));
+            let end = length.map_or(hidden.len(), |length| start + length);
+            for byte in hidden[start..end].iter_mut().filter(|byte| **byte == b';') {
+                *byte = HIDDEN_SEMICOLON;
+            }
+            self.is_in_osc = length.is_none();
+            start = end;
+        }
+        self.is_after_escape = bytes.last() == Some(&0x1b);
+        hidden.into()
+    }
+}

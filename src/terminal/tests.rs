@@ -448,3 +448,39 @@ fn a_frame_is_the_same_in_another_process() {
     let sent = serde_json::to_string(&frame).unwrap();
     assert_eq!(serde_json::from_str::<Frame>(&sent).unwrap(), *frame);
 }
+
+#[test]
+fn an_osc_string_keeps_any_number_of_semicolons_however_it_is_split() {
+    let address = format!("https://example.com/{}", "a;".repeat(40));
+    let output = format!("[]\x1b]2;{address}\x07;\x1b]8;;{address}\x1b\\x;\x1b[1;3m");
+    for piece_bytes in [1, 2, 3, 1_000] {
+        let mut terminal =
+            Terminal::new(TerminalKind::Modern.into(), Size::DEFAULT, History::Dropped);
+        output
+            .as_bytes()
+            .chunks(piece_bytes)
+            .for_each(|piece| terminal.feed(piece));
+        let frame = terminal.frame();
+        assert_eq!((frame.rows[0].text(), &frame.title), ("[];x;", &address));
+        assert_eq!(
+            frame.address(frame.rows[0].cell(3).1),
+            Some(address.as_str())
+        );
+    }
+}
+
+#[test]
+fn the_primary_selection_is_not_the_clipboard() {
+    for (targets, copied) in [
+        ("c", "abc"),
+        ("", "abc"),
+        ("pc", "abc"),
+        ("p", ""),
+        ("0", ""),
+    ] {
+        let mut terminal =
+            Terminal::new(TerminalKind::Modern.into(), Size::DEFAULT, History::Dropped);
+        terminal.feed(format!("\x1b]52;{targets};YWJj\x07").as_bytes());
+        assert_eq!(&*terminal.frame().clipboard, copied, "{targets}");
+    }
+}

@@ -6,6 +6,9 @@ mod costs;
 mod endless;
 #[cfg(unix)]
 mod harness;
+#[cfg(target_os = "linux")]
+#[path = "../program/linux.rs"]
+mod linux;
 #[cfg(unix)]
 mod peers;
 #[cfg(unix)]

@@ -171,7 +171,7 @@ fn the_schema_describes_every_field() {
     let printed = Project::new().run("schema").exits(0).stdout;
     assert_eq!(
         printed,
-        std::fs::read_to_string(repository("docs/schemas/spec-v4.schema.json")).unwrap()
+        std::fs::read_to_string(repository("docs/schemas/spec-v5.schema.json")).unwrap()
     );
     check(&serde_json::from_str(&printed).unwrap(), "");
 }
@@ -193,11 +193,11 @@ fn fail_fast_and_failed_in_shorten_the_loop() {
     );
     assert_eq!(
         project.list("--failed-in artifacts/r.json"),
-        ["tests/terminal/b.json"]
+        ["tests/terminal/b.json", "tests/terminal/c.json"]
     );
     project.spec("tests/terminal/b.json", passing());
     let again = "test --failed-in artifacts/r.json --report artifacts/r.json";
-    project.run(again).exits(0).says("total=1");
+    project.run(again).exits(0).says("total=2");
     project
         .run(again)
         .exits(0)

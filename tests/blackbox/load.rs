@@ -27,7 +27,7 @@ fn crowded(project: &Project, flags: &str, spec: &Value) -> Vec<Value> {
 }
 
 fn gives_its_idle_result(kind: &str) {
-    for case in LoadCase::all()
+    for case in LoadCase::all(target(&[])[0].as_str().unwrap())
         .into_iter()
         .filter(|case| case.name.starts_with(kind))
     {

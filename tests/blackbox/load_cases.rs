@@ -15,7 +15,10 @@ pub struct LoadCase {
 fn work(way: &str, amount: u32) -> String {
     let count_to = |amount| format!("i=0; while [ $i -lt {amount} ]; do i=$((i+1)); done");
     match way {
-        "itself" => count_to(amount),
+        "itself" | "beside_hidden" => count_to(amount),
+        // `$0` is the test's own program, and each thread works for 2 ms.
+        "threads" => format!("\"$0\" threads:{}", amount / 1_500),
+
         "children" => format!(
             "for child in 1 2 3 4 5 6 7 8 9 10; do ({}); done",
             count_to(amount / 10)
@@ -25,17 +28,24 @@ fn work(way: &str, amount: u32) -> String {
 }
 
 impl LoadCase {
-    pub fn all() -> Vec<Self> {
-        ["itself", "children", "timer"]
-            .into_iter()
-            .flat_map(Self::working)
+    /// `program` is the path of `tests/program`.
+    pub fn all(program: &str) -> Vec<Self> {
+        let ways = ["itself", "children", "timer", "threads", "beside_hidden"];
+        ways.into_iter()
+            .flat_map(|way| Self::working(way, program))
             .collect()
     }
 
-    fn working(way: &str) -> [Self; 4] {
+    fn working(way: &str, program: &str) -> [Self; 4] {
+        // Where `/proc` has `hidepid=2`, an ordinary user cannot see this descendant.
+        let start = if way == "beside_hidden" {
+            "\"$0\" undumpable sleep:300000 </dev/null & "
+        } else {
+            ""
+        };
         let case = |name: &str, script: String, steps: Value, result, baseline| Self {
             name: format!("{name}_{way}"),
-            spec: json!({"version": 3, "command": ["sh", "-c", script], "run_timeout_ms": 300_000, "steps": steps}),
+            spec: json!({"version": 3, "command": ["sh", "-c", format!("{start}{script}"), program], "run_timeout_ms": 300_000, "steps": steps}),
             result,
             baseline,
         };

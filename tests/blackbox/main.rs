@@ -21,7 +21,11 @@ mod load_cases;
 #[cfg(unix)] // The manual's commands are for `sh`.
 mod manual;
 mod matchers;
+#[cfg(unix)] // They need `sh`.
+mod omissions;
 mod pages;
+#[cfg(target_os = "linux")] // They stand in for other systems, or need Linux's `/proc`.
+mod platforms;
 #[cfg(unix)] // Descriptors, sessions and process limits.
 mod processes;
 #[cfg(unix)] // tmux and the programs are for Unix.
@@ -37,6 +41,8 @@ mod scaling;
 mod selection;
 mod setup;
 mod sharing;
+#[cfg(unix)] // Signals, and the terminal's own echo.
+mod silent_passes;
 mod snapshots;
 mod specs;
 mod steps;
@@ -51,3 +57,5 @@ mod version3;
 #[cfg(unix)] // Links, permission bits and mounts.
 mod workspace_safety;
 mod workspaces;
+#[cfg(unix)] // They need `sh` and `stty`.
+mod wrong_programs;

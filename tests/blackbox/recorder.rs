@@ -38,7 +38,7 @@ fn record(project: &Project, flags: &[&str], command: Value, steps: Value, code:
 
 fn steps_of(project: &Project) -> Value {
     let spec: Value = serde_json::from_str(&project.read("t/flow.json")).unwrap();
-    assert_fits_schema("spec", 4, &spec);
+    assert_fits_schema("spec", 5, &spec);
     spec["steps"].clone()
 }
 

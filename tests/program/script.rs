@@ -9,6 +9,11 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
     let mut line = String::new();
     for instruction in instructions {
         let (name, value) = instruction.split_once(':').unwrap_or((&instruction, ""));
+        #[cfg(target_os = "linux")]
+        if let Some(result) = crate::linux::carry_out(name, value) {
+            result?;
+            continue;
+        }
         let number = || value.parse::<u64>().map_err(io::Error::other);
         match name {
             "print" => say(&value.replace("{line}", line.trim_end()))?,

@@ -10,6 +10,12 @@ const BATCH: usize = 1_000;
 
 /// Gives the number of faults.
 pub fn soak(runs_each: usize, filter: &[String]) -> usize {
+    // `cargo build --example test-target` puts it beside this test's directory.
+    let program = std::env::current_exe()
+        .unwrap()
+        .with_file_name("../examples/test-target")
+        .display()
+        .to_string();
     let every_case = |company: &str| -> usize {
         let faults_of = |case: &LoadCase| {
             let batches = (0..runs_each)
@@ -24,7 +30,7 @@ pub fn soak(runs_each: usize, filter: &[String]) -> usize {
                 .iter()
                 .any(|part| format!("{} {company}", case.name).contains(part))
         };
-        LoadCase::all()
+        LoadCase::all(&program)
             .iter()
             .filter(is_wanted)
             .map(faults_of)

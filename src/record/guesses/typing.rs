@@ -17,8 +17,16 @@ const ERASE_LINE: Key = Key {
 /// The longest run of characters that is looked at as one.
 const MAX_RUN: usize = 500;
 
-static ASKS_FOR_PASSWORD: LazyLock<Regex> =
-    LazyLock::new(|| compiled(r"(?i)\b(password|passphrase|token|secret|pin)\b"));
+/// A wizard may ask this many rows above the cursor.
+const QUESTION_ROWS: usize = 2;
+/// Fewer characters that show nowhere may be commands.
+const SHORTEST_UNNAMED_PASSWORD: usize = 4;
+
+static ASKS_FOR_PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
+    compiled(
+        r"(?i)\b(pass(word|phrase|code)|token|secret|pin|credentials?|masked|(api|access|private|licen[cs]e)[ _-]?key)\b",
+    )
+});
 
 fn count_on(frame: &Frame, text: &str) -> usize {
     let lines = frame.screen().iter().map(|row| {
@@ -43,16 +51,60 @@ pub fn is_echoed(typed: &str, before: &Frame, after: &Frame) -> bool {
                 && count_on(after, visible) > count_on(before, visible)))
 }
 
+/// Stars for all of it, or for all but the character that was typed last.
+fn is_drawn_as_stars(typed: &str, before: &Frame, after: &Frame) -> bool {
+    let (length, last) = (
+        typed.chars().count(),
+        typed.chars().next_back().unwrap_or_default(),
+    );
+    let forms = |star: char| {
+        let all_but_one = star.to_string().repeat(length - 1);
+        [
+            format!("{all_but_one}{star}"),
+            format!("{all_but_one}{last}"),
+        ]
+    };
+    STARS
+        .into_iter()
+        .flat_map(forms)
+        .any(|drawn| count_on(after, &drawn) > count_on(before, &drawn))
+}
+
 fn is_password(typed: &str, before: &Frame, after: &Frame) -> bool {
     let length = typed.chars().count();
-    let is_drawn_as = |star: &char| {
-        let stars = star.to_string().repeat(length);
-        count_on(after, &stars) > count_on(before, &stars)
+    if length < 2 || is_echoed(typed, before, after) {
+        return false;
+    }
+    let changed_rows = before
+        .screen()
+        .iter()
+        .zip(after.screen())
+        .filter(|(old, new)| old.text() != new.text())
+        .count();
+    let cursor = before.cursor;
+    let near_cursor = |frame: &Frame| {
+        let rows = frame
+            .screen()
+            .iter()
+            .take(cursor.row + 1)
+            .skip(cursor.row.saturating_sub(QUESTION_ROWS));
+        rows.map(|row| row.text()).collect::<Vec<_>>().join("\n")
     };
-    let is_asked_for = || ASKS_FOR_PASSWORD.is_match(before.screen()[before.cursor.row].text());
-    let is_hidden =
-        STARS.iter().any(is_drawn_as) || (after.has_same_text(before) && is_asked_for());
-    length > 1 && is_hidden && !is_echoed(typed, before, after)
+    let is_asked_for = [before, after]
+        .into_iter()
+        .any(|frame| ASKS_FOR_PASSWORD.is_match(&near_cursor(frame)));
+    let own_row = &before.screen()[cursor.row];
+    let is_at_prompt =
+        cursor.col >= own_row.text().chars().count() && own_row.text().ends_with([':', '?', '>']);
+    is_drawn_as_stars(typed, before, after)
+        || (is_asked_for && changed_rows <= 1 && !shows_part_of(typed, before, after))
+        || (is_at_prompt && changed_rows == 0 && length >= SHORTEST_UNNAMED_PASSWORD)
+}
+
+/// A target that is slow to draw has shown the start of it.
+fn shows_part_of(typed: &str, before: &Frame, after: &Frame) -> bool {
+    let start: String = typed.chars().take(3).collect();
+    start.chars().count() == 3 && count_on(after, &start) > count_on(before, &start)
 }
 
 /// What a line holds after these events, if all of them edit it.
@@ -184,6 +236,48 @@ mod tests {
     fn stars_make_a_password() {
         let events = [event("Code: ", typed("a")), event("Code: *", typed("b"))];
         assert_eq!(joined(&events, "Code: **", false), password("ab"));
+    }
+
+    #[test]
+    fn so_do_stars_that_leave_the_last_character_showing() {
+        assert_eq!(
+            joined(&[event("Code: ", typed("s3cr"))], "Code: ***r", false),
+            password("s3cr")
+        );
+    }
+
+    #[test]
+    fn so_does_a_fixed_notice_in_place_of_the_text() {
+        assert_eq!(
+            joined(
+                &[event("Your login\n> ", typed("s3cr"))],
+                "Your login\n> [input is masked]",
+                false
+            ),
+            password("s3cr")
+        );
+    }
+
+    #[test]
+    fn so_does_a_word_that_shows_nowhere_after_any_prompt() {
+        for prompt in ["API key: ", "Mot de passe : "] {
+            assert_eq!(
+                joined(&[event(prompt, typed("s3cr"))], prompt, false),
+                password("s3cr")
+            );
+        }
+    }
+
+    #[test]
+    fn an_answer_that_shows_is_none_whatever_the_question() {
+        assert_eq!(
+            joined(
+                &[event("Token name: ", typed("work"))],
+                "Token name: work",
+                false
+            ),
+            (vec![typed("work")], None)
+        );
     }
 
     #[test]

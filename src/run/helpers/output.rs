@@ -73,7 +73,7 @@ impl HelperOutput {
     pub fn has(&self, text: &str) -> bool {
         self.readiness
             .as_ref()
-            .is_some_and(|finder| finder.has_found(text))
+            .is_some_and(|finder| finder.wanted() == text && finder.count() > 0)
     }
 
     pub fn take_checked(&mut self, stream: Stream) -> Vec<u8> {

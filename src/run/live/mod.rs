@@ -10,7 +10,7 @@
 mod evidence;
 mod looking;
 mod performing;
-mod proof;
+mod warnings;
 
 use std::path::Path;
 use std::rc::Rc;
@@ -18,13 +18,13 @@ use std::time::Instant;
 
 use super::observers::{Observers, SharedObserver};
 use super::prepare::{HostValues, launch, workspace};
+use super::proof::Proof;
 use super::steps::{self, Baselines};
 use super::waits::Moment;
 use super::{Options, Outcome, RunError, Session, Surroundings};
 use crate::results::{Category, Failure, SpecResult, Status, milliseconds};
 use crate::spec::{Source, Spec, StepNumber};
 use crate::workspace::Workspace;
-use proof::Proof;
 
 /// What a program is started from.
 pub struct Start {
@@ -136,6 +136,7 @@ impl Live {
 
     fn set_up_and_launch(&mut self) -> Result<(), RunError> {
         let spec = self.spec();
+        self.warn_of_header(&spec.header)?;
         for (number, step) in (1..).zip(&spec.header.setup) {
             self.perform_as(StepNumber::Setup(number), step)?;
         }

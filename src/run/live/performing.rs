@@ -3,12 +3,14 @@
 use std::time::Instant;
 
 use super::{Current, Live};
-use crate::results::{Category, StepResult, StepStatus, milliseconds};
+use crate::results::{StepResult, StepStatus, milliseconds};
+use crate::run::helpers::Kind;
 use crate::run::observers::Event;
-use crate::run::steps::{Attempt, exit_error};
+use crate::run::steps::{Attempt, Place, exit_error};
+use crate::run::terminal::Change;
 use crate::run::waits::Deadline;
-use crate::run::{RunError, Session, StepDiff, StepWarning, UpdateMode};
-use crate::spec::{Action, Feature, Step, StepNumber, Weakness};
+use crate::run::{RunError, Session, StepDiff, UpdateMode};
+use crate::spec::{Action, Role, Step, StepNumber, Weakness};
 
 const MAX_LATER_DIFFS: usize = 30;
 
@@ -26,25 +28,35 @@ impl Live {
 
     /// Without an `exit` step, a crash just after the last step must not pass. Nor must a service's end.
     pub fn watch_last_moments(&mut self) -> Result<(), RunError> {
-        if self.has_awaited_exit {
-            return if self.session.helpers().is_empty() {
-                Ok(())
-            } else {
-                self.session.catch_up()
-            };
-        }
         let window = Deadline::new(self.watched_since, self.surroundings.header().settle);
-        self.session.wait_until(window, Session::has_ended)?;
-        match self.session.exit_code() {
-            None | Some(0) => Ok(()),
-            Some(_) => Err(exit_error(
-                &self.session,
-                "after the last step; add an \"exit\" step if that is right",
-            )),
+        if self
+            .session
+            .helpers()
+            .iter()
+            .any(|helper| helper.kind == Kind::Service)
+        {
+            self.session.wait_for_moment(window.at)?;
         }
+        let mut has_ended_unasked = false;
+        if !self.has_awaited_exit {
+            self.session.wait_until(window, Session::has_ended)?;
+            if self.session.exit_code().is_some_and(|code| code != 0) {
+                return Err(exit_error(
+                    &self.session,
+                    "after the last step; add an \"exit\" step if that is right",
+                ));
+            }
+            has_ended_unasked = self.session.exit_code().is_some();
+        }
+        for weak_step in self.proof.finish(has_ended_unasked) {
+            self.warn_of_earlier(weak_step)?;
+        }
+        Ok(())
     }
 
     pub(super) fn perform_as(&mut self, number: StepNumber, step: &Step) -> Result<(), RunError> {
+        let spec = self.spec();
+        let place = self.place_of(number, step, &spec.steps)?;
         self.current = Some(Current {
             number,
             reads_history: step.action.reads_history(),
@@ -55,8 +67,9 @@ impl Live {
             &mut self.session,
             &self.surroundings,
             &mut self.baselines,
+            &self.proof,
             step,
-            number,
+            place,
         );
         let done = match attempt.take() {
             Ok(weakness) => self.weigh(number, step, weakness),
@@ -71,6 +84,40 @@ impl Live {
             }
             other => other,
         }
+    }
+
+    /// Also tells the proof of a change that is about to be made.
+    fn place_of<'a>(
+        &mut self,
+        number: StepNumber,
+        step: &Step,
+        known: &'a [Step],
+    ) -> Result<Place<'a>, RunError> {
+        let StepNumber::Step(count) = number else {
+            return Ok(Place {
+                number,
+                following: &[],
+                outside_change: Change::Aside,
+            });
+        };
+        let following = known.get(count..).unwrap_or_default();
+        let outside_change =
+            self.proof
+                .outside_change(&step.action, following, self.session.exit_code().is_some());
+        let is_aside = step.action.role() == Role::Outside && outside_change == Change::Aside;
+        if step.action.is_change()
+            && !is_aside
+            && let Some(weak_step) =
+                self.proof
+                    .begin_change(count - 1, &step.action, following, &self.surroundings)
+        {
+            self.warn_of_earlier(weak_step)?;
+        }
+        Ok(Place {
+            number,
+            following,
+            outside_change,
+        })
     }
 
     fn note_proposed_baseline(&mut self, number: StepNumber, error: RunError) {
@@ -139,27 +186,12 @@ impl Live {
             StepNumber::Setup(_) => None,
             StepNumber::Step(number) => {
                 self.proof
-                    .weakness_of(number - 1, &step.action, self.session.display())
+                    .weakness_of(number - 1, step, self.session.display(), &self.surroundings)
             }
         };
-        let Some(weakness) = step.weakness.or(own).or(seen) else {
-            return Ok(());
-        };
-        let text = weakness.about_step(number, step);
-        let version = self.surroundings.header().version;
-        if matches!(weakness, Weakness::ChordSentAs { .. }) && !version.has(Feature::AllChords) {
-            self.hints_for_failure.push(format!("At {text}"));
-        } else if self.options.deny_warnings {
-            let message = format!("this step {} (--deny-warnings)", weakness.problem());
-            return Err(
-                RunError::new(Category::InvalidSpec, message).with_hints([weakness.advice()])
-            );
-        } else {
-            self.outcome.explanation.warnings.push(StepWarning {
-                location: step.location.clone(),
-                text,
-            });
+        match step.weakness.or(own).or(seen) {
+            Some(weakness) => self.warn_of(number, step, weakness),
+            None => Ok(()),
         }
-        Ok(())
     }
 }

@@ -31,6 +31,8 @@ const FROM_HOST: &[&str] = if cfg!(windows) {
         "TEMP",
         "TMP",
         "USERPROFILE",
+        "APPDATA",
+        "LOCALAPPDATA",
         "RUNNER_TRACKING_ID",
         "SystemDrive",
         "ProgramData",
@@ -130,6 +132,7 @@ pub fn prepare(command: &Command, surroundings: &Surroundings) -> Result<Launch,
         argv,
         cwd,
         env: variables(surroundings, expand),
+        is_job: process::targets_need_a_leader(),
     })
 }
 

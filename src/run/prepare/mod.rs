@@ -2,7 +2,7 @@
 
 pub mod launch;
 mod placeholders;
-mod ports;
+pub mod ports;
 mod surroundings;
 pub mod workspace;
 

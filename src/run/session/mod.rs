@@ -254,12 +254,6 @@ impl Session {
         Ok(settled != Settled::Never)
     }
 
-    /// Takes in what has already happened.
-    pub fn catch_up(&mut self) -> Result<(), RunError> {
-        self.take_events(self.now() + Duration::from_secs(1), Duration::ZERO);
-        self.check_limits()
-    }
-
     /// Sleeps until the first event, `until` or the end of `longest_pause`, and takes in whatever has happened.
     fn take_events(&mut self, until: Moment, mut longest_pause: Duration) {
         let until = self.terminal.next_due().map_or(until, |due| due.min(until));

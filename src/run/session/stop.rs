@@ -30,6 +30,7 @@ impl Session {
             mechanism: Some(cleanup_mechanism().into()),
             ..Cleanup::default()
         };
+        self.tree.release_terminals();
         if self.tree.has_processes() && self.interrupt() {
             let grace = self.allow(INTERRUPT_GRACE, LONGEST_GRACE_WHEN_CANCELLED);
             while self.is_still_waiting(&grace) {
@@ -84,6 +85,7 @@ impl Session {
         } else {
             LONGEST_WAIT
         };
+        self.tree.release_terminals();
         self.tree.has_processes()
             && self.seen_until < allowance.until
             && allowance.started.elapsed() < longest

@@ -6,9 +6,10 @@ use super::settling::Watched;
 use super::{Attempt, exit_error, hints};
 use crate::process::LineDiscipline;
 use crate::results::Category;
+use crate::run::terminal::Display;
 use crate::run::waits::{Condition, Lasting, Next, Waited};
 use crate::run::{RunError, Session};
-use crate::screen;
+use crate::screen::{self, BoxError};
 use crate::spec::{Detail, Exit, Feature, Matcher, Search, Weakness};
 use crate::terminal::RestoreCheck;
 
@@ -47,10 +48,31 @@ impl Attempt<'_> {
                 .wait_until(self.deadline, |session| session.display().meets(matcher))?,
         };
         if waited == Waited::Held {
-            return Ok(());
+            let is_proof = |display: &Display| {
+                display.meets_strictly(matcher, display.last_change().is_echo_submitted())
+            };
+            let may_be_old = matcher.looks_since_input() && matcher.counted().is_none();
+            return if may_be_old {
+                self.await_proof(is_proof)
+            } else {
+                Ok(())
+            };
         }
         self.require(waited, self.unmet(matcher))
             .map_err(|error| self.with_hint_about(matcher, error))
+    }
+
+    /// The step has passed by the rule of its version. A target that is only slow must get no warning for that.
+    fn await_proof(&mut self, is_proof: impl Fn(&Display) -> bool) -> Result<(), RunError> {
+        if is_proof(self.session.display()) {
+            return Ok(());
+        }
+        // Added beforehand, since the run may have less time left than this step.
+        self.session
+            .extend_run(self.deadline.at.since(self.session.now()));
+        self.session
+            .wait_until(self.deadline, |session| is_proof(session.display()))?;
+        Ok(())
     }
 
     /// What is the case while `matcher` does not hold.
@@ -100,6 +122,15 @@ impl Attempt<'_> {
     }
 
     pub(super) fn expect_not(&mut self, matcher: &Matcher) -> Result<(), RunError> {
+        let (proof, index, is_strict) = (
+            self.proof,
+            self.place.index(),
+            self.has(Feature::StrictMatchers),
+        );
+        let is_box_hidden = |session: &Session| {
+            let is_missing = screen::missing_box(matcher, session.frame()).is_some();
+            is_missing && (is_strict || proof.is_box_hidden(index, matcher, session.display()))
+        };
         let waited = match matcher.counted() {
             Some((search, unwanted)) if search.area.box_title.is_none() => {
                 self.settle_count(search, |count| count != unwanted)?
@@ -107,7 +138,7 @@ impl Attempt<'_> {
             _ => {
                 let mut absence = Lasting::new(self.settle_window(), self.deadline);
                 self.session.wait(|session, now| {
-                    let holds = !screen::holds(matcher, session.frame());
+                    let holds = !screen::holds(matcher, session.frame()) && !is_box_hidden(session);
                     absence.observe(Condition {
                         now,
                         holds,
@@ -116,14 +147,22 @@ impl Attempt<'_> {
                 })?
             }
         };
-        // A box that has gone takes its text along, but one that has got a twin says nothing about it.
-        if screen::missing_box(matcher, self.session.frame()) == Some(screen::BoxError::Several) {
-            return Err(RunError::new(
-                Category::AssertionTimeout,
-                self.unmet(matcher),
-            ));
+        match screen::missing_box(matcher, self.session.frame()) {
+            Some(BoxError::Missing | BoxError::Broken) if !is_strict => {
+                self.leave_wait_out_of_run();
+                Ok(())
+            }
+            Some(missing) => {
+                let advice = "A box that cannot be found is not an empty box. To say that it has gone, expect its title to go.";
+                let error = RunError::new(Category::AssertionTimeout, missing.to_string());
+                Err(self
+                    .require(waited, missing)
+                    .err()
+                    .unwrap_or(error)
+                    .with_hints([advice.into()]))
+            }
+            None => self.require(waited, "what should have gone was still there"),
         }
-        self.require(waited, "what should have gone was still there")
     }
 
     /// A count is judged once the whole screen has settled, whatever its region.
@@ -192,7 +231,12 @@ impl Attempt<'_> {
             }
             None => self.weakness = Some(Weakness::LineModesUnchecked),
         }
-        left.extend(self.session.display().terminal().left_on(check));
+        left.extend(
+            self.session
+                .display()
+                .terminal()
+                .left_on(check, cfg!(windows)),
+        );
         if left.is_empty() {
             return Ok(());
         }

@@ -198,16 +198,16 @@ impl Attempt<'_> {
         if !self.baselines.may_replace(baseline.name) {
             return Err(error);
         }
+        let diff = error
+            .diff
+            .clone()
+            .unwrap_or_else(|| snapshot::diff(baseline.name, "", actual));
         self.baselines.stage(Update {
             path: baseline.path,
             text: actual.into(),
+            diff,
         })?;
-        // Each changed baseline has waited out its deadline, and many of them must not use up the run's.
-        let waited = self
-            .deadline
-            .length
-            .saturating_sub(self.deadline.at.since(self.session.now()));
-        self.session.extend_run(waited);
+        self.leave_wait_out_of_run();
         if self.baselines.mode == UpdateMode::Propose {
             Err(error)
         } else {

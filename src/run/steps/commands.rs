@@ -1,7 +1,6 @@
 //! The steps that start processes and write files.
 
 use std::io::Write as _;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpStream};
 use std::time::Duration;
 
 use super::checks::{Found, Subject};
@@ -11,7 +10,7 @@ use crate::results::Category;
 use crate::run::helpers::Stream;
 use crate::run::helpers::{Helper, Origin};
 use crate::run::prepare::launch;
-use crate::run::terminal::Change;
+use crate::run::prepare::ports::{PortProbe, accepts};
 use crate::run::waits::{Condition, Linger, Next, Waited};
 use crate::run::{RunError, Session, Surroundings};
 use crate::snapshot::MAX_BASELINE_BYTES;
@@ -19,7 +18,6 @@ use crate::spec::{Check, Command, Ready, Run, Service, Target, Write};
 use crate::text::{quote, thousands};
 
 const PORT_LOOK: Duration = Duration::from_millis(5);
-const CONNECT_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// Starts a target, and waits for its first drawing if the spec asks for that.
 pub fn launch(
@@ -48,13 +46,6 @@ pub fn launch(
     }
 }
 
-fn accepts(port: u16) -> bool {
-    let loopbacks: [IpAddr; 2] = [Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()];
-    loopbacks
-        .into_iter()
-        .any(|address| TcpStream::connect_timeout(&(address, port).into(), CONNECT_TIMEOUT).is_ok())
-}
-
 fn command_error(message: String) -> RunError {
     RunError::new(Category::CommandFailure, message)
 }
@@ -70,7 +61,7 @@ impl Attempt<'_> {
         ) -> std::io::Result<Helper>,
     ) -> Result<usize, RunError> {
         let launch = launch::prepare(command, self.surroundings)?;
-        self.session.note(Change::Outside);
+        self.session.note(self.place.outside_change);
         self.session
             .start_helper(|tree| start(tree, &launch))
             .map_err(|error| launch::spawn_error(&launch, &error))?;
@@ -78,7 +69,7 @@ impl Attempt<'_> {
     }
 
     pub(super) fn run(&mut self, run: &Run) -> Result<(), RunError> {
-        let origin = Origin::new(self.number, self.step);
+        let origin = Origin::new(self.place.number, self.step);
         let started = self.start_helper(&run.command, |tree, launch| {
             Helper::command(tree, launch, run, origin)
         });
@@ -165,12 +156,13 @@ impl Attempt<'_> {
                 "\"${port}\" and \"${port:NAME}\" give each service a free one.".into(),
             ]));
         }
-        let origin = Origin::new(self.number, self.step);
+        let origin = Origin::new(self.place.number, self.step);
         let started = self.start_helper(&service.command, |tree, launch| {
             Helper::service(tree, launch, service, origin)
         });
         let index = started.map_err(|error| error.in_category(Category::ServiceFailure))?;
         let deadline = self.deadline;
+        let mut probe = PortProbe::default();
         let waited = self.session.wait(|session, now| {
             let observe = |holds| {
                 deadline.observe(Condition {
@@ -180,7 +172,9 @@ impl Attempt<'_> {
                 })
             };
             match &service.ready {
-                Ready::Port(port) => observe(port.is_some_and(accepts)).within(PORT_LOOK),
+                Ready::Port(port) => {
+                    observe(port.is_some_and(|port| probe.has_connected_to(port))).within(PORT_LOOK)
+                }
                 Ready::Output(text) => observe(session.helpers()[index].output.has(text)),
             }
         });
@@ -201,10 +195,10 @@ impl Attempt<'_> {
                 deadline.length.as_millis()
             ))
             .with_hints([advice.into()])),
-            Err(error)
-                if error.failure.category == Category::RunTimeout
-                    || error.caused_by == Some(self.number) =>
-            {
+            Err(error) if error.caused_by == Some(self.place.number) => {
+                Err(error.with_hints([format!("The service did not {unmet}.")]))
+            }
+            Err(error) if error.failure.category == Category::RunTimeout => {
                 Err(error.with_hints([format!("The service did not {unmet}. {advice}")]))
             }
             Err(error) => Err(error),
@@ -212,7 +206,7 @@ impl Attempt<'_> {
     }
 
     pub(super) fn write(&mut self, write: &Write) -> Result<(), RunError> {
-        self.session.note(Change::Outside);
+        self.session.note(self.place.outside_change);
         let file = self
             .surroundings
             .required_workspace()?

@@ -166,7 +166,15 @@ pub fn about_matcher(matcher: &Matcher, display: &Display, masks: &Masks) -> Opt
     {
         return Some("A regex sees no blanks at the end of a line.".into());
     }
-    if search.pattern.is_in(&display.recently_written()) {
+    // Text from before the change, from elsewhere or from the echo is no sign of a step that looks too late.
+    let since = display.last_change();
+    let may_be_old = !screen::find(&since.frame, &Search::new(search.pattern.clone()), 1)
+        .is_empty()
+        || search.pattern.is_in(&since.echo);
+    if search.area.is_whole()
+        && !may_be_old
+        && search.pattern.is_in(&display.written_since_change())
+    {
         return Some(
             "The target drew this text, and then erased it or scrolled it away. Expect something that stays.".into(),
         );

@@ -7,10 +7,11 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::Attempt;
 use crate::results::Category;
+use crate::run::proof::assertions_among;
 use crate::run::terminal::Change;
 use crate::run::{RunError, Session};
 use crate::screen::{self, BoxError, Window};
-use crate::spec::{Feature, Mouse, Place, Weakness, index_of};
+use crate::spec::{Feature, Mouse, Place, Search, Weakness, index_of};
 use crate::terminal::{Frame, Key, KeyCode, Modes, MouseError, Size, encode_paste, encode_typed};
 
 const REDRAW_TIME: Duration = Duration::from_secs(1);
@@ -72,12 +73,34 @@ impl Attempt<'_> {
         change: Change,
         encode: impl FnOnce(Modes) -> Vec<u8>,
     ) -> Result<(), RunError> {
+        if change != Change::MoreInput {
+            self.let_typed_text_show()?;
+        }
         self.pace()?;
         if self.has(Feature::PacedTyping) {
             self.require_progress()?;
         }
         let input = encode(self.session.modes());
         self.session.send(&input, change, self.deadline)
+    }
+
+    /// A target that draws on a timer shows the end of typed text only after the next input, where it would pass for
+    /// that input's effect. So if a step is about to look for such text, it gets a settle window to show.
+    fn let_typed_text_show(&mut self) -> Result<(), RunError> {
+        let typed = self.session.display().typed().trim().to_string();
+        let mut matchers =
+            assertions_among(self.place.following).filter_map(|step| step.action.matcher());
+        if typed.is_empty() || !matchers.any(|matcher| matcher.could_be_met_by(&typed)) {
+            return Ok(());
+        }
+        let search = Search::text(&typed);
+        let count_on = |frame: &Frame| screen::find(frame, &search, usize::MAX).len();
+        let count_before = count_on(&self.session.display().last_input().frame);
+        let window = self.session.deadline_in(self.settle_window());
+        self.session
+            .wait_until(window, |session| count_on(session.frame()) > count_before)?;
+        self.renew_deadline();
+        Ok(())
     }
 
     /// A step that sends many inputs has its timeout for as long as the target keeps reading them.
@@ -102,13 +125,16 @@ impl Attempt<'_> {
             } else {
                 text.into()
             };
-            return self.send(Change::Input, |_| text.into_bytes());
+            self.send(Change::Input, |_| text.as_bytes().into())?;
+            self.session.display_mut().note_typed(&text);
+            return Ok(());
         }
         let mut burst = Burst::default();
         for cluster in text.graphemes(true) {
             self.send(burst.next(cluster.ends_with(['\r', '\n'])), |modes| {
                 encode_typed(cluster, modes)
             })?;
+            self.session.display_mut().note_typed(cluster);
         }
         Ok(())
     }
@@ -121,6 +147,15 @@ impl Attempt<'_> {
                 sent_as = key.sent_as(modes);
                 key.encode(modes)
             })?;
+            match key.code {
+                KeyCode::Character(character) if key.modifiers.is_empty() => self
+                    .session
+                    .display_mut()
+                    .note_typed(&character.to_string()),
+                KeyCode::Enter => self.session.display_mut().note_typed("\n"),
+                KeyCode::Backspace => self.session.display_mut().note_typed("\x7f"),
+                _ => {}
+            }
             self.weakness = self
                 .weakness
                 .or(sent_as.map(|plain| Weakness::ChordSentAs { chord: key, plain }));
@@ -129,7 +164,9 @@ impl Attempt<'_> {
     }
 
     pub(super) fn paste(&mut self, text: &str) -> Result<(), RunError> {
-        self.send(Change::Input, |modes| encode_paste(text, modes))
+        self.send(Change::Input, |modes| encode_paste(text, modes))?;
+        self.session.display_mut().note_typed(text);
+        Ok(())
     }
 
     pub(super) fn signal(&mut self, name: &str) -> Result<(), RunError> {
@@ -153,6 +190,7 @@ impl Attempt<'_> {
 
     /// Waits until the mouse is on and each place is in exactly one spot.
     pub(super) fn use_mouse(&mut self, mouse: &Mouse) -> Result<(), RunError> {
+        self.let_typed_text_show()?;
         loop {
             // Also after a wait: what has only just been drawn may not be listening yet.
             self.pace()?;

@@ -7,25 +7,48 @@ mod checks;
 mod commands;
 pub mod hints;
 mod input;
-mod pressing_until;
+mod motion;
 mod settling;
 mod state;
+mod until;
 
 use std::time::Duration;
 
+use super::proof::Proof;
+use super::terminal::Change;
 use super::{RunError, Session, Surroundings};
 use crate::results::Category;
 use crate::run::waits::{Deadline, Waited};
 use crate::spec::{Action, Feature, Step, StepNumber, Weakness};
 pub use baselines::Baselines;
 pub use commands::launch;
+pub use state::holds_now;
+
+/// Where a step stands among the others.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub number: StepNumber,
+    /// As far as they are known.
+    pub following: &'a [Step],
+    /// What it is to matchers, if it acts beside the terminal.
+    pub outside_change: Change,
+}
+
+impl Place<'_> {
+    /// From 0, in its own list.
+    fn index(self) -> usize {
+        let (StepNumber::Setup(number) | StepNumber::Step(number)) = self.number;
+        number - 1
+    }
+}
 
 pub struct Attempt<'a> {
     session: &'a mut Session,
     surroundings: &'a Surroundings,
     baselines: &'a mut Baselines,
+    proof: &'a Proof,
     step: &'a Step,
-    number: StepNumber,
+    place: Place<'a>,
     deadline: Deadline,
     /// Why a pass of this step would prove nothing, as far as only the step can see it.
     weakness: Option<Weakness>,
@@ -36,22 +59,25 @@ impl<'a> Attempt<'a> {
         session: &'a mut Session,
         surroundings: &'a Surroundings,
         baselines: &'a mut Baselines,
+        proof: &'a Proof,
         step: &'a Step,
-        number: StepNumber,
+        place: Place<'a>,
     ) -> Self {
         Self {
             deadline: session.deadline_in(surroundings.header().timeout_of(step)),
             session,
             surroundings,
             baselines,
+            proof,
             step,
-            number,
+            place,
             weakness: None,
         }
     }
 
     pub fn take(mut self) -> Result<Option<Weakness>, RunError> {
         self.session.display_mut().prepare_for(&self.step.action);
+
         match &self.step.action {
             Action::Text(text) => self.type_text(text),
             Action::Secret(name) => self.type_text(self.surroundings.secret(name)?),
@@ -83,6 +109,15 @@ impl<'a> Attempt<'a> {
     /// For a step whose timeout is for each of its parts.
     fn renew_deadline(&mut self) {
         self.deadline = self.session.deadline_in(self.deadline.length);
+    }
+
+    /// For a wait that only a weak or outdated step has. Many of those must not use up the run's time.
+    fn leave_wait_out_of_run(&mut self) {
+        let waited = self
+            .deadline
+            .length
+            .saturating_sub(self.deadline.at.since(self.session.now()));
+        self.session.extend_run(waited);
     }
 
     fn settle_window(&self) -> Duration {

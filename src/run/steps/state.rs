@@ -11,6 +11,7 @@ use super::checks::{Found, Subject};
 use crate::files::{self, paths};
 use crate::results::Category;
 use crate::run::RunError;
+use crate::run::Surroundings;
 use crate::run::waits::{Reading, Settle, Settled};
 use crate::snapshot::MAX_BASELINE_BYTES;
 use crate::spec::{Check, State};
@@ -83,6 +84,12 @@ fn listing(directory: &Path) -> io::Result<String> {
     }
     lines.sort();
     Ok(lines.concat())
+}
+
+/// One look, with no waiting. False for a snapshot, which may not come straight after an input.
+pub fn holds_now(state: &State, surroundings: &Surroundings) -> bool {
+    let workspace = surroundings.workspace.as_deref();
+    workspace.is_some_and(|workspace| look(workspace, state).passes(&state.check, None))
 }
 
 impl Attempt<'_> {

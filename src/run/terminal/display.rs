@@ -3,16 +3,18 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::Finder;
+use super::{Finder, Since};
 use crate::run::observers::{Event, Observers};
 use crate::run::waits::Moment;
 use crate::run::waits::OpenUpdate;
 use crate::screen;
-use crate::spec::{Action, Matcher, Search, Spec};
+use crate::spec::{Action, Feature, Matcher, Search, Spec};
 use crate::terminal::{Frame, History, Profile, Size, Terminal};
 
 /// How much of the latest output is kept, for hints.
 const RECENT_OUTPUT_BYTES: usize = 64 << 10;
+
+const MAX_LINE_BYTES: usize = 16 << 10;
 
 /// What is about to be done to the target.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,33 +28,9 @@ pub enum Change {
     MoreInput,
     /// A file is written, or a command or a service starts.
     Outside,
-}
-
-/// How things stood when the latest input, resize or launch began.
-#[derive(Clone)]
-pub struct LastInput {
-    pub at: Moment,
-    pub frame: Rc<Frame>,
-    /// What a resize made of `frame`, before the target could draw.
-    pub resized_frame: Option<Rc<Frame>>,
-    /// The main screen, if the alternate one was in front of it.
-    hidden_frame: Option<Rc<Frame>>,
-    pub output_bytes: u64,
-    /// The input, if it submitted a line that the terminal echoes by itself.
-    pub echoed: Option<Vec<u8>>,
-}
-
-impl LastInput {
-    fn new(at: Moment, frame: &Rc<Frame>, output_bytes: u64) -> Self {
-        Self {
-            at,
-            frame: frame.clone(),
-            resized_frame: None,
-            hidden_frame: None,
-            output_bytes,
-            echoed: None,
-        }
-    }
+    /// The same, but what matchers compare with stays: it only checks something, or the effect of the change before it
+    /// may still be on its way.
+    Aside,
 }
 
 /// What a spec needs of each of its terminals.
@@ -94,12 +72,17 @@ impl Blueprint {
 
 pub struct Display {
     blueprint: Blueprint,
-    /// One for each `output` matcher that is known so far.
-    finders: Vec<Finder>,
+    is_strict: bool,
     /// The screen before the latest step that sent input, resized, or changed something from outside.
     before_change: Rc<Frame>,
     sent_at: Option<Moment>,
-    last_input: LastInput,
+    last_input: Since,
+    /// The latest input, or a later change from outside.
+    last_change: Since,
+    /// The text that was typed or pasted last, until something else is done or checked.
+    typed: String,
+    /// All text that has been typed or pasted since the latest Enter, as far as it is kept.
+    line: String,
     recent_output: VecDeque<u8>,
     output_bytes: u64,
     terminal: Terminal,
@@ -117,15 +100,28 @@ impl Display {
         let mut terminal = blueprint.build(spec.header.size);
         let frame = terminal.frame();
         let matchers = spec.steps.iter().filter_map(|step| step.action.matcher());
-        Self {
-            blueprint,
+        let since_start = Since {
+            at: Moment::START,
+            frame: frame.clone(),
+            resized_frame: None,
+            hidden_frame: None,
+            output_bytes: 0,
             finders: matchers
                 .filter_map(Matcher::output)
                 .map(Finder::new)
                 .collect(),
+            echo: String::new(),
+            line: String::new(),
+        };
+        Self {
+            blueprint,
+            is_strict: spec.header.version.has(Feature::StrictMatchers),
             before_change: frame.clone(),
             sent_at: None,
-            last_input: LastInput::new(Moment::START, &frame, 0),
+            last_input: since_start.clone(),
+            last_change: since_start,
+            typed: String::new(),
+            line: String::new(),
             recent_output: VecDeque::new(),
             output_bytes: 0,
             frame,
@@ -148,8 +144,11 @@ impl Display {
         self.observers.tell(Event::Cleared);
     }
 
-    /// Gets ready for a step that was not known in advance. For `output`, it sees as much as is kept for hints.
+    /// A step may not have been known in advance. Its `output` then sees as much as is kept for hints.
     pub fn prepare_for(&mut self, action: &Action) {
+        if !action.is_change() {
+            self.typed.clear();
+        }
         if action.reads_history() && self.blueprint.history != History::InFrames {
             self.blueprint.history = History::InFrames;
             self.terminal.put_history_in_frames();
@@ -158,46 +157,69 @@ impl Display {
         let Some(text) = action.matcher().and_then(Matcher::output) else {
             return;
         };
-        if !self.finders.iter().any(|finder| finder.is_for(text)) {
-            let since_input = (self.output_bytes - self.last_input.output_bytes) as usize;
-            let kept = self.recent_output.make_contiguous();
-            let mut finder = Finder::new(text);
-            finder.feed(&kept[kept.len().saturating_sub(since_input)..]);
-            self.finders.push(finder);
+        let kept = self.recent_output.make_contiguous();
+        for since in [&mut self.last_input, &mut self.last_change] {
+            if !since.finders.iter().any(|finder| finder.wanted() == text) {
+                let mut finder = Finder::new(text);
+                finder.feed(
+                    &kept[kept
+                        .len()
+                        .saturating_sub((self.output_bytes - since.output_bytes) as usize)..],
+                );
+                since.finders.push(finder);
+            }
         }
     }
 
     /// Up to `limit` matches on the screen, or all that are new.
     pub fn count(&self, search: &Search, limit: usize) -> usize {
         if !search.only_new {
-            return screen::find(&self.frame, search, limit).len();
+            screen::find(&self.frame, search, limit).len()
+        } else if self.is_strict {
+            self.last_change
+                .count_fresh(search, &self.frame, self.last_change.is_echo_submitted())
+        } else {
+            self.last_input.count_in_new_places(search, &self.frame)
         }
-        let LastInput {
-            frame,
-            resized_frame,
-            hidden_frame,
-            ..
-        } = &self.last_input;
-        let earlier = [resized_frame.as_ref().unwrap_or(frame)]
-            .into_iter()
-            .chain(hidden_frame);
-        screen::find_new(&self.frame, search, earlier.map(Rc::as_ref)).len()
     }
 
+    /// By the rule of the spec's version.
     pub fn meets(&self, matcher: &Matcher) -> bool {
         match matcher {
-            Matcher::Output(text) => self.finders.iter().any(|finder| finder.has_found(text)),
+            _ if self.is_strict => {
+                self.meets_strictly(matcher, self.last_change.is_echo_submitted())
+            }
+            Matcher::Output(text) => self.last_input.count_in_output(text) > 0,
             Matcher::Content(search) if search.only_new => {
-                let count = self.count(search, usize::MAX);
-                search.count.map_or(count > 0, |wanted| {
-                    count == wanted && screen::missing_box(matcher, &self.frame).is_none()
-                })
+                self.is_enough(self.count(search, usize::MAX), search)
             }
             _ => screen::holds(matcher, &self.frame),
         }
     }
 
-    pub fn before_change(&self) -> &Frame {
+    /// `new` and `output` look only at what the target has done since the latest change.
+    pub fn meets_strictly(&self, matcher: &Matcher, is_echo_old: bool) -> bool {
+        let since = &self.last_change;
+        match matcher {
+            Matcher::Output(text) if is_echo_old => since.count_in_output_beyond_echo(text) > 0,
+            Matcher::Output(text) => since.count_in_output(text) > 0,
+            Matcher::Content(search) if search.only_new => {
+                self.is_enough(since.count_fresh(search, &self.frame, is_echo_old), search)
+            }
+            _ => screen::holds(matcher, &self.frame),
+        }
+    }
+
+    fn is_enough(&self, found: usize, search: &Search) -> bool {
+        match search.count {
+            Some(wanted) => {
+                found == wanted && screen::Window::locate(&self.frame, &search.area).is_ok()
+            }
+            None => found > 0,
+        }
+    }
+
+    pub fn before_change(&self) -> &Rc<Frame> {
         &self.before_change
     }
 
@@ -236,48 +258,109 @@ impl Display {
         self.output_bytes
     }
 
-    pub fn last_input(&self) -> &LastInput {
+    pub fn last_input(&self) -> &Since {
         &self.last_input
     }
 
+    pub fn last_change(&self) -> &Since {
+        &self.last_change
+    }
+
+    fn since(&self, now: Moment) -> Since {
+        Since {
+            at: now,
+            frame: self.frame.clone(),
+            resized_frame: None,
+            hidden_frame: self.terminal.hidden_main_frame(),
+            output_bytes: self.output_bytes,
+            finders: self
+                .last_input
+                .finders
+                .iter()
+                .map(|finder| Finder::new(finder.wanted()))
+                .collect(),
+            echo: String::new(),
+            line: self.line.clone(),
+        }
+    }
+
+    pub fn typed(&self) -> &str {
+        &self.typed
+    }
+
+    pub fn note_typed(&mut self, text: &str) {
+        if text.ends_with(['\r', '\n']) || self.line.len() > MAX_LINE_BYTES {
+            self.line.clear();
+        } else if text == "\x7f" {
+            self.line.pop();
+        } else {
+            self.line += text;
+        }
+        if text.contains(char::is_control) {
+            self.typed.clear();
+        } else {
+            self.typed += text;
+        }
+    }
+
     pub fn note(&mut self, change: Change, now: Moment) {
-        let starts_a_step = matches!(change, Change::Launch | Change::Input | Change::Outside);
+        let starts_a_step = !matches!(change, Change::NextInput | Change::MoreInput);
         if starts_a_step {
             self.observers.fix_step_screen(&self.frame);
             self.before_change = self.frame.clone();
         }
-        if matches!(change, Change::Launch | Change::Input | Change::NextInput) {
-            self.last_input = LastInput {
-                hidden_frame: self.terminal.hidden_main_frame(),
-                ..LastInput::new(now, &self.frame, self.output_bytes)
-            };
-            self.finders.iter_mut().for_each(Finder::start_over);
+        match change {
+            Change::Launch | Change::Input | Change::NextInput => {
+                self.last_input = self.since(now);
+                self.last_change = self.last_input.clone();
+                self.typed.clear();
+            }
+            Change::Outside => self.last_change = self.since(now),
+            Change::MoreInput | Change::Aside => {}
         }
         match change {
             Change::Launch => self.sent_at = None,
             Change::Input | Change::NextInput | Change::MoreInput => self.sent_at = Some(now),
-            Change::Outside => {}
+            Change::Outside | Change::Aside => {}
         }
         self.changed_at = now;
         self.active_at = now;
     }
 
     pub fn note_echo_of(&mut self, input: &[u8]) {
-        self.last_input.echoed = Some(input.into());
+        self.last_change.note_echo_of(input);
     }
 
     /// The text among the latest output, whether or not it is still on the screen.
     pub fn recently_written(&self) -> String {
-        let output = Vec::from(self.recent_output.clone());
+        self.text_of_last(self.recent_output.len())
+    }
+
+    /// As [`Self::recently_written`], but only since the latest change.
+    pub fn written_since_change(&self) -> String {
+        self.text_of_last((self.output_bytes - self.last_change.output_bytes) as usize)
+    }
+
+    fn text_of_last(&self, bytes: usize) -> String {
+        let output: Vec<_> = self
+            .recent_output
+            .range(self.recent_output.len().saturating_sub(bytes)..)
+            .copied()
+            .collect();
         anstream::adapter::strip_str(&String::from_utf8_lossy(&output)).to_string()
     }
 
     /// Gives the terminal's answers to queries. The frame follows at the next [`Self::refresh`].
     pub fn feed(&mut self, output: &[u8], keep_going: impl Fn() -> bool) -> Vec<u8> {
         self.output_bytes += output.len() as u64;
-        self.finders
+        for finder in self
+            .last_input
+            .finders
             .iter_mut()
-            .for_each(|finder| finder.feed(output));
+            .chain(&mut self.last_change.finders)
+        {
+            finder.feed(output);
+        }
         self.recent_output.extend(output);
         self.recent_output
             .drain(..self.recent_output.len().saturating_sub(RECENT_OUTPUT_BYTES));
@@ -292,6 +375,7 @@ impl Display {
         self.frame = self.terminal.frame();
         self.observers.tell(Event::Resized(size));
         self.last_input.resized_frame = Some(self.frame.clone());
+        self.last_change.resized_frame = Some(self.frame.clone());
     }
 
     /// When a synchronized update that is open now will be shown unfinished.

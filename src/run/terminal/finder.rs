@@ -1,10 +1,11 @@
-//! Finding a text in a stream that is not kept.
+//! Counting a text in a stream that is not kept.
 
+#[derive(Clone)]
 pub struct Finder {
     wanted: String,
     /// The end of what has passed, where a match may have begun.
     tail: Vec<u8>,
-    is_found: bool,
+    count: usize,
 }
 
 impl Finder {
@@ -12,41 +13,36 @@ impl Finder {
         Self {
             wanted: wanted.into(),
             tail: Vec::new(),
-            is_found: false,
+            count: 0,
         }
     }
 
-    pub fn is_for(&self, text: &str) -> bool {
-        self.wanted == text
+    pub fn wanted(&self) -> &str {
+        &self.wanted
     }
 
-    pub fn has_found(&self, text: &str) -> bool {
-        self.is_found && self.wanted == text
-    }
-
-    pub fn start_over(&mut self) {
-        self.tail.clear();
-        self.is_found = false;
+    /// Matches do not overlap.
+    pub fn count(&self) -> usize {
+        self.count
     }
 
     pub fn feed(&mut self, bytes: &[u8]) {
-        if !self.is_found {
-            self.tail.extend(bytes);
-            self.is_found = memchr::memmem::find(&self.tail, self.wanted.as_bytes()).is_some();
-            self.tail
-                .drain(..self.tail.len().saturating_sub(self.wanted.len()));
+        self.tail.extend(bytes);
+        let mut used = 0;
+        for start in memchr::memmem::find_iter(&self.tail, &self.wanted) {
+            self.count += 1;
+            used = start + self.wanted.len();
         }
+        self.tail
+            .drain(..used.max(self.tail.len().saturating_sub(self.wanted.len())));
     }
 }
 
 #[test]
-fn a_text_is_found_across_reads_until_it_starts_over() {
-    let mut finder = Finder::new("ready");
-    ["is re", "a", "dy!"]
+fn a_text_is_counted_once_however_reads_split_it() {
+    let mut finder = Finder::new("aba");
+    ["a", "b", "ab", "a", "", "ba!ab", "a"]
         .iter()
         .for_each(|piece| finder.feed(piece.as_bytes()));
-    assert!(finder.has_found("ready"));
-    finder.start_over();
-    finder.feed(b"dy");
-    assert!(!finder.has_found("ready"));
+    assert_eq!(finder.count(), 3);
 }

@@ -5,6 +5,7 @@ mod display;
 mod finder;
 mod outbox;
 mod program;
+mod since;
 
 use std::io;
 
@@ -12,9 +13,10 @@ use super::observers::Observers;
 use super::waits::{Moment, Next, Pacing, Reader};
 use crate::process::{ExitStatus, Launch, LineDiscipline, Tree};
 use crate::spec::Spec;
-pub use display::{Change, Display, LastInput};
+pub use display::{Change, Display};
 pub use finder::Finder;
 pub use program::{Limits, Piping, Program};
+pub use since::Since;
 
 pub struct LiveTerminal {
     /// `None` before the first launch.
@@ -134,12 +136,10 @@ impl LiveTerminal {
 
     /// Writes as much as the terminal takes now. The rest follows in [`Self::exchange`].
     pub fn write(&mut self, input: &[u8]) {
-        let submits_a_line = input.contains(&b'\r') || input.contains(&b'\n');
-        let echoes = || {
-            self.line_discipline()
-                .is_some_and(|discipline| discipline.contains(LineDiscipline::ECHO))
-        };
-        if submits_a_line && echoes() {
+        if self
+            .line_discipline()
+            .is_some_and(|discipline| discipline.contains(LineDiscipline::ECHO))
+        {
             self.display.note_echo_of(input);
         }
         if let Some(Program { outbox, pty, .. }) = &mut self.program {

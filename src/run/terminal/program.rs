@@ -222,6 +222,7 @@ impl Program {
         }
         if matches!(self.progress, Progress::ReadingLastOutput) && self.pty.is_drained() {
             self.progress = Progress::Ended;
+            tree.release_terminal(self.id);
         }
     }
 

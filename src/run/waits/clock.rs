@@ -42,6 +42,8 @@ impl Add<Duration> for Moment {
 enum Stretch {
     /// It wants a CPU now. A wait in progress is not reported, so only the CPU time that it got counts.
     Runnable,
+    /// It waits for the disk now. That counts if it has run since the last look, and so is not stuck.
+    OnDisk,
     /// It is asleep now, with the same threads as before, and they report how long they waited.
     Measured { queued: Duration },
     /// It is asleep now, but threads came or went, and their waits went with them.
@@ -54,6 +56,8 @@ pub struct Clock {
     usage: Usage,
     /// How much of the tree's CPU time has been counted.
     counted_cpu: Duration,
+    /// Idle time is reported in ticks too. This much is left from earlier looks.
+    saved_idle: Duration,
     stretch: Stretch,
     /// For how long the stretches have been of one kind.
     steady_for: Duration,
@@ -67,6 +71,7 @@ impl Clock {
             counted: Moment::START,
             usage: Usage::default(),
             counted_cpu: Duration::ZERO,
+            saved_idle: Duration::ZERO,
             stretch: Stretch::Unmeasured,
             steady_for: Duration::ZERO,
             starved_for: Duration::ZERO,
@@ -113,7 +118,13 @@ impl Clock {
         // Having overslept, this process was starved or paused itself.
         let longest = length.min(self.pause() + PERIOD);
         let counted = match stretch {
-            Stretch::Runnable => self.take_cpu_time(&usage, longest),
+            Stretch::Runnable => self
+                .take_cpu_time(&usage, longest)
+                .max(self.take_idle_time(&usage, longest)),
+            Stretch::OnDisk if usage.cpu == self.usage.cpu => Duration::ZERO,
+            Stretch::OnDisk => length
+                .saturating_sub(self.queued_since_last_look(&usage).unwrap_or(length))
+                .min(longest),
             // It may have been held up in the kernel by a process that was starved, which no figure shows.
             Stretch::Measured { queued } if self.stretch == Stretch::Runnable => {
                 length.saturating_sub(queued).min(PERIOD)
@@ -124,7 +135,7 @@ impl Clock {
         if stretch != Stretch::Runnable {
             self.counted_cpu = usage.cpu;
         }
-        if stretch != Stretch::Unmeasured {
+        if !matches!(stretch, Stretch::Unmeasured | Stretch::OnDisk) {
             self.starved_for += length - counted;
         }
         let is_steady = std::mem::discriminant(&stretch) == std::mem::discriminant(&self.stretch);
@@ -143,6 +154,9 @@ impl Clock {
         if usage.runnable > 0 {
             return Stretch::Runnable;
         }
+        if usage.on_disk > 0 {
+            return Stretch::OnDisk;
+        }
         if usage.population != self.usage.population {
             return Stretch::Unmeasured;
         }
@@ -155,6 +169,22 @@ impl Clock {
             },
             _ => Stretch::Unmeasured,
         }
+    }
+
+    fn queued_since_last_look(&self, usage: &Usage) -> Option<Duration> {
+        Some(usage.queued?.saturating_sub(self.usage.queued?))
+    }
+
+    /// For a tree whose CPU time cannot all be seen: nobody waited for a CPU while one had nothing to do.
+    fn take_idle_time(&mut self, usage: &Usage, longest: Duration) -> Duration {
+        let (Some(before), Some(now)) = (self.usage.idle, usage.idle) else {
+            return Duration::ZERO;
+        };
+        let available =
+            self.saved_idle + now.saturating_sub(before) / usage.cores.saturating_sub(1).max(1);
+        let time = available.min(longest);
+        self.saved_idle = (available - time).min(CPU_SLACK);
+        time
     }
 
     /// How long the CPU time that is not counted yet would have taken on an idle machine, up to `longest`.
@@ -189,6 +219,7 @@ mod tests {
             cpu: ms(cpu),
             queued: Some(ms(queued)),
             population,
+            ..Usage::default()
         }
     }
 
@@ -244,6 +275,39 @@ mod tests {
             counted > 990,
             "eight threads that fill both cores only wait for each other: {counted}"
         );
+    }
+
+    #[test]
+    fn a_target_that_keeps_writing_to_the_disk_gets_its_time_but_one_that_is_stuck_there_gets_none()
+    {
+        assert!(
+            after_a_second(|now| Usage {
+                on_disk: 1,
+                ..asleep(now / 5, 0)
+            })
+            .0 >= 980
+        );
+        assert_eq!(
+            after_a_second(|_| Usage {
+                on_disk: 1,
+                ..asleep(0, 0)
+            })
+            .0,
+            0
+        );
+    }
+
+    #[test]
+    fn a_target_whose_work_cannot_be_seen_gets_the_time_for_which_a_core_was_idle() {
+        let beside_idle = |share: u64| {
+            after_a_second(|now| Usage {
+                runnable: 1,
+                idle: Some(ms(now * share / 100)),
+                ..asleep(0, 0)
+            })
+            .0
+        };
+        assert!(beside_idle(100) >= 980 && beside_idle(0) == 0);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::json::{Node, Object, Parsed};
-use super::source::{File, Source};
+use super::source::{File, Source, SpecError};
 use super::top_level::{self, MAX_MASKS, WIDTH};
 use super::variables::{self, Bindings, Scope, Values, Variables};
 use super::{commands, files, masks, steps};
@@ -199,6 +199,7 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
     };
     let cwd = top.optional("cwd", |cwd| Ok((cwd.os_string()?, cwd.file.directory())))?;
 
+    let warnings = unused_variables(top, std::mem::take(&mut reader.unused_variables))?;
     let startup_timeout = top.duration("startup_timeout_ms")?;
     let header = Header {
         version,
@@ -220,6 +221,7 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
         masks: masks(top, scope, largest_size(size, &steps))?,
         workspace: workspace.clone(),
         needs: variables.needs(),
+        warnings,
         target,
         setup,
     };
@@ -230,9 +232,26 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
     Ok(spec)
 }
 
+/// Those of the spec's own `vars`, after those of each `with`. A base's may be for other specs.
+fn unused_variables(top: &Top, mut unused: Vec<SpecError>) -> Parsed<Vec<SpecError>> {
+    let own = &top.0[0];
+    if let Some(vars) = own.get("vars") {
+        let files: Vec<_> = top.0.iter().map(|object| object.node).collect();
+        unused.extend(variables::unused(vars, &files)?);
+    }
+    // A definition that is used twice has been read twice.
+    let mut seen = HashSet::new();
+    unused.retain(|error| seen.insert(error.to_string()));
+    match unused.first() {
+        Some(first) if own.node.version.has(Feature::UnusedVariablesAreErrors) => {
+            Err(first.clone().unless_supplied())
+        }
+        _ => Ok(unused),
+    }
+}
+
 fn note_weaknesses(spec: &mut Spec) -> Parsed<()> {
     let weaknesses = weakness::find(spec);
-    let are_errors = spec.header.version.has(Feature::WeakStepsAreErrors);
     for (step, weakness) in spec
         .header
         .setup
@@ -241,7 +260,7 @@ fn note_weaknesses(spec: &mut Spec) -> Parsed<()> {
         .zip(weaknesses)
     {
         if let Some(weakness) = weakness
-            && are_errors
+            && spec.header.version >= weakness::error_since(weakness, &step.action)
         {
             let cause = format!("this step {}. {}", weakness.problem(), weakness.advice());
             return Err(steps::error_at(step, cause));
@@ -268,6 +287,7 @@ fn terminal(top: &Top, version: Version) -> Parsed<Profile> {
     };
     Ok(Profile {
         background,
+        is_extended: kind == TerminalKind::Modern && version.has(Feature::ExtendedTerminal),
         grows_downwards: cfg!(windows),
         ..kind.into()
     })

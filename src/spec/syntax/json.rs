@@ -74,6 +74,11 @@ impl<'a> Node<'a> {
         self.raw.len()
     }
 
+    /// As JSON, without comments.
+    pub fn written(self) -> &'a str {
+        self.raw
+    }
+
     pub fn location(self) -> Location {
         self.file.location(self.offset())
     }

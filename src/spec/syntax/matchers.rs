@@ -10,7 +10,7 @@ use super::steps::Setting;
 use super::styles::{self, style};
 use super::variables::Use;
 use crate::spec::Version::{V3, V4};
-use crate::spec::{Action, CursorMatcher, Expression, Matcher, Pattern, Search};
+use crate::spec::{Action, CursorMatcher, Expression, Matcher, MatcherKind, Pattern, Search};
 use crate::terminal::{CursorShape, MAX_HEIGHT, Size};
 
 const TEXT: Field =
@@ -147,28 +147,30 @@ fn matcher(node: Node, setting: Setting) -> Parsed<Matcher> {
         return Ok(Matcher::Content(Search::text(&node.text()?)));
     }
     let object = node.object()?;
-    let (kind, value) = object.alternative()?;
-    if matches!(kind, "text" | "regex") {
-        return search(&object, setting).map(Matcher::Content);
+    let (name, value) = object.alternative()?;
+    let kind = name.parse().expect("each alternative is a kind of matcher");
+    if !matches!(kind, MatcherKind::Text | MatcherKind::Regex) {
+        object.forbid(&["style", "count", "new"], name)?;
+        if kind != MatcherKind::Lines {
+            object.forbid(&["region", "scrollback"], name)?;
+        }
     }
-    object.forbid(&["style", "count", "new"], kind)?;
-    if kind == "lines" {
-        let lines = value
-            .some_items(MAX_HEIGHT.into())?
-            .into_iter()
-            .map(|item| line(item, setting));
-        return Ok(Matcher::Lines(
-            lines.collect::<Parsed<_>>()?,
-            area(&object, setting.size)?,
-        ));
-    }
-    object.forbid(&["region", "scrollback"], kind)?;
     match kind {
-        "title" => value.text().map(Matcher::Title),
-        "clipboard" => value.text().map(Matcher::Clipboard),
-        "output" => value.text().map(Matcher::Output),
-        "cursor" => cursor(value, setting.size),
-        _ => unreachable!("each alternative of a matcher has an arm"),
+        MatcherKind::Text | MatcherKind::Regex => search(&object, setting).map(Matcher::Content),
+        MatcherKind::Lines => {
+            let lines = value
+                .some_items(MAX_HEIGHT.into())?
+                .into_iter()
+                .map(|item| line(item, setting));
+            Ok(Matcher::Lines(
+                lines.collect::<Parsed<_>>()?,
+                area(&object, setting.size)?,
+            ))
+        }
+        MatcherKind::Cursor => cursor(value, setting.size),
+        MatcherKind::Title => value.text().map(Matcher::Title),
+        MatcherKind::Clipboard => value.text().map(Matcher::Clipboard),
+        MatcherKind::Output => value.text().map(Matcher::Output),
     }
 }
 

@@ -37,5 +37,6 @@ pub use header::{Document, MAX_BASES, parse, parse_header};
 pub use matchers::parse_matcher;
 pub use new_spec::{NewSpec, NewWorkspace};
 pub use source::{Location, Source, SpecError};
+pub use spelling::key_meant_by;
 pub use top_level::{OUTPUT, RUN_TIMEOUT, TIMEOUT};
 pub use variables::Values;

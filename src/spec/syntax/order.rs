@@ -9,7 +9,7 @@ const MAX_BASELINES: usize = 100;
 #[derive(Debug, thiserror::Error)]
 pub enum OrderError {
     #[error(
-        "\"expect_not\" must follow an \"expect\" of the same text, with input or a resize between them"
+        "\"expect_not\" must follow an \"expect\" of the same text, before version 4 with input or a resize between them"
     )]
     NeverExpected,
     #[error("\"wait_for_redraw\" must come right after a \"resize\"")]
@@ -82,7 +82,7 @@ impl Order {
     fn check(&self, action: &Action, earlier: &[Step], version: Version) -> Result<(), OrderError> {
         let previous = earlier.last().map(|step| step.action.role());
         match action {
-            Action::ExpectNot(matcher) if !self.was_expected(matcher, earlier) => {
+            Action::ExpectNot(matcher) if !self.was_expected(matcher, earlier, version) => {
                 Err(OrderError::NeverExpected)
             }
             Action::ExpectStill(_) if self.steps_before_change.is_none() => {
@@ -110,9 +110,11 @@ impl Order {
         }
     }
 
-    fn was_expected(&self, matcher: &Matcher, earlier: &[Step]) -> bool {
-        let Some(before_change) = self.steps_before_change else {
-            return false;
+    fn was_expected(&self, matcher: &Matcher, earlier: &[Step], version: Version) -> bool {
+        let before_change = match self.steps_before_change {
+            _ if version.has(Feature::WaitingForTextToGo) => earlier.len(),
+            Some(count) => count,
+            None => return false,
         };
         let mut expected = earlier[self.steps_before_launch..before_change]
             .iter()

@@ -73,6 +73,12 @@ impl SpecError {
     }
 }
 
+/// It looks like a space, or like nothing, but is none to JSON.
+fn is_unusual_space(character: char) -> bool {
+    !character.is_ascii()
+        && (character.is_whitespace() || matches!(character, '\u{200b}' | '\u{feff}'))
+}
+
 /// A source that is known to be JSON.
 pub struct File<'a> {
     pub source: &'a Source,
@@ -134,7 +140,19 @@ impl<'a> File<'a> {
             .take(error.line().saturating_sub(1));
         let line_start: usize = earlier_lines.map(str::len).sum();
         let read = prefix(&self.json, line_start + error.column());
+        let last_read = read
+            .char_indices()
+            .next_back()
+            .map_or(0, |(at, _)| at)
+            .max(line_start);
+        let mut at_fault = self.json[last_read..].chars().take(2);
         let advice = match read.trim_end().strip_suffix([']', '}']).map(str::trim_end) {
+            _ if at_fault.clone().any(|found| ('‘'..='‟').contains(&found)) => {
+                "; replace the typographic quotes with plain \""
+            }
+            _ if at_fault.any(is_unusual_space) => {
+                "; replace the no-break or invisible space here with a plain one"
+            }
             Some(rest) if rest.ends_with(',') => "; remove the comma before the closing bracket",
             _ if cause == "invalid escape" => r"; double each backslash, as in \\d",
             _ if read.ends_with('/') => {
@@ -142,11 +160,6 @@ impl<'a> File<'a> {
             }
             _ => "",
         };
-        let last_read = read
-            .char_indices()
-            .next_back()
-            .map_or(0, |(at, _)| at)
-            .max(line_start);
         Err(self.error_at(last_read, format!("not valid JSON: {cause}{advice}")))
     }
 

@@ -51,8 +51,12 @@ pub fn suggestion<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>
     }
 }
 
-/// For spellings such as `Down`, `ctrl-c` and `^C`.
 pub fn key_suggestion(given: &str, version: Version) -> Option<String> {
+    key_meant_by(given, version).map(|name| question(&name))
+}
+
+/// For spellings such as `Down`, `ctrl-c` and `^C`.
+pub fn key_meant_by(given: &str, version: Version) -> Option<String> {
     let given = given
         .strip_prefix('^')
         .map_or(given.into(), |base| format!("Ctrl+{base}"));
@@ -79,9 +83,7 @@ pub fn key_suggestion(given: &str, version: Version) -> Option<String> {
         } else {
             ""
         });
-    version
-        .can_send(Key::parse(&name)?)
-        .then(|| question(&name))
+    version.can_send(Key::parse(&name)?).then_some(name)
 }
 
 #[test]

@@ -99,6 +99,8 @@ pub struct Reader<'a> {
     list: List,
     using: Vec<Using>,
     read: Vec<Step>,
+    /// The entries of each `with` that its definition does not use.
+    pub unused_variables: Vec<SpecError>,
 }
 
 impl<'a> Reader<'a> {
@@ -128,6 +130,7 @@ impl<'a> Reader<'a> {
             list: List::Setup,
             using: Vec::new(),
             read: Vec::new(),
+            unused_variables: Vec::new(),
         })
     }
 
@@ -236,6 +239,14 @@ impl<'a> Reader<'a> {
             .unwrap_or_default();
         for value in with.values() {
             value.string()?;
+        }
+        // A spec may replace a base's definition with one that needs less.
+        let is_replaced = body.file.index < name_node.file.index;
+        if let Some(with) = object.get("with")
+            && !is_replaced
+        {
+            self.unused_variables
+                .extend(variables::unused(with, &[body])?);
         }
         let scope = Scope {
             variables: outer.variables,

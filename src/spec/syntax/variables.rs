@@ -5,6 +5,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 
 use super::json::{Node, Parsed};
+use super::source::SpecError;
 use super::spelling::suggestion;
 use crate::spec::{Directory, Needs, WorkspaceSpec};
 use crate::text::{quote, thousands};
@@ -80,6 +81,24 @@ pub fn bindings(node: Node) -> Parsed<Bindings> {
         }
     }
     Ok(bindings)
+}
+
+/// An error for each entry of `vars` or `with` that none of the `users` mentions.
+pub fn unused(bindings: Node, users: &[Node]) -> Parsed<Vec<SpecError>> {
+    let texts: Vec<_> = users
+        .iter()
+        .map(|user| user.written().replace("$${", ""))
+        .collect();
+    let mut errors = Vec::new();
+    for (key, _) in bindings.entries()? {
+        let variable = format!("${{{}}}", key.string()?);
+        if !texts.iter().any(|text| text.contains(&variable)) {
+            errors.push(key.error(format!(
+                "nothing uses {variable}, so its value changes nothing; mend its name, or remove it"
+            )));
+        }
+    }
+    Ok(errors)
 }
 
 impl<'a> Variables<'a> {
@@ -258,16 +277,18 @@ impl<'a> Scope<'a> {
                 .chain(variables.vars.keys())
                 .map(String::as_str)
                 .chain(BUILT_IN);
-            let error = node.error(
-                "unknown variable; add it to \"vars\" or \"with\", or write $${ for a plain ${",
-            );
-            return Err(error
-                .privately(format!(
-                    "It is {}{}",
-                    quote(&as_written),
-                    suggestion(name, known)
-                ))
-                .unless_supplied());
+            let mut advice = suggestion(name, known);
+            if advice.is_empty() {
+                advice = "; add it to \"vars\" or \"with\", or write $${ for a plain ${".into();
+            }
+            // Anything but a name is a piece of a string, which a report may not hold.
+            let error = if is_name(name) {
+                node.error(format!("unknown variable {}{advice}", quote(&as_written)))
+            } else {
+                node.error(format!("unknown variable{advice}"))
+                    .privately(format!("It is {}", quote(&as_written)))
+            };
+            return Err(error.unless_supplied());
         };
         variables.note_need(node, run_variable)?;
         Ok(match (purpose, variables.values) {

@@ -33,9 +33,7 @@ impl Emulator {
         let cursor = self.cursor_state();
         self.saved_for_alternate = (switch == Switch::SavingCursor).then_some(cursor);
         self.last_alternate = None;
-        if self.lines.is_some() {
-            self.hidden_main = Some(self.capture().into());
-        }
+        self.hidden_main = Some(self.capture().into());
         self.apply(Operation::EnterAlternateScreen);
         self.modes.alternate_screen = true;
         self.finish_switch(cursor);

@@ -1,10 +1,16 @@
 //! Keys by the kitty keyboard protocol, on a US layout.
 
-use super::{Key, KeyCode, Modes, Modifiers, xterm};
+use super::{Key, KeyCode, Modes, Modifiers, SHIFTED_SIGNS, xterm};
 
 const UNSHIFTED_SIGNS: &str = "`1234567890-=[]\\;',./";
-const SHIFTED_SIGNS: &str = "~!@#$%^&*()_+{}|:\"<>?";
 const RELEASE: u8 = 3;
+
+/// The numbers of the left one of each.
+const MODIFIER_KEYS: [(Modifiers, u32); 3] = [
+    (Modifiers::CTRL, 57_442),
+    (Modifiers::ALT, 57_443),
+    (Modifiers::SHIFT, 57_441),
+];
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -148,6 +154,30 @@ pub fn encode(key: Key, modes: Modes) -> String {
     };
     if flags.contains(KittyFlags::EVENT_TYPES) {
         bytes += &report.release(flags);
+    }
+    if reports_all_keys && modes.reports_modifier_keys {
+        while_holding(report.modifiers, &bytes, flags)
+    } else {
+        bytes
+    }
+}
+
+/// Puts the modifiers' own presses before `events`, and their releases after. Each event has the state that it leads to.
+fn while_holding(modifiers: Modifiers, events: &str, flags: KittyFlags) -> String {
+    let held_keys = MODIFIER_KEYS
+        .into_iter()
+        .filter(|(modifier, _)| modifiers.contains(*modifier));
+    let (mut bytes, mut state) = (String::new(), Modifiers::empty());
+    for (modifier, number) in held_keys.clone() {
+        state |= modifier;
+        bytes += &format!("\x1b[{number};{}u", state.code());
+    }
+    bytes += events;
+    if flags.contains(KittyFlags::EVENT_TYPES) {
+        for (modifier, number) in held_keys.rev() {
+            state -= modifier;
+            bytes += &format!("\x1b[{number};{}:{RELEASE}u", state.code());
+        }
     }
     bytes
 }

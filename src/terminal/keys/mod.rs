@@ -35,6 +35,9 @@ pub enum KeyCode {
 
 /// The first this many of [`NAMED`] exist in spec versions 1 and 2.
 const LEGACY_NAMED_KEYS: usize = 12;
+
+/// On a US layout.
+const SHIFTED_SIGNS: &str = "~!@#$%^&*()_+{}|:\"<>?";
 const NAMED: [(&str, KeyCode); 15] = [
     ("Enter", KeyCode::Enter),
     ("Tab", KeyCode::Tab),

@@ -77,7 +77,11 @@ fn modify_other_keys_has_two_levels() {
             ("Ctrl+A", "^[[27;5;97~"),
             ("Ctrl+Shift+a", "^[[27;6;65~"),
             ("Alt+x", "^[[27;3;120~"),
-            ("Shift+a", "A"),
+            ("Shift+a", "^[[27;2;65~"),
+            ("_", "^[[27;2;95~"),
+            ("!", "!"),
+            ("Shift+Tab", "^[[Z"),
+            ("Ctrl+Backspace", "\x08"),
             ("Enter", "\r"),
             ("Ctrl+ArrowUp", "^[[1;5A"),
         ],
@@ -170,4 +174,19 @@ fn a_chord_that_is_lost_is_known() {
             .iter()
             .all(|name| sent_as(name, Modes::default()).is_none())
     );
+}
+
+#[test]
+fn from_version_5_a_modifier_has_events_of_its_own_where_all_keys_are_reported() {
+    let extended = |bits| Modes {
+        reports_modifier_keys: true,
+        ..kitty(bits)
+    };
+    assert_encodings(
+        extended(8),
+        &[("a", "^[[97u"), ("A", "^[[57441;2u^[[97;2u")],
+    );
+    let chord = "^[[57442;5u^[[57441;6u^[[13;6u^[[13;6:3u^[[57441;5:3u^[[57442;1:3u";
+    assert_encodings(extended(10), &[("Ctrl+Shift+Enter", chord)]);
+    assert_encodings(extended(3), &[("Ctrl+A", "^[[97;5u^[[97;5:3u")]);
 }

@@ -1,6 +1,6 @@
 //! Keys as xterm sends them, with and without modifyOtherKeys.
 
-use super::{Key, KeyCode, Modes, Modifiers};
+use super::{Key, KeyCode, Modes, Modifiers, SHIFTED_SIGNS};
 
 /// The number and the final character of a key that is sent as a control sequence. Both protocols share them.
 pub fn function_sequence(code: KeyCode) -> Option<(u8, char)> {
@@ -43,7 +43,7 @@ pub fn own_character(code: KeyCode) -> char {
 pub fn control_byte(character: char) -> Option<u8> {
     match character {
         ' ' | '2' => Some(0),
-        '@'..='_' | 'a'..='z' => Some(character as u8 & 0x1f),
+        '@'..='~' => Some(character as u8 & 0x1f),
         '3'..='7' => Some(character as u8 - b'3' + 0x1b),
         '/' => Some(0x1f),
         '8' | '?' => Some(0x7f),
@@ -62,16 +62,13 @@ pub fn encode(key: Key, modes: Modes) -> String {
             _ => format!("\x1b[{last}"),
         };
     }
-    if is_modified_other_key(key, modes.modify_other_keys) {
-        let character = own_character(key.code);
-        let character = if key.holds(Modifiers::SHIFT) {
-            character.to_ascii_uppercase()
-        } else if key.holds(Modifiers::CTRL) {
-            character.to_ascii_lowercase()
-        } else {
-            character
+    if let Some(reported) = reported_modifiers(key, modes.modify_other_keys) {
+        let character = match key.code {
+            KeyCode::Backspace if key.holds(Modifiers::CTRL) => '\x08',
+            code if key.holds(Modifiers::SHIFT) => own_character(code).to_ascii_uppercase(),
+            code => own_character(code),
         };
-        return format!("\x1b[27;{modifiers};{}~", u32::from(character));
+        return format!("\x1b[27;{};{}~", reported.code(), u32::from(character));
     }
     let text = classic_text(key, modes);
     if key.holds(Modifiers::ALT) {
@@ -81,18 +78,34 @@ pub fn encode(key: Key, modes: Modes) -> String {
     }
 }
 
-/// Level 1 changes only the chords that have no well-known encoding, and level 2 all but capital letters.
-fn is_modified_other_key(key: Key, level: u8) -> bool {
-    match (level, key.code) {
-        (1, KeyCode::Enter) => key.holds(Modifiers::CTRL | Modifiers::SHIFT),
-        (1, KeyCode::Tab) => key.holds(Modifiers::CTRL),
-        (1, _) => !key.has_classic_encoding(),
-        (2, KeyCode::Character(character)) if character != ' ' => {
-            key.holds(Modifiers::CTRL | Modifiers::ALT)
-        }
-        (2, _) => !key.modifiers.is_empty(),
-        _ => false,
+/// The modifiers with which modifyOtherKeys reports a key, or `None` if the key keeps its classic bytes. Level 1 changes
+/// only chords that have no well-known encoding, and level 2 nearly all. A test compares this with xterm itself.
+fn reported_modifiers(key: Key, level: u8) -> Option<Modifiers> {
+    let character = own_character(key.code);
+    let mut held = key.modifiers;
+    if character.is_ascii_uppercase() || SHIFTED_SIGNS.contains(character) {
+        held |= Modifiers::SHIFT;
     }
+    let (has_ctrl, has_alt) = (
+        held.contains(Modifiers::CTRL),
+        held.contains(Modifiers::ALT),
+    );
+    let is_reported = match (level, key.code) {
+        (0, _) => false,
+        _ if held.is_empty() => false,
+        (1, KeyCode::Enter) => !has_alt || held.contains(Modifiers::SHIFT),
+        (1, KeyCode::Tab) => held == Modifiers::CTRL,
+        (1, KeyCode::Escape) => has_alt && held != Modifiers::ALT,
+        (1, _) => !key.has_classic_encoding() || (has_ctrl && character == '?'),
+        (_, KeyCode::Tab) => held != Modifiers::SHIFT,
+        (_, KeyCode::Backspace) => held != Modifiers::CTRL,
+        (_, KeyCode::Character(_)) => has_ctrl || has_alt || matches!(character, ' ' | '@'..='~'),
+        _ => true,
+    };
+    if level == 1 {
+        held -= Modifiers::ALT;
+    }
+    is_reported.then_some(held)
 }
 
 fn classic_text(key: Key, modes: Modes) -> String {

@@ -1,0 +1,253 @@
+//! Noticing, while a spec runs, the steps whose pass proves nothing.
+//!
+//! [`Proof`] is shown each step before it is taken and after it has passed. It asks each assertion the one question in
+//! `question`, until one of them has seen the effect of the latest change.
+
+mod absences;
+mod question;
+
+use super::terminal::{Change, Display};
+use super::{Surroundings, steps};
+use crate::screen;
+use crate::spec::{Action, Matcher, Role, Step, Weakness};
+use absences::Absences;
+use question::{Answer, Claim};
+
+/// A step that proves nothing. `index` counts from 0 in the spec's steps.
+pub struct WeakStep {
+    pub index: usize,
+    pub step: Step,
+    pub weakness: Weakness,
+}
+
+/// What the steps since the latest change have seen.
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    NothingAsserted,
+    OnlyWeakSteps,
+    Answered,
+}
+
+pub struct Proof {
+    /// That of the latest change.
+    role: Role,
+    progress: Progress,
+    absences: Absences,
+    /// The `state` steps after the latest change whose check held before it.
+    true_before: Vec<usize>,
+    /// What has been expected since the latest change.
+    expected: Vec<Matcher>,
+    /// It may only be there to lead to a snapshot. Its warning is given at the next change.
+    lead_in: Option<WeakStep>,
+    /// It has seen the echo of a line that was still being typed. Its warning is given if nothing follows from that.
+    typing: Option<WeakStep>,
+    /// The latest change's first assertion, for as long as a target that had only ended would have met all of them.
+    met_by_an_end: Option<WeakStep>,
+    has_anything_appeared: bool,
+}
+
+/// The assertions that follow a step, as far as the next change.
+pub fn assertions_among(following: &[Step]) -> impl Iterator<Item = &Step> {
+    following.iter().take_while(|step| !step.action.is_change())
+}
+
+impl Proof {
+    pub fn new(steps: &[Step]) -> Self {
+        Self {
+            role: Role::Launch,
+            progress: Progress::NothingAsserted,
+            absences: Absences::new(steps),
+            true_before: Vec::new(),
+            expected: Vec::new(),
+            lead_in: None,
+            typing: None,
+            met_by_an_end: None,
+            has_anything_appeared: false,
+        }
+    }
+
+    /// What a `run`, `write` or `service` step is to the matchers that follow it.
+    pub fn outside_change(&self, action: &Action, following: &[Step], has_exited: bool) -> Change {
+        let is_check =
+            matches!(action, Action::Run(run) if run.stdout.is_some() || run.stderr.is_some());
+        // Whoever asks for the same thing again wants a new one.
+        let mut asked_next = assertions_among(following).filter_map(|step| step.action.expected());
+        let only_checks = is_check && !asked_next.any(|matcher| self.expected.contains(matcher));
+        if has_exited || only_checks || self.progress == Progress::NothingAsserted {
+            Change::Aside
+        } else {
+            Change::Outside
+        }
+    }
+
+    /// Call before a step that starts a new change. Gives the warning that was waiting for one.
+    pub fn begin_change(
+        &mut self,
+        index: usize,
+        action: &Action,
+        following: &[Step],
+        surroundings: &Surroundings,
+    ) -> Option<WeakStep> {
+        self.role = if action.sends_input() {
+            Role::Input
+        } else {
+            action.role()
+        };
+        self.progress = Progress::NothingAsserted;
+        self.expected.clear();
+        self.met_by_an_end = None;
+        self.has_anything_appeared = false;
+        self.true_before.clear();
+        for (index, step) in (index + 1..).zip(assertions_among(following)) {
+            if matches!(&step.action, Action::State(state) if steps::holds_now(state, surroundings))
+            {
+                self.true_before.push(index);
+            }
+        }
+        self.lead_in.take()
+    }
+
+    /// The warnings that were waiting for the end. `has_ended_unasked` is about the target.
+    pub fn finish(&mut self, has_ended_unasked: bool) -> Vec<WeakStep> {
+        let ended = self.met_by_an_end.take().filter(|_| has_ended_unasked);
+        [self.typing.take(), self.lead_in.take(), ended]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    /// Whether the box of the `expect_not` at `index` is out of sight, with no sign that it has closed.
+    pub fn is_box_hidden(&self, index: usize, matcher: &Matcher, display: &Display) -> bool {
+        screen::missing_box(matcher, display.frame()).is_some()
+            && !self.absences.has_box_closed(index, display.frame())
+    }
+
+    /// Call after a step has passed.
+    pub fn weakness_of(
+        &mut self,
+        index: usize,
+        step: &Step,
+        display: &Display,
+        surroundings: &Surroundings,
+    ) -> Option<Weakness> {
+        if step.action.is_change() {
+            self.absences.look(index, display.before_change());
+        }
+        if let Some(matcher) = step.action.expected() {
+            self.absences.note_expected(matcher);
+            self.expected.push(matcher.clone());
+        }
+        self.absences.look(index, display.frame());
+        let weak = |weakness| {
+            Some(WeakStep {
+                index,
+                step: step.clone(),
+                weakness,
+            })
+        };
+        let answer = self.answer(index, &step.action, display, surroundings)?;
+        let Answer::Weak(weakness) = answer else {
+            self.progress = Progress::Answered;
+            // That the target ends does not show that it did what the step was about.
+            if !matches!(step.action, Action::Exit(_)) {
+                self.lead_in = None;
+            }
+            if answer != Answer::Stayed {
+                self.typing = None;
+            }
+            self.has_anything_appeared |= answer == Answer::Appeared || self.role == Role::Launch;
+            if self.has_anything_appeared {
+                self.met_by_an_end = None;
+            } else if self.met_by_an_end.is_none() {
+                self.met_by_an_end = weak(Weakness::EndedUnasked);
+            }
+            return None;
+        };
+        if self.progress == Progress::NothingAsserted {
+            self.progress = Progress::OnlyWeakSteps;
+        }
+        let is_count = step
+            .action
+            .matcher()
+            .is_some_and(|matcher| matcher.counted().is_some());
+        match weakness {
+            Weakness::AlreadyTrue
+                if self.role == Role::Launch && step.action.matcher().is_some() =>
+            {
+                return Some(Weakness::FitsBlankScreen);
+            }
+            Weakness::AlreadyTrue if self.role == Role::Resize || is_count => {
+                self.lead_in = self.lead_in.take().or(weak(weakness))
+            }
+            Weakness::OnlyEcho if !display.last_change().is_echo_submitted() => {
+                self.typing = self.typing.take().or(weak(weakness))
+            }
+            _ => return Some(weakness),
+        }
+        None
+    }
+
+    /// `None` if the step says nothing about the latest change.
+    fn answer(
+        &self,
+        index: usize,
+        action: &Action,
+        display: &Display,
+        surroundings: &Surroundings,
+    ) -> Option<Answer> {
+        let is_answered = self.progress == Progress::Answered;
+        let ask = |claim: Claim| match claim.ask(display, &surroundings.masks) {
+            Answer::Weak(_) if is_answered => None,
+            answer => Some(answer),
+        };
+        match action {
+            // These ask for something new themselves, whatever other steps have seen.
+            Action::Expect(matcher) | Action::KeysUntil(_, matcher)
+                if matcher.looks_since_input() =>
+            {
+                Some(Claim::Holds(matcher).ask(display, &surroundings.masks))
+            }
+            Action::Expect(_) if is_answered && self.has_anything_appeared => None,
+            Action::Expect(matcher) => ask(Claim::Holds(matcher)),
+            Action::ExpectNot(_) if self.absences.was_never_there(index) => {
+                Some(Answer::Weak(Weakness::NeverThere))
+            }
+            Action::ExpectNot(matcher) if self.is_box_hidden(index, matcher, display) => {
+                Some(Answer::Weak(Weakness::CannotSeeBox))
+            }
+            Action::ExpectNot(matcher) => ask(Claim::DoesNotHold(matcher)),
+            Action::ExpectStill(_) => Some(Answer::Stayed),
+            Action::Snapshot(_) if is_answered && self.has_anything_appeared => None,
+            // After a count, it says with it that the whole screen is as it should be.
+            Action::Snapshot(_) if self.lead_in.is_some() && self.role != Role::Resize => {
+                Some(Answer::Stayed)
+            }
+            Action::Snapshot(snapshot) => match ask(Claim::LooksAsNow(snapshot))? {
+                // The step before it has its warning.
+                Answer::Weak(_) if self.progress == Progress::OnlyWeakSteps => None,
+                answer => Some(answer),
+            },
+            Action::State(_) if self.true_before.contains(&index) => {
+                (!is_answered).then_some(Answer::Weak(Weakness::AlreadyTrue))
+            }
+            // The file may be the work of the change itself, or of the fixture.
+            Action::State(_) if matches!(self.role, Role::Outside | Role::Launch) => None,
+            // Each of these fails unless the target does something.
+            Action::State(_) | Action::KeysUntil(..) | Action::WaitForRedraw | Action::Exit(_) => {
+                Some(Answer::Appeared)
+            }
+            // What a command checks cannot be looked at beforehand, since that would run it twice.
+            Action::Run(_) => None,
+            Action::Text(_)
+            | Action::Secret(_)
+            | Action::Keys(_)
+            | Action::Paste(_)
+            | Action::Signal(_)
+            | Action::Mouse(_)
+            | Action::Resize(_)
+            | Action::Write(_)
+            | Action::Service(_)
+            | Action::Launch(_) => None,
+        }
+    }
+}

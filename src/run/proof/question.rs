@@ -1,0 +1,117 @@
+//! The one question that is asked of every assertion that has passed: could it have passed if the target had done
+//! nothing about the latest input or change from outside?
+
+use crate::run::terminal::Display;
+use crate::screen::{Masks, covering, holds};
+use crate::spec::{Matcher, Snapshot, Weakness};
+use crate::terminal::Frame;
+
+/// What an assertion says of the screen.
+#[derive(Clone, Copy)]
+pub enum Claim<'a> {
+    Holds(&'a Matcher),
+    DoesNotHold(&'a Matcher),
+    LooksAsNow(&'a Snapshot),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Answer {
+    /// No: the target has drawn or written something.
+    Appeared,
+    /// No, but a target that simply ends could have done as much.
+    Went,
+    /// Yes, and the step says that nothing should change.
+    Stayed,
+    Weak(Weakness),
+}
+
+impl Claim<'_> {
+    fn is_true_of(self, frame: &Frame, now: &Frame, masks: &Masks) -> bool {
+        match self {
+            Self::Holds(matcher) => holds(matcher, frame),
+            Self::DoesNotHold(matcher) => !holds(matcher, frame),
+            Self::LooksAsNow(Snapshot { area, detail, .. }) => {
+                masks.text_of(frame, area, *detail) == masks.text_of(now, area, *detail)
+            }
+        }
+    }
+
+    /// Such a claim is watched for a whole settle window, so one that held before says what `still` says.
+    fn is_of_absence(self) -> bool {
+        match self {
+            Self::Holds(matcher) => matches!(matcher.counted(), Some((_, 0))),
+            Self::DoesNotHold(_) => true,
+            Self::LooksAsNow(_) => false,
+        }
+    }
+
+    fn is_met_by_cover(self, before: &Frame, now: &Frame) -> bool {
+        match self {
+            Self::Holds(Matcher::Content(search)) | Self::DoesNotHold(Matcher::Content(search))
+                if self.is_of_absence() =>
+            {
+                covering::is_under_popup(search, before, now)
+            }
+            Self::DoesNotHold(Matcher::Lines(lines, _)) => lines
+                .iter()
+                .any(|line| covering::is_under_popup(line, before, now)),
+            _ => false,
+        }
+    }
+
+    /// An echo changes neither the title nor the clipboard.
+    fn is_about_cells(self) -> bool {
+        !matches!(
+            self,
+            Self::Holds(Matcher::Title(_) | Matcher::Clipboard(_))
+                | Self::DoesNotHold(Matcher::Title(_) | Matcher::Clipboard(_))
+        )
+    }
+
+    pub fn ask(self, display: &Display, masks: &Masks) -> Answer {
+        if let Self::Holds(matcher) = self
+            && matcher.looks_since_input()
+        {
+            return ask_since_input(matcher, display);
+        }
+        let (since, now) = (display.last_change(), display.frame());
+        let is_true_of = |frame: &Frame| self.is_true_of(frame, now, masks);
+        if is_true_of(since.idle_frame()) {
+            return match &since.resized_frame {
+                _ if !self.is_of_absence() => Answer::Weak(Weakness::AlreadyTrue),
+                Some(_) if !is_true_of(&since.frame) => Answer::Weak(Weakness::CutOffByResize),
+                _ => Answer::Stayed,
+            };
+        }
+        if self.is_about_cells()
+            && since
+                .echo_frames()
+                .is_some_and(|(_, echoed)| is_true_of(&echoed))
+        {
+            return Answer::Weak(Weakness::OnlyEcho);
+        }
+        if self.is_met_by_cover(since.idle_frame(), now) {
+            return Answer::Weak(Weakness::Covered);
+        }
+        // An ending target puts the cursor back, and the main screen.
+        let is_as_after_an_end = matches!(self, Self::Holds(Matcher::Cursor(_)))
+            || since.hidden_frame.as_deref().is_some_and(is_true_of);
+        if self.is_of_absence() || is_as_after_an_end {
+            Answer::Went
+        } else {
+            Answer::Appeared
+        }
+    }
+}
+
+fn ask_since_input(matcher: &Matcher, display: &Display) -> Answer {
+    if matches!(matcher.counted(), Some((_, 0))) {
+        Answer::Stayed
+    } else if display.meets_strictly(matcher, true) {
+        Answer::Appeared
+    } else if display.meets_strictly(matcher, false) {
+        Answer::Weak(Weakness::OnlyEcho)
+    } else {
+        Answer::Weak(Weakness::OnlyOldText)
+    }
+}

@@ -1,0 +1,122 @@
+//! How things stood at an input or a change from outside, and what has come since. With a [`Since`], the screen can be
+//! compared with the one that a target would have if it had done nothing.
+
+use std::rc::Rc;
+
+use super::Finder;
+use crate::run::waits::Moment;
+use crate::screen::novelty::{self, find_new, phrase_around};
+use crate::spec::Search;
+use crate::terminal::{Frame, History, Terminal, TerminalKind};
+
+/// Of a longer echo, the rest is not followed.
+const MAX_ECHO_BYTES: usize = 64 << 10;
+
+#[derive(Clone)]
+pub struct Since {
+    pub at: Moment,
+    pub frame: Rc<Frame>,
+    /// What a resize made of `frame`, before the target could draw.
+    pub resized_frame: Option<Rc<Frame>>,
+    /// The main screen, if the alternate one was in front of it.
+    pub hidden_frame: Option<Rc<Frame>>,
+    pub output_bytes: u64,
+    /// One for each `output` matcher that is known so far.
+    pub finders: Vec<Finder>,
+    /// What the terminal itself has written in answer to the input.
+    pub echo: String,
+    /// The line that had been typed by then.
+    pub line: String,
+}
+
+impl Since {
+    pub fn note_echo_of(&mut self, input: &[u8]) {
+        if self.echo.len() > MAX_ECHO_BYTES {
+            return;
+        }
+        for character in String::from_utf8_lossy(input).chars() {
+            match character {
+                '\r' | '\n' => self.echo += "\r\n",
+                '\x7f' => self.echo += "\x08 \x08",
+                '\t' => self.echo.push(character),
+                '\0'..' ' => self.echo.extend(['^', char::from(character as u8 + b'@')]),
+                _ => self.echo.push(character),
+            }
+        }
+    }
+
+    /// Until then, a target in line mode cannot have read it.
+    pub fn is_echo_submitted(&self) -> bool {
+        self.echo.contains('\n')
+    }
+
+    /// The screen if neither the target nor the terminal had done anything.
+    pub fn idle_frame(&self) -> &Rc<Frame> {
+        self.resized_frame.as_ref().unwrap_or(&self.frame)
+    }
+
+    /// The screen before and after the echo, if the target had done nothing. `None` if nothing was echoed.
+    pub fn echo_frames(&self) -> Option<(Rc<Frame>, Rc<Frame>)> {
+        if self.echo.is_empty() {
+            return None;
+        }
+        let mut terminal = Terminal::new(
+            TerminalKind::Xterm.into(),
+            self.frame.size,
+            History::InFrames,
+        );
+        terminal.follow_lines();
+        terminal.feed(self.frame.paint(None).as_bytes());
+        let before = terminal.frame();
+        terminal.feed(self.echo.as_bytes());
+        Some((before, terminal.frame()))
+    }
+
+    pub fn count_in_output(&self, text: &str) -> usize {
+        self.finders
+            .iter()
+            .find(|finder| finder.wanted() == text)
+            .map_or(0, Finder::count)
+    }
+
+    pub fn count_in_output_beyond_echo(&self, text: &str) -> usize {
+        self.count_in_output(text)
+            .saturating_sub(self.echo.matches(text).count())
+    }
+
+    /// The matches of `frame` in a place that had none.
+    pub fn count_in_new_places(&self, search: &Search, frame: &Frame) -> usize {
+        find_new(frame, search, self.earlier_frames()).len()
+    }
+
+    /// Those of them that are not old text drawn elsewhere, nor the echo if `is_echo_old`.
+    pub fn count_fresh(&self, search: &Search, frame: &Frame, is_echo_old: bool) -> usize {
+        let found = find_new(frame, search, self.earlier_frames());
+        if found.is_empty() {
+            return 0;
+        }
+        let mut phrases: Vec<_> = found
+            .iter()
+            .map(|cells| phrase_around(frame, cells))
+            .collect();
+        if is_echo_old && let Some((before, echoed)) = self.echo_frames() {
+            for cells in find_new(&echoed, search, [&*before].into_iter()) {
+                let echo = phrase_around(&echoed, &cells);
+                if let Some(index) = phrases.iter().position(|phrase| phrase.starts_with(&echo)) {
+                    phrases.swap_remove(index);
+                }
+            }
+        }
+        novelty::count_unexplained(
+            phrases,
+            &novelty::erased_phrases(self.idle_frame(), frame, search, &self.line),
+        )
+    }
+
+    fn earlier_frames(&self) -> impl Iterator<Item = &Frame> {
+        [self.idle_frame()]
+            .into_iter()
+            .chain(&self.hidden_frame)
+            .map(Rc::as_ref)
+    }
+}

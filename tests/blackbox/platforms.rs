@@ -1,0 +1,251 @@
+//! What other systems need, as far as Linux can show it, and programs whose use of the CPU is hard to see.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// Runs its targets below a session leader, as macOS does.
+fn as_on_macos() -> Project {
+    Project::new().with_env("PLAYTESTR_INTERNAL_LEADER", "1")
+}
+
+#[test]
+fn below_a_leader_the_terminal_outlives_the_target() {
+    // Only a session that still has its leader has a `/dev/tty`.
+    let script =
+        "trap '' HUP; (while kill -0 $$ 2>&-; do sleep .01; done; echo ERROR >/dev/tty) & exit 3";
+    let steps = json!([{"exit": 3}, {"expect": {"text": "ERROR", "count": 1}}]);
+    let run = as_on_macos()
+        .test(with(
+            spec(4, sh(script), steps),
+            json!({"settle_ms": 1_000}),
+        ))
+        .passes();
+    assert_eq!(run.result["cleanup"]["graceful"], true);
+}
+
+#[test]
+fn below_a_leader_a_target_starts_takes_signals_and_ends_as_without_one() {
+    let project = as_on_macos();
+    let waiting = |last: Value| {
+        spec(
+            4,
+            sh("echo up; exec sleep 99"),
+            [json!({"expect": "up"})]
+                .into_iter()
+                .chain(last.as_array().unwrap().clone())
+                .collect(),
+        )
+    };
+    project
+        .test(waiting(json!([{"key": "Ctrl+C"}, {"exit": 130}])))
+        .passes();
+    project
+        .test(waiting(
+            json!([{"signal": "TERM"}, {"exit": 143}, {"launch": true}, {"expect": "up"}]),
+        ))
+        .passes();
+    assert_eq!(
+        project.test(waiting(json!([]))).passes().result["cleanup"]["graceful"],
+        true
+    );
+    let streams = json!({"workspace": {}, "stdin": {"text": "abc"}, "stdout": {"file": "out"}});
+    project
+        .test(with(
+            spec(
+                4,
+                json!(["cat"]),
+                json!([{"exit": 0}, {"state": {"path": "out", "text": "abc"}}]),
+            ),
+            streams,
+        ))
+        .passes();
+    project
+        .write("broken", "#!/no/such/shell\n")
+        .shell("chmod +x broken")
+        .exits(0);
+    project
+        .test(spec(4, json!(["./broken"]), json!([{"exit": 0}])))
+        .fails("launch_failure")
+        .says("#! line");
+    let stubborn = sh(&format!(
+        "trap '' INT HUP; echo $$ >{}; echo up; sleep 99",
+        project.path("pid").display()
+    ));
+    assert_eq!(
+        project
+            .test(spec(4, stubborn, json!([{"expect": "up"}])))
+            .passes()
+            .result["cleanup"]["forced"],
+        true
+    );
+    assert!(!is_alive(&project, "pid"));
+}
+
+#[test]
+fn exit_completes_where_a_flood_cannot_be_stopped() {
+    let flooding = target(&[
+        "ignore-signals",
+        "spawn:ignore-signals,write:ready,unstoppable",
+        "await:ready",
+    ]);
+    Project::new()
+        .test(with(
+            spec(4, flooding, json!([{"exit": 0}])),
+            json!({"max_output_bytes": 1_000_000_000}),
+        ))
+        .passes();
+}
+
+fn waiting_in_vain_beside(work: &str) -> Value {
+    let steps = json!([{"expect": "up"}, {"key": "x"}, {"expect": {"text": "up", "still": true}}, {"expect": "never", "timeout_ms": 1_000}]);
+    with(
+        in_workspace(&["raw", "print:up", work], steps),
+        json!({"run_timeout_ms": 120_000}),
+    )
+}
+
+#[test]
+fn time_passes_for_short_threads_forgotten_children_vfork_and_the_disk() {
+    for work in ["threads:1000000000", "forgotten-children", "vfork", "fsync"] {
+        Project::new()
+            .test(waiting_in_vain_beside(work))
+            .fails_at(4, "assertion_timeout");
+    }
+}
+
+#[test]
+#[ignore = "needs root, setpriv and mount namespaces"]
+fn a_descendant_that_proc_hides_keeps_nothing_from_settling() {
+    let project = Project::new();
+    let steps = json!([{"expect": "up"}, {"expect": {"text": "down", "count": 0}}]);
+    let hiding = spec(
+        4,
+        json!([
+            "./target",
+            "spawn:undumpable,write:hidden,sleep:99000",
+            "await:hidden",
+            "print:up",
+            "line"
+        ]),
+        steps,
+    );
+    project.spec(
+        "a.json",
+        with(hiding, json!({"workspace": {}, "run_timeout_ms": 20_000})),
+    );
+    let copy = format!(
+        "cp \"$0\" playtestr; cp {} target; chmod -R a+rwX ..",
+        target(&[])[0]
+    );
+    let as_nobody = "setpriv --reuid 65534 --regid 65534 --clear-groups ./playtestr test a.json";
+    project
+        .shell(&format!(
+            "{copy}; unshare -mpf sh -c 'mount -t proc -o hidepid=2 proc /proc && {as_nobody}'"
+        ))
+        .exits(0);
+}
+
+/// What a program that has set this level of modifyOtherKeys reads, up to a full stop, with a comma after each key.
+fn reading_keys(level: u8) -> String {
+    format!(
+        r#"stty raw -echo; printf '\033[>4;{level}mready'; : >ready; perl -e '$/ = ".,."; print scalar <STDIN>' >keys"#
+    )
+}
+
+#[test]
+#[ignore = "needs xterm, Xvfb and xdotool"]
+fn keys_are_sent_as_a_real_xterm_sends_them() {
+    let mut bases = vec![
+        ("Enter", "Return"),
+        ("Tab", "Tab"),
+        ("Escape", "Escape"),
+        ("Backspace", "BackSpace"),
+        ("Space", "space"),
+    ];
+    bases.extend([
+        ("ArrowUp", "Up"),
+        ("Home", "Home"),
+        ("Delete", "Delete"),
+        ("F1", "F1"),
+        ("F5", "F5"),
+        ("a", "a"),
+        ("i", "i"),
+    ]);
+    let signs = "A=A _=underscore @=at ^=asciicircum {=braceleft ~=asciitilde !=exclam ?=question +=plus :=colon \
+                 1=1 2=2 3=3 8=8 9=9 /=slash [=bracketleft \\=backslash `=grave -=minus ;=semicolon";
+    let signs: Vec<_> = signs
+        .split_whitespace()
+        .map(|pair| (&pair[..1], &pair[2..]))
+        .collect();
+    let mut keys = Vec::new();
+    for modifiers in [
+        "",
+        "Shift+",
+        "Ctrl+",
+        "Alt+",
+        "Ctrl+Shift+",
+        "Alt+Shift+",
+        "Ctrl+Alt+",
+    ] {
+        // Shift with a sign depends on the layout, and Ctrl+A is how Ctrl+a is written.
+        let signs = signs.iter().filter(|(ours, _)| {
+            !modifiers.contains("Shift") && (*ours != "A" || !modifiers.contains("Ctrl"))
+        });
+        keys.extend(bases.iter().chain(signs).map(|(ours, theirs)| {
+            (
+                format!("{modifiers}{ours}"),
+                format!("{}{theirs}", modifiers.to_lowercase()),
+            )
+        }));
+    }
+    // The X server takes these for itself.
+    keys.retain(|(ours, _)| !ours.starts_with("Ctrl+Alt+F") && ours != "Ctrl+Alt+Backspace");
+    // xterm drops the Alt here, and today's terminals do not.
+    keys.retain(|(ours, _)| ours != "Alt+Shift+Tab");
+    let mut differences = Vec::new();
+    for level in 0..=2 {
+        let project = Project::new();
+        let pressed: Vec<_> = keys
+            .iter()
+            .flat_map(|(ours, _)| [ours.as_str(), ","])
+            .chain([".", ",", "."])
+            .collect();
+        let steps = json!([{"expect": "ready"}, {"key": pressed}, {"exit": 0}]);
+        project
+            .test(with(
+                spec(4, sh(&reading_keys(level)), steps),
+                json!({"run_timeout_ms": 120_000}),
+            ))
+            .passes();
+        let ours = std::fs::read(project.path("keys")).unwrap();
+        let names: String = keys
+            .iter()
+            .map(|(_, theirs)| format!("{theirs} comma "))
+            .collect();
+        let options = "-xrm '*metaSendsEscape: true' -xrm '*backarrowKey: false' -xrm '*omitTranslation: fullscreen'";
+        let script = format!(
+            "rm ready keys; xterm {options} -geometry 80x24+0+0 -e sh read.sh & until [ -e ready ]; do sleep .05; done\n\
+             xdotool mousemove 50 50 key --delay 4 {names} period comma period; wait"
+        );
+        project
+            .write("read.sh", reading_keys(level))
+            .write("xterm.sh", script);
+        project
+            .shell("LANG=C.UTF-8 timeout 120 xvfb-run -a sh xterm.sh")
+            .exits(0);
+        let theirs = std::fs::read(project.path("keys")).unwrap();
+        let each = |bytes: &[u8]| {
+            bytes
+                .split(|byte| *byte == b',')
+                .map(|key| key.escape_ascii().to_string())
+                .collect::<Vec<_>>()
+        };
+        for (((name, _), ours), theirs) in keys.iter().zip(each(&ours)).zip(each(&theirs)) {
+            if ours != theirs {
+                differences.push(format!("level {level}, {name}: {ours} and not {theirs}"));
+            }
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
