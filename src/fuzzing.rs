@@ -7,7 +7,7 @@ use crate::run::{HelperOutput, Stream};
 use crate::screen::{Masks, holds};
 use crate::spec::{Action, Area, Detail, Ready, Values};
 use crate::suite::{Bases, Selected};
-use crate::terminal::{History, Size, Terminal, TerminalKind};
+use crate::terminal::{History, Profile, Size, Terminal, TerminalKind};
 
 /// More than is kept of a command's output.
 const FLOOD_BLOCK_BYTES: usize = 17 << 10;
@@ -33,6 +33,7 @@ pub fn spec(bytes: &[u8]) {
         workspace: "/workspace".into(),
         home: "/home".into(),
         temp: "/temp".into(),
+        run_id: "r1".into(),
         ports: spec
             .header
             .needs
@@ -53,7 +54,7 @@ pub fn spec(bytes: &[u8]) {
     let size = Size::clamped(
         spec.header.size.width.min(20),
         spec.header.size.height.min(6),
-        spec.header.terminal.kind,
+        spec.header.terminal,
     );
     let mut terminal = Terminal::new(spec.header.terminal, size, History::InFrames);
     terminal.feed(spec.header.target.command.words.concat().as_bytes());
@@ -66,9 +67,7 @@ pub fn spec(bytes: &[u8]) {
         step.to_string();
         step.action.matcher().map(|matcher| holds(matcher, &frame));
         match &step.action {
-            Action::Snapshot(snapshot) => {
-                _ = masks.text_of(&frame, &snapshot.area, snapshot.detail)
-            }
+            Action::Snapshot(snapshot) => _ = masks.snapshot_of(&frame, snapshot),
             Action::Run(run) => flood(HelperOutput::of_command(run), &output),
             Action::Service(service) => {
                 flood(HelperOutput::of_service(service), &output);
@@ -112,10 +111,17 @@ pub fn report(bytes: &[u8]) {
 
 /// 0xff, which no text holds, and the two bytes after it are a resize.
 pub fn terminal(bytes: &[u8]) {
-    for kind in [TerminalKind::Xterm, TerminalKind::Modern] {
+    let modern = Profile::from(TerminalKind::Modern);
+    for kind in [
+        TerminalKind::Xterm.into(),
+        modern,
+        Profile {
+            is_extended: true,
+            ..modern
+        },
+    ] {
         let [mut whole, mut split] = [(); 2].map(|()| {
-            let mut terminal =
-                Terminal::new(kind.into(), Size::clamped(10, 4, kind), History::InFrames);
+            let mut terminal = Terminal::new(kind, Size::clamped(10, 4, kind), History::InFrames);
             terminal.follow_lines();
             terminal
         });

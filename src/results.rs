@@ -12,12 +12,12 @@ use strum::IntoEnumIterator;
 use crate::spec::{Action, ActionKind, Step, StepNumber, Version};
 use crate::terminal::Size;
 
-/// A closed part of the report: unknown fields are refused and the schema is generated from the type.
+/// A part of the report. Its schema is generated from the type.
 macro_rules! report_types {
     ($($item:item)*) => {$(
         #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-        #[cfg_attr(test, derive(schemars::JsonSchema))]
-        #[serde(deny_unknown_fields, rename_all = "snake_case")]
+        #[cfg_attr(test, derive(schemars::JsonSchema), schemars(deny_unknown_fields))]
+        #[serde(rename_all = "snake_case")]
         $item
     )*};
 }
@@ -33,6 +33,11 @@ impl ReportVersion {
     /// The oldest that can describe a run of a spec of this version.
     pub fn of(spec: Version) -> Self {
         Self(spec.number())
+    }
+
+    /// Whether a later playtestr may add fields, actions and categories to it.
+    pub fn is_open(self) -> bool {
+        self.0 >= 5
     }
 
     /// The fields and values that came after this version.
@@ -85,6 +90,8 @@ report_types! {
         pub setup: Vec<StepResult>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub steps: Vec<StepResult>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub teardown: Vec<StepResult>,
         pub target: TargetResult,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub failure: Option<Failure>,
@@ -122,7 +129,10 @@ report_types! {
         InvalidSpec, LaunchFailure, AssertionTimeout, RunTimeout, UnexpectedExit, SnapshotMismatch, OutputLimit,
         Cancelled, CleanupFailure, ArtifactFailure, SnapshotUpdateFailure, InternalError, WorkspaceSetupFailure,
         WorkspaceCleanupFailure, StateAssertionFailure, TerminalNotRestored, SetupFailure, CommandFailure,
-        ServiceFailure,
+        ServiceFailure, TeardownFailure,
+        // What a report of a later playtestr has.
+        #[serde(other)]
+        Unknown,
     }
 
     #[derive(Default)]
@@ -199,6 +209,9 @@ const ADDED_LATER: &[(&str, u8)] = &[
     ("command_failure", 4),
     ("service_failure", 4),
     ("output_path", 4),
+    ("teardown", 5),
+    ("teardown_failure", 5),
+    ("unknown", 5),
 ];
 const MAX_MESSAGE_BYTES: usize = 1_000;
 
@@ -239,17 +252,27 @@ impl SpecResult {
             .setup
             .iter()
             .map(|step| (StepNumber::Setup(step.number), step));
-        setup.chain(
-            self.steps
-                .iter()
-                .map(|step| (StepNumber::Step(step.number), step)),
-        )
+        let teardown = self
+            .teardown
+            .iter()
+            .map(|step| (StepNumber::Teardown(step.number), step));
+        setup
+            .chain(
+                self.steps
+                    .iter()
+                    .map(|step| (StepNumber::Step(step.number), step)),
+            )
+            .chain(teardown)
     }
 
-    /// An index into [`Self::all_steps`].
+    /// An index into [`Self::all_steps`]. A step of `teardown` counts only if its failure is the primary one.
     pub fn first_failed_index(&self) -> Option<usize> {
+        let counts = |number| {
+            !matches!(number, StepNumber::Teardown(_))
+                || self.category() == Some(Category::TeardownFailure)
+        };
         self.all_steps()
-            .position(|(_, step)| step.status == StepStatus::Failed)
+            .position(|(number, step)| step.status == StepStatus::Failed && counts(number))
     }
     /// Records a failure as the primary one, unless there is one already.
     pub fn fail(&mut self, failure: Failure) {
@@ -271,16 +294,15 @@ impl SpecResult {
         self.all_steps().nth(self.first_failed_index()?)
     }
 
-    /// Failures of cleanup and evidence that stand beside the primary one.
+    /// Failures of teardown, cleanup and evidence that stand beside the primary one.
     pub fn other_failures(&self) -> impl Iterator<Item = &Failure> {
         let workspace = self
             .workspace
             .as_ref()
             .and_then(|workspace| workspace.cleanup_failure.as_ref());
-        let all = self
-            .cleanup
-            .failure
-            .iter()
+        let teardown = self.teardown.iter().flat_map(|step| &step.failure);
+        let all = teardown
+            .chain(&self.cleanup.failure)
             .chain(workspace)
             .chain(&self.evidence.failures);
         all.filter(|failure| Some(*failure) != self.failure.as_ref())

@@ -26,11 +26,32 @@ fn prune(schema: &mut Value, later: &[&str]) {
     }
 }
 
+/// Allows the fields, actions and categories that a later playtestr may add.
+fn open_up(schema: &mut Value) {
+    for (name, part) in schema["$defs"].as_object_mut().unwrap() {
+        let part = part.as_object_mut().unwrap();
+        if name != "Size" {
+            part.shift_remove("additionalProperties");
+        }
+        if name == "Category" || name == "ActionKind" {
+            let known = part.shift_remove("enum").unwrap();
+            part.insert("examples".into(), known);
+        }
+    }
+    schema
+        .as_object_mut()
+        .unwrap()
+        .shift_remove("additionalProperties");
+}
+
 fn report_schema(ReportVersion(version): ReportVersion) -> Value {
     let mut later = ReportVersion(version).lacks();
     later.extend((version == 1).then_some("WorkspaceResult"));
     let mut schema = schemars::schema_for!(Report).to_value();
     prune(&mut schema, &later);
+    if ReportVersion(version).is_open() {
+        open_up(&mut schema);
+    }
     schema["properties"]["report_version"] = json!({"const": version});
     schema
 }

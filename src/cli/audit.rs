@@ -6,7 +6,7 @@ use super::flags::{self, Jobs};
 use super::{CliError, Exit};
 use crate::output::{GREEN, Lines, PLAIN, Progress, Stdout, YELLOW};
 use crate::results::{Category, SpecResult, Status, StepStatus};
-use crate::spec::{Role, Spec, StepNumber};
+use crate::spec::{Action, Role, Spec, Step, StepNumber};
 use crate::suite::{self, Finished, Selected, Task};
 
 #[derive(clap::Args)]
@@ -48,7 +48,7 @@ fn finding(result: &SpecResult, left_out: usize) -> Finding {
     };
     let is_after_it = match result.failed_step() {
         Some((StepNumber::Step(number), _)) => number > left_out,
-        Some((StepNumber::Setup(_), _)) => false,
+        Some((StepNumber::Setup(_) | StepNumber::Teardown(_), _)) => false,
         // The watch after the last step, unless nothing was taken at all.
         None => result
             .steps
@@ -182,11 +182,13 @@ fn say(stdout: &mut Stdout, color: anstyle::Style, label: &str, text: &str) {
     stdout.print(&lines);
 }
 
-/// A key with `until` checks its own effect, so it is not among them.
+/// A key with `until` and `suspend` check their own effect, so they are not among them.
+fn is_audited(step: &Step) -> bool {
+    let is_input = matches!(step.action.role(), Role::Input | Role::Resize);
+    is_input && !step.is_housekeeping && !matches!(step.action, Action::Suspend { .. })
+}
 fn without_each_input<'a>(selected: &'a Selected, spec: &Spec) -> Vec<(&'a Selected, Task)> {
-    let inputs = (1..)
-        .zip(&spec.steps)
-        .filter(|(_, step)| matches!(step.action.role(), Role::Input | Role::Resize));
+    let inputs = (1..).zip(&spec.steps).filter(|(_, step)| is_audited(step));
     let without = |number| Task {
         left_out_step: Some(number),
         ..Task::default()

@@ -164,6 +164,18 @@ impl Descendants {
             .collect()
     }
 
+    /// The `roots`, all below them, and the rest of their session. Parents come first.
+    pub fn members_below(&mut self, roots: Vec<Pid>, session: Pid) -> Vec<Pid> {
+        let below = threads_below(roots)
+            .filter(|thread| thread.id == thread.process)
+            .map(|thread| thread.process);
+        let strays = self
+            .session_members()
+            .into_iter()
+            .filter(|(_, own)| *own == session);
+        below.chain(strays.map(|(member, _)| member)).collect()
+    }
+
     pub fn usage(&self) -> Usage {
         let queued = scheduled("/proc/thread-self").map(|own| own.queued);
         let mut usage = Usage {

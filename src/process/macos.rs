@@ -251,6 +251,18 @@ impl Descendants {
             .collect()
     }
 
+    /// The session's members, and all below them. Parents come first.
+    pub fn members_below(&mut self, _roots: Vec<Pid>, session: Pid) -> Vec<Pid> {
+        self.look();
+        let mut found = Vec::new();
+        for member in &self.members {
+            if member.session == session.as_raw_pid() || found.contains(&member.parent) {
+                found.push(member.pid);
+            }
+        }
+        found.into_iter().filter_map(Pid::from_raw).collect()
+    }
+
     /// macOS does not report a thread's wait for a CPU.
     pub fn usage(&self) -> Usage {
         let mut usage = Usage {

@@ -28,6 +28,8 @@ mod tree;
 #[cfg(unix)]
 pub mod unix_leader;
 #[cfg(unix)]
+mod unix_settings;
+#[cfg(unix)]
 mod unix_spawn;
 
 use std::ffi::OsString;
@@ -41,7 +43,7 @@ use crate::terminal::Size;
 pub use owner::{Orphans, Writable, detach, own_process_tree, wait_for_room, wake};
 pub use pipes::{Inflow, Outflow, Watch};
 pub use pty::{LONG_LINE_FATE, MAX_LINE_BYTES, Pty};
-pub use tree::{SIGNALS, TARGETS_HAVE_STREAMS, Tree, cleanup_mechanism};
+pub use tree::{HAS_TERMINAL_DEVICES, SIGNALS, Tree, cleanup_mechanism};
 
 /// How long killed processes get to disappear.
 pub const KILL_CONFIRMATION: Duration = Duration::from_secs(3);
@@ -59,6 +61,8 @@ pub struct Launch {
     pub env: Vec<(String, OsString)>,
     /// On Unix, a target is then no session leader itself, but the job of one.
     pub is_job: bool,
+    /// Its terminal says how many pixels it has.
+    pub has_pixels: bool,
 }
 
 /// A process that a [`Tree`] has started.
@@ -79,6 +83,19 @@ impl ExitStatus {
         match self {
             Self::Code(code) => code,
             Self::Signal(number) => 128 + u32::from(number),
+        }
+    }
+
+    /// A fault or an abort, as opposed to a request to end.
+    pub fn is_crash(self) -> bool {
+        const CRASHES: [&str; 6] = [
+            "SIGILL", "SIGTRAP", "SIGABRT", "SIGBUS", "SIGFPE", "SIGSEGV",
+        ];
+        const STATUS_CONTROL_C_EXIT: u32 = 0xC000_013A;
+        match self {
+            Self::Signal(number) => CRASHES.contains(&signal_name(number).as_str()),
+            // Windows gives the code of the exception.
+            Self::Code(code) => code >> 28 == 0xC && code != STATUS_CONTROL_C_EXIT,
         }
     }
 }
@@ -184,17 +201,25 @@ pub fn cancel_on_signals(then: impl Fn() + Clone + Send + Sync + 'static) -> io:
     Ok(())
 }
 
-fn pty_size(size: Size) -> portable_pty::PtySize {
+fn pty_size(size: Size, has_pixels: bool) -> portable_pty::PtySize {
+    let pixels = if has_pixels {
+        size.in_pixels()
+    } else {
+        Size {
+            width: 0,
+            height: 0,
+        }
+    };
     portable_pty::PtySize {
         rows: size.height,
         cols: size.width,
-        pixel_width: 0,
-        pixel_height: 0,
+        pixel_width: pixels.width,
+        pixel_height: pixels.height,
     }
 }
 
-fn open_pty(size: Size) -> io::Result<portable_pty::PtyPair> {
-    let open = || portable_pty::native_pty_system().openpty(pty_size(size));
+fn open_pty(size: Size, has_pixels: bool) -> io::Result<portable_pty::PtyPair> {
+    let open = || portable_pty::native_pty_system().openpty(pty_size(size, has_pixels));
     let mut opened = open();
     for _ in std::iter::repeat_n((), PTY_RETRIES) {
         if opened.is_ok() {

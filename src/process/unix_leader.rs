@@ -7,12 +7,11 @@ use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::path::Path;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, WaitOptions};
 
-use super::{ExitStatus, Launch, Redirects, unix_spawn};
+use super::{ExitStatus, Launch, Pty, Redirects, unix_spawn};
 
 pub const SUBCOMMAND: &str = "internal-leader";
 /// Where the leader finds its line to the worker.
@@ -62,7 +61,7 @@ pub(super) struct Leader {
 }
 
 impl Leader {
-    pub fn start(launch: &Launch, terminal: &Path, redirects: Redirects) -> io::Result<Self> {
+    pub fn start(launch: &Launch, terminal: &Pty, redirects: Redirects) -> io::Result<Self> {
         let (line, leaders_end) = UnixStream::pair()?;
         let own_words = [
             "playtestr".into(),
@@ -78,6 +77,7 @@ impl Leader {
             cwd: launch.cwd.clone(),
             env: launch.env.clone(),
             is_job: false,
+            has_pixels: launch.has_pixels,
         };
         Ok(Self {
             pid: unix_spawn::start(&leader, Some(terminal), redirects, Some(leaders_end.into()))?,

@@ -4,7 +4,7 @@ use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::PathBuf;
 
-use nix::sys::termios::{self, FlowArg, InputFlags, LocalFlags, OutputFlags, SetArg};
+use nix::sys::termios::{self, FlowArg, InputFlags, LocalFlags, OutputFlags, SetArg, Termios};
 use portable_pty::MasterPty;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
@@ -32,14 +32,23 @@ pub struct Pty {
     /// Held open so that no output is dropped at exit, and to see whether input has been read.
     slave: OwnedFd,
     master: OwnedFd,
-    pty: Box<dyn MasterPty + Send>,
+    /// `None` after a hangup.
+    pty: Option<Box<dyn MasterPty + Send>>,
+    #[cfg_attr(
+        not(target_os = "linux"),
+        expect(dead_code, reason = "elsewhere the descriptor is enough")
+    )]
+    path: PathBuf,
+    has_pixels: bool,
+    /// As the target found them.
+    first_settings: Termios,
 }
 
 impl Pty {
-    /// Also gives the slave's path. `portable-pty` only opens the PTY: its own spawn hides a failed `exec` and
+    /// `portable-pty` only opens the PTY: its own spawn hides a failed `exec` and
     /// changes the environment.
-    pub(super) fn open(size: Size) -> io::Result<(Self, PathBuf)> {
-        let pair = super::open_pty(size)?;
+    pub(super) fn open(size: Size, has_pixels: bool) -> io::Result<Self> {
+        let pair = super::open_pty(size, has_pixels)?;
         let (Some(master), Some(name)) = (pair.master.as_raw_fd(), pair.master.tty_name()) else {
             return Err(io::Error::other("the pseudo-terminal has no name"));
         };
@@ -54,16 +63,73 @@ impl Pty {
         let mut modes = termios::tcgetattr(&slave)?;
         modes.input_flags |= InputFlags::IUTF8;
         termios::tcsetattr(&slave, SetArg::TCSANOW, &modes)?;
-        Ok((
-            Self {
-                output: Output::Flowing,
-                is_revoked: false,
-                slave,
-                master,
-                pty: pair.master,
-            },
-            name,
-        ))
+        let first_settings = termios::tcgetattr(&slave)?;
+        Ok(Self {
+            output: Output::Flowing,
+            is_revoked: false,
+            slave,
+            master,
+            pty: Some(pair.master),
+            path: name,
+            has_pixels,
+            first_settings,
+        })
+    }
+
+    #[cfg(target_os = "linux")]
+    pub(super) fn path(&self) -> &std::path::Path {
+        &self.path
+    }
+
+    pub(super) fn slave(&self) -> BorrowedFd<'_> {
+        self.slave.as_fd()
+    }
+
+    /// Closes the terminal, as closing its window does. What is left reads nothing and takes nothing.
+    pub fn hang_up(&mut self) -> io::Result<()> {
+        self.slave = std::fs::File::open("/dev/null")?.into();
+        self.master = self.slave.try_clone()?;
+        self.pty = None;
+        self.is_revoked = true;
+        Ok(())
+    }
+
+    /// What the next program would find changed, beyond the [`LineDiscipline`].
+    pub fn other_changes(&self) -> Vec<String> {
+        let mut changes = super::unix_settings::differences(
+            &self.first_settings,
+            termios::tcgetattr(&self.master).ok(),
+        );
+        if rustix::fs::fcntl_getfl(&self.slave).is_ok_and(|flags| flags.contains(OFlags::NONBLOCK))
+        {
+            changes.push("O_NONBLOCK is set".into());
+        }
+        changes
+    }
+
+    /// Reads what the next program would read, as far as one read gives it.
+    pub fn take_unread_input(&mut self) -> Vec<u8> {
+        let Ok(settings) = termios::tcgetattr(&self.slave) else {
+            return Vec::new();
+        };
+        // In line mode, an unfinished line is not counted.
+        let mut by_bytes = settings.clone();
+        by_bytes.local_flags.remove(LocalFlags::ICANON);
+        by_bytes.control_chars[libc::VMIN] = 0;
+        by_bytes.control_chars[libc::VTIME] = 0;
+        self.deliver_input();
+        let mut unread = vec![0; MAX_LINE_BYTES];
+        let read = termios::tcsetattr(&self.slave, SetArg::TCSANOW, &by_bytes)
+            .ok()
+            .and_then(|()| rustix::io::read(&self.slave, &mut unread[..]).ok());
+        let _ = termios::tcsetattr(&self.slave, SetArg::TCSANOW, &settings);
+        unread.truncate(read.unwrap_or(0));
+        unread
+    }
+
+    /// As a shell does when its job stops. The job must set its own again when it goes on.
+    pub fn put_settings_back(&mut self) {
+        let _ = termios::tcsetattr(&self.slave, SetArg::TCSANOW, &self.first_settings);
     }
 
     pub fn watch_output(&self) -> Option<Watch<'_>> {
@@ -126,8 +192,8 @@ impl Pty {
     }
 
     pub fn resize(&mut self, size: Size) -> io::Result<()> {
-        self.pty
-            .resize(super::pty_size(size))
+        let pty = self.pty.as_ref().ok_or(io::ErrorKind::NotConnected)?;
+        pty.resize(super::pty_size(size, self.has_pixels))
             .map_err(io::Error::other)
     }
 

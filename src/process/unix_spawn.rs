@@ -10,7 +10,7 @@ use std::path::Path;
 use rustix::process::Pid;
 
 use super::unix_leader::LINE_DESCRIPTOR;
-use super::{Launch, Redirects};
+use super::{Launch, Pty, Redirects};
 
 const NOWHERE: &str = "/dev/null";
 
@@ -51,7 +51,7 @@ struct Program {
 
 pub fn start(
     launch: &Launch,
-    terminal: Option<&Path>,
+    terminal: Option<&Pty>,
     redirects: Redirects,
     line: Option<OwnedFd>,
 ) -> io::Result<Pid> {
@@ -83,7 +83,7 @@ pub fn start(
     #[cfg(target_os = "linux")]
     if let Ok(own_directory) = std::fs::File::open(".") {
         std::env::set_current_dir(&launch.cwd)?;
-        let started = spawn(&program, terminal.unwrap_or(NOWHERE.as_ref()));
+        let started = spawn(&program, terminal);
         rustix::process::fchdir(own_directory)?;
         return started;
     }
@@ -93,8 +93,14 @@ pub fn start(
 /// `posix_spawn` copies no page tables, which is a fifth of a short spec's time. Its action for changing directory
 /// needs glibc 2.29, so the caller changes its own, which no other thread here uses.
 #[cfg(target_os = "linux")]
-fn spawn(program: &Program, terminal: &Path) -> io::Result<Pid> {
-    let terminal = CString::new(terminal.as_os_str().as_bytes())?;
+fn spawn(program: &Program, pty: Option<&Pty>) -> io::Result<Pid> {
+    let terminal = CString::new(
+        pty.map_or(NOWHERE.as_ref(), Pty::path)
+            .as_os_str()
+            .as_bytes(),
+    )?;
+    // The streams share their flags with the PTY's own descriptor, as they would with a shell's.
+    let usual_stream = pty.map_or(0, |pty| pty.slave().as_raw_fd());
     let mut pid = 0;
     // SAFETY: the three structures are initialised before they are used and destroyed once, and every pointer
     // is to a local or into `program`, which outlive the calls.
@@ -117,8 +123,9 @@ fn spawn(program: &Program, terminal: &Path) -> io::Result<Pid> {
                 libc::O_RDWR,
                 0,
             ),
-            libc::posix_spawn_file_actions_adddup2(&mut actions, 0, 1),
-            libc::posix_spawn_file_actions_adddup2(&mut actions, 0, 2),
+            libc::posix_spawn_file_actions_adddup2(&mut actions, usual_stream, 1),
+            libc::posix_spawn_file_actions_adddup2(&mut actions, 1, 2),
+            libc::posix_spawn_file_actions_adddup2(&mut actions, 1, 0),
         ];
         for (stream, pipe) in (0..)
             .zip(&program.redirects)
@@ -153,20 +160,22 @@ fn spawn(program: &Program, terminal: &Path) -> io::Result<Pid> {
 }
 
 /// On macOS a controlling terminal has to be asked for, which `posix_spawn` cannot do.
-fn fork(mut program: Program, cwd: &Path, terminal: Option<&Path>) -> io::Result<Pid> {
-    use std::os::unix::fs::OpenOptionsExt;
+fn fork(mut program: Program, cwd: &Path, terminal: Option<&Pty>) -> io::Result<Pid> {
     use std::os::unix::process::CommandExt;
 
-    let usual_stream = std::fs::File::options()
-        .read(true)
-        .write(true)
-        .custom_flags(libc::O_NOCTTY)
-        .open(terminal.unwrap_or(NOWHERE.as_ref()))?;
+    let usual_stream = match terminal {
+        Some(pty) => pty.slave().try_clone_to_owned()?,
+        None => std::fs::File::options()
+            .read(true)
+            .write(true)
+            .open(NOWHERE)?
+            .into(),
+    };
     let controlling = terminal.map(|_| usual_stream.as_raw_fd());
     let mut stream = |number: usize| {
         program.redirects[number]
             .take()
-            .map_or_else(|| usual_stream.try_clone().map(OwnedFd::from), Ok)
+            .map_or_else(|| usual_stream.try_clone(), Ok)
     };
     let (stdin, stdout, stderr) = (stream(0)?, stream(1)?, stream(2)?);
     let mut command =

@@ -12,7 +12,7 @@ use super::unix_leader::{Leader, Report};
 use super::{ExitStatus, Launch, ProcessId, Pty, Redirects, Usage, Watch, os, owner, unix_spawn};
 use crate::terminal::Size;
 
-pub const TARGETS_HAVE_STREAMS: bool = true;
+pub const HAS_TERMINAL_DEVICES: bool = true;
 pub const SIGNALS: &[&str] = &crate::spec::SIGNALS;
 
 const LEADER_DEATH: Duration = Duration::from_millis(200);
@@ -25,16 +25,15 @@ struct Started {
     exit_status: Option<ExitStatus>,
     /// If it is a job, for as long as its leader lives.
     leader: Option<Leader>,
+    is_stopped: bool,
+    /// For a target, the children of this process that were there before it.
+    older_children: Vec<Pid>,
 }
 
 #[derive(Default)]
 pub struct Tree {
     descendants: os::Descendants,
     started: Vec<Started>,
-    /// The latest target.
-    target: Option<ProcessId>,
-    /// The children of this process that were there before that target.
-    older_children: Vec<Pid>,
     has_children: bool,
 }
 
@@ -55,16 +54,18 @@ impl Tree {
         size: Size,
         redirects: Redirects,
     ) -> io::Result<(ProcessId, Pty)> {
-        let (pty, terminal) = Pty::open(size)?;
-        if self.has_children {
-            self.older_children = os::own_children().unwrap_or_default();
-        }
-        let id = if launch.is_job {
-            self.add_job(Leader::start(launch, &terminal, redirects)?)?
+        let pty = Pty::open(size, launch.has_pixels)?;
+        let older_children = if self.has_children {
+            os::own_children().unwrap_or_default()
         } else {
-            self.add(unix_spawn::start(launch, Some(&terminal), redirects, None)?)
+            Vec::new()
         };
-        self.target = Some(id);
+        let id = if launch.is_job {
+            self.add_job(Leader::start(launch, &pty, redirects)?)?
+        } else {
+            self.add(unix_spawn::start(launch, Some(&pty), redirects, None)?)
+        };
+        self.started[id.0].older_children = older_children;
         Ok((id, pty))
     }
 
@@ -81,6 +82,8 @@ impl Tree {
             session: pid,
             exit_status: None,
             leader: None,
+            is_stopped: false,
+            older_children: Vec::new(),
         });
         ProcessId(self.started.len() - 1)
     }
@@ -113,6 +116,7 @@ impl Tree {
     fn hear_leaders(&mut self) {
         for job in &mut self.started {
             while let Some(report) = job.leader.as_ref().and_then(Leader::next_report) {
+                job.is_stopped = matches!(report, Report::Stopped);
                 if let Report::Ended(status) = report {
                     job.exit_status = Some(status);
                 }
@@ -202,7 +206,44 @@ impl Tree {
             "WINCH" => Signal::WINCH,
             _ => return Err(io::ErrorKind::Unsupported.into()),
         };
+        self.started[id.0].is_stopped &= signal != Signal::CONT;
         Ok(rustix::process::kill_process(self.living_pid(id)?, signal)?)
+    }
+
+    /// Known only of a job.
+    pub fn is_stopped(&self, id: ProcessId) -> bool {
+        self.started[id.0].is_stopped
+    }
+
+    /// A job keeps the terminal while it is stopped, so this is all that `fg` would do.
+    pub fn resume(&mut self, id: ProcessId) -> io::Result<()> {
+        self.started[id.0].is_stopped = false;
+        Ok(rustix::process::kill_process_group(
+            self.living_pid(id)?,
+            Signal::CONT,
+        )?)
+    }
+
+    /// The target and all that it has started, but no command or service.
+    pub fn kill_target(&mut self, id: ProcessId) {
+        let target = &self.started[id.0];
+        let members = self
+            .descendants
+            .members_below(self.target_roots(target), target.session);
+        let is_leader = |pid: &Pid| {
+            target
+                .leader
+                .as_ref()
+                .is_some_and(|leader| leader.pid == *pid)
+        };
+        for pid in self
+            .living_pid(id)
+            .into_iter()
+            .chain(members)
+            .filter(|pid| !is_leader(pid))
+        {
+            let _ = rustix::process::kill_process(pid, Signal::KILL);
+        }
     }
 
     /// Does to a helper what Ctrl+C does to a target. False if there was nothing to interrupt.
@@ -220,7 +261,7 @@ impl Tree {
                     && self.started.iter().any(|other| other.session == session)
             };
             roots.retain(|&root| {
-                !self.older_children.contains(&root)
+                !target.older_children.contains(&root)
                     && !rustix::process::getsid(Some(root)).is_ok_and(is_anothers)
             });
         }
@@ -232,17 +273,17 @@ impl Tree {
     }
 
     /// Whether any thread of the target is running; `None` where the system cannot tell.
-    pub fn is_target_busy(&self) -> Option<bool> {
-        os::is_busy(self.target_roots(&self.started[self.target?.0]))
+    pub fn is_target_busy(&self, id: ProcessId) -> Option<bool> {
+        os::is_busy(self.target_roots(&self.started[id.0]))
     }
 
-    pub fn target_has_processes(&mut self) -> bool {
+    pub fn target_has_processes(&mut self, id: ProcessId) -> bool {
         self.reap();
-        let Some(target) = self.target.map(|id| &self.started[id.0]) else {
-            return false;
-        };
+        let target = &self.started[id.0];
         let has_roots = self.has_children && !self.target_roots(target).is_empty();
-        has_roots || self.descendants.has_followers_in(target.session)
+        target.exit_status.is_none()
+            || has_roots
+            || self.descendants.has_followers_in(target.session)
     }
 
     pub fn usage(&self) -> Usage {

@@ -81,6 +81,23 @@ impl Pty {
         }
     }
 
+    /// Its programs are told that their console has closed.
+    pub fn hang_up(&mut self) -> io::Result<()> {
+        self.end_output();
+        Ok(())
+    }
+
+    /// A console shows none of its settings.
+    pub fn other_changes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    pub fn take_unread_input(&mut self) -> Vec<u8> {
+        Vec::new()
+    }
+
+    pub fn put_settings_back(&mut self) {}
+
     pub fn is_drained(&self) -> bool {
         self.is_drained
     }
@@ -88,7 +105,7 @@ impl Pty {
     pub fn resize(&mut self, size: Size) -> io::Result<()> {
         self.console.iter().try_for_each(|console| {
             console
-                .resize(super::pty_size(size))
+                .resize(super::pty_size(size, false))
                 .map_err(io::Error::other)
         })
     }

@@ -15,8 +15,9 @@ use super::{
 };
 use crate::terminal::Size;
 
-/// A pseudoconsole is all three of a target's streams or none.
-pub const TARGETS_HAVE_STREAMS: bool = false;
+/// A pseudoconsole is all three of a target's streams or none. It has no job control, and stands between the target and
+/// its terminal: it rewrites input, answers queries and sets modes by itself.
+pub const HAS_TERMINAL_DEVICES: bool = false;
 pub const SIGNALS: &[&str] = &["INT", "TERM", "KILL"];
 /// The end of a descendant raises no event.
 const DESCENDANT_CHECK: Duration = Duration::from_millis(10);
@@ -44,6 +45,8 @@ fn holds(pinned: &[Pinned], id: u32) -> bool {
 
 struct Leader {
     process: Vec<Pinned>,
+    /// For a target, the members that were there before it.
+    older_members: Vec<Pinned>,
     ended_with: Arc<OnceLock<u32>>,
     /// Follows `ended_with` only in a wait, so that it stays the same between two.
     exit_code: Option<u32>,
@@ -52,8 +55,7 @@ struct Leader {
 #[derive(Default)]
 pub struct Tree {
     own_members: Vec<Pinned>,
-    /// Members that are not the latest target's.
-    older_members: Vec<Pinned>,
+
     leaders: Vec<Leader>,
 }
 
@@ -95,10 +97,10 @@ impl Tree {
             .for_each(|(name, value)| command.env(name, value));
 
         self.note_own_members()?;
-        self.older_members = pin(job()?.members()?);
-        let pair = super::open_pty(size)?;
+        let older_members = pin(job()?.members()?);
+        let pair = super::open_pty(size, false)?;
         let mut joined = job()?.members()?;
-        joined.retain(|&id| !holds(&self.older_members, id) && job::is_console_host(id));
+        joined.retain(|&id| !holds(&older_members, id) && job::is_console_host(id));
         self.own_members.extend(pin(joined));
         let pty = Pty::new(pair.master)?;
         let mut child = pair.slave.spawn_command(command).map_err(|error| {
@@ -114,6 +116,7 @@ impl Tree {
         let id = self.add(child.process_id(), move || {
             child.wait().ok().map(|status| status.exit_code())
         })?;
+        self.leaders[id.0].older_members = older_members;
         Ok((id, pty))
     }
 
@@ -131,7 +134,7 @@ impl Tree {
         command.stdout(redirects.stdout.map_or(Stdio::null(), Stdio::from));
         command.stderr(redirects.stderr.map_or(Stdio::null(), Stdio::from));
         let mut child = command.spawn()?;
-        self.older_members.extend(pin(vec![child.id()]));
+
         self.add(Some(child.id()), move || {
             child.wait().ok()?.code().map(i32::cast_unsigned)
         })
@@ -145,6 +148,7 @@ impl Tree {
         let ended_with = Arc::new(OnceLock::new());
         self.leaders.push(Leader {
             process: pin(Vec::from_iter(id)),
+            older_members: Vec::new(),
             ended_with: ended_with.clone(),
             exit_code: None,
         });
@@ -185,7 +189,7 @@ impl Tree {
         false
     }
 
-    pub fn is_target_busy(&self) -> Option<bool> {
+    pub fn is_target_busy(&self, _id: ProcessId) -> Option<bool> {
         None
     }
 
@@ -195,12 +199,40 @@ impl Tree {
         Ok(members)
     }
 
-    pub fn target_has_processes(&mut self) -> bool {
-        self.processes().is_ok_and(|members| {
-            members
-                .into_iter()
-                .any(|id| !holds(&self.older_members, id))
-        })
+    /// A job does not say who started a member, so what a later program starts can be taken for this target's.
+    fn members_of(&self, id: ProcessId) -> Vec<u32> {
+        let is_anothers = |member: u32| {
+            let mut others = self
+                .leaders
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| *index != id.0);
+            holds(&self.leaders[id.0].older_members, member)
+                || others.any(|(_, other)| holds(&other.process, member))
+        };
+        self.processes()
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|member| !is_anothers(*member))
+            .collect()
+    }
+
+    pub fn target_has_processes(&mut self, id: ProcessId) -> bool {
+        !self.members_of(id).is_empty()
+    }
+
+    pub fn kill_target(&mut self, id: ProcessId) {
+        for member in self.members_of(id) {
+            let _ = job().and_then(|job| job.kill(member));
+        }
+    }
+
+    pub fn is_stopped(&self, _id: ProcessId) -> bool {
+        false
+    }
+
+    pub fn resume(&mut self, _id: ProcessId) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 
     /// A job does not say which threads want a CPU, so only the runner's own lateness shows a busy machine.

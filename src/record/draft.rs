@@ -6,9 +6,7 @@ use super::guesses::masks::{Baseline, Masking};
 use super::guesses::steps::{self, Item};
 use super::guesses::{Present, plain_text_of};
 use super::{DraftError, Recording, Unsaved, free_path};
-use crate::spec::{
-    Action, Area, Detail, Keys, NewSpec, OUTPUT, RUN_TIMEOUT, Snapshot, Step, TIMEOUT,
-};
+use crate::spec::{Action, Area, Keys, NewSpec, OUTPUT, RUN_TIMEOUT, Snapshot, Step, TIMEOUT};
 use crate::suite::Selected;
 
 /// A step may take this many times longer than it did while recording.
@@ -102,16 +100,10 @@ impl<'a> Draft<'a> {
                 Item::Expect(anchor) => Action::Expect(anchor[0].clone()),
                 Item::Move { key, times, until } => match until.first() {
                     Some(goal) => Action::KeysUntil(
-                        Keys {
-                            keys: vec![*key],
-                            times: Keys::USUAL_TIMES_UNTIL,
-                        },
+                        Keys::repeated(*key, Keys::USUAL_TIMES_UNTIL),
                         goal.clone(),
                     ),
-                    None => Action::Keys(Keys {
-                        keys: vec![*key],
-                        times: *times,
-                    }),
+                    None => Action::Keys(Keys::repeated(*key, *times)),
                 },
                 Item::Action(action) => action.clone(),
                 Item::Snapshot(_) => {
@@ -123,9 +115,8 @@ impl<'a> Draft<'a> {
                         .cloned()
                         .unwrap_or(Area::SCREEN);
                     Action::Snapshot(Snapshot {
-                        name,
                         area,
-                        detail: Detail::Text,
+                        ..Snapshot::named(name)
                     })
                 }
             };
@@ -178,7 +169,7 @@ impl<'a> Draft<'a> {
         let render = |((item, _), step): (&(Item, Duration), &Step)| match (item, &step.action) {
             (Item::Snapshot(frame), Action::Snapshot(snapshot)) => Some(Baseline {
                 name: snapshot.name.clone(),
-                text: masks.text_of(frame, &snapshot.area, snapshot.detail),
+                text: masks.snapshot_of(frame, snapshot),
                 height: frame.size.height.into(),
             }),
             _ => None,

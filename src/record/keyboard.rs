@@ -43,6 +43,7 @@ impl Keyboard {
                         )
                     }
                     MouseEventKind::Down(MouseButton::Right) => (MouseAction::RightClick, to),
+                    MouseEventKind::Down(MouseButton::Middle) => (MouseAction::MiddleClick, to),
                     MouseEventKind::ScrollUp => (MouseAction::ScrollUp, to),
                     MouseEventKind::ScrollDown => (MouseAction::ScrollDown, to),
                     _ => return None,
@@ -61,6 +62,7 @@ fn translate_key(event: KeyEvent) -> Option<Input> {
     modifiers.set(Modifiers::CTRL, held(KeyModifiers::CONTROL));
     modifiers.set(Modifiers::ALT, held(KeyModifiers::ALT));
     modifiers.set(Modifiers::SHIFT, held(KeyModifiers::SHIFT));
+    modifiers.set(Modifiers::SUPER, held(KeyModifiers::SUPER));
     let code = match event.code {
         Theirs::Enter => KeyCode::Enter,
         Theirs::Tab => KeyCode::Tab,
@@ -80,7 +82,7 @@ fn translate_key(event: KeyEvent) -> Option<Input> {
         Theirs::PageDown => KeyCode::PageDown,
         Theirs::Delete => KeyCode::Delete,
         Theirs::Insert => KeyCode::Insert,
-        Theirs::F(number @ 1..=12) => KeyCode::Function(number),
+        Theirs::F(number @ 1..=24) => KeyCode::Function(number),
         // `crossterm` names these four bytes after the digits that also send them.
         Theirs::Char(digit @ '4'..='7') if modifiers == Modifiers::CTRL => {
             KeyCode::Character(char::from(digit as u8 - b'4' + b'\\'))

@@ -10,7 +10,7 @@ use crate::process::ExitStatus;
 use crate::run::Placeholders;
 use crate::screen::Masks;
 use crate::spec::{Action, Area, Keys, Mask, Mouse, Place};
-use crate::terminal::{Frame, Key, MouseAction, Size};
+use crate::terminal::{Frame, Key, Modifiers, MouseAction, Size};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Input {
@@ -40,10 +40,11 @@ impl Input {
         Some(match *self {
             Self::Text(ref text) => Action::Text(text.clone()),
             Self::Secret(ref name) => Action::Secret(name.clone()),
-            Self::Key(key) => Action::Keys(Keys::once(key)),
+            Self::Key(key) => Action::Keys(Keys::repeated(key, 1)),
             Self::Paste(ref text) => Action::Paste(text.clone()),
             Self::Mouse { action, at, to } => Action::Mouse(Mouse {
                 action,
+                modifiers: Modifiers::empty(),
                 at: place(at),
                 to: (action == MouseAction::Drag).then(|| place(to)),
             }),

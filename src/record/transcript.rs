@@ -11,6 +11,7 @@ use crate::results::Category;
 use crate::run::waits::Moment;
 use crate::run::{Live, RunError};
 use crate::spec::Step;
+use crate::terminal::{Modifiers, MouseEvent};
 
 const MAX_EVENTS: usize = 20_000;
 const INPUT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -32,9 +33,14 @@ fn would_arrive(input: &Input, live: &Live) -> bool {
     match *input {
         _ if live.exit_status().is_some() => false,
         Input::Mouse { action, at, to } => {
-            is_on_screen(at)
-                && is_on_screen(to)
-                && live.modes().mouse.encode(action, at, to).is_ok()
+            let event = MouseEvent {
+                action,
+                at,
+                to,
+                modifiers: Modifiers::empty(),
+                is_detailed: true,
+            };
+            is_on_screen(at) && is_on_screen(to) && event.encode(live.modes()).is_ok()
         }
         Input::Resize(new) => new != size,
         Input::Text(_) | Input::Secret(_) | Input::Key(_) | Input::Paste(_) | Input::Snapshot => {

@@ -62,6 +62,7 @@ impl<'a> Console<'a> {
                 ),
                 ("step", step_in(&result.steps)),
                 ("setup", step_in(&result.setup)),
+                ("teardown", step_in(&result.teardown)),
                 ("screen", result.evidence.screen_path.clone()),
                 ("diff", result.evidence.diff_path.clone()),
                 ("output", result.evidence.output_path.clone()),
@@ -188,10 +189,20 @@ pub fn explain(case: Case, lines: &mut Lines) {
         lines.add(&[(RED, &format!("  {failure}"))]);
     }
     let is_cancelled = case.result.category() == Some(Category::Cancelled);
-    match (&case.details.diff, &case.details.screen) {
-        (Attachment::Text(diff), _) => framed("diff", diff, lines),
-        (_, Attachment::Text(screen)) if !is_cancelled => framed("screen", screen, lines),
-        _ => {}
+    let has_diff = matches!(case.details.diff, Attachment::Text(_));
+    if let Attachment::Text(diff) = &case.details.diff {
+        framed("diff", diff, lines);
+    }
+    if let Attachment::Text(screen) = &case.details.screen
+        && !is_cancelled
+    {
+        if case.has_several_screens() {
+            for (name, screen) in crate::run::terminal_screens(screen) {
+                framed(&format!("screen of {name}"), &screen, lines);
+            }
+        } else if !has_diff {
+            framed("screen", screen, lines);
+        }
     }
     for later in &case.details.later_diffs {
         lines.add(&[(BOLD, &format!("  {} differs too:", later.step))]);

@@ -181,6 +181,13 @@ impl Case<'_> {
             .map_or_else(|| step.action.to_string(), |known| known.label.clone())
     }
 
+    pub fn has_several_screens(&self) -> bool {
+        let has_opened =
+            |step: &crate::results::StepResult| step.action == crate::spec::ActionKind::Open;
+        let is_joined = matches!(&self.details.screen, Attachment::Text(text) if !crate::run::terminal_screens(text).is_empty());
+        is_joined && self.result.steps.iter().any(has_opened)
+    }
+
     /// `step 4: expect "Saved"`.
     pub fn failed_step(&self) -> Option<String> {
         let (number, step) = self.result.failed_step()?;

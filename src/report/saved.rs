@@ -20,6 +20,8 @@ pub enum InvalidReport {
     Json(#[from] serde_json::Error),
     #[error("it has version {0}, and this playtestr reads 1 to {latest}", latest = ReportVersion::LATEST.0)]
     UnknownVersion(u64),
+    #[error("unknown field {0}")]
+    UnknownField(String),
     #[error("its summary does not agree with its results")]
     WrongSummary,
     #[error("\"{name}\" does not exist in report version {}", version.0)]
@@ -58,6 +60,7 @@ fn versioned_names(result: &SpecResult) -> impl Iterator<Item = String> {
     let fields = [
         ("workspace", result.workspace.is_some()),
         ("setup", !result.setup.is_empty()),
+        ("teardown", !result.teardown.is_empty()),
         ("output_path", result.evidence.output_path.is_some()),
     ];
     let fields = fields
@@ -80,8 +83,17 @@ pub fn parse(text: &str) -> Result<Report, InvalidReport> {
     if !(1..=ReportVersion::LATEST.0.into()).contains(&report_version) {
         return Err(InvalidReport::UnknownVersion(report_version));
     }
-    let mut report: Report = serde_json::from_str(text)?;
+    let mut unknown_field = None;
+    let note_unknown =
+        |path: serde_ignored::Path| _ = unknown_field.get_or_insert_with(|| path.to_string());
+    let mut report: Report =
+        serde_ignored::deserialize(&mut serde_json::Deserializer::from_str(text), note_unknown)?;
     let version = report.report_version;
+    if let Some(path) = unknown_field
+        && !version.is_open()
+    {
+        return Err(InvalidReport::UnknownField(path));
+    }
     if version.has("skipped") {
         report.summary.skipped.get_or_insert(0);
     }

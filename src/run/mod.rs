@@ -20,6 +20,7 @@ pub mod observers;
 mod outcome;
 mod prepare;
 mod proof;
+mod screens;
 mod session;
 mod steps;
 mod terminal;
@@ -32,10 +33,11 @@ use serde::{Deserialize, Serialize};
 
 #[cfg(fuzzing)]
 pub use helpers::{HelperOutput, Stream};
-pub use live::{Live, Start};
+pub use live::{Live, Start, longest_teardown};
 pub use outcome::{Explanation, Log, Outcome, RunError, StepDiff, StepWarning};
 pub use prepare::Placeholders;
 use prepare::Surroundings;
+pub use screens::terminal_screens;
 use session::Session;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -85,6 +85,13 @@ impl RunError {
         }
     }
 
+    pub fn in_teardown(self) -> Self {
+        match self.failure.category {
+            Category::Cancelled => self,
+            _ => self.in_category(Category::TeardownFailure),
+        }
+    }
+
     pub fn in_category(mut self, category: Category) -> Self {
         self.failure.category = category;
         self

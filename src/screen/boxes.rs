@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::search::cells_have_style;
 use super::{Position, find};
-use crate::spec::Search;
+use crate::spec::{BoxLook, Search, StyleMatcher};
 use crate::terminal::{Attributes, Color, Frame};
 
 const TOP_LEFT: &str = "┌┍┎┏╒╓╔╭";
@@ -30,6 +31,8 @@ pub enum BoxError {
         "the box with that text in its top border was not whole; something may cover part of it"
     )]
     Broken,
+    #[error("the box with that text in its top border did not have that style")]
+    OtherLook,
     #[error("two boxes had that text in their top border")]
     Several,
 }
@@ -173,7 +176,16 @@ pub fn all(frame: &Frame) -> Vec<Inside> {
     boxes
 }
 
-pub fn titled(frame: &Frame, title: &str) -> Result<Inside, BoxError> {
+fn has_border(frame: &Frame, inside: &Inside, style: &StyleMatcher) -> bool {
+    let ((top, left), bottom, right) = (inside.corner(), inside.rows.end, inside.cols.end);
+    cells_have_style(
+        frame,
+        &[(top, left), (top, right), (bottom, left), (bottom, right)],
+        style,
+    )
+}
+
+pub fn titled(frame: &Frame, title: &str, look: Option<&BoxLook>) -> Result<Inside, BoxError> {
     let around_match = |cells: &Vec<(usize, usize)>| {
         around(
             frame,
@@ -182,12 +194,26 @@ pub fn titled(frame: &Frame, title: &str) -> Result<Inside, BoxError> {
         )
     };
     let titles = find(frame, &Search::text(title), MAX_TITLES);
-    let boxes: Vec<_> = titles.iter().filter_map(around_match).collect();
+    let mut boxes = Vec::new();
+    let mut has_other_look = false;
+    for (cells, inside) in titles
+        .iter()
+        .filter_map(|cells| Some((cells, around_match(cells)?)))
+    {
+        if look.is_none_or(|look| {
+            cells_have_style(frame, cells, &look.title) && has_border(frame, &inside, &look.border)
+        }) {
+            boxes.push(inside);
+        } else {
+            has_other_look = true;
+        }
+    }
     match boxes
         .iter()
         .find(|smallest| boxes.iter().all(|other| smallest.lies_within(other)))
     {
         Some(smallest) => Ok(smallest.clone()),
+        None if boxes.is_empty() && has_other_look => Err(BoxError::OtherLook),
         None if boxes.is_empty() && titles.iter().any(|cells| is_in_a_top_border(frame, cells)) => {
             Err(BoxError::Broken)
         }

@@ -9,7 +9,7 @@ use super::placeholders::{MaskedText, ranges_of};
 use super::render::snapshot_text;
 use super::search::{Stream, find_pattern};
 use super::{Position, Window, composed, secrets};
-use crate::spec::{Area, Detail, Mask, Pattern, Rows};
+use crate::spec::{Area, Detail, Mask, Pattern, Rows, Snapshot};
 use crate::terminal::{Frame, Row, Style};
 
 const FILL: &str = "░";
@@ -155,6 +155,23 @@ impl Masks {
     pub fn text_of(&self, frame: &Frame, area: &Area, detail: Detail) -> String {
         let describe = |style| frame.describe(style, |address| self.apply_to_text(address));
         snapshot_text(&self.view(frame, area), detail, describe)
+    }
+
+    /// What the snapshot's baseline holds. Where a hidden cursor stands is left out, since nobody sees it.
+    pub fn snapshot_of(&self, frame: &Frame, snapshot: &Snapshot) -> String {
+        let mut text = self.text_of(frame, &snapshot.area, snapshot.detail);
+        let cursor = frame.cursor;
+        if snapshot.shows_cursor && cursor.visible {
+            text += &format!(
+                "--- cursor: row {}, col {}, {}\n",
+                cursor.row + 1,
+                cursor.col + 1,
+                cursor.shape.name()
+            );
+        } else if snapshot.shows_cursor {
+            text += "--- cursor: hidden\n";
+        }
+        text
     }
 
     /// The rows of `area` with everything hidden that should be. Regions refer to the screen as it was drawn.

@@ -51,7 +51,7 @@ impl Window {
             frame.history_len()
         };
         let whole = match &area.box_title {
-            Some(title) => boxes::titled(frame, title)?,
+            Some(title) => boxes::titled(frame, title, area.box_look.as_deref())?,
             None => boxes::Inside {
                 rows: top..frame.rows.len(),
                 cols: 0..width,
@@ -89,15 +89,20 @@ impl Window {
 
 /// Why the box of the matcher's region is not on the screen.
 pub fn missing_box(matcher: &Matcher, frame: &Frame) -> Option<BoxError> {
-    Window::locate(frame, matcher.area()?).err()
+    matcher
+        .parts()
+        .iter()
+        .find_map(|part| Window::locate(frame, part.area()?).err())
 }
 
 /// As far as one frame can tell: it takes every match for new, and knows nothing of the output.
 pub fn holds(matcher: &Matcher, frame: &Frame) -> bool {
     match matcher {
-        Matcher::Lines(lines, area) => search::has_lines(frame, lines, area),
+        Matcher::Lines(lines, area, fit) => search::has_lines(frame, lines, area, *fit),
+        Matcher::Notification(text) => composed(&frame.notification).contains(&*composed(text)),
+        Matcher::All(parts) => parts.iter().all(|part| holds(part, frame)),
         Matcher::Clipboard(text) => composed(&frame.clipboard).contains(&*composed(text)),
-        Matcher::Output(_) => false,
+        Matcher::Output(..) | Matcher::Bell(_) => false,
         Matcher::Content(search) => match search.count {
             Some(count) => {
                 missing_box(matcher, frame).is_none()

@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 use regex::Regex;
 
 use super::{Window, composed};
-use crate::spec::{Area, Pattern, Search, StyleMatcher};
+use crate::spec::{Area, Fit, Pattern, Search, StyleMatcher};
 use crate::terminal::{Attributes, Frame, Style};
 
 /// An index into a frame's rows, and a column from 0.
@@ -186,7 +186,11 @@ fn space_has_style(wanted: &StyleMatcher, style: Style) -> bool {
         && !wanted.with.intersects(Attributes::VISIBLE_ON_SPACE)
 }
 
-fn cells_have_style(frame: &Frame, positions: &[Position], wanted: &StyleMatcher) -> bool {
+pub(super) fn cells_have_style(
+    frame: &Frame,
+    positions: &[Position],
+    wanted: &StyleMatcher,
+) -> bool {
     if *wanted == StyleMatcher::default() {
         return true;
     }
@@ -264,10 +268,40 @@ pub(super) fn find_in(
     )
 }
 
-pub(super) fn has_lines(frame: &Frame, lines: &[Search], area: &Area) -> bool {
+/// The cells of a row of the window, without the blanks at its ends.
+fn drawn_part(frame: &Frame, window: &Window, row: usize) -> Vec<Position> {
+    let is_drawn = |col: &usize| frame.rows[row].cell(*col).0 != " ";
+    let (first, last) = (
+        window.cols.clone().find(is_drawn),
+        window.cols.clone().rfind(is_drawn),
+    );
+    first.zip(last).map_or_else(Vec::new, |(first, last)| {
+        (first..=last).map(|col| (row, col)).collect()
+    })
+}
+
+fn equals_line(frame: &Frame, cells: &[Position], line: &Search) -> bool {
+    let sees_concealed = line.style.with.contains(Attributes::CONCEAL);
+    let frame = if sees_concealed {
+        frame.revealed()
+    } else {
+        Cow::Borrowed(frame)
+    };
+    let text: String = cells
+        .iter()
+        .map(|&(row, col)| frame.rows[row].cell(col).0)
+        .collect();
+    let has_same_text = match &line.pattern {
+        Pattern::Text(wanted) => composed(&text) == composed(wanted.trim_matches(' ')),
+        Pattern::Regex(regex) => regex.matches_all_of(&composed(&text)),
+    };
+    has_same_text && cells_have_style(&frame, cells, &line.style)
+}
+
+pub(super) fn has_lines(frame: &Frame, lines: &[Search], area: &Area, fit: Fit) -> bool {
     let window = Window::new(frame, area);
-    let is_in_row = |(row, line): (usize, &Search)| {
-        !find_in(
+    let is_in_row = |(row, line): (usize, &Search)| match fit {
+        Fit::Contains => !find_in(
             frame,
             &Window {
                 rows: row..row + 1,
@@ -276,13 +310,23 @@ pub(super) fn has_lines(frame: &Frame, lines: &[Search], area: &Area) -> bool {
             line,
             1,
         )
-        .is_empty()
+        .is_empty(),
+        Fit::Exact => equals_line(frame, &drawn_part(frame, &window, row), line),
+    };
+    let is_alone = |first: usize| {
+        let mut others = window
+            .rows
+            .clone()
+            .filter(|row| !(first..first + lines.len()).contains(row));
+        fit == Fit::Contains
+            || area.is_whole()
+            || others.all(|row| drawn_part(frame, &window, row).is_empty())
     };
     let mut first_rows = window
         .rows
         .clone()
         .filter(|first| first + lines.len() <= window.rows.end);
-    first_rows.any(|first| (first..).zip(lines).all(is_in_row))
+    first_rows.any(|first| (first..).zip(lines).all(is_in_row) && is_alone(first))
 }
 
 /// Every match that covers at least one cell.

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{ActionKind, Area, Expression, Location, Matcher, Search, Weakness};
-use crate::terminal::{Key, MouseAction, Size};
+use super::{ActionKind, Area, Expression, Location, MAIN, Matcher, Search, Weakness};
+use crate::terminal::{Background, Key, Modifiers, MouseAction, Size};
 
 pub const SIGNALS: [&str; 11] = [
     "HUP", "INT", "QUIT", "KILL", "TERM", "USR1", "USR2", "STOP", "TSTP", "CONT", "WINCH",
@@ -14,6 +14,10 @@ pub const SIGNALS: [&str; 11] = [
 pub struct Step {
     pub action: Action,
     pub name: Option<String>,
+    /// The terminal that it uses, if that is not the first.
+    pub on: Option<String>,
+    /// `audit` leaves it alone.
+    pub is_housekeeping: bool,
     /// In place of the header's.
     pub timeout: Option<Duration>,
     /// The least time between two inputs, in place of the header's.
@@ -34,12 +38,23 @@ impl Step {
         Self {
             action,
             name: None,
+            on: None,
+            is_housekeeping: false,
             timeout: None,
             key_delay: None,
             location: Location::default(),
             definitions: Vec::new(),
             weakness: None,
             as_written: None,
+        }
+    }
+
+    /// The name of the terminal that it uses or opens, if any.
+    pub fn terminal(&self) -> Option<&str> {
+        match &self.action {
+            Action::Open(open) => Some(&open.name),
+            action if action.takes_on() => Some(self.on.as_deref().unwrap_or(MAIN)),
+            _ => None,
         }
     }
 }
@@ -49,6 +64,7 @@ impl Step {
 pub enum StepNumber {
     Setup(usize),
     Step(usize),
+    Teardown(usize),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -74,6 +90,15 @@ pub enum Action {
     Write(Write),
     Service(Service),
     Launch(Target),
+    Open(Open),
+    Bytes(Vec<u8>),
+    Focus(bool),
+    Background(Background),
+    Hangup,
+    Suspend {
+        restored: bool,
+    },
+    Resume,
 }
 
 /// What a step is to the steps around it.
@@ -109,6 +134,13 @@ impl Action {
             Self::Write(_) => ActionKind::Write,
             Self::Service(_) => ActionKind::Service,
             Self::Launch(_) => ActionKind::Launch,
+            Self::Open(_) => ActionKind::Open,
+            Self::Bytes(_) => ActionKind::Bytes,
+            Self::Focus(_) => ActionKind::Focus,
+            Self::Background(_) => ActionKind::Background,
+            Self::Hangup => ActionKind::Hangup,
+            Self::Suspend { .. } => ActionKind::Suspend,
+            Self::Resume => ActionKind::Resume,
         }
     }
 
@@ -119,7 +151,13 @@ impl Action {
             | Self::Keys(_)
             | Self::Paste(_)
             | Self::Signal(_)
-            | Self::Mouse(_) => Role::Input,
+            | Self::Mouse(_)
+            | Self::Bytes(_)
+            | Self::Focus(_)
+            | Self::Background(_)
+            | Self::Hangup
+            | Self::Suspend { .. }
+            | Self::Resume => Role::Input,
             Self::Resize(_) => Role::Resize,
             Self::Expect(_)
             | Self::ExpectStill(_)
@@ -128,12 +166,17 @@ impl Action {
             | Self::Exit(_) => Role::Assertion,
             Self::WaitForRedraw | Self::Snapshot(_) | Self::State(_) => Role::Comparison,
             Self::Run(_) | Self::Write(_) | Self::Service(_) => Role::Outside,
-            Self::Launch(_) => Role::Launch,
+            Self::Launch(_) | Self::Open(_) => Role::Launch,
         }
     }
 
     pub fn sends_input(&self) -> bool {
         self.role() == Role::Input || matches!(self, Self::KeysUntil(..))
+    }
+
+    /// Whether it uses a terminal that is there already.
+    pub fn takes_on(&self) -> bool {
+        self.role() != Role::Outside && !matches!(self, Self::State(_) | Self::Open(_))
     }
 
     /// Whether it does something that the target could react to.
@@ -184,17 +227,26 @@ impl Action {
             | Self::Exit(_)
             | Self::Write(_)
             | Self::Service(_)
-            | Self::Launch(_) => Vec::new(),
+            | Self::Launch(_)
+            | Self::Open(_)
+            | Self::Bytes(_)
+            | Self::Focus(_)
+            | Self::Background(_)
+            | Self::Hangup
+            | Self::Suspend { .. }
+            | Self::Resume => Vec::new(),
         }
     }
 
     pub fn reads_history(&self) -> bool {
-        let area = if let Self::Snapshot(snapshot) = self {
-            Some(&snapshot.area)
-        } else {
-            self.matcher().and_then(Matcher::area)
-        };
-        area.is_some_and(|area| area.scrollback)
+        if let Self::Snapshot(snapshot) = self {
+            return snapshot.area.scrollback;
+        }
+        self.matcher()
+            .into_iter()
+            .flat_map(Matcher::parts)
+            .filter_map(Matcher::area)
+            .any(|area| area.scrollback)
     }
 }
 
@@ -202,16 +254,19 @@ impl Action {
 pub struct Keys {
     pub keys: Vec<Key>,
     pub times: usize,
+    /// One press, repeats and one release.
+    pub is_held: bool,
 }
 
 impl Keys {
     /// The most presses with `until`, unless the step gives `times`.
     pub const USUAL_TIMES_UNTIL: usize = 100;
 
-    pub fn once(key: Key) -> Self {
+    pub fn repeated(key: Key, times: usize) -> Self {
         Self {
             keys: vec![key],
-            times: 1,
+            times,
+            is_held: false,
         }
     }
 }
@@ -227,6 +282,19 @@ pub struct Snapshot {
     pub name: String,
     pub area: Area,
     pub detail: Detail,
+    pub shows_cursor: bool,
+}
+
+impl Snapshot {
+    /// Of the whole screen's text.
+    pub fn named(name: String) -> Self {
+        Self {
+            name,
+            area: Area::SCREEN,
+            detail: Detail::Text,
+            shows_cursor: false,
+        }
+    }
 }
 
 /// What a snapshot keeps of each cell.
@@ -241,6 +309,7 @@ pub struct Mouse {
     pub action: MouseAction,
     pub at: Place,
     pub to: Option<Place>,
+    pub modifiers: Modifiers,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -299,6 +368,23 @@ pub enum Check {
     Absent,
     Exists,
     Snapshot(String),
+    Changes(Changes),
+}
+
+/// Exactly which files differ since the first launch.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Changes {
+    pub created: Vec<WorkspacePath>,
+    pub modified: Vec<WorkspacePath>,
+    pub removed: Vec<WorkspacePath>,
+    /// With all that lies below them.
+    pub ignored: Vec<WorkspacePath>,
+}
+
+impl Changes {
+    pub fn are_none(&self) -> bool {
+        self.created.is_empty() && self.modified.is_empty() && self.removed.is_empty()
+    }
 }
 
 impl Check {
@@ -326,6 +412,16 @@ pub struct Target {
     pub stdin: Option<Stdin>,
     pub stdout: Option<WorkspacePath>,
     pub stderr: Option<WorkspacePath>,
+    /// Those of its terminal, beyond the spec's.
+    pub env: Vec<(String, String)>,
+}
+
+/// A further terminal, and its program.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Open {
+    pub name: String,
+    pub target: Target,
+    pub size: Size,
 }
 
 impl Target {
@@ -347,6 +443,8 @@ pub struct Run {
     pub stdin: Option<String>,
     pub stdout: Option<Check>,
     pub stderr: Option<Check>,
+    /// It is run again until its checks hold.
+    pub retries: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{
-    Action, Area, Check, Command, Exit, Keys, Matcher, Pattern, Place, Rows, Search, Step,
+    Action, Area, Check, Command, Exit, Fit, Keys, Matcher, Pattern, Place, Rows, Search, Step,
     StepNumber, StyleMatcher,
 };
 use crate::terminal::{Key, KeyCode, Modifiers};
@@ -23,6 +23,9 @@ impl Display for Step {
         if let Some(name) = &self.name {
             write!(f, "{}: ", shorten(name, 200))?;
         }
+        if let Some(terminal) = &self.on {
+            write!(f, "on {terminal}, ")?;
+        }
         f.write_str(&self.action_in_words())
     }
 }
@@ -32,6 +35,7 @@ impl Display for StepNumber {
         match self {
             Self::Setup(number) => write!(f, "setup step {number}"),
             Self::Step(number) => write!(f, "step {number}"),
+            Self::Teardown(number) => write!(f, "teardown step {number}"),
         }
     }
 }
@@ -44,8 +48,23 @@ impl Display for Action {
             Self::Paste(text) => {
                 write!(f, "paste ({})", counted(text.chars().count(), "character"))
             }
-            Self::Keys(Keys { keys, times: 1 }) => write!(f, "key {}", key_names(keys)),
-            Self::Keys(Keys { keys, times }) => write!(f, "key {}, {times} times", key_names(keys)),
+            Self::Keys(Keys { keys, times: 1, .. }) => write!(f, "key {}", key_names(keys)),
+            Self::Keys(Keys {
+                keys,
+                times,
+                is_held: true,
+            }) => write!(f, "key {}, held for {times} presses", key_names(keys)),
+            Self::Open(open) => write!(f, "open {} with {}", open.name, open.target.command),
+            Self::Bytes(bytes) => write!(f, "bytes ({})", counted(bytes.len(), "byte")),
+            Self::Focus(has_focus) => write!(f, "focus {has_focus}"),
+            Self::Background(background) => write!(f, "background {}", background.name()),
+            Self::Hangup => f.write_str("hangup"),
+            Self::Suspend { restored: false } => f.write_str("suspend"),
+            Self::Suspend { restored: true } => f.write_str("suspend with the terminal restored"),
+            Self::Resume => f.write_str("resume"),
+            Self::Keys(Keys { keys, times, .. }) => {
+                write!(f, "key {}, {times} times", key_names(keys))
+            }
             Self::KeysUntil(Keys { keys, .. }, goal) => {
                 write!(f, "key {} until {goal}", key_names(keys))
             }
@@ -112,6 +131,14 @@ impl Display for Check {
             Self::Regex(regex) => write!(f, "matches {}", quote(regex.as_str())),
             Self::Absent => f.write_str("is absent"),
             Self::Exists => f.write_str("exists"),
+            Self::Changes(changes) => {
+                let [created, modified, removed] =
+                    [&changes.created, &changes.modified, &changes.removed].map(Vec::len);
+                write!(
+                    f,
+                    "has {created} created, {modified} modified and {removed} removed"
+                )
+            }
             Self::Snapshot(name) => write!(f, "equals snapshot {}", quote(name)),
         }
     }
@@ -130,7 +157,12 @@ impl Display for Matcher {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Content(search) => search.fmt(f),
-            Self::Lines(lines, area) => {
+            Self::Lines(lines, area, fit) => {
+                f.write_str(if *fit == Fit::Exact {
+                    "exactly the "
+                } else {
+                    ""
+                })?;
                 write!(
                     f,
                     "lines {}{area}",
@@ -142,7 +174,19 @@ impl Display for Matcher {
                 )
             }
             Self::Clipboard(text) => write!(f, "clipboard {}", quote(text)),
-            Self::Output(text) => write!(f, "output {}", quote(text)),
+            Self::Output(text, None) => write!(f, "output {}", quote(text)),
+            Self::Output(text, Some(count)) => {
+                write!(f, "output {}, {}", quote(text), counted(*count, "time"))
+            }
+            Self::Bell(count) => write!(f, "the bell, {}", counted(*count, "time")),
+            Self::Notification(text) => write!(f, "notification {}", quote(text)),
+            Self::All(parts) => f.write_str(
+                &parts
+                    .iter()
+                    .map(ToString::to_string)
+                    .collect::<Vec<_>>()
+                    .join(" and "),
+            ),
             Self::Title(title) => write!(f, "title {}", quote(title)),
             Self::Cursor(cursor) => {
                 f.write_str("cursor")?;
@@ -206,6 +250,13 @@ impl Display for Area {
         self.box_title
             .iter()
             .try_for_each(|title| write!(f, " in the box {}", quote(title)))?;
+        if let Some(look) = &self.box_look {
+            for (part, style) in [("border", &look.border), ("title", &look.title)] {
+                if *style != StyleMatcher::default() {
+                    write!(f, " whose {part} is{style}")?;
+                }
+            }
+        }
         match self.rows {
             Rows::All => {}
             Rows::Cursor => f.write_str(" in the cursor's row")?,

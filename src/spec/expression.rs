@@ -24,6 +24,7 @@ pub struct Expression {
     source: Rc<str>,
     may_match_blanks: bool,
     compiled: Rc<OnceCell<Regex>>,
+    anchored: Rc<OnceCell<Regex>>,
 }
 
 impl PartialEq for Expression {
@@ -56,6 +57,7 @@ impl Expression {
             source: source.into(),
             may_match_blanks: may_match_blanks(&tree),
             compiled: Rc::default(),
+            anchored: Rc::default(),
         })
     }
 
@@ -71,6 +73,19 @@ impl Expression {
                 .build();
             built.expect("its syntax and size have been checked")
         })
+    }
+
+    pub fn matches_all_of(&self, line: &str) -> bool {
+        let anchored = self.anchored.get_or_init(|| {
+            // Printed from its tree, so that a comment at its end cannot swallow the bracket.
+            let tree = syntax_tree(&self.source).expect("its syntax has been checked");
+            RegexBuilder::new(&format!(r"\A(?:{tree})\z"))
+                .size_limit(usize::MAX)
+                .nest_limit(u32::MAX)
+                .build()
+                .expect("so has its size")
+        });
+        anchored.is_match(line)
     }
 
     /// A cheap stand-in that is right about ASCII text. `None` if every match holds something that is not blank.

@@ -36,8 +36,18 @@ pub enum ActionKind {
     Write,
     Service,
     Launch,
+    Open,
+    Bytes,
+    Focus,
+    Background,
+    Hangup,
+    Suspend,
+    Resume,
     // Reports of version 1 may have it.
     Invalid,
+    // What a report of a later playtestr has.
+    #[serde(other)]
+    Unknown,
 }
 
 /// The field of which a matcher has exactly one.
@@ -51,4 +61,7 @@ pub enum MatcherKind {
     Title,
     Clipboard,
     Output,
+    Bell,
+    Notification,
+    All,
 }

@@ -10,12 +10,32 @@ use crate::terminal::{Attributes, Color, CursorShape};
 pub enum Matcher {
     Content(Search),
     /// One search for each of some consecutive rows of the area. Their own areas play no part.
-    Lines(Vec<Search>, Area),
+    Lines(Vec<Search>, Area, Fit),
     Cursor(CursorMatcher),
     Title(String),
     Clipboard(String),
-    /// In the bytes written since the latest input.
-    Output(String),
+    /// In the bytes written since the latest input, and exactly this often if a count is given.
+    Output(String, Option<usize>),
+    /// Exactly this often since the latest input.
+    Bell(usize),
+    Notification(String),
+    /// On one and the same frame. None of them is an `All`.
+    All(Vec<Matcher>),
+}
+
+/// How a row must fit its line.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fit {
+    Contains,
+    /// Apart from blanks at its ends. A region then holds no other text.
+    Exact,
+}
+
+/// The styles by which a box is told from others.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct BoxLook {
+    pub border: StyleMatcher,
+    pub title: StyleMatcher,
 }
 
 impl Matcher {
@@ -23,13 +43,20 @@ impl Matcher {
     pub fn has_same_subject(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Content(ours), Self::Content(theirs)) => ours.pattern == theirs.pattern,
-            (Self::Lines(ours, _), Self::Lines(theirs, _)) => ours
+            (Self::Lines(ours, ..), Self::Lines(theirs, ..)) => ours
                 .iter()
                 .map(|line| &line.pattern)
                 .eq(theirs.iter().map(|line| &line.pattern)),
-            (Self::Lines(lines, _), Self::Content(search)) => {
+            (Self::Lines(lines, ..), Self::Content(search)) => {
                 lines.iter().any(|line| line.pattern == search.pattern)
             }
+            (Self::All(_), _) | (_, Self::All(_)) => self.parts().iter().any(|ours| {
+                other
+                    .parts()
+                    .iter()
+                    .any(|theirs| ours.has_same_subject(theirs))
+            }),
+            (Self::Notification(ours), Self::Notification(theirs)) => ours == theirs,
             (Self::Cursor(ours), Self::Cursor(theirs)) => ours == theirs,
             (Self::Title(ours), Self::Title(theirs))
             | (Self::Clipboard(ours), Self::Clipboard(theirs)) => ours == theirs,
@@ -37,29 +64,58 @@ impl Matcher {
         }
     }
 
+    /// Those of an `all`, or else itself.
+    pub fn parts(&self) -> &[Self] {
+        match self {
+            Self::All(parts) => parts,
+            single => std::slice::from_ref(single),
+        }
+    }
+
     pub fn area(&self) -> Option<&Area> {
         match self {
-            Self::Content(Search { area, .. }) | Self::Lines(_, area) => Some(area),
-            Self::Cursor(_) | Self::Title(_) | Self::Clipboard(_) | Self::Output(_) => None,
+            Self::Content(Search { area, .. }) | Self::Lines(_, area, _) => Some(area),
+            Self::Cursor(_)
+            | Self::Title(_)
+            | Self::Clipboard(_)
+            | Self::Output(..)
+            | Self::Bell(_)
+            | Self::Notification(_)
+            | Self::All(_) => None,
         }
     }
 
     /// The bytes that an `output` matcher looks for.
     pub fn output(&self) -> Option<&str> {
-        if let Self::Output(text) = self {
+        if let Self::Output(text, _) = self {
             Some(text)
         } else {
             None
         }
     }
 
-    /// The search and its wanted number of matches, if the matcher has a `count`.
-    pub fn counted(&self) -> Option<(&Search, usize)> {
-        if let Self::Content(search) = self {
-            Some((search, search.count?))
-        } else {
-            None
+    /// The exact number that it wants of something.
+    pub fn count(&self) -> Option<usize> {
+        match self {
+            Self::Content(Search { count, .. }) | Self::Output(_, count) => *count,
+            Self::Bell(count) => Some(*count),
+            Self::Lines(..)
+            | Self::Cursor(_)
+            | Self::Title(_)
+            | Self::Clipboard(_)
+            | Self::Notification(_)
+            | Self::All(_) => None,
         }
+    }
+
+    /// A count is judged only once the screen has settled.
+    pub fn has_count(&self) -> bool {
+        self.parts().iter().any(|part| part.count().is_some())
+    }
+
+    /// It says only that something is not there.
+    pub fn is_absence(&self) -> bool {
+        self.parts().iter().all(|part| part.count() == Some(0))
     }
 
     /// Whether it could be met by nothing more than `typed` showing up.
@@ -73,18 +129,26 @@ impl Matcher {
         };
         match self {
             Self::Content(search) => overlaps(search),
-            Self::Lines(lines, _) => lines.iter().any(overlaps),
-            Self::Output(text) => typed.contains(text),
-            Self::Cursor(_) | Self::Title(_) | Self::Clipboard(_) => false,
+            Self::Lines(lines, ..) => lines.iter().any(overlaps),
+            Self::Output(text, _) => typed.contains(text),
+            Self::All(parts) => parts.iter().any(|part| part.could_be_met_by(typed)),
+            Self::Cursor(_)
+            | Self::Title(_)
+            | Self::Clipboard(_)
+            | Self::Bell(_)
+            | Self::Notification(_) => false,
         }
     }
 
-    /// Whether it is only about what has happened since the latest input.
+    /// Whether it, or a part of it, is only about what has happened since the latest input.
     pub fn looks_since_input(&self) -> bool {
-        matches!(
-            self,
-            Self::Content(Search { only_new: true, .. }) | Self::Output(_)
-        )
+        let does = |part: &Self| {
+            matches!(
+                part,
+                Self::Content(Search { only_new: true, .. }) | Self::Output(..) | Self::Bell(_)
+            )
+        };
+        self.parts().iter().any(does)
     }
 }
 
@@ -157,6 +221,7 @@ pub struct CursorMatcher {
 pub struct Area {
     /// Rows and columns count inside the box that has this text in its top border.
     pub box_title: Option<Rc<str>>,
+    pub box_look: Option<Rc<BoxLook>>,
     pub rows: Rows,
     pub cols: Option<(i32, i32)>,
     pub scrollback: bool,
@@ -165,12 +230,14 @@ pub struct Area {
 impl Area {
     pub const SCREEN: Self = Self {
         box_title: None,
+        box_look: None,
         rows: Rows::All,
         cols: None,
         scrollback: false,
     };
     pub const WITH_HISTORY: Self = Self {
         box_title: None,
+        box_look: None,
         rows: Rows::All,
         cols: None,
         scrollback: true,

@@ -32,6 +32,8 @@ pub use syntax::{
 pub use version::{Feature, Version};
 pub use weakness::Weakness;
 
+/// The name of the first terminal.
+pub const MAIN: &str = "main";
 pub const MAX_SPEC_BYTES: u64 = 1_000_000;
 
 /// What `run` and `service` steps, and those of `setup`, may take unless they say otherwise.
@@ -65,7 +67,9 @@ pub struct Header {
     pub systems: Option<Vec<String>>,
     pub masks: Vec<Mask>,
     pub workspace: Option<WorkspaceSpec>,
+    pub answers_queries: bool,
     pub setup: Vec<Step>,
+    pub teardown: Vec<Step>,
     pub needs: Needs,
     /// What is amiss in the files, but belongs to no step.
     pub warnings: Vec<SpecError>,
@@ -90,7 +94,19 @@ impl Header {
 
 impl Spec {
     pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
-        self.header.setup.iter().chain(&self.steps)
+        self.header
+            .setup
+            .iter()
+            .chain(&self.steps)
+            .chain(&self.header.teardown)
+    }
+
+    pub fn all_steps_mut(&mut self) -> impl Iterator<Item = &mut Step> {
+        self.header
+            .setup
+            .iter_mut()
+            .chain(&mut self.steps)
+            .chain(&mut self.header.teardown)
     }
 
     pub fn baseline_names(&self) -> impl Iterator<Item = &str> {
@@ -112,6 +128,7 @@ impl Spec {
 #[derive(Clone, Debug, Default)]
 pub struct Needs {
     pub paths: bool,
+    pub run_id: bool,
     /// The unnamed port has the empty name.
     pub ports: BTreeSet<String>,
     pub host_variables: BTreeSet<String>,
@@ -119,7 +136,7 @@ pub struct Needs {
 
 impl Needs {
     pub fn is_empty(&self) -> bool {
-        !self.paths && self.ports.is_empty() && self.host_variables.is_empty()
+        !self.paths && !self.run_id && self.ports.is_empty() && self.host_variables.is_empty()
     }
 }
 

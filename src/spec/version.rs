@@ -60,6 +60,18 @@ pub enum Feature {
     UnusedVariablesAreErrors,
     /// What the `modern` terminal has gained since version 4.
     ExtendedTerminal,
+    /// `Super+`, F13 to F24, and more of the mouse.
+    ExtendedInput,
+    /// An Escape character in `text` is an error.
+    BytesStep,
+    /// `restored` checks all that the next program would inherit.
+    InheritedStateCheck,
+    /// `${run_id}`, and `<PORT:NAME>` in baselines.
+    RunId,
+    /// A later playtestr may know more fields.
+    OpenFormat,
+    /// An object as the value of `box`.
+    BoxStyles,
 }
 
 impl Feature {
@@ -86,9 +98,15 @@ impl Feature {
             | Self::DescribedSchema
             | Self::WaitingForTextToGo
             | Self::MoreSteps => Version::V4,
-            Self::StrictMatchers | Self::UnusedVariablesAreErrors | Self::ExtendedTerminal => {
-                Version::V5
-            }
+            Self::StrictMatchers
+            | Self::UnusedVariablesAreErrors
+            | Self::ExtendedTerminal
+            | Self::ExtendedInput
+            | Self::BytesStep
+            | Self::InheritedStateCheck
+            | Self::RunId
+            | Self::OpenFormat
+            | Self::BoxStyles => Version::V5,
         }
     }
 }
@@ -106,7 +124,25 @@ impl Version {
     }
 
     pub fn can_send(self, key: Key) -> bool {
-        key.has_classic_encoding() || self.has(Feature::AllChords)
+        (key.has_classic_encoding() || self.has(Feature::AllChords))
+            && (!key.is_extended() || self.has(Feature::ExtendedInput))
+    }
+
+    /// The names that may follow a modifier, apart from single characters.
+    pub fn key_names(self) -> Vec<String> {
+        Key::base_names(if self.has(Feature::ExtendedInput) {
+            24
+        } else {
+            12
+        })
+    }
+
+    pub fn modifier_names(self) -> &'static [&'static str] {
+        if self.has(Feature::ExtendedInput) {
+            &["Ctrl", "Alt", "Shift", "Super"]
+        } else {
+            &["Ctrl", "Alt", "Shift"]
+        }
     }
 
     pub fn requires_workspace(self) -> bool {

@@ -1,9 +1,11 @@
 //! Steps that could pass without proving anything. A [`Weakness`] says why, and what to write instead. [`find`] knows
 //! those that show without running the spec.
 
+use std::collections::HashMap;
+
 use super::{
-    Action, Area, Check, Feature, Matcher, Pattern, Role, Rows, Search, Spec, Step, StepNumber,
-    StyleMatcher, Version, index_of,
+    Action, Area, Check, Feature, MAIN, Matcher, Open, Pattern, Role, Rows, Search, Spec, State,
+    Step, StepNumber, StyleMatcher, Version, index_of,
 };
 use crate::terminal::{Key, Size};
 
@@ -111,52 +113,73 @@ pub fn error_since(weakness: Weakness, action: &Action) -> Version {
     if came_later { Version::V5 } else { Version::V4 }
 }
 
-/// One entry for each step, those of `setup` first.
+/// What is known of one terminal.
+#[derive(Clone, Copy)]
+struct Known {
+    has_seen_anything: bool,
+    size: Size,
+}
+
+/// One entry for each of the spec's steps, those of `setup` and `teardown` too.
 pub fn find(spec: &Spec) -> Vec<Option<Weakness>> {
-    let mut has_seen_anything = spec.header.startup_timeout.is_some();
-    let mut size = spec.header.size;
+    let at_launch = Known {
+        has_seen_anything: spec.header.startup_timeout.is_some(),
+        size: spec.header.size,
+    };
+    let mut terminals = HashMap::new();
     let mut weaknesses = Vec::new();
     for step in spec.all_steps() {
-        let weakness = match &step.action {
-            Action::Expect(Matcher::Content(search))
-            | Action::ExpectStill(Matcher::Content(search))
-                if search.count == Some(0) && search.area.box_title.is_none() =>
-            {
-                (!has_seen_anything).then_some(Weakness::AbsentBeforeAnythingSeen)
-            }
-            Action::Expect(Matcher::Content(search))
-            | Action::ExpectStill(Matcher::Content(search))
-                if fits_blank_screen(search) =>
-            {
-                Some(Weakness::FitsBlankScreen)
-            }
-            Action::State(state)
-                if matches!(state.check, Check::Absent)
-                    && looks_expandable(&state.path.relative, spec) =>
-            {
-                Some(Weakness::LiteralPath)
-            }
-            Action::State(state)
-                if matches!(state.check, Check::Absent)
-                    && state.path.relative.contains(char::is_control) =>
-            {
-                Some(Weakness::ControlCharacterInPath)
-            }
-            Action::Snapshot(snapshot) if is_masked_whole(&snapshot.area, spec, size) => {
-                Some(Weakness::MaskedAway)
-            }
-            _ => None,
-        };
+        let known = terminals
+            .entry(step.terminal().unwrap_or(MAIN))
+            .or_insert(at_launch);
+        let weakness = of_action(&step.action, spec, *known);
         match &step.action {
-            Action::Resize(new) => size = *new,
-            Action::Launch(_) => has_seen_anything = spec.header.startup_timeout.is_some(),
-            Action::Mouse(_) | Action::State(_) => has_seen_anything = true,
-            action if action.role() == Role::Assertion => has_seen_anything |= weakness.is_none(),
+            Action::Resize(size) | Action::Open(Open { size, .. }) => known.size = *size,
+            Action::Launch(_) => known.has_seen_anything = at_launch.has_seen_anything,
+            Action::Mouse(_) | Action::State(_) | Action::Focus(_) => {
+                known.has_seen_anything = true
+            }
+            action if action.role() == Role::Assertion => {
+                known.has_seen_anything |= weakness.is_none()
+            }
             _ => {}
         }
         weaknesses.push(weakness);
     }
     weaknesses
+}
+
+fn of_action(action: &Action, spec: &Spec, known: Known) -> Option<Weakness> {
+    match action {
+        Action::Expect(matcher) | Action::ExpectStill(matcher) => {
+            let parts = || matcher.parts().iter();
+            if matcher.is_absence()
+                && parts()
+                    .filter_map(Matcher::area)
+                    .all(|area| area.box_title.is_none())
+            {
+                return (!known.has_seen_anything).then_some(Weakness::AbsentBeforeAnythingSeen);
+            }
+            parts()
+                .all(|part| matches!(part, Matcher::Content(search) if fits_blank_screen(search)))
+                .then_some(Weakness::FitsBlankScreen)
+        }
+        Action::State(State {
+            path,
+            check: Check::Absent,
+        }) if looks_expandable(&path.relative, spec) => Some(Weakness::LiteralPath),
+        Action::State(State {
+            path,
+            check: Check::Absent,
+        }) => path
+            .relative
+            .contains(char::is_control)
+            .then_some(Weakness::ControlCharacterInPath),
+        Action::Snapshot(snapshot) => {
+            is_masked_whole(&snapshot.area, spec, known.size).then_some(Weakness::MaskedAway)
+        }
+        _ => None,
+    }
 }
 
 /// A pattern that only a blank screen fits does say something, such as that a line was cleared.

@@ -209,7 +209,7 @@ fn longest_run(spec: &Spec) -> Duration {
         .filter(may_wait_longer)
         .map(|step| spec.header.timeout_of(step))
         .sum();
-    spec.header.run_timeout + extra_time
+    spec.header.run_timeout + extra_time + crate::run::longest_teardown(&spec.header)
 }
 
 fn failed(selected: &Selected, error: RunError) -> Outcome {

@@ -242,6 +242,9 @@ impl Selected {
             steps: spec
                 .map(|spec| (1..).zip(&spec.steps).map(step).collect())
                 .unwrap_or_default(),
+            teardown: spec
+                .map(|spec| (1..).zip(&spec.header.teardown).map(step).collect())
+                .unwrap_or_default(),
             target: Default::default(),
             failure: None,
             cleanup: Default::default(),

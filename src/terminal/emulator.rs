@@ -6,6 +6,7 @@ mod screens;
 use std::rc::Rc;
 
 use super::cells::{self, Cells, Margins, Operation, Printing};
+use super::colors::SetColors;
 use super::lines::Lines;
 use super::links::Links;
 use super::modes::KittyStack;
@@ -61,6 +62,9 @@ pub(super) struct Emulator {
     pub title: String,
     pub title_stack: Vec<String>,
     pub clipboard: Rc<str>,
+    pub notification: Rc<str>,
+    pub bells: u64,
+    pub colors: SetColors,
     pub links: Links,
     /// For the main and the alternate screen.
     kitty_stacks: [KittyStack; 2],
@@ -102,6 +106,9 @@ impl Emulator {
             title: String::new(),
             title_stack: Vec::new(),
             clipboard: "".into(),
+            notification: "".into(),
+            bells: 0,
+            colors: SetColors::default(),
             links: Links::default(),
             kitty_stacks: Default::default(),
             lines: None,
@@ -362,6 +369,7 @@ impl Emulator {
         self.printing = Printing::USUAL;
         self.origin = false;
         self.modes.application_cursor = false;
+        self.modes.application_keypad = false;
         self.modes.cursor_hidden = false;
         self.modes.modify_other_keys = 0;
         self.cursor_shape = CursorShape::Block;
@@ -375,6 +383,7 @@ impl Emulator {
         self.soft_reset();
         self.modes = Modes::default();
         self.kitty_stacks = Default::default();
+        self.colors = SetColors::default();
         self.allows_column_mode = false;
         self.tab_stops = default_tab_stops(self.size.width);
         self.saved_for_alternate = None;

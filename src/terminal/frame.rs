@@ -188,6 +188,8 @@ pub struct Frame {
     pub title: String,
     /// The latest text that the target copied.
     pub clipboard: Rc<str>,
+    /// The latest desktop notification.
+    pub notification: Rc<str>,
     pub links: BTreeMap<LinkId, Rc<str>>,
     /// One for each row, if the terminal follows lines.
     pub line_ids: Vec<LineId>,
@@ -211,6 +213,7 @@ impl Frame {
         Self {
             rows: self.screen().into(),
             line_ids: Vec::new(),
+            notification: self.notification.clone(),
             title,
             clipboard,
             links,

@@ -7,6 +7,7 @@
 #[cfg(test)]
 mod cases;
 mod cells;
+mod colors;
 mod emulator;
 mod frame;
 mod keys;
@@ -24,6 +25,8 @@ mod stream;
 mod style;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod version5;
 
 use std::rc::Rc;
 
@@ -31,11 +34,11 @@ use serde::{Deserialize, Serialize};
 
 use emulator::{Emulator, Update};
 pub use frame::{Cursor, CursorShape, Frame, Row};
-pub use keys::{Key, KeyCode, KittyFlags, Modifiers, encode_paste, encode_typed};
+pub use keys::{Key, KeyCode, KeyEvent, KittyFlags, Modifiers, encode_paste, encode_typed};
 pub use lines::LineId;
 pub use links::LinkId;
 pub use modes::Modes;
-pub use mouse::{MouseAction, MouseError, MouseMode};
+pub use mouse::{MouseAction, MouseError, MouseEvent, MouseMode};
 pub use restored::RestoreCheck;
 pub use stream::decode_stream;
 use stream::{OpenString, Semicolons};
@@ -44,6 +47,12 @@ pub use style::{Attributes, COLOR_NAMES, Color, Style};
 pub const MAX_WIDTH: u16 = 500;
 pub const MAX_HEIGHT: u16 = 200;
 pub const HISTORY_ROWS: usize = 1_000;
+
+/// On an extended terminal.
+pub const CELL_PIXELS: Size = Size {
+    width: 10,
+    height: 20,
+};
 /// Three bytes can redraw every cell, so a piece of output is limited to this many bytes times cells.
 const PIECE_WORK: usize = 20_000_000;
 const END_OF_UPDATE: &str = "\x1b[?2026l";
@@ -62,10 +71,17 @@ impl Size {
         height: 24,
     };
 
-    pub fn clamped(width: u16, height: u16, kind: TerminalKind) -> Self {
+    pub fn clamped(width: u16, height: u16, terminal: impl Into<Profile>) -> Self {
         Self {
-            width: width.clamp(kind.least_width(), MAX_WIDTH),
+            width: width.clamp(terminal.into().least_width(), MAX_WIDTH),
             height: height.clamp(1, MAX_HEIGHT),
+        }
+    }
+
+    pub fn in_pixels(self) -> Self {
+        Self {
+            width: self.width * CELL_PIXELS.width,
+            height: self.height * CELL_PIXELS.height,
         }
     }
 }
@@ -84,21 +100,20 @@ pub enum TerminalKind {
     Modern,
 }
 
-impl TerminalKind {
-    pub fn least_width(self) -> u16 {
-        match self {
-            Self::Xterm => 1,
-            Self::Modern => 2,
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Background {
     #[default]
     Dark,
     Light,
+}
+
+impl Background {
+    pub const NAMED: [(&str, Self); 2] = [("dark", Self::Dark), ("light", Self::Light)];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMED[self as usize].0
+    }
 }
 
 /// What a terminal can do and says of itself. The default is that of spec versions 1 to 3.
@@ -113,6 +128,16 @@ pub struct Profile {
     /// With what `modern` has gained in spec version 5.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_extended: bool,
+}
+
+impl Profile {
+    pub fn least_width(self) -> u16 {
+        if self.kind == TerminalKind::Modern && !self.is_extended {
+            2
+        } else {
+            1
+        }
+    }
 }
 
 impl From<TerminalKind> for Profile {
@@ -188,7 +213,7 @@ impl Terminal {
 
     /// Drops the rest of `bytes` once `keep_going` says no. It is asked between pieces that are quick to draw.
     pub fn feed_while(&mut self, bytes: &[u8], keep_going: impl Fn() -> bool) {
-        let text = decode_stream(&mut self.partial_character, bytes);
+        let text = decode_stream(&mut self.partial_character, bytes, self.emulator.profile);
         // Searching forwards is many times quicker than searching backwards.
         let last_end = memchr::memmem::find_iter(text.as_bytes(), END_OF_UPDATE).last();
         let (closed, rest) = text.split_at(last_end.map_or(0, |at| at + END_OF_UPDATE.len()));
@@ -217,8 +242,27 @@ impl Terminal {
         }
     }
 
-    pub fn resize(&mut self, size: Size) {
+    /// Gives the notice of it, if the target has asked for those.
+    pub fn resize(&mut self, size: Size) -> String {
         self.emulator.resize(size);
+        self.emulator.size_notice()
+    }
+
+    /// Gives the notice of it, if the target has asked for those.
+    pub fn set_background(&mut self, background: Background) -> &'static str {
+        self.emulator.profile.background = background;
+        let is_asked_for =
+            self.emulator.profile.is_extended && self.emulator.modes.reports_background;
+        if is_asked_for {
+            self.emulator.background_report()
+        } else {
+            ""
+        }
+    }
+
+    /// How often the bell has rung.
+    pub fn bells(&self) -> u64 {
+        self.emulator.bells
     }
 
     /// What a person would see: during a synchronized update, the screen from before it.

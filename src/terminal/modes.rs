@@ -13,6 +13,14 @@ pub struct Modes {
     pub bracketed_paste: bool,
     pub newline: bool,
     pub focus_reporting: bool,
+    pub application_keypad: bool,
+    pub reverse_video: bool,
+    /// Mode 1007: on the alternate screen, the wheel sends arrow keys.
+    pub alternate_scroll: bool,
+    /// Mode 2031.
+    pub reports_background: bool,
+    /// Mode 2048.
+    pub reports_size: bool,
     pub mouse: MouseMode,
     /// xterm's level, from 0 to 2.
     pub modify_other_keys: u8,

@@ -1,5 +1,7 @@
 //! Mouse modes, and events in the protocol that the target chose.
 
+use super::{Key, KeyCode, Modes, Modifiers};
+
 const TRACKING_MODES: [u16; 4] = [9, 1000, 1002, 1003];
 const UTF8: u16 = 1005;
 const SGR: u16 = 1006;
@@ -16,16 +18,85 @@ pub enum MouseAction {
     Drag,
     ScrollUp,
     ScrollDown,
+    Move,
+    MiddleClick,
+}
+
+/// Cells are (row, column) from 0.
+#[derive(Clone, Copy)]
+pub struct MouseEvent {
+    pub action: MouseAction,
+    pub at: (usize, usize),
+    /// Where a drag ends.
+    pub to: (usize, usize),
+    pub modifiers: Modifiers,
+    /// As from spec version 5: a drag reports each cell on its way, and the wheel may send arrow keys.
+    pub is_detailed: bool,
+}
+
+impl MouseEvent {
+    /// The cells after the first, in a straight line.
+    fn path(self) -> Vec<(usize, usize)> {
+        let steps = self
+            .at
+            .0
+            .abs_diff(self.to.0)
+            .max(self.at.1.abs_diff(self.to.1));
+        if !self.is_detailed || steps == 0 {
+            return vec![self.to];
+        }
+        let between = |from: usize, to: usize, step: usize| {
+            (from * (steps - step) + to * step + steps / 2) / steps
+        };
+        (1..=steps)
+            .map(|step| {
+                (
+                    between(self.at.0, self.to.0, step),
+                    between(self.at.1, self.to.1, step),
+                )
+            })
+            .collect()
+    }
+
+    pub fn encode(self, modes: Modes) -> Result<Vec<u8>, MouseError> {
+        let scrolls_with_keys = self.is_detailed
+            && modes.alternate_scroll
+            && modes.alternate_screen
+            && modes.mouse.tracking.is_none();
+        match self.action {
+            MouseAction::ScrollUp if scrolls_with_keys => {
+                Ok(Key::plain(KeyCode::ArrowUp).encode(modes))
+            }
+            MouseAction::ScrollDown if scrolls_with_keys => {
+                Ok(Key::plain(KeyCode::ArrowDown).encode(modes))
+            }
+            _ => modes.mouse.encode(self),
+        }
+    }
+
+    fn modifier_bits(self) -> u32 {
+        let bits = [
+            (Modifiers::SHIFT, 4),
+            (Modifiers::ALT, 8),
+            (Modifiers::CTRL, 16),
+        ];
+        bits.into_iter()
+            .filter(|(modifier, _)| self.modifiers.contains(*modifier))
+            .map(|(_, bit)| bit)
+            .sum()
+    }
 }
 
 impl MouseAction {
-    pub const NAMED: [(&str, Self); 6] = [
+    pub const NAMED: [(&str, Self); 8] = [
         ("click", Self::Click),
         ("double_click", Self::DoubleClick),
         ("right_click", Self::RightClick),
         ("drag", Self::Drag),
         ("scroll_up", Self::ScrollUp),
         ("scroll_down", Self::ScrollDown),
+        ("move", Self::Move),
+        ("middle_click", Self::MiddleClick),
     ];
 
     pub fn name(self) -> &'static str {
@@ -39,6 +110,8 @@ pub enum MouseError {
     Off,
     #[error("the target's mouse mode reports only button presses")]
     PressesOnly,
+    #[error("the target's mouse mode reports no movement without a button")]
+    NoMovement,
     #[error("the target's mouse protocol cannot reach past column 223")]
     OutOfReach,
 }
@@ -74,26 +147,34 @@ impl MouseMode {
         is_known.then_some([self.tracking, self.encoding].contains(&Some(mode)))
     }
 
-    /// Takes cells as (row, column) from 0; `to` is where a drag ends.
-    pub fn encode(
-        &self,
-        action: MouseAction,
-        at: (usize, usize),
-        to: (usize, usize),
-    ) -> Result<Vec<u8>, MouseError> {
+    fn encode(&self, event: MouseEvent) -> Result<Vec<u8>, MouseError> {
+        let MouseEvent { action, at, to, .. } = event;
         let tracking = self.tracking.ok_or(MouseError::Off)?;
+        if tracking == 9 && !event.modifiers.is_empty() {
+            return Err(MouseError::PressesOnly);
+        }
         let click = |button| [(button, at, true), (button, at, false)];
         let events = match action {
             MouseAction::Click => click(0).to_vec(),
             MouseAction::DoubleClick => click(0).repeat(2),
+            MouseAction::MiddleClick => click(1).to_vec(),
             MouseAction::RightClick => click(2).to_vec(),
+            MouseAction::Move if tracking == 1003 => vec![(MOTION + RELEASE, at, true)],
+            MouseAction::Move => return Err(MouseError::NoMovement),
             MouseAction::Drag | MouseAction::ScrollUp | MouseAction::ScrollDown
                 if tracking == 9 =>
             {
                 return Err(MouseError::PressesOnly);
             }
             MouseAction::Drag if tracking == 1000 => vec![(0, at, true), (0, to, false)],
-            MouseAction::Drag => vec![(0, at, true), (MOTION, to, true), (0, to, false)],
+            MouseAction::Drag => {
+                let moves = event.path().into_iter().map(|cell| (MOTION, cell, true));
+                [(0, at, true)]
+                    .into_iter()
+                    .chain(moves)
+                    .chain([(0, to, false)])
+                    .collect()
+            }
             MouseAction::ScrollUp => vec![(64, at, true)],
             MouseAction::ScrollDown => vec![(65, at, true)],
         };
@@ -102,7 +183,8 @@ impl MouseMode {
             events.into_iter().filter(|event| event.2 || tracking != 9)
         {
             let (x, y) = (col as u32 + 1, row as u32 + 1);
-            let legacy_button = if pressed { button } else { RELEASE };
+            let legacy_button = if pressed { button } else { RELEASE } + event.modifier_bits();
+            let button = button + event.modifier_bits();
             if self.encoding == Some(SGR) {
                 bytes.extend(
                     format!("\x1b[<{button};{x};{y}{}", if pressed { 'M' } else { 'm' }).bytes(),

@@ -4,11 +4,30 @@ use vte::Params;
 
 use super::emulator::{Emulator, Update};
 use super::sequences::parameter;
-use super::{Background, TerminalKind};
+use super::{Background, CELL_PIXELS, TerminalKind};
 
 impl Emulator {
-    fn reply(&mut self, answer: &str) {
+    pub(super) fn reply(&mut self, answer: &str) {
         self.replies.extend_from_slice(answer.as_bytes());
+    }
+
+    /// Empty unless the target has asked for it.
+    pub(super) fn size_notice(&self) -> String {
+        if !self.profile.is_extended || !self.modes.reports_size {
+            return String::new();
+        }
+        let (size, pixels) = (self.size, self.size.in_pixels());
+        format!(
+            "\x1b[48;{};{};{};{}t",
+            size.height, size.width, pixels.height, pixels.width
+        )
+    }
+
+    pub(super) fn background_report(&self) -> &'static str {
+        match self.profile.background {
+            Background::Dark => "\x1b[?997;1n",
+            Background::Light => "\x1b[?997;2n",
+        }
     }
 
     pub(super) fn answer_csi(&mut self, params: &Params, intermediates: &[u8], action: char) {
@@ -30,6 +49,15 @@ impl Emulator {
                 self.reply(&format!("\x1b[{private}{};{}R", row + 1, col + 1));
             }
             (b"", 't', 18) => self.reply(&format!("\x1b[8;{};{}t", size.height, size.width)),
+            (b"", 't', 14) if self.profile.is_extended => {
+                let pixels = size.in_pixels();
+                self.reply(&format!("\x1b[4;{};{}t", pixels.height, pixels.width));
+            }
+            (b"", 't', 16) if self.profile.is_extended => self.reply(&format!(
+                "\x1b[6;{};{}t",
+                CELL_PIXELS.height, CELL_PIXELS.width
+            )),
+            (b"?", 'n', 996) if self.profile.is_extended => self.reply(self.background_report()),
             (b"$", 'p', mode) => {
                 let state = [(4, self.printing.insert), (20, self.modes.newline)]
                     .into_iter()
@@ -67,6 +95,10 @@ impl Emulator {
             7 => self.printing.autowrap,
             25 => !self.modes.cursor_hidden,
             47 | 1047 | 1049 => self.modes.alternate_screen,
+            1004 if self.profile.is_extended => self.modes.focus_reporting,
+            1007 if self.profile.is_extended => self.modes.alternate_scroll,
+            2031 if self.profile.is_extended => self.modes.reports_background,
+            2048 if self.profile.is_extended => self.modes.reports_size,
             2004 => self.modes.bracketed_paste,
             2026 => matches!(self.update, Update::Open { .. }),
             2027 if self.profile.kind == TerminalKind::Modern => true,

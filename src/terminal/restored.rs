@@ -9,6 +9,8 @@ pub enum RestoreCheck {
     /// The cursor, the screen, the mouse and pasting.
     Basic,
     Full,
+    /// All that the next program would inherit.
+    Everything,
 }
 
 impl Emulator {
@@ -24,7 +26,23 @@ impl Emulator {
             (modes.mouse.tracking.is_some(), "mouse reporting is on"),
             (modes.bracketed_paste, "bracketed paste is on"),
         ];
-        if check == RestoreCheck::Full {
+        if check >= RestoreCheck::Everything {
+            checks.extend([
+                (
+                    self.colors.are_changed(self.profile.background),
+                    "the palette or a default colour is changed",
+                ),
+                (modes.reverse_video, "reverse video is on"),
+                (modes.newline, "newline mode is on"),
+                (modes.application_keypad, "the application keypad is on"),
+                (
+                    modes.reports_background,
+                    "notices of the colour scheme (mode 2031) are on",
+                ),
+                (modes.reports_size, "notices of the size (mode 2048) are on"),
+            ]);
+        }
+        if check >= RestoreCheck::Full {
             checks.extend([
                 (!modes.kitty.is_empty(), "the kitty keyboard protocol is on"),
                 (modes.modify_other_keys > 0, "modifyOtherKeys is on"),

@@ -38,6 +38,7 @@ impl Perform for Emulator {
 
     fn execute(&mut self, byte: u8) {
         match byte {
+            b'\x07' => self.bells += 1,
             b'\x08' => self.apply(Operation::Backward(1)),
             b'\r' => self.apply(Operation::CarriageReturn),
             b'\t' => self.tab_forward(1),
@@ -53,6 +54,7 @@ impl Perform for Emulator {
         match (intermediates, byte) {
             (b"", b'7') => self.saved = self.cursor_state(),
             (b"", b'8') => self.restore_cursor(self.saved),
+            (b"", b'=' | b'>') => self.modes.application_keypad = byte == b'=',
             (b"", b'D') => self.apply(Operation::LineFeed),
             (b"", b'E') => self.next_line(),
             (b"", b'H') => *self.tab_stop_at_cursor() = true,
@@ -168,7 +170,18 @@ impl Perform for Emulator {
                     .unwrap_or_default();
                 self.clipboard = String::from_utf8_lossy(&copied).into();
             }
-            _ => self.answer_osc(params, if bell_terminated { "\x07" } else { "\x1b\\" }),
+            // ConEmu's commands, such as 9;4 for progress, start with a number.
+            [b"9", [b'0'..=b'9'] | [b'1', b'0'..=b'2'], ..] => {}
+            [b"9", body @ ..] => self.notification = text(body).into(),
+            [b"777", b"notify", title, body @ ..] => {
+                self.notification = format!("{}: {}", text(&[title]), text(body)).into()
+            }
+            _ => {
+                let end = if bell_terminated { "\x07" } else { "\x1b\\" };
+                if !self.follow_colors(params, end) {
+                    self.answer_osc(params, end);
+                }
+            }
         }
     }
 
@@ -240,7 +253,15 @@ impl Emulator {
                 self.origin = is_set;
                 self.home();
             }
+            (5, _) => self.modes.reverse_video = is_set,
             (7, _) => self.printing.autowrap = is_set,
+            (66, _) => self.modes.application_keypad = is_set,
+            (1007, _) => self.modes.alternate_scroll = is_set,
+            (2031, _) => self.modes.reports_background = is_set,
+            (2048, _) => {
+                self.modes.reports_size = is_set;
+                self.reply(&self.size_notice());
+            }
             (25, _) => self.modes.cursor_hidden = !is_set,
             (40, _) => self.allows_column_mode = is_set,
             (47 | 1047, true) => self.enter_alternate_screen(Switch::KeepingCursor),

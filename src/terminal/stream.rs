@@ -7,8 +7,12 @@ const MAX_OSC_BYTES: usize = 1 << 20;
 const ENDS_A_STRING: [u8; 4] = [0x07, 0x18, 0x1a, 0x1b];
 
 /// Decodes the next piece of a UTF-8 stream. An unfinished character at its end waits in `pending`.
-/// Bytes that are not UTF-8 are dropped, as tmux drops them.
-pub fn decode_stream<'a>(pending: &mut Vec<u8>, bytes: &'a [u8]) -> Cow<'a, str> {
+/// Bytes that are not UTF-8 become U+FFFD on an extended terminal. Others drop them, as tmux does.
+pub fn decode_stream<'a>(
+    pending: &mut Vec<u8>,
+    bytes: &'a [u8],
+    profile: super::Profile,
+) -> Cow<'a, str> {
     if pending.is_empty()
         && let Ok(text) = std::str::from_utf8(bytes)
     {
@@ -23,7 +27,11 @@ pub fn decode_stream<'a>(pending: &mut Vec<u8>, bytes: &'a [u8]) -> Cow<'a, str>
         .map(|chunk| chunk.invalid())
         .filter(|tail| unfinished(tail));
     let rest = pending.split_off(pending.len() - tail.map_or(0, <[u8]>::len));
-    std::mem::replace(pending, rest)
+    let whole = std::mem::replace(pending, rest);
+    if profile.is_extended {
+        return String::from_utf8_lossy(&whole).into_owned().into();
+    }
+    whole
         .utf8_chunks()
         .map(|chunk| chunk.valid())
         .collect::<String>()

@@ -167,10 +167,14 @@ fn an_endless_control_string_stays_hidden() {
 #[test]
 fn mouse_events_follow_the_protocol() {
     let encode = |modes: &str, action, col| {
-        fed(1, 1, modes)
-            .modes()
-            .mouse
-            .encode(action, (0, col), (1, 1))
+        MouseEvent {
+            action,
+            at: (0, col),
+            to: (1, 1),
+            modifiers: Modifiers::empty(),
+            is_detailed: false,
+        }
+        .encode(fed(1, 1, modes).modes())
     };
     assert_eq!(
         encode("\x1b[?1000h", MouseAction::Click, 0).unwrap(),
@@ -195,11 +199,15 @@ fn mouse_events_follow_the_protocol() {
 #[test]
 fn the_last_mouse_encoding_wins() {
     let click = |modes| {
-        fed(1, 1, modes)
-            .modes()
-            .mouse
-            .encode(MouseAction::ScrollUp, (0, 0), (0, 0))
-            .unwrap()
+        MouseEvent {
+            action: MouseAction::ScrollUp,
+            at: (0, 0),
+            to: (0, 0),
+            modifiers: Modifiers::empty(),
+            is_detailed: false,
+        }
+        .encode(fed(1, 1, modes).modes())
+        .unwrap()
     };
     assert_eq!(click("\x1b[?1000;1006;1015h"), b"\x1b[96;1;1M");
     assert_eq!(click("\x1b[?1000;1015;1006h\x1b[?1015l"), b"\x1b[<64;1;1M");

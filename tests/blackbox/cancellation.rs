@@ -169,6 +169,9 @@ fn no_command_leaves_anything_when_its_process_group_is_killed() {
             1,
         ),
     ];
+    // A shell's background job ignores SIGQUIT, and its children would too. They inherit no handler.
+    let is_default = std::sync::Arc::new(true.into());
+    signal_hook::flag::register_conditional_default(libc::SIGQUIT, is_default).unwrap();
     for (command, runs_before) in commands {
         for killing in [Signal::KILL, Signal::QUIT] {
             let project = Project::new();

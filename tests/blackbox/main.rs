@@ -54,6 +54,7 @@ mod traps;
 #[cfg(unix)] // Named pipes, signals, and bytes that ConPTY would rewrite.
 mod verdicts;
 mod version3;
+mod version5;
 #[cfg(unix)] // Links, permission bits and mounts.
 mod workspace_safety;
 mod workspaces;

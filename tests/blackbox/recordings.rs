@@ -13,7 +13,7 @@ fn record(project: &Project, keys: &str, command: &str) -> (Run, Vec<Value>) {
         .exits(0);
     println!("{}", project.read("t/flow.json"));
     let spec: Value = serde_json::from_str(&project.read("t/flow.json")).unwrap();
-    assert_fits_schema("spec", 4, &spec);
+    assert_fits_schema("spec", 5, &spec);
     (run, spec["steps"].as_array().unwrap().clone())
 }
 

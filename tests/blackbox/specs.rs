@@ -103,7 +103,7 @@ fn broken_json_is_named_with_its_place_and_cause() {
             "{\"version\": 1,\n\"name\": \"é\", \"timout_ms\": 1}".as_bytes(),
             "2:14: unknown field \"timout_ms\"; did you mean \"timeout_ms\"?",
         ),
-        (b"{\"version\": 5}", "unsupported version"),
+        (b"{\"version\": 6}", "unsupported version"),
         (b"{\"steps\": []}", "must have a \"version\""),
         (deep.as_bytes(), "\"name\" must be a string"),
     ] {

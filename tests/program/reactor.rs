@@ -51,9 +51,9 @@ fn answer(round: usize) -> io::Result<()> {
         std::fs::write("gone.txt", "")?;
     }
     let copied = ["MA==", "MQ==", "Mg=="][round];
-    let progress = if round > 0 { "50%" } else { "" };
+    let progress = if round > 0 { "50%\x07" } else { "" };
     say(&format!(
-        "{progress}\x1b]2;title {round}\x07\x1b]52;c;{copied}\x07{}",
+        "{progress}\x1b]9;note {round}\x07\x1b]2;title {round}\x07\x1b]52;c;{copied}\x07{}",
         screen(round, 1)
     ))
 }
@@ -106,15 +106,15 @@ fn read_input(has_timer: bool) -> io::Result<Vec<u8>> {
     }
 }
 
-/// Enter, F5, a paste, a click, a resize, SIGUSR1 and a change of the file `poke` are changes. F10 quits, and the next
+/// Enter, F5, a paste, a click, a resize, a notice of focus or background, SIGUSR1, SIGCONT and a change of the file `poke` are changes. F10 quits, and the next
 /// launch is a change too.
 pub fn run(behaviour: &str) -> io::Result<()> {
     let signalled = Arc::new(AtomicBool::new(false));
-    for signal in [libc::SIGWINCH, libc::SIGUSR1] {
+    for signal in [libc::SIGWINCH, libc::SIGUSR1, libc::SIGCONT] {
         signal_hook::flag::register(signal, signalled.clone())?;
     }
     set_echo(false)?;
-    say("\x1b[?1049h\x1b[?1000h\x1b[?1006h\x1b[?2004h")?;
+    say("\x1b[?1049h\x1b[?1000h\x1b[?1006h\x1b[?2004h\x1b[?1004h\x1b[?2031h")?;
     let mut round = 0;
     match std::fs::read_to_string("round.txt").as_deref() {
         Ok("round 0\n") => answer(1)?,
@@ -137,7 +137,8 @@ pub fn run(behaviour: &str) -> io::Result<()> {
         if is_poked {
             poked = poke;
         }
-        let is_input = input.contains('\n') || input.ends_with(['~', 'm']);
+        let is_input = input.contains('\n')
+            || (input.contains('\x1b') && input.ends_with(['~', 'm', 'I', 'O', 'n']));
         if is_input || is_poked || signalled.swap(false, Ordering::Relaxed) {
             round += 1;
             typed.clear();

@@ -133,6 +133,13 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
                 stdout.flush()?;
             }
             "menu" => menu()?,
+            #[cfg(unix)]
+            "pixels" => {
+                let size = crossterm::terminal::window_size()?;
+                say(&format!("pixels {}x{}\n", size.width, size.height))?;
+            }
+            #[cfg(unix)]
+            "nonblocking" => rustix::io::ioctl_fionbio(io::stdin(), true)?,
             _ => return Err(io::Error::other(format!("unknown instruction {name}"))),
         }
     }

@@ -7,6 +7,7 @@ use super::{Budget, anchor, diff, grid};
 use crate::report::{Attachment, Case, duration};
 use crate::results::{Status, StepStatus};
 use crate::spec::StepNumber;
+use crate::terminal::MAX_WIDTH;
 use crate::text::{escape_block, escape_line};
 
 pub fn render(case: Case, is_open: bool, budget: &mut Budget) -> Markup {
@@ -57,7 +58,7 @@ fn steps(case: Case, player: Option<&Player>) -> Markup {
                 @let place = case.details.steps.get(index).map(|step| step.location.to_string());
                 li class=(step.status) title=[place] data-frame=[stop.map(|stop| stop.frame)] data-caption=[stop.map(|stop| &stop.caption)]
                     aria-current=[stop.filter(|stop| stop.is_first_shown).map(|_| "step")] {
-                    span.number { @if matches!(number, StepNumber::Setup(_)) { "setup " } (step.number) }
+                    span.number { @match number { StepNumber::Setup(_) => "setup ", StepNumber::Teardown(_) => "teardown ", StepNumber::Step(_) => "" } (step.number) }
                     span.label { (escape_line(&case.step_label(index, step))) }
                     span.time { @if step.status == StepStatus::NotRun { "not run" } @else { (duration(step.duration_ms)) } }
                     span.mark role="img" aria-label=(step.status) {}
@@ -87,7 +88,7 @@ fn evidence(case: Case, player: &Result<Player, NoPlayer>, budget: &mut Budget) 
             Ok(player) => {
                 (player.render())
                 @if !matches!(details.screen, Attachment::None) {
-                    details { summary { "Screen as text" } (screen(case, budget)) }
+                    details open[case.has_several_screens()] { summary { "Screen as text" } (screen(case, budget)) }
                 }
             }
             Err(reason) => { (screen(case, budget)) p.no-player { (reason) } }
@@ -118,6 +119,15 @@ fn screen(case: Case, budget: &mut Budget) -> Markup {
     match &case.details.screen {
         Attachment::None => html! {},
         Attachment::Missing(reason) => html! { p.missing { "Screen missing: " (escape_line(reason)) } },
+        Attachment::Text(text) if case.has_several_screens() => budget.spend(html! {
+            @for (name, screen) in crate::run::terminal_screens(text) {
+                @let widest = screen.lines().map(unicode_width::UnicodeWidthStr::width).max().unwrap_or(0);
+                figure {
+                    figcaption { "Screen of " (escape_line(name)) " at the failure" }
+                    div.terminal tabindex="0" { (grid::of_text(&screen, size.width.max(widest.min(MAX_WIDTH.into()) as u16))) }
+                }
+            }
+        }),
         Attachment::Text(text) => budget.spend(html! {
             figure { figcaption { "Screen at the failure · " (size) } div.terminal tabindex="0" { (grid::of_text(text, size.width)) } }
         }),

@@ -3,7 +3,9 @@
 use super::Live;
 use crate::results::Category;
 use crate::run::helpers::{Helper, Kind};
+use crate::run::screens;
 use crate::run::steps::hints;
+use crate::run::terminal::Display;
 use crate::run::{Log, RunError};
 use crate::spec::{Area, Detail, StepNumber};
 use crate::text::thousands;
@@ -18,7 +20,7 @@ impl Live {
         }
         let category = error.failure.category;
         if self.session.has_launched() {
-            self.outcome.explanation.screen = Some(self.screen_for(category));
+            self.outcome.explanation.screen = Some(self.screens_for(category));
             error
                 .hints
                 .extend(hints::about_target(&self.session, category));
@@ -49,10 +51,50 @@ impl Live {
         self.outcome.fail(error);
     }
 
-    fn screen_for(&self, category: Category) -> String {
+    /// Those of all terminals, the failed step's first.
+    fn screens_for(&self, category: Category) -> String {
+        let own = self.session.terminal();
+        if self.session.terminals().len() == 1 {
+            return self.screen_of(&own.display, category);
+        }
+        let others = self
+            .session
+            .terminals()
+            .iter()
+            .filter(|other| other.name != own.name);
+        screens::join([own].into_iter().chain(others).map(|terminal| {
+            (
+                terminal.name.as_str(),
+                self.screen_of(&terminal.display, category),
+            )
+        }))
+    }
+
+    /// For a step that fails after the failure that is explained.
+    pub(super) fn keep_log_of(&mut self, number: StepNumber) {
+        let is_own = |helper: &&Helper| helper.step.number == number;
+        let log = self
+            .session
+            .helpers()
+            .iter()
+            .rfind(is_own)
+            .and_then(|helper| self.log_of(helper, true));
+        self.outcome.explanation.logs.extend(log);
+    }
+
+    fn log_of(&self, helper: &Helper, is_culprit: bool) -> Option<Log> {
+        let text = self.surroundings.masks.redact(&helper.output.tail());
+        (is_culprit || !text.trim().is_empty()).then(|| Log {
+            title: helper.step.title.clone(),
+            text,
+            may_explain_failure: is_culprit || helper.kind == Kind::Service,
+        })
+    }
+
+    fn screen_of(&self, display: &Display, category: Category) -> String {
         let frame = match category {
-            Category::SnapshotMismatch => self.session.frame().clone(),
-            _ => self.session.display().evidence_frame(),
+            Category::SnapshotMismatch => display.frame().clone(),
+            _ => display.evidence_frame(),
         };
         let reads_history = self.current.is_some_and(|current| current.reads_history);
         let area = if reads_history {
@@ -85,15 +127,7 @@ impl Live {
 
     /// The output of the step that is to blame, of each service, and of the latest commands.
     fn logs(&self, culprit: Option<StepNumber>) -> Vec<Log> {
-        let log = |helper: &Helper| {
-            let is_culprit = Some(helper.step.number) == culprit;
-            let text = self.surroundings.masks.redact(&helper.output.tail());
-            (is_culprit || !text.trim().is_empty()).then(|| Log {
-                title: helper.step.title.clone(),
-                text,
-                may_explain_failure: is_culprit || helper.kind == Kind::Service,
-            })
-        };
+        let log = |helper: &Helper| self.log_of(helper, Some(helper.step.number) == culprit);
         let mut logs: Vec<_> = self.session.helpers().iter().filter_map(log).collect();
         while logs.len() > MAX_LOGS {
             logs.remove(

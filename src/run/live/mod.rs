@@ -7,6 +7,7 @@
 //! let outcome = live.finish(done);
 //! ```
 
+mod ending;
 mod evidence;
 mod looking;
 mod performing;
@@ -17,14 +18,18 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use super::observers::{Observers, SharedObserver};
+use super::prepare::Inventory;
 use super::prepare::{HostValues, launch, workspace};
 use super::proof::Proof;
 use super::steps::{self, Baselines};
 use super::waits::Moment;
 use super::{Options, Outcome, RunError, Session, Surroundings};
+use crate::process::ExitStatus;
 use crate::results::{Category, Failure, SpecResult, Status, milliseconds};
+use crate::spec::{Action, Check, Step};
 use crate::spec::{Source, Spec, StepNumber};
 use crate::workspace::Workspace;
+pub use ending::longest_teardown;
 
 /// What a program is started from.
 pub struct Start {
@@ -53,8 +58,6 @@ pub struct Live {
     hints_for_failure: Vec<String>,
     /// The end of the latest step that is no snapshot. What snapshots wait after it counts towards the last watch.
     watched_since: Moment,
-    /// A step has seen the latest launch end.
-    has_awaited_exit: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -110,7 +113,6 @@ impl Live {
             current: None,
             hints_for_failure: Vec::new(),
             watched_since: Moment::START,
-            has_awaited_exit: false,
         };
         match live.set_up_and_launch() {
             Ok(()) => Ok(live),
@@ -141,7 +143,23 @@ impl Live {
             self.perform_as(StepNumber::Setup(number), step)?;
         }
         self.current = None;
+        self.note_first_files()?;
         steps::launch(&mut self.session, &spec.header.target, &self.surroundings)
+    }
+
+    fn note_first_files(&mut self) -> Result<(), RunError> {
+        let asks = |step: &Step| matches!(&step.action, Action::State(state) if matches!(state.check, Check::Changes(_)));
+        if self.surroundings.spec.steps.iter().any(asks) {
+            let noted = Inventory::of(self.surroundings.required_workspace()?.root());
+            let failure = |error| {
+                RunError::new(
+                    Category::WorkspaceSetupFailure,
+                    format!("cannot note the workspace for \"changes\": {error}"),
+                )
+            };
+            self.surroundings.first_files = Some(noted.map_err(failure)?);
+        }
+        Ok(())
     }
 
     /// Notes the evidence if `ending` is an error, stops every process, and removes the workspace.
@@ -150,8 +168,11 @@ impl Live {
         if let Err(error) = ending {
             self.stop_with(error);
         }
+        self.session.tell_observers_of_end();
+        let exit_status = self.session.exit_status_in(&self.session.terminals()[0]);
+        let is_torn_down = self.tear_down();
         let Self {
-            mut session,
+            session,
             baselines,
             mut outcome,
             options,
@@ -159,13 +180,14 @@ impl Live {
             started,
             ..
         } = self;
-        session.tell_observers_of_end();
-        outcome.result.target.exit_code = session.exit_code();
-        outcome.result.target.exited = session.exit_code().is_some();
+        outcome.result.target.exit_code = exit_status.map(ExitStatus::code);
+        outcome.result.target.exited = exit_status.is_some();
         outcome.result.cleanup = session.stop();
         match outcome.result.cleanup.failure.clone() {
             Some(failure) => outcome.result.fail(failure),
-            None if has_run_to_the_end => outcome.updates = baselines.into_updates(),
+            None if has_run_to_the_end && is_torn_down => {
+                outcome.updates = baselines.into_updates()
+            }
             None => {}
         }
         conclude(

@@ -4,12 +4,10 @@ use std::time::Instant;
 
 use super::{Current, Live};
 use crate::results::{StepResult, StepStatus, milliseconds};
-use crate::run::helpers::Kind;
 use crate::run::observers::Event;
-use crate::run::steps::{Attempt, Place, exit_error};
+use crate::run::steps::{Attempt, Place};
 use crate::run::terminal::Change;
-use crate::run::waits::Deadline;
-use crate::run::{RunError, Session, StepDiff, UpdateMode};
+use crate::run::{RunError, StepDiff, UpdateMode};
 use crate::spec::{Action, Role, Step, StepNumber, Weakness};
 
 const MAX_LATER_DIFFS: usize = 30;
@@ -26,36 +24,9 @@ impl Live {
         self.steps_so_far += 1;
     }
 
-    /// Without an `exit` step, a crash just after the last step must not pass. Nor must a service's end.
-    pub fn watch_last_moments(&mut self) -> Result<(), RunError> {
-        let window = Deadline::new(self.watched_since, self.surroundings.header().settle);
-        if self
-            .session
-            .helpers()
-            .iter()
-            .any(|helper| helper.kind == Kind::Service)
-        {
-            self.session.wait_for_moment(window.at)?;
-        }
-        let mut has_ended_unasked = false;
-        if !self.has_awaited_exit {
-            self.session.wait_until(window, Session::has_ended)?;
-            if self.session.exit_code().is_some_and(|code| code != 0) {
-                return Err(exit_error(
-                    &self.session,
-                    "after the last step; add an \"exit\" step if that is right",
-                ));
-            }
-            has_ended_unasked = self.session.exit_code().is_some();
-        }
-        for weak_step in self.proof.finish(has_ended_unasked) {
-            self.warn_of_earlier(weak_step)?;
-        }
-        Ok(())
-    }
-
     pub(super) fn perform_as(&mut self, number: StepNumber, step: &Step) -> Result<(), RunError> {
         let spec = self.spec();
+        self.session.choose_for(step)?;
         let place = self.place_of(number, step, &spec.steps)?;
         self.current = Some(Current {
             number,
@@ -74,6 +45,7 @@ impl Live {
         let done = match attempt.take() {
             Ok(weakness) => self.weigh(number, step, weakness),
             Err(error) if matches!(number, StepNumber::Setup(_)) => Err(error.in_setup()),
+            Err(error) if matches!(number, StepNumber::Teardown(_)) => Err(error.in_teardown()),
             Err(error) => Err(error),
         };
         self.record(number, step, started, done.as_ref().err());
@@ -101,9 +73,14 @@ impl Live {
             });
         };
         let following = known.get(count..).unwrap_or_default();
-        let outside_change =
-            self.proof
-                .outside_change(&step.action, following, self.session.exit_code().is_some());
+        let have_exited = self
+            .session
+            .terminals()
+            .iter()
+            .all(|terminal| self.session.exit_status_in(terminal).is_some());
+        let outside_change = self
+            .proof
+            .outside_change(&step.action, following, have_exited);
         let is_aside = step.action.role() == Role::Outside && outside_change == Change::Aside;
         if step.action.is_change()
             && !is_aside
@@ -143,17 +120,18 @@ impl Live {
         error: Option<&RunError>,
     ) {
         let result = &mut self.outcome.result;
-        match step.action {
-            Action::Exit(_) => self.has_awaited_exit = true,
-            Action::Launch(_) => self.has_awaited_exit = false,
-            Action::Resize(size) if error.is_none() => result.resizes.push(size),
-            _ => {}
+        if let Action::Resize(size) = step.action
+            && error.is_none()
+            && step.on.is_none()
+        {
+            result.resizes.push(size);
         }
         if !matches!(step.action, Action::Snapshot(_)) {
             self.watched_since = self.session.now();
         }
         let (records, own_number) = match number {
             StepNumber::Setup(number) => (&mut result.setup, number),
+            StepNumber::Teardown(number) => (&mut result.teardown, number),
             StepNumber::Step(number) => {
                 self.session.tell_observers_of_step(number, step);
                 (&mut result.steps, number)
@@ -183,10 +161,10 @@ impl Live {
         own: Option<Weakness>,
     ) -> Result<(), RunError> {
         let seen = match number {
-            StepNumber::Setup(_) => None,
+            StepNumber::Setup(_) | StepNumber::Teardown(_) => None,
             StepNumber::Step(number) => {
                 self.proof
-                    .weakness_of(number - 1, step, self.session.display(), &self.surroundings)
+                    .weakness_of(number - 1, step, &self.session, &self.surroundings)
             }
         };
         match step.weakness.or(own).or(seen) {

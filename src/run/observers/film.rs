@@ -92,7 +92,9 @@ impl Observer for Camera {
         match event {
             // The first characters of an echoed secret could not be told from other text.
             Event::StepBegins(step) => self.is_paused = matches!(step.action, Action::Secret(_)),
-            Event::Drawn(frame) if !self.is_paused => self.see(frame, secrets),
+            Event::Drawn(frame) | Event::Chosen(frame) if !self.is_paused => {
+                self.see(frame, secrets)
+            }
             Event::Ended(frame) => {
                 self.see(frame, secrets);
                 self.keep_latest(secrets);

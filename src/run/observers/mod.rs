@@ -20,6 +20,8 @@ pub enum Event<'a> {
     /// A new launch gets a blank terminal.
     Cleared,
     Resized(Size),
+    /// The steps turn to another terminal, which shows this. Only the terminal of the latest step is told of.
+    Chosen(&'a Rc<Frame>),
     Drawn(&'a Rc<Frame>),
     StepBegins(&'a Step),
     /// The screen that stands for a step. `label` is its number and its words.
@@ -44,6 +46,7 @@ pub fn shared<T: Observer>(observer: T) -> Rc<RefCell<T>> {
     Rc::new(RefCell::new(observer))
 }
 
+#[derive(Default)]
 pub(super) struct Observers {
     all: Vec<SharedObserver>,
     secrets: Masks,

@@ -20,6 +20,7 @@ const RESET: &str = "\x18\x1bc";
 
 pub struct Trace {
     cast: String,
+    profile: Profile,
     started: Instant,
     partial_character: Vec<u8>,
     is_cut: bool,
@@ -36,6 +37,7 @@ impl Trace {
         let cast = format!("{header}\n");
         Self {
             cast,
+            profile,
             started: Instant::now(),
             partial_character: Vec::new(),
             is_cut: false,
@@ -55,7 +57,7 @@ impl Trace {
     fn output(&mut self, bytes: &[u8]) {
         self.is_cut |= self.cast.len() > MAX_OUTPUT_BYTES;
         if !self.is_cut {
-            let text = decode_stream(&mut self.partial_character, bytes);
+            let text = decode_stream(&mut self.partial_character, bytes, self.profile);
             self.event("o", &text);
         }
     }
@@ -67,6 +69,12 @@ impl Trace {
 
     fn resize(&mut self, size: Size) {
         self.event("r", &size.to_string());
+    }
+
+    /// Another terminal's output would need that terminal's modes, so from here on screens are repainted.
+    fn turn_to(&mut self, frame: &Frame) {
+        self.is_cut = true;
+        self.resize(frame.size);
     }
 
     /// Marks the end of a step, when the screen was `frame`.
@@ -109,6 +117,7 @@ impl Observer for Trace {
             Event::Output(bytes) => self.output(bytes),
             Event::Cleared => self.reset(),
             Event::Resized(size) => self.resize(size),
+            Event::Chosen(frame) => self.turn_to(frame),
             Event::StepScreen { label, frame, .. } => self.mark(label, frame),
             Event::Ended(frame) => self.finish(frame),
             Event::Drawn(_) | Event::StepBegins(_) => {}
@@ -145,7 +154,7 @@ pub fn replay(cast: &str, deadline: Instant, max_markers: usize) -> Option<Repla
     let profile = header.playtestr;
     let mut terminal = Terminal::new(
         profile,
-        Size::clamped(header.width, header.height, profile.kind),
+        Size::clamped(header.width, header.height, profile),
         history,
     );
     let mut at_markers = Vec::new();
@@ -163,7 +172,7 @@ pub fn replay(cast: &str, deadline: Instant, max_markers: usize) -> Option<Repla
                 terminal.resize(Size::clamped(
                     width.parse().ok()?,
                     height.parse().ok()?,
-                    profile.kind,
+                    profile,
                 ));
             }
             "m" if at_markers.len() == max_markers => return None,

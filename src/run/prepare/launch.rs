@@ -76,24 +76,58 @@ pub fn refuse_unsupported(spec: &Spec) -> Result<(), RunError> {
             advice.into(),
         ))
     };
-    let mut has_streams = spec.header.target.has_streams();
     for step in &spec.steps {
-        match &step.action {
-            Action::Signal(name) if !process::SIGNALS.contains(name) => {
-                return refuse(format!("the signal {name}"));
-            }
-            Action::Launch(target) => has_streams |= target.has_streams(),
-            _ => {}
+        if let Action::Signal(name) = step.action
+            && !process::SIGNALS.contains(&name)
+        {
+            return refuse(format!("the signal {name}"));
         }
     }
-    if has_streams && !process::TARGETS_HAVE_STREAMS {
-        refuse("redirecting a target's streams".into())
-    } else {
-        Ok(())
+    match use_of_terminal_device(spec) {
+        Some(what) if !process::HAS_TERMINAL_DEVICES => refuse(what.into()),
+        _ => Ok(()),
     }
 }
 
-pub fn prepare(command: &Command, surroundings: &Surroundings) -> Result<Launch, RunError> {
+/// The first thing in the spec that a pseudoconsole cannot do.
+fn use_of_terminal_device(spec: &Spec) -> Option<&'static str> {
+    const STREAMS: &str = "redirecting a target's streams";
+    if spec.header.target.has_streams() {
+        return Some(STREAMS);
+    } else if !spec.header.answers_queries {
+        return Some("\"answer_queries\": false");
+    }
+    spec.steps.iter().find_map(|step| match &step.action {
+        Action::Launch(target) if target.has_streams() => Some(STREAMS),
+        Action::Open(open) if open.target.has_streams() => Some(STREAMS),
+        Action::Suspend { .. } => Some("the step \"suspend\""),
+        Action::Focus(_) => Some("the step \"focus\""),
+        Action::Background(_) => Some("the step \"background\""),
+        Action::Bytes(bytes) if str::from_utf8(bytes).is_err() => {
+            Some("sending bytes that are not UTF-8")
+        }
+        _ => None,
+    })
+}
+
+pub fn prepare_target(target: &Target, surroundings: &Surroundings) -> Result<Launch, RunError> {
+    let mut launch = prepare(&target.command, &target.env, surroundings)?;
+    let suspends = surroundings
+        .spec
+        .steps
+        .iter()
+        .any(|step| matches!(step.action, Action::Suspend { .. }));
+    launch.is_job = suspends || process::targets_need_a_leader();
+    launch.has_pixels = surroundings.header().terminal.is_extended;
+    Ok(launch)
+}
+
+/// `own_env` comes on top of the spec's.
+pub fn prepare(
+    command: &Command,
+    own_env: &[(String, String)],
+    surroundings: &Surroundings,
+) -> Result<Launch, RunError> {
     let (header, workspace) = (surroundings.header(), surroundings.workspace.as_deref());
     let directory = paths::resolve(&command.directory);
     let copy = workspace.map(Workspace::fixture_copy).unwrap_or_default();
@@ -131,8 +165,9 @@ pub fn prepare(command: &Command, surroundings: &Surroundings) -> Result<Launch,
         program,
         argv,
         cwd,
-        env: variables(surroundings, expand),
-        is_job: process::targets_need_a_leader(),
+        env: variables(surroundings, own_env, expand),
+        is_job: false,
+        has_pixels: false,
     })
 }
 
@@ -162,6 +197,7 @@ fn working_directory(header: &Header, workspace: Option<&Workspace>) -> Result<P
 /// A later source replaces an earlier one's value.
 fn variables(
     surroundings: &Surroundings,
+    own_env: &[(String, String)],
     expand: impl Fn(&String) -> OsString,
 ) -> Vec<(String, OsString)> {
     let header = surroundings.header();
@@ -197,6 +233,7 @@ fn variables(
     header
         .env
         .iter()
+        .chain(own_env)
         .for_each(|(name, value)| set(name, expand(value)));
     surroundings
         .extra_env

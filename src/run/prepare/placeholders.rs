@@ -26,8 +26,13 @@ impl Placeholders {
         }
     }
 
-    pub(super) fn add_port(&mut self, number: u16) {
-        self.words.push((number.to_string(), "<PORT>".into()));
+    pub(super) fn add_port(&mut self, number: u16, name: Option<&str>) {
+        let label = name.map_or("<PORT>".into(), |name| format!("<PORT:{name}>"));
+        self.words.push((number.to_string(), label));
+    }
+
+    pub(super) fn add_run_id(&mut self, run_id: &str) {
+        self.texts.push((run_id.into(), "<RUN_ID>".into()));
     }
 
     pub fn masks(&self) -> Vec<Mask> {

@@ -2,9 +2,11 @@
 //! secrets and the masks.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::Inventory;
 use super::Placeholders;
 use super::ports::Port;
 use crate::files::paths;
@@ -64,6 +66,8 @@ pub struct Surroundings {
     pub extra_env: Vec<(String, String)>,
     pub masks: Masks,
     pub placeholders: Placeholders,
+    /// The workspace at the first launch, if a step will ask what has changed.
+    pub first_files: Option<Inventory>,
     _ports: BTreeMap<String, Port>,
 }
 
@@ -84,13 +88,18 @@ impl Surroundings {
         let mut ports = BTreeMap::new();
         for name in &written.needs.ports {
             let port = Port::reserve()?;
-            placeholders.add_port(port.number);
+            let is_named = !name.is_empty() && written.version.has(Feature::RunId);
+            placeholders.add_port(port.number, is_named.then_some(name));
             ports.insert(name.clone(), port);
+        }
+        let run_id = new_run_id();
+        if written.needs.run_id {
+            placeholders.add_run_id(&run_id);
         }
         let spec = if written.needs.is_empty() {
             start.spec.clone()
         } else {
-            let values = values(start, workspace.as_deref(), &ports, host.variables);
+            let values = values(start, workspace.as_deref(), &ports, run_id, host.variables);
             resolve(start, &values)?.into()
         };
         let secrets = host.secrets.values().map(String::as_str);
@@ -102,6 +111,7 @@ impl Surroundings {
             secrets: host.secrets,
             extra_env: options.env.clone(),
             placeholders,
+            first_files: None,
             _ports: ports,
         })
     }
@@ -130,10 +140,20 @@ impl Surroundings {
     }
 }
 
+/// It starts with a letter, so that it is a name in SQL too.
+fn new_run_id() -> String {
+    // The standard hasher has its keys from the system, where `fastrand` would start from the time.
+    let mut random = fastrand::Rng::with_seed(RandomState::new().hash_one(std::process::id()));
+    std::iter::once('r')
+        .chain((0..13).map(|_| random.digit(36)))
+        .collect()
+}
+
 fn values(
     start: &Start,
     workspace: Option<&Workspace>,
     ports: &BTreeMap<String, Port>,
+    run_id: String,
     host_variables: BTreeMap<String, String>,
 ) -> Values {
     let text = |path: &Path| path.to_string_lossy().into_owned();
@@ -148,6 +168,7 @@ fn values(
         workspace: directory(|workspace| Some(workspace.fixture_copy())),
         home: directory(Workspace::home),
         temp: directory(Workspace::temp),
+        run_id,
         ports: ports
             .iter()
             .map(|(name, port)| (name.clone(), port.number))
@@ -181,13 +202,7 @@ fn resolve(start: &Start, values: &Values) -> Result<Spec, RunError> {
             }
         }
     };
-    for (step, written) in spec
-        .header
-        .setup
-        .iter_mut()
-        .chain(&mut spec.steps)
-        .zip(start.spec.all_steps())
-    {
+    for (step, written) in spec.all_steps_mut().zip(start.spec.all_steps()) {
         step.as_written = Some(written.action_in_words());
     }
     Ok(spec)

@@ -9,6 +9,7 @@ use crate::terminal::Frame;
 
 struct Absence {
     index: usize,
+    terminal: String,
     matcher: Matcher,
     /// An `expect` of its subject has passed.
     is_due: bool,
@@ -25,6 +26,7 @@ impl Absences {
         let absence = |(index, step): (usize, &Step)| match &step.action {
             Action::ExpectNot(matcher) => Some(Absence {
                 index,
+                terminal: step.terminal()?.into(),
                 matcher: matcher.clone(),
                 is_due: false,
                 last_seen_on: None,
@@ -39,16 +41,21 @@ impl Absences {
         self.0.iter().find(|absence| absence.index == index)
     }
 
-    pub fn note_expected(&mut self, expected: &Matcher) {
+    pub fn note_expected(&mut self, terminal: &str, expected: &Matcher) {
         for absence in &mut self.0 {
-            absence.is_due |= expected.has_same_subject(&absence.matcher);
+            absence.is_due |=
+                absence.terminal == terminal && expected.has_same_subject(&absence.matcher);
         }
     }
 
     /// `index` is that of the step that is being taken.
-    pub fn look(&mut self, index: usize, frame: &Rc<Frame>) {
+    pub fn look(&mut self, index: usize, terminal: &str, frame: &Rc<Frame>) {
         self.0.retain(|absence| absence.index >= index);
-        for absence in &mut self.0 {
+        for absence in self
+            .0
+            .iter_mut()
+            .filter(|absence| absence.terminal == terminal)
+        {
             if absence.is_due && holds(&absence.matcher, frame) {
                 absence.last_seen_on = Some(frame.clone());
             } else if !absence.is_due && !frame.is_blank() {

@@ -6,10 +6,12 @@
 mod absences;
 mod question;
 
+use super::Session;
 use super::terminal::{Change, Display};
 use super::{Surroundings, steps};
 use crate::screen;
 use crate::spec::{Action, Matcher, Role, Step, Weakness};
+use crate::spec::{Check, State};
 use absences::Absences;
 use question::{Answer, Claim};
 
@@ -68,8 +70,7 @@ impl Proof {
 
     /// What a `run`, `write` or `service` step is to the matchers that follow it.
     pub fn outside_change(&self, action: &Action, following: &[Step], has_exited: bool) -> Change {
-        let is_check =
-            matches!(action, Action::Run(run) if run.stdout.is_some() || run.stderr.is_some());
+        let is_check = matches!(action, Action::Run(run) if run.retries || run.stdout.is_some() || run.stderr.is_some());
         // Whoever asks for the same thing again wants a new one.
         let mut asked_next = assertions_among(following).filter_map(|step| step.action.expected());
         let only_checks = is_check && !asked_next.any(|matcher| self.expected.contains(matcher));
@@ -127,17 +128,26 @@ impl Proof {
         &mut self,
         index: usize,
         step: &Step,
-        display: &Display,
+        session: &Session,
         surroundings: &Surroundings,
     ) -> Option<Weakness> {
-        if step.action.is_change() {
-            self.absences.look(index, display.before_change());
-        }
+        let display = session.display();
         if let Some(matcher) = step.action.expected() {
-            self.absences.note_expected(matcher);
             self.expected.push(matcher.clone());
         }
-        self.absences.look(index, display.frame());
+        for terminal in session.terminals() {
+            if step.action.is_change() {
+                self.absences
+                    .look(index, &terminal.name, terminal.display.before_change());
+            }
+            if let Some(matcher) = step.action.expected()
+                && step.terminal() == Some(&terminal.name)
+            {
+                self.absences.note_expected(&terminal.name, matcher);
+            }
+            self.absences
+                .look(index, &terminal.name, terminal.display.frame());
+        }
         let weak = |weakness| {
             Some(WeakStep {
                 index,
@@ -166,13 +176,12 @@ impl Proof {
         if self.progress == Progress::NothingAsserted {
             self.progress = Progress::OnlyWeakSteps;
         }
-        let is_count = step
-            .action
-            .matcher()
-            .is_some_and(|matcher| matcher.counted().is_some());
+        let is_count = step.action.matcher().is_some_and(Matcher::has_count);
         match weakness {
             Weakness::AlreadyTrue
-                if self.role == Role::Launch && step.action.matcher().is_some() =>
+                if self.role == Role::Launch
+                    && step.action.matcher().is_some()
+                    && display.last_change().frame.is_blank() =>
             {
                 return Some(Weakness::FitsBlankScreen);
             }
@@ -227,15 +236,21 @@ impl Proof {
                 Answer::Weak(_) if self.progress == Progress::OnlyWeakSteps => None,
                 answer => Some(answer),
             },
+            Action::State(State {
+                check: Check::Changes(changes),
+                ..
+            }) if changes.are_none() => Some(Answer::Stayed),
             Action::State(_) if self.true_before.contains(&index) => {
                 (!is_answered).then_some(Answer::Weak(Weakness::AlreadyTrue))
             }
             // The file may be the work of the change itself, or of the fixture.
             Action::State(_) if matches!(self.role, Role::Outside | Role::Launch) => None,
             // Each of these fails unless the target does something.
-            Action::State(_) | Action::KeysUntil(..) | Action::WaitForRedraw | Action::Exit(_) => {
-                Some(Answer::Appeared)
-            }
+            Action::State(_)
+            | Action::KeysUntil(..)
+            | Action::WaitForRedraw
+            | Action::Exit(_)
+            | Action::Suspend { .. } => Some(Answer::Appeared),
             // What a command checks cannot be looked at beforehand, since that would run it twice.
             Action::Run(_) => None,
             Action::Text(_)
@@ -247,7 +262,13 @@ impl Proof {
             | Action::Resize(_)
             | Action::Write(_)
             | Action::Service(_)
-            | Action::Launch(_) => None,
+            | Action::Launch(_)
+            | Action::Open(_)
+            | Action::Bytes(_)
+            | Action::Focus(_)
+            | Action::Background(_)
+            | Action::Hangup
+            | Action::Resume => None,
         }
     }
 }

@@ -25,13 +25,26 @@ pub enum Answer {
     Weak(Weakness),
 }
 
+impl Answer {
+    /// Of several matchers that hold together, the one with the least doubt speaks for all.
+    fn doubt(&self) -> u8 {
+        match self {
+            Self::Appeared => 0,
+            Self::Went => 1,
+            Self::Weak(weakness) if *weakness != Weakness::AlreadyTrue => 2,
+            Self::Stayed => 3,
+            Self::Weak(_) => 4,
+        }
+    }
+}
+
 impl Claim<'_> {
     fn is_true_of(self, frame: &Frame, now: &Frame, masks: &Masks) -> bool {
         match self {
             Self::Holds(matcher) => holds(matcher, frame),
             Self::DoesNotHold(matcher) => !holds(matcher, frame),
-            Self::LooksAsNow(Snapshot { area, detail, .. }) => {
-                masks.text_of(frame, area, *detail) == masks.text_of(now, area, *detail)
+            Self::LooksAsNow(snapshot) => {
+                masks.snapshot_of(frame, snapshot) == masks.snapshot_of(now, snapshot)
             }
         }
     }
@@ -39,7 +52,7 @@ impl Claim<'_> {
     /// Such a claim is watched for a whole settle window, so one that held before says what `still` says.
     fn is_of_absence(self) -> bool {
         match self {
-            Self::Holds(matcher) => matches!(matcher.counted(), Some((_, 0))),
+            Self::Holds(matcher) => matcher.is_absence(),
             Self::DoesNotHold(_) => true,
             Self::LooksAsNow(_) => false,
         }
@@ -52,9 +65,12 @@ impl Claim<'_> {
             {
                 covering::is_under_popup(search, before, now)
             }
-            Self::DoesNotHold(Matcher::Lines(lines, _)) => lines
+            Self::DoesNotHold(Matcher::Lines(lines, ..)) => lines
                 .iter()
                 .any(|line| covering::is_under_popup(line, before, now)),
+            Self::DoesNotHold(Matcher::All(parts)) => parts
+                .iter()
+                .any(|part| Claim::DoesNotHold(part).is_met_by_cover(before, now)),
             _ => false,
         }
     }
@@ -63,12 +79,20 @@ impl Claim<'_> {
     fn is_about_cells(self) -> bool {
         !matches!(
             self,
-            Self::Holds(Matcher::Title(_) | Matcher::Clipboard(_))
-                | Self::DoesNotHold(Matcher::Title(_) | Matcher::Clipboard(_))
+            Self::Holds(Matcher::Title(_) | Matcher::Clipboard(_) | Matcher::Notification(_))
+                | Self::DoesNotHold(
+                    Matcher::Title(_) | Matcher::Clipboard(_) | Matcher::Notification(_)
+                )
         )
     }
 
     pub fn ask(self, display: &Display, masks: &Masks) -> Answer {
+        if let Self::Holds(Matcher::All(parts)) = self {
+            let answers = parts
+                .iter()
+                .map(|part| Claim::Holds(part).ask(display, masks));
+            return answers.min_by_key(Answer::doubt).unwrap_or(Answer::Stayed);
+        }
         if let Self::Holds(matcher) = self
             && matcher.looks_since_input()
         {
@@ -105,7 +129,7 @@ impl Claim<'_> {
 }
 
 fn ask_since_input(matcher: &Matcher, display: &Display) -> Answer {
-    if matches!(matcher.counted(), Some((_, 0))) {
+    if matcher.is_absence() {
         Answer::Stayed
     } else if display.meets_strictly(matcher, true) {
         Answer::Appeared

@@ -2,23 +2,24 @@
 //! the rules in `waits` with the time from a `Clock` and with what the `Display` shows.
 
 mod input;
+mod limits;
 mod stop;
+mod terminals;
 
 use std::io;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::RunError;
-use super::helpers::{Helper, Kind};
+use super::helpers::Helper;
 use super::observers::{Event, Observers};
 use super::prepare::launch;
 use super::terminal::{Change, Display, Limits, LiveTerminal, Piping, Program};
 use super::waits::{Clock, Condition, Deadline, Moment, Next, Reading, Settle, Settled, Waited};
 use crate::process::{self, ExitStatus, Launch, Tree, Watch};
-use crate::results::Category;
+use crate::spec::MAIN;
 use crate::spec::{Role, Spec, Step};
 use crate::terminal::{Frame, Modes};
-use crate::text::thousands;
 
 const LAST_OUTPUT_LOOK: Duration = Duration::from_millis(1);
 
@@ -26,7 +27,8 @@ pub struct Session {
     /// First, so that after a panic too the processes die before their terminals close: an end of file could answer
     /// a prompt.
     tree: Tree,
-    terminal: LiveTerminal,
+    terminals: Vec<LiveTerminal>,
+    chosen: usize,
     /// Earlier launches that have left processes behind.
     retired: Vec<Program>,
     helpers: Vec<Helper>,
@@ -35,13 +37,22 @@ pub struct Session {
     /// Everything that was written before this moment has been read.
     seen_until: Moment,
     limits: Limits,
+    is_tearing_down: bool,
+    /// Programs had to be killed before the teardown.
+    has_killed: bool,
 }
 
 impl Session {
     pub fn new(spec: &Spec, run_deadline: Instant, observers: Observers) -> Self {
         Self {
             tree: Tree::default(),
-            terminal: LiveTerminal::new(spec, observers),
+            terminals: vec![LiveTerminal::new(
+                MAIN,
+                Display::new(spec, spec.header.size, observers),
+            )],
+            chosen: 0,
+            is_tearing_down: false,
+            has_killed: false,
             retired: Vec::new(),
             helpers: Vec::new(),
             clock: Clock::new(Instant::now()),
@@ -57,14 +68,15 @@ impl Session {
     /// Starts a target on a blank terminal. Any earlier one has ended.
     pub fn launch(&mut self, launch: &Launch, piping: Piping) -> Result<(), RunError> {
         self.check_limits()?;
-        if let Some(mut earlier) = self.terminal.program.take() {
-            self.terminal.display.clear();
-            if self.tree.target_has_processes() {
+        let terminal = &mut self.terminals[self.chosen];
+        if let Some(mut earlier) = terminal.program.take() {
+            terminal.display.clear();
+            if self.tree.target_has_processes(earlier.id) {
                 earlier.pty.resume_output();
                 self.retired.push(earlier);
             }
         }
-        let launched = self.terminal.launch(&mut self.tree, launch, piping);
+        let launched = terminal.launch(&mut self.tree, launch, piping);
         launched.map_err(|error| launch::spawn_error(launch, &error))?;
         self.note(Change::Launch);
         Ok(())
@@ -84,7 +96,7 @@ impl Session {
         &self.helpers
     }
 
-    pub fn helpers_mut(&mut self) -> &mut [Helper] {
+    pub fn helpers_mut(&mut self) -> &mut Vec<Helper> {
         &mut self.helpers
     }
 
@@ -112,16 +124,12 @@ impl Session {
         self.clock.starved_for()
     }
 
-    pub fn terminal(&self) -> &LiveTerminal {
-        &self.terminal
-    }
-
     pub fn display(&self) -> &Display {
-        &self.terminal.display
+        &self.terminal().display
     }
 
     pub fn display_mut(&mut self) -> &mut Display {
-        &mut self.terminal.display
+        &mut self.terminal_mut().display
     }
 
     pub fn frame(&self) -> &Rc<Frame> {
@@ -133,12 +141,12 @@ impl Session {
     }
 
     pub fn has_launched(&self) -> bool {
-        self.terminal.program.is_some()
+        self.terminal().program.is_some()
     }
 
     /// Known as soon as the target has exited, when some of its output may still be on its way.
     pub fn exit_status(&self) -> Option<ExitStatus> {
-        self.terminal.exit_status(&self.tree)
+        self.terminal().exit_status(&self.tree)
     }
 
     pub fn exit_code(&self) -> Option<u32> {
@@ -147,34 +155,31 @@ impl Session {
 
     /// The target has exited and all of its output is on the screen.
     pub fn has_ended(&self) -> bool {
-        self.terminal.has_ended()
+        self.terminal().has_ended()
     }
 
     /// No process is left, and nothing that one wrote is still on its way.
     pub fn is_deserted(&mut self) -> bool {
-        self.terminal
-            .program
-            .as_ref()
-            .is_none_or(Program::has_ended)
-            && !self.tree.has_processes()
+        self.programs().all(Program::has_ended) && !self.tree.has_processes()
+    }
+
+    fn programs(&self) -> impl Iterator<Item = &Program> {
+        self.terminals.iter().flat_map(|terminal| &terminal.program)
+    }
+
+    pub fn exit_status_in(&self, terminal: &LiveTerminal) -> Option<ExitStatus> {
+        terminal.exit_status(&self.tree)
     }
 
     pub fn stop_lingering(&mut self) {
-        self.terminal
+        self.terminal_mut()
             .program
             .iter_mut()
             .for_each(Program::stop_lingering);
     }
 
-    /// Call just before the change is made.
-    pub fn note(&mut self, change: Change) {
-        self.clock.expect_activity();
-        let now = self.now();
-        self.terminal.display.note(change, now);
-    }
-
     pub fn observers(&mut self) -> &mut Observers {
-        self.terminal.display.observers()
+        self.display_mut().observers()
     }
 
     /// The screen of a step that changes something is fixed only once that has had its effect.
@@ -256,37 +261,38 @@ impl Session {
 
     /// Sleeps until the first event, `until` or the end of `longest_pause`, and takes in whatever has happened.
     fn take_events(&mut self, until: Moment, mut longest_pause: Duration) {
-        let until = self.terminal.next_due().map_or(until, |due| due.min(until));
-        if self
-            .terminal
-            .program
-            .as_ref()
-            .is_some_and(Program::is_finishing)
-        {
+        let until = self
+            .terminals
+            .iter()
+            .filter_map(LiveTerminal::next_due)
+            .fold(until, Moment::min);
+        if self.programs().any(Program::is_finishing) {
             longest_pause = longest_pause.min(LAST_OUTPUT_LOOK);
         }
         if process::is_cancelled() {
-            longest_pause = Duration::ZERO;
+            longest_pause = longest_pause.min(if self.is_tearing_down {
+                LAST_OUTPUT_LOOK
+            } else {
+                Duration::ZERO
+            });
         }
         self.sleep(until, longest_pause.min(self.limits.left_of_run()));
         self.exchange_in_background();
-        if self
-            .terminal
-            .exchange(&self.tree, self.limits, self.seen_until)
-        {
-            self.clock.expect_activity();
+        for terminal in &mut self.terminals {
+            if terminal.exchange(&self.tree, self.limits, self.seen_until) {
+                self.clock.expect_activity();
+            }
+            let now = self.clock.read(Instant::now());
+            terminal.refresh(&mut self.tree, self.limits, self.seen_until, now);
         }
-        let now = self.now();
-        self.terminal
-            .refresh(&mut self.tree, self.limits, self.seen_until, now);
     }
 
     /// Also brings the clock up to date.
     fn sleep(&mut self, until: Moment, longest_pause: Duration) {
         let programs = self
-            .terminal
-            .program
+            .terminals
             .iter()
+            .flat_map(|terminal| &terminal.program)
             .chain(&self.retired)
             .flat_map(Program::watches);
         let watched: Vec<Watch> = programs
@@ -301,9 +307,7 @@ impl Session {
         let wall = Instant::now();
         if self.clock.needs_look(wall, until) {
             // Input on its way through the kernel would leave a target that has work to do looking asleep.
-            self.terminal
-                .program
-                .iter()
+            self.programs()
                 .for_each(|program| program.pty.deliver_input());
             self.clock.look(wall, self.tree.usage());
         }
@@ -315,52 +319,5 @@ impl Session {
         self.helpers
             .iter_mut()
             .for_each(|helper| helper.exchange(self.seen_until, self.limits.max_output_bytes));
-    }
-
-    fn check_limits(&mut self) -> Result<(), RunError> {
-        if process::is_cancelled() {
-            return Err(RunError::cancelled());
-        }
-        let limit = self.limits.max_output_bytes;
-        let too_much = || format!("wrote more than max_output_bytes ({})", thousands(limit));
-        for service in self
-            .helpers
-            .iter()
-            .filter(|helper| helper.kind == Kind::Service)
-        {
-            let problem = match self.exit_code_of(service) {
-                _ if service.output_bytes() > limit => too_much(),
-                Some(code) => format!("exited with code {code} before the spec's end"),
-                None => continue,
-            };
-            let error = RunError::new(
-                Category::ServiceFailure,
-                format!("the service of {} {problem}", service.step.number),
-            );
-            return Err(RunError {
-                caused_by: Some(service.step.number),
-                ..error
-            });
-        }
-        if let Some(program) = &mut self.terminal.program {
-            if program.has_passed_output_limit(self.limits) {
-                return Err(RunError::new(
-                    Category::OutputLimit,
-                    format!("the target {}", too_much()),
-                ));
-            } else if let Some(error) = program.take_write_error() {
-                return Err(RunError::new(
-                    Category::ArtifactFailure,
-                    format!("cannot write the target's output to its file: {error}"),
-                ));
-            }
-        }
-        if self.limits.left_of_run().is_zero() {
-            return Err(RunError::new(
-                Category::RunTimeout,
-                "the spec ran for longer than run_timeout_ms",
-            ));
-        }
-        Ok(())
     }
 }

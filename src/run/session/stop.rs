@@ -20,13 +20,39 @@ struct Allowance {
 }
 
 impl Session {
-    /// Interrupts the target and the helpers, kills what is left, and confirms that all of it is gone.
+    /// Ends the programs of all terminals, and leaves commands and services running.
+    pub fn stop_programs(&mut self) {
+        let has_any = |session: &mut Self| {
+            session
+                .retired
+                .iter()
+                .any(|program| session.tree.target_has_processes(program.id))
+        };
+        self.tree.release_terminals();
+        if self.interrupt_programs() {
+            let grace = self.allow(INTERRUPT_GRACE, LONGEST_GRACE_WHEN_CANCELLED);
+            while self.is_still_waiting(&grace) && has_any(self) {
+                self.wait_for_an_end(&grace);
+            }
+        }
+        let confirmation = self.allow(KILL_CONFIRMATION, LONGEST_GRACE_WHEN_CANCELLED);
+        while self.is_still_waiting(&confirmation) && has_any(self) {
+            self.has_killed = true;
+            self.retired
+                .iter()
+                .for_each(|program| self.tree.kill_target(program.id));
+            self.wait_for_an_end(&confirmation);
+        }
+    }
+
+    /// Interrupts the programs and the helpers, kills what is left, and confirms that all of it is gone.
     pub fn stop(mut self) -> Cleanup {
         if !self.tree.has_started_any() {
             return Cleanup::default();
         }
         let mut cleanup = Cleanup {
             attempted: true,
+            forced: self.has_killed,
             mechanism: Some(cleanup_mechanism().into()),
             ..Cleanup::default()
         };
@@ -56,17 +82,29 @@ impl Session {
 
     /// False if there was nothing to interrupt.
     fn interrupt(&mut self) -> bool {
+        let mut has_interrupted = self.interrupt_programs();
+        for helper in &self.helpers {
+            has_interrupted |= self.tree.interrupt(helper.id);
+        }
+        has_interrupted
+    }
+
+    fn interrupt_programs(&mut self) -> bool {
         let mut has_interrupted = false;
-        if let Some(mut program) = self.terminal.program.take() {
-            if self.tree.exit_status(program.id).is_none() {
+        for mut program in self
+            .terminals
+            .iter_mut()
+            .filter_map(|terminal| terminal.program.take())
+        {
+            if self.tree.exit_status(program.id).is_none() && !program.is_hung_up {
                 program.pty.write(b"\x03");
                 has_interrupted = true;
             }
+            if self.tree.is_stopped(program.id) {
+                let _ = self.tree.resume(program.id);
+            }
             program.outbox = Default::default();
             self.retired.push(program);
-        }
-        for helper in &self.helpers {
-            has_interrupted |= self.tree.interrupt(helper.id);
         }
         has_interrupted
     }

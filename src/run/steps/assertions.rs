@@ -4,54 +4,27 @@ use std::time::Duration;
 
 use super::settling::Watched;
 use super::{Attempt, exit_error, hints};
-use crate::process::LineDiscipline;
 use crate::results::Category;
 use crate::run::terminal::Display;
 use crate::run::waits::{Condition, Lasting, Next, Waited};
 use crate::run::{RunError, Session};
 use crate::screen::{self, BoxError};
-use crate::spec::{Detail, Exit, Feature, Matcher, Search, Weakness};
-use crate::terminal::RestoreCheck;
+use crate::spec::{Area, Exit, Feature, Matcher, Search, Snapshot};
 
 const LAST_OUTPUT_LOOK: Duration = Duration::from_millis(10);
-/// What a shell needs, in which check it counts, and what to say without it.
-const DISCIPLINE: [(LineDiscipline, RestoreCheck, &str); 5] = [
-    (LineDiscipline::ECHO, RestoreCheck::Basic, "echo is off"),
-    (
-        LineDiscipline::LINE_MODE,
-        RestoreCheck::Basic,
-        "line mode is off",
-    ),
-    (
-        LineDiscipline::SIGNAL_KEYS,
-        RestoreCheck::Full,
-        "ISIG is off",
-    ),
-    (
-        LineDiscipline::OUTPUT_PROCESSING,
-        RestoreCheck::Full,
-        "OPOST is off",
-    ),
-    (
-        LineDiscipline::RETURN_IS_NEWLINE,
-        RestoreCheck::Full,
-        "ICRNL is off",
-    ),
-];
-
 impl Attempt<'_> {
     pub(super) fn expect(&mut self, matcher: &Matcher) -> Result<(), RunError> {
-        let waited = match matcher.counted() {
-            Some((search, wanted)) => self.settle_count(search, |count| count == wanted)?,
-            None => self
-                .session
-                .wait_until(self.deadline, |session| session.display().meets(matcher))?,
+        let waited = if matcher.has_count() {
+            self.settle_count(matcher, true)?
+        } else {
+            self.session
+                .wait_until(self.deadline, |session| session.display().meets(matcher))?
         };
         if waited == Waited::Held {
             let is_proof = |display: &Display| {
                 display.meets_strictly(matcher, display.last_change().is_echo_submitted())
             };
-            let may_be_old = matcher.looks_since_input() && matcher.counted().is_none();
+            let may_be_old = matcher.looks_since_input() && !matcher.has_count();
             return if may_be_old {
                 self.await_proof(is_proof)
             } else {
@@ -92,7 +65,17 @@ impl Attempt<'_> {
             Matcher::Cursor(_) => "the cursor was not as expected",
             Matcher::Title(_) => "the title was not as expected",
             Matcher::Clipboard(_) => "the clipboard did not hold the expected text",
-            Matcher::Output(_) => "the expected output had not been written since the latest input",
+            Matcher::Output(_, None) => "the expected output had not been written since the latest input",
+            Matcher::Output(..) => "the output since the latest input did not have the text the expected number of times",
+            Matcher::Bell(_) => "the bell had not rung the expected number of times since the latest input",
+            Matcher::Notification(_) => "the latest notification did not have the expected text",
+            Matcher::All(parts) => {
+                let mut parts = (1..).zip(parts);
+                return match parts.find(|(_, part)| !self.session.display().meets(part)) {
+                    Some((number, part)) => format!("for matcher {number} of \"all\", {}", self.unmet(part)),
+                    None => "the matchers had not held together".into(),
+                };
+            }
         }
         .into()
     }
@@ -131,21 +114,23 @@ impl Attempt<'_> {
             let is_missing = screen::missing_box(matcher, session.frame()).is_some();
             is_missing && (is_strict || proof.is_box_hidden(index, matcher, session.display()))
         };
-        let waited = match matcher.counted() {
-            Some((search, unwanted)) if search.area.box_title.is_none() => {
-                self.settle_count(search, |count| count != unwanted)?
-            }
-            _ => {
-                let mut absence = Lasting::new(self.settle_window(), self.deadline);
-                self.session.wait(|session, now| {
-                    let holds = !screen::holds(matcher, session.frame()) && !is_box_hidden(session);
-                    absence.observe(Condition {
-                        now,
-                        holds,
-                        is_final: session.has_ended(),
-                    })
-                })?
-            }
+        let has_box = matcher
+            .parts()
+            .iter()
+            .filter_map(Matcher::area)
+            .any(|area| area.box_title.is_some());
+        let waited = if matcher.has_count() && !has_box {
+            self.settle_count(matcher, false)?
+        } else {
+            let mut absence = Lasting::new(self.settle_window(), self.deadline);
+            self.session.wait(|session, now| {
+                let holds = !screen::holds(matcher, session.frame()) && !is_box_hidden(session);
+                absence.observe(Condition {
+                    now,
+                    holds,
+                    is_final: session.has_ended(),
+                })
+            })?
         };
         match screen::missing_box(matcher, self.session.frame()) {
             Some(BoxError::Missing | BoxError::Broken) if !is_strict => {
@@ -166,17 +151,21 @@ impl Attempt<'_> {
     }
 
     /// A count is judged once the whole screen has settled, whatever its region.
-    fn settle_count(
-        &mut self,
-        search: &Search,
-        is_wanted: impl Fn(usize) -> bool,
-    ) -> Result<Waited, RunError> {
-        let watched = Watched {
-            area: &search.area.widened(),
-            detail: Detail::Text,
-            counted: Some(search),
+    fn settle_count(&mut self, matcher: &Matcher, should_hold: bool) -> Result<Waited, RunError> {
+        let area = if self.step.action.reads_history() {
+            Area::WITH_HISTORY
+        } else {
+            Area::SCREEN
         };
-        let settled = self.settle_screen(&watched, |view| is_wanted(view.match_count))?;
+        let whole = Snapshot {
+            area,
+            ..Snapshot::named(String::new())
+        };
+        let watched = Watched {
+            part: &whole,
+            counted: Some(matcher),
+        };
+        let settled = self.settle_screen(&watched, |view| view.is_met == should_hold)?;
         Ok(if settled.is_wanted {
             Waited::Held
         } else {
@@ -197,7 +186,15 @@ impl Attempt<'_> {
                 }
             })?;
         }
-        self.require(waited, "the target was still running")?;
+        self.session
+            .terminal_mut()
+            .program
+            .iter_mut()
+            .for_each(|program| program.is_exit_awaited = true);
+        self.require(
+            waited,
+            format!("{} was still running", self.session.subject()),
+        )?;
         if self.session.exit_code() != Some(exit.code) {
             return Err(exit_error(
                 self.session,
@@ -209,41 +206,5 @@ impl Attempt<'_> {
         } else {
             Ok(())
         }
-    }
-
-    fn require_restored(&mut self) -> Result<(), RunError> {
-        let check = if self.has(Feature::FullRestoreCheck) {
-            RestoreCheck::Full
-        } else {
-            RestoreCheck::Basic
-        };
-        let mut left = Vec::new();
-        match self.session.terminal().line_discipline() {
-            Some(discipline) => {
-                let checked = DISCIPLINE
-                    .iter()
-                    .filter(|(_, counts_in, _)| *counts_in <= check);
-                left.extend(
-                    checked
-                        .filter(|(needed, ..)| !discipline.contains(*needed))
-                        .map(|(.., problem)| *problem),
-                );
-            }
-            None => self.weakness = Some(Weakness::LineModesUnchecked),
-        }
-        left.extend(
-            self.session
-                .display()
-                .terminal()
-                .left_on(check, cfg!(windows)),
-        );
-        if left.is_empty() {
-            return Ok(());
-        }
-        let message = format!(
-            "the target did not restore the terminal: {}",
-            left.join(", ")
-        );
-        Err(RunError::new(Category::TerminalNotRestored, message))
     }
 }

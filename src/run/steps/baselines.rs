@@ -105,8 +105,7 @@ impl Attempt<'_> {
     pub(super) fn snapshot(&mut self, step: &Snapshot) -> Result<(), RunError> {
         let baseline = self.read_baseline(&step.name)?;
         let watched = Watched {
-            area: &step.area,
-            detail: step.detail,
+            part: step,
             counted: None,
         };
         let settled = self.settle_screen(&watched, |view| {

@@ -10,6 +10,9 @@ use crate::screen::{Masks, composed};
 use crate::snapshot;
 use crate::spec::{Check, Feature, Weakness};
 
+/// The name of a [`Subject`] that is a list of changes. No path has it.
+pub const CHANGES: &str = "(changes)";
+
 #[derive(Clone, PartialEq)]
 pub enum Found {
     Nothing,
@@ -126,6 +129,9 @@ fn explain(subject: &Subject, check: &Check, found: &Found, masks: &Masks) -> Ru
         (Found::Nothing, _) => ("does not exist", ""),
         (Found::Something, _) => ("exists", ""),
         (Found::File(text) | Found::Directory(text), Check::Absent) => ("exists", text.as_str()),
+        (Found::File(text), Check::Text(_)) if subject.name == CHANGES => {
+            ("has other changes than the expected ones", text.as_str())
+        }
         (Found::Directory(_), _) => return subject.error("is a directory"),
         (Found::File(text), _) => ("does not hold the expected text", text.as_str()),
     };
@@ -133,7 +139,7 @@ fn explain(subject: &Subject, check: &Check, found: &Found, masks: &Masks) -> Ru
         Check::Text(text) => text.clone(),
         Check::Contains(text) => format!("{}\n", text.trim_end_matches('\n')),
         Check::Regex(regex) => format!("{}\n", regex.as_str()),
-        Check::Absent | Check::Exists | Check::Snapshot(_) => String::new(),
+        Check::Absent | Check::Exists | Check::Snapshot(_) | Check::Changes(_) => String::new(),
     };
     let error = subject.error(problem);
     if actual == expected {

@@ -1,21 +1,17 @@
-//! The steps that start processes and write files.
+//! The steps that launch programs, start services and write files.
 
 use std::io::Write as _;
 use std::time::Duration;
 
-use super::checks::{Found, Subject};
 use super::{Attempt, exit_error};
-use crate::files;
 use crate::results::Category;
-use crate::run::helpers::Stream;
 use crate::run::helpers::{Helper, Origin};
 use crate::run::prepare::launch;
 use crate::run::prepare::ports::{PortProbe, accepts};
-use crate::run::waits::{Condition, Linger, Next, Waited};
+use crate::run::waits::{Condition, Waited};
 use crate::run::{RunError, Session, Surroundings};
-use crate::snapshot::MAX_BASELINE_BYTES;
-use crate::spec::{Check, Command, Ready, Run, Service, Target, Write};
-use crate::text::{quote, thousands};
+use crate::spec::{Command, Ready, Service, Target, Write};
+use crate::text::quote;
 
 const PORT_LOOK: Duration = Duration::from_millis(5);
 
@@ -26,7 +22,7 @@ pub fn launch(
     surroundings: &Surroundings,
 ) -> Result<(), RunError> {
     session.launch(
-        &launch::prepare(&target.command, surroundings)?,
+        &launch::prepare_target(target, surroundings)?,
         launch::piping(target, surroundings)?,
     )?;
     let Some(timeout) = surroundings.header().startup_timeout else {
@@ -52,7 +48,7 @@ fn command_error(message: String) -> RunError {
 
 impl Attempt<'_> {
     /// Gives the new helper's index.
-    fn start_helper(
+    pub(super) fn start_helper(
         &mut self,
         command: &Command,
         start: impl FnOnce(
@@ -60,91 +56,12 @@ impl Attempt<'_> {
             &crate::process::Launch,
         ) -> std::io::Result<Helper>,
     ) -> Result<usize, RunError> {
-        let launch = launch::prepare(command, self.surroundings)?;
+        let launch = launch::prepare(command, &[], self.surroundings)?;
         self.session.note(self.place.outside_change);
         self.session
             .start_helper(|tree| start(tree, &launch))
             .map_err(|error| launch::spawn_error(&launch, &error))?;
         Ok(self.session.helpers().len() - 1)
-    }
-
-    pub(super) fn run(&mut self, run: &Run) -> Result<(), RunError> {
-        let origin = Origin::new(self.place.number, self.step);
-        let started = self.start_helper(&run.command, |tree, launch| {
-            Helper::command(tree, launch, run, origin)
-        });
-        let index = started.map_err(|error| error.in_category(Category::CommandFailure))?;
-        let code = self.await_end_of(index)?;
-        if code != run.exit_code {
-            return Err(command_error(format!(
-                "the command exited with code {code} instead of {}",
-                run.exit_code
-            )));
-        }
-        for (stream, name, check) in [
-            (Stream::Stdout, "stdout", &run.stdout),
-            (Stream::Stderr, "stderr", &run.stderr),
-        ] {
-            if let Some(check) = check {
-                let output = self.session.helpers_mut()[index]
-                    .output
-                    .take_checked(stream);
-                self.check_output(output, name, check)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Gives the exit code, once the command and any descendants that share its output have had their say.
-    fn await_end_of(&mut self, index: usize) -> Result<u32, RunError> {
-        let (deadline, limits) = (self.deadline, self.session.limits());
-        let mut linger = None;
-        self.session.wait(|session, now| {
-            let command = &session.helpers()[index];
-            if command.output_bytes() > limits.max_output_bytes {
-                let limit = thousands(limits.max_output_bytes);
-                let error = command_error(format!("the command wrote more than max_output_bytes ({limit})"));
-                return Next::Done(Err(error.with_hints(["Make it quieter, or raise \"max_output_bytes\".".into()])));
-            }
-            let Some(code) = session.exit_code_of(command) else {
-                if now < deadline.at {
-                    return Next::WakeAt(deadline.at);
-                }
-                let error =
-                    command_error(format!("after {} ms, the command was still running", deadline.length.as_millis()));
-                let advice = "Raise this step's \"timeout_ms\", or use \"service\" for a process that stays.";
-                return Next::Done(Err(error.with_hints([advice.into()])));
-            };
-            let linger = linger.get_or_insert_with(|| Linger::new(now, limits.settle_window, limits.left_of_run()));
-            let linger_end = linger.ends_at(command.wrote_at());
-            if command.has_closed_its_output() || now >= linger_end || linger.has_had_its_half(limits.left_of_run()) {
-                Next::Done(Ok(code))
-            } else {
-                Next::WakeAt(linger_end)
-            }
-        })?
-    }
-
-    fn check_output(&mut self, output: Vec<u8>, name: &str, check: &Check) -> Result<(), RunError> {
-        let found = if output.len() as u64 > MAX_BASELINE_BYTES {
-            Found::Unreadable(format!(
-                "it is larger than the limit of {} bytes",
-                thousands(MAX_BASELINE_BYTES)
-            ))
-        } else {
-            files::decode_exactly(output).map_or_else(
-                |_| Found::Unreadable("it is not UTF-8 text".into()),
-                Found::File,
-            )
-        };
-        let subject = Subject {
-            name,
-            shown: format!("the command's {name}"),
-            category: Category::CommandFailure,
-        };
-        let baseline = self.baseline_for(check)?;
-        let compared = self.comparable(&found, check);
-        self.conclude(&subject, check, &found, &compared, baseline)
     }
 
     pub(super) fn start_service(&mut self, service: &Service) -> Result<(), RunError> {

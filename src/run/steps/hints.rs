@@ -5,6 +5,7 @@ use crate::results::Category;
 use crate::run::Session;
 use crate::run::terminal::Display;
 use crate::screen::{self, Masks, Position};
+use crate::spec::Fit;
 use crate::spec::{Area, Detail, Matcher, Pattern, Search, StyleMatcher};
 use crate::terminal::{Attributes, Frame};
 use crate::text::{counted, quote};
@@ -57,13 +58,41 @@ pub fn about_matcher(matcher: &Matcher, display: &Display, masks: &Masks) -> Opt
     let frame = display.frame();
     let search = match matcher {
         _ if screen::missing_box(matcher, frame).is_some() => return None,
-        Matcher::Output(text) if display.recently_written().contains(text.as_str()) => {
+        Matcher::All(parts) => {
+            return about_matcher(
+                parts.iter().find(|part| !display.meets(part))?,
+                display,
+                masks,
+            );
+        }
+        Matcher::Bell(_) => {
+            return Some(format!(
+                "It has rung {}.",
+                counted(display.count_of(matcher), "time")
+            ));
+        }
+        Matcher::Output(_, Some(_)) => {
+            return Some(format!(
+                "It was written {}.",
+                counted(display.count_of(matcher), "time")
+            ));
+        }
+        Matcher::Notification(_) if frame.notification.is_empty() => {
+            return Some("The target has sent no notification with OSC 9 or OSC 777.".into());
+        }
+        Matcher::Notification(_) => {
+            return Some(format!(
+                "The latest one is {}.",
+                quote(&masks.redact(&frame.notification))
+            ));
+        }
+        Matcher::Output(text, _) if display.recently_written().contains(text.as_str()) => {
             let causes = "before the latest input, or with control sequences inside it";
             return Some(format!(
                 "The target wrote this text, but {causes}. Check it earlier, or look for it on the screen."
             ));
         }
-        Matcher::Output(_) => return None,
+        Matcher::Output(..) => return None,
         Matcher::Clipboard(_) if frame.clipboard.is_empty() => {
             return Some("The target has copied nothing with OSC 52.".into());
         }
@@ -73,7 +102,17 @@ pub fn about_matcher(matcher: &Matcher, display: &Display, masks: &Masks) -> Opt
                 quote(&masks.redact(&frame.clipboard))
             ));
         }
-        Matcher::Lines(lines, area) => return Some(about_lines(lines, area, frame)),
+        Matcher::Lines(lines, area, Fit::Exact)
+            if screen::holds(
+                &Matcher::Lines(lines.clone(), area.clone(), Fit::Contains),
+                frame,
+            ) =>
+        {
+            return Some(
+                "The lines are there, but with other text in their rows or in the region.".into(),
+            );
+        }
+        Matcher::Lines(lines, area, _) => return Some(about_lines(lines, area, frame)),
         Matcher::Title(_) => {
             return Some(format!(
                 "The title is {}.",

@@ -11,8 +11,10 @@ use crate::run::proof::assertions_among;
 use crate::run::terminal::Change;
 use crate::run::{RunError, Session};
 use crate::screen::{self, BoxError, Window};
+use crate::spec::Keys;
 use crate::spec::{Feature, Mouse, Place, Search, Weakness, index_of};
 use crate::terminal::{Frame, Key, KeyCode, Modes, MouseError, Size, encode_paste, encode_typed};
+use crate::terminal::{KeyEvent, MouseEvent};
 
 const REDRAW_TIME: Duration = Duration::from_secs(1);
 
@@ -63,12 +65,12 @@ impl Attempt<'_> {
         self.wait_for_reader()
     }
 
-    fn wait_for_reader(&mut self) -> Result<(), RunError> {
+    pub(super) fn wait_for_reader(&mut self) -> Result<(), RunError> {
         self.session.pace(self.deadline)?;
         self.session.require_alive(self.deadline)
     }
 
-    fn send(
+    pub(super) fn send(
         &mut self,
         change: Change,
         encode: impl FnOnce(Modes) -> Vec<u8>,
@@ -163,6 +165,26 @@ impl Attempt<'_> {
         Ok(())
     }
 
+    pub(super) fn hold(&mut self, keys: &Keys) -> Result<(), RunError> {
+        let mut burst = Burst::default();
+        for &key in &keys.keys {
+            let repeats = std::iter::repeat_n(KeyEvent::Repeat, keys.times - 1);
+            for event in [KeyEvent::Press].into_iter().chain(repeats) {
+                self.send(burst.next(false), |modes| key.encode_event(event, modes))?;
+            }
+            let modes = self.session.modes();
+            self.weakness = self.weakness.or(key
+                .sent_as(modes)
+                .map(|plain| Weakness::ChordSentAs { chord: key, plain }));
+            if !key.encode_event(KeyEvent::Release, modes).is_empty() {
+                self.send(Change::MoreInput, |modes| {
+                    key.encode_event(KeyEvent::Release, modes)
+                })?;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn paste(&mut self, text: &str) -> Result<(), RunError> {
         self.send(Change::Input, |modes| encode_paste(text, modes))?;
         self.session.display_mut().note_typed(text);
@@ -191,34 +213,42 @@ impl Attempt<'_> {
     /// Waits until the mouse is on and each place is in exactly one spot.
     pub(super) fn use_mouse(&mut self, mouse: &Mouse) -> Result<(), RunError> {
         self.let_typed_text_show()?;
+        let is_detailed = self.has(Feature::ExtendedInput);
         loop {
             // Also after a wait: what has only just been drawn may not be listening yet.
             self.pace()?;
-            let mut obstacle = match aim(mouse, self.session) {
+            let mut obstacle = match aim(mouse, is_detailed, self.session) {
                 Ok(event) => return self.session.send(&event, Change::Input, self.deadline),
                 Err(obstacle) => obstacle,
             };
-            let waited =
-                self.session
-                    .wait_until(self.deadline, |session| match aim(mouse, session) {
-                        Ok(_) => true,
-                        Err(latest) => {
-                            obstacle = latest;
-                            false
-                        }
-                    })?;
+            let waited = self.session.wait_until(self.deadline, |session| {
+                match aim(mouse, is_detailed, session) {
+                    Ok(_) => true,
+                    Err(latest) => {
+                        obstacle = latest;
+                        false
+                    }
+                }
+            })?;
             self.require(waited, obstacle)?;
         }
     }
 }
 
-fn aim(mouse: &Mouse, session: &Session) -> Result<Vec<u8>, AimError> {
+fn aim(mouse: &Mouse, is_detailed: bool, session: &Session) -> Result<Vec<u8>, AimError> {
     let at = locate(&mouse.at, session.frame())?;
     let to = match &mouse.to {
         Some(to) => locate(to, session.frame())?,
         None => at,
     };
-    Ok(session.modes().mouse.encode(mouse.action, at, to)?)
+    Ok(MouseEvent {
+        action: mouse.action,
+        at,
+        to,
+        modifiers: mouse.modifiers,
+        is_detailed,
+    }
+    .encode(session.modes())?)
 }
 
 /// Row and column on the screen, from 0. Text is hit in its middle.

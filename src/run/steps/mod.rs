@@ -3,14 +3,18 @@
 
 mod assertions;
 mod baselines;
+mod changes;
 mod checks;
 mod commands;
 pub mod hints;
 mod input;
 mod motion;
+mod restored;
+mod running;
 mod settling;
 mod state;
 mod until;
+mod window;
 
 use std::time::Duration;
 
@@ -37,7 +41,8 @@ pub struct Place<'a> {
 impl Place<'_> {
     /// From 0, in its own list.
     fn index(self) -> usize {
-        let (StepNumber::Setup(number) | StepNumber::Step(number)) = self.number;
+        let (StepNumber::Setup(number) | StepNumber::Step(number) | StepNumber::Teardown(number)) =
+            self.number;
         number - 1
     }
 }
@@ -81,6 +86,7 @@ impl<'a> Attempt<'a> {
         match &self.step.action {
             Action::Text(text) => self.type_text(text),
             Action::Secret(name) => self.type_text(self.surroundings.secret(name)?),
+            Action::Keys(keys) if keys.is_held => self.hold(keys),
             Action::Keys(keys) => self.press(&keys.keys.repeat(keys.times)),
             Action::KeysUntil(keys, goal) => self.press_until(keys, goal),
             Action::Paste(text) => self.paste(text),
@@ -98,6 +104,16 @@ impl<'a> Attempt<'a> {
             Action::Write(write) => self.write(write),
             Action::Service(service) => self.start_service(service),
             Action::Launch(target) => launch(self.session, target, self.surroundings),
+            Action::Open(open) => {
+                self.session.open(open, &self.surroundings.spec);
+                launch(self.session, &open.target, self.surroundings)
+            }
+            Action::Bytes(bytes) => self.send(Change::Input, |_| bytes.clone()),
+            Action::Focus(has_focus) => self.focus(*has_focus),
+            Action::Background(background) => self.set_background(*background),
+            Action::Hangup => self.hang_up(),
+            Action::Suspend { restored } => self.suspend(*restored),
+            Action::Resume => self.resume(),
         }?;
         Ok(self.weakness)
     }
@@ -141,6 +157,6 @@ pub fn exit_error(session: &Session, when: &str) -> RunError {
     let code = session.exit_code().unwrap_or_default();
     RunError::new(
         Category::UnexpectedExit,
-        format!("the target exited with code {code} {when}"),
+        format!("{} exited with code {code} {when}", session.subject()),
     )
 }

@@ -9,8 +9,8 @@ use crate::run::RunError;
 use crate::run::terminal::Display;
 use crate::run::waits::Moment;
 use crate::run::waits::{Reading, Settle, Settled, Waited};
-use crate::screen::{BoxError, Window};
-use crate::spec::{Area, Detail, Rows, Search};
+use crate::screen::{self, BoxError, Window};
+use crate::spec::{Detail, Matcher, Rows, Snapshot};
 
 const MAX_ROWS_NAMED: usize = 12;
 /// A row that changed within this many windows of the last change is one that keeps changing.
@@ -18,16 +18,17 @@ const RECENT_WINDOWS: u32 = 4;
 
 /// What must stop changing.
 pub struct Watched<'a> {
-    pub area: &'a Area,
-    pub detail: Detail,
+    pub part: &'a Snapshot,
     /// The number of its matches must stand still too, since a mask may hide them.
-    pub counted: Option<&'a Search>,
+    pub counted: Option<&'a Matcher>,
 }
 
 #[derive(Clone, PartialEq)]
 pub struct View {
     pub text: Rc<str>,
-    pub match_count: usize,
+    counts: Vec<usize>,
+    /// Whether the matcher that counts holds.
+    pub is_met: bool,
     pub missing_box: Option<BoxError>,
 }
 
@@ -53,24 +54,28 @@ impl Attempt<'_> {
     ) -> Result<SettledView, RunError> {
         let masks = &self.surroundings.masks;
         let read = |display: &Display| View {
-            text: masks
-                .text_of(display.frame(), subject.area, subject.detail)
-                .into(),
-            match_count: subject
+            text: masks.snapshot_of(display.frame(), subject.part).into(),
+            counts: subject
                 .counted
-                .map_or(0, |search| display.count(search, usize::MAX)),
-            missing_box: Window::locate(
-                display.frame(),
-                subject.counted.map_or(subject.area, |search| &search.area),
-            )
-            .err(),
+                .into_iter()
+                .flat_map(Matcher::parts)
+                .map(|part| display.count_of(part))
+                .collect(),
+            is_met: subject
+                .counted
+                .is_some_and(|matcher| display.meets(matcher)),
+            missing_box: match subject.counted {
+                Some(matcher) => screen::missing_box(matcher, display.frame()),
+                None => Window::locate(display.frame(), &subject.part.area).err(),
+            },
         };
         let display = self.session.display();
         // The display knows when the visible text last changed. Anything else may have changed with any output.
-        let is_visible_text = subject.detail == Detail::Text
+        let is_visible_text = subject.part.detail == Detail::Text
+            && !subject.part.shows_cursor
             && subject.counted.is_none()
-            && !subject.area.scrollback
-            && subject.area.rows != Rows::Cursor;
+            && !subject.part.area.scrollback
+            && subject.part.area.rows != Rows::Cursor;
         let changed_at = if is_visible_text {
             display.changed_at()
         } else {
@@ -80,10 +85,14 @@ impl Attempt<'_> {
         let mut settle = Settle::new(window, changed_at, self.deadline.at);
         let mut changes = RowChanges::default();
         let mut frame = display.frame().clone();
+        let mut output_bytes = display.output_bytes();
         let mut view = read(display);
 
         let settled = self.session.wait(|session, now| {
-            if *session.frame() != frame {
+            let has_written =
+                std::mem::replace(&mut output_bytes, session.display().output_bytes())
+                    != output_bytes;
+            if *session.frame() != frame || (has_written && subject.counted.is_some()) {
                 frame = session.frame().clone();
                 let latest = read(session.display());
                 changes.note(&view.text, &latest.text, now);
@@ -107,7 +116,7 @@ impl Attempt<'_> {
                 is_wanted: false,
             }),
             Settled::Never => {
-                let first_row = Window::new(&frame, subject.area)
+                let first_row = Window::new(&frame, &subject.part.area)
                     .rows
                     .start
                     .saturating_sub(frame.history_len());
@@ -153,6 +162,12 @@ fn never_settled(rows: &[usize], subject: &Watched) -> RunError {
         .map(usize::to_string)
         .collect();
     let cause = match rows.len() {
+        0 if subject.counted.is_some() => {
+            "what is counted kept changing, or a synchronized update stayed open".into()
+        }
+        0 if subject.part.shows_cursor => {
+            "the cursor kept moving, or a synchronized update stayed open".into()
+        }
         0 => "a synchronized update stayed open".into(),
         1 => format!("row {} kept changing", named[0]),
         2..=MAX_ROWS_NAMED => format!("rows {} kept changing", named.join(", ")),

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use super::Attempt;
 use super::baselines::Baseline;
+use super::changes;
+use super::checks::CHANGES;
 use super::checks::{Found, Subject};
 use crate::files::{self, paths};
 use crate::results::Category;
@@ -34,7 +36,18 @@ impl PartialEq for Look {
     }
 }
 
-fn look(workspace: &Workspace, state: &State) -> Found {
+/// Changes are compared as the text of their list.
+fn check_of(state: &State) -> Check {
+    match &state.check {
+        Check::Changes(listed) => Check::Text(changes::expected(listed, &state.path)),
+        other => other.clone(),
+    }
+}
+
+fn look(workspace: &Workspace, state: &State, surroundings: &Surroundings) -> Found {
+    if let Check::Changes(listed) = &state.check {
+        return changes::found(listed, &state.path, surroundings);
+    }
     let (root, relative) = (workspace.root(), &Workspace::relative(&state.path));
     let read = || {
         if matches!(state.check, Check::Exists) {
@@ -89,14 +102,20 @@ fn listing(directory: &Path) -> io::Result<String> {
 /// One look, with no waiting. False for a snapshot, which may not come straight after an input.
 pub fn holds_now(state: &State, surroundings: &Surroundings) -> bool {
     let workspace = surroundings.workspace.as_deref();
-    workspace.is_some_and(|workspace| look(workspace, state).passes(&state.check, None))
+    workspace.is_some_and(|workspace| {
+        look(workspace, state, surroundings).passes(&check_of(state), None)
+    })
 }
 
 impl Attempt<'_> {
     pub(super) fn state(&mut self, state: &State) -> Result<(), RunError> {
         let name = &state.path.shown;
         let subject = Subject {
-            name,
+            name: if matches!(state.check, Check::Changes(_)) {
+                CHANGES
+            } else {
+                name
+            },
             shown: quote(name),
             category: Category::StateAssertionFailure,
         };
@@ -104,7 +123,7 @@ impl Attempt<'_> {
         match self.settle_file(state, baseline.as_ref())? {
             Settled::Wanted(seen) | Settled::Unwanted(seen) => self.conclude(
                 &subject,
-                &state.check,
+                &check_of(state),
                 &seen.found,
                 &seen.compared,
                 baseline,
@@ -122,9 +141,12 @@ impl Attempt<'_> {
         // A file on its way to other contents may be absent, or equal, for a moment. Finding a part needs no wait.
         let window = match state.check {
             Check::Contains(_) | Check::Regex(_) | Check::Exists => Duration::ZERO,
-            Check::Text(_) | Check::Absent | Check::Snapshot(_) => self.settle_window(),
+            Check::Text(_) | Check::Absent | Check::Snapshot(_) | Check::Changes(_) => {
+                self.settle_window()
+            }
         };
         let (masks, version) = (&self.surroundings.masks, self.surroundings.header().version);
+        let check = check_of(state);
         let mut settle = Settle::new(window, self.session.now(), self.deadline.at);
         let mut seen = Rc::new(Look {
             found: Found::Nothing,
@@ -133,14 +155,14 @@ impl Attempt<'_> {
         self.session.wait(|session, now| {
             // Asked before the look, so that nothing can change after it unseen.
             let is_final = session.is_deserted();
-            let latest = look(workspace, state);
+            let latest = look(workspace, state, self.surroundings);
             if latest != seen.found {
                 seen = Rc::new(Look {
                     compared: latest.comparable(&state.check, masks, version),
                     found: latest,
                 });
             }
-            let is_wanted = seen.compared.passes(&state.check, baseline);
+            let is_wanted = seen.compared.passes(&check, baseline);
             settle
                 .observe(Reading {
                     now,

@@ -73,8 +73,7 @@ impl Attempt<'_> {
             self.press(&keys.keys)?;
             watcher.motion.borrow_mut().note_key();
             self.await_effect(&mut watcher, &before, goal, presses)?;
-            let is_at_goal =
-                |session: &Session| goal.counted().is_none() && session.display().meets(goal);
+            let is_at_goal = |session: &Session| !goal.has_count() && session.display().meets(goal);
             self.come_to_rest(&watcher, is_at_goal)?;
             if self.session.display().meets(goal) {
                 return Ok(());

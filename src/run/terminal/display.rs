@@ -9,6 +9,7 @@ use crate::run::waits::Moment;
 use crate::run::waits::OpenUpdate;
 use crate::screen;
 use crate::spec::{Action, Feature, Matcher, Search, Spec};
+use crate::terminal::Background;
 use crate::terminal::{Frame, History, Profile, Size, Terminal};
 
 /// How much of the latest output is kept, for hints.
@@ -54,7 +55,11 @@ impl Blueprint {
         };
         let is_new =
             |matcher: &Matcher| matches!(matcher, Matcher::Content(search) if search.only_new);
-        let follows_lines = takes_any_step || actions().filter_map(Action::matcher).any(is_new);
+        let follows_lines = takes_any_step
+            || actions()
+                .filter_map(Action::matcher)
+                .flat_map(Matcher::parts)
+                .any(is_new);
         Self {
             profile: spec.header.terminal,
             history,
@@ -73,6 +78,7 @@ impl Blueprint {
 pub struct Display {
     blueprint: Blueprint,
     is_strict: bool,
+    answers_queries: bool,
     /// The screen before the latest step that sent input, resized, or changed something from outside.
     before_change: Rc<Frame>,
     sent_at: Option<Moment>,
@@ -95,9 +101,9 @@ pub struct Display {
 }
 
 impl Display {
-    pub fn new(spec: &Spec, observers: Observers) -> Self {
+    pub fn new(spec: &Spec, size: Size, observers: Observers) -> Self {
         let blueprint = Blueprint::of(spec);
-        let mut terminal = blueprint.build(spec.header.size);
+        let mut terminal = blueprint.build(size);
         let frame = terminal.frame();
         let matchers = spec.steps.iter().filter_map(|step| step.action.matcher());
         let since_start = Since {
@@ -106,7 +112,9 @@ impl Display {
             resized_frame: None,
             hidden_frame: None,
             output_bytes: 0,
+            bells: 0,
             finders: matchers
+                .flat_map(Matcher::parts)
                 .filter_map(Matcher::output)
                 .map(Finder::new)
                 .collect(),
@@ -116,6 +124,7 @@ impl Display {
         Self {
             blueprint,
             is_strict: spec.header.version.has(Feature::StrictMatchers),
+            answers_queries: spec.header.answers_queries,
             before_change: frame.clone(),
             sent_at: None,
             last_input: since_start.clone(),
@@ -154,9 +163,17 @@ impl Display {
             self.terminal.put_history_in_frames();
             self.frame = self.terminal.frame();
         }
-        let Some(text) = action.matcher().and_then(Matcher::output) else {
-            return;
-        };
+        for text in action
+            .matcher()
+            .into_iter()
+            .flat_map(Matcher::parts)
+            .filter_map(Matcher::output)
+        {
+            self.follow_in_output(text);
+        }
+    }
+
+    fn follow_in_output(&mut self, text: &str) {
         let kept = self.recent_output.make_contiguous();
         for since in [&mut self.last_input, &mut self.last_change] {
             if !since.finders.iter().any(|finder| finder.wanted() == text) {
@@ -189,7 +206,7 @@ impl Display {
             _ if self.is_strict => {
                 self.meets_strictly(matcher, self.last_change.is_echo_submitted())
             }
-            Matcher::Output(text) => self.last_input.count_in_output(text) > 0,
+            Matcher::Output(text, _) => self.last_input.count_in_output(text) > 0,
             Matcher::Content(search) if search.only_new => {
                 self.is_enough(self.count(search, usize::MAX), search)
             }
@@ -201,12 +218,36 @@ impl Display {
     pub fn meets_strictly(&self, matcher: &Matcher, is_echo_old: bool) -> bool {
         let since = &self.last_change;
         match matcher {
-            Matcher::Output(text) if is_echo_old => since.count_in_output_beyond_echo(text) > 0,
-            Matcher::Output(text) => since.count_in_output(text) > 0,
+            Matcher::All(parts) => parts
+                .iter()
+                .all(|part| self.meets_strictly(part, is_echo_old)),
+            Matcher::Bell(wanted) => self.count_of(matcher) == *wanted,
+            Matcher::Output(text, wanted) => {
+                let found = if is_echo_old {
+                    since.count_in_output_beyond_echo(text)
+                } else {
+                    since.count_in_output(text)
+                };
+                wanted.map_or(found > 0, |wanted| found == wanted)
+            }
             Matcher::Content(search) if search.only_new => {
                 self.is_enough(since.count_fresh(search, &self.frame, is_echo_old), search)
             }
             _ => screen::holds(matcher, &self.frame),
+        }
+    }
+
+    /// How many there are of what a matcher could count.
+    pub fn count_of(&self, matcher: &Matcher) -> usize {
+        let since = &self.last_change;
+        match matcher {
+            Matcher::Content(search) => self.count(search, usize::MAX),
+            Matcher::Output(text, _) if since.is_echo_submitted() => {
+                since.count_in_output_beyond_echo(text)
+            }
+            Matcher::Output(text, _) => since.count_in_output(text),
+            Matcher::Bell(_) => (self.terminal.bells() - since.bells) as usize,
+            _ => self.meets(matcher).into(),
         }
     }
 
@@ -273,6 +314,7 @@ impl Display {
             resized_frame: None,
             hidden_frame: self.terminal.hidden_main_frame(),
             output_bytes: self.output_bytes,
+            bells: self.terminal.bells(),
             finders: self
                 .last_input
                 .finders
@@ -367,15 +409,28 @@ impl Display {
         self.terminal.feed_while(output, keep_going);
         self.is_frame_stale = true;
         self.observers.tell(Event::Output(output));
-        self.terminal.take_replies()
+        let replies = self.terminal.take_replies();
+        if self.answers_queries {
+            replies
+        } else {
+            Vec::new()
+        }
     }
 
-    pub fn resize(&mut self, size: Size) {
-        self.terminal.resize(size);
+    /// Gives the notice of it, if the target has asked for those.
+    pub fn set_background(&mut self, background: Background) -> &'static str {
+        self.blueprint.profile.background = background;
+        self.terminal.set_background(background)
+    }
+
+    /// Gives the notice of it, if the target has asked for those.
+    pub fn resize(&mut self, size: Size) -> String {
+        let notice = self.terminal.resize(size);
         self.frame = self.terminal.frame();
         self.observers.tell(Event::Resized(size));
         self.last_input.resized_frame = Some(self.frame.clone());
         self.last_change.resized_frame = Some(self.frame.clone());
+        notice
     }
 
     /// When a synchronized update that is open now will be shown unfinished.

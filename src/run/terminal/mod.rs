@@ -9,16 +9,17 @@ mod since;
 
 use std::io;
 
-use super::observers::Observers;
 use super::waits::{Moment, Next, Pacing, Reader};
 use crate::process::{ExitStatus, Launch, LineDiscipline, Tree};
-use crate::spec::Spec;
 pub use display::{Change, Display};
 pub use finder::Finder;
 pub use program::{Limits, Piping, Program};
 pub use since::Since;
 
 pub struct LiveTerminal {
+    pub name: String,
+    /// A step has looked at it since its latest launch.
+    pub has_been_checked: bool,
     /// `None` before the first launch.
     pub program: Option<Program>,
     pub display: Display,
@@ -26,10 +27,12 @@ pub struct LiveTerminal {
 }
 
 impl LiveTerminal {
-    pub fn new(spec: &Spec, observers: Observers) -> Self {
+    pub fn new(name: &str, display: Display) -> Self {
         Self {
+            name: name.into(),
+            has_been_checked: false,
             program: None,
-            display: Display::new(spec, observers),
+            display,
             pacing: Pacing::default(),
         }
     }
@@ -43,6 +46,7 @@ impl LiveTerminal {
             piping,
         )?);
         self.pacing = Pacing::default();
+        self.has_been_checked = false;
         Ok(())
     }
 
@@ -114,7 +118,11 @@ impl LiveTerminal {
         if self.has_unread_input() {
             return Reader::Busy;
         }
-        match tree.is_target_busy() {
+        match self
+            .program
+            .as_ref()
+            .and_then(|program| tree.is_target_busy(program.id))
+        {
             Some(true) => Reader::Busy,
             Some(false) => Reader::Blocked,
             None => Reader::Unknown {

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use crate::process::{LONG_LINE_FATE, LineDiscipline, MAX_LINE_BYTES, Pty};
 
+const REMEMBERED_REPLY_BYTES: usize = 32;
 /// Answers beyond this are dropped: the target is asking without listening.
 const MAX_UNREAD_REPLY_BYTES: usize = 2 << 20;
 
@@ -12,6 +13,8 @@ pub struct Outbox {
     waiting: VecDeque<u8>,
     line_bytes: usize,
     has_overflowed_a_line: bool,
+    /// The end of it.
+    last_reply: Vec<u8>,
 }
 
 impl Outbox {
@@ -36,9 +39,21 @@ impl Outbox {
     }
 
     pub fn add_replies(&mut self, replies: Vec<u8>) {
-        if self.waiting.len() < MAX_UNREAD_REPLY_BYTES {
+        if !replies.is_empty() && self.waiting.len() < MAX_UNREAD_REPLY_BYTES {
+            self.last_reply =
+                replies[replies.len().saturating_sub(REMEMBERED_REPLY_BYTES)..].to_vec();
             self.waiting.extend(replies);
         }
+    }
+
+    /// Takes what is unread, as the next program would.
+    pub fn take_unread_reply(&mut self, pty: &mut Pty) -> bool {
+        if self.last_reply.is_empty() {
+            return false;
+        }
+        let mut unread = pty.take_unread_input();
+        unread.extend(self.waiting.drain(..));
+        memchr::memmem::find(&unread, &self.last_reply).is_some()
     }
 
     pub fn write_to(&mut self, pty: &mut Pty) {

@@ -56,6 +56,9 @@ pub struct Program {
     pub id: ProcessId,
     pub pty: Pty,
     pub outbox: Outbox,
+    /// A step has seen it end.
+    pub is_exit_awaited: bool,
+    pub is_hung_up: bool,
     piping: Piping,
     write_error: Option<io::Error>,
     progress: Progress,
@@ -77,6 +80,8 @@ impl Program {
             id,
             pty,
             outbox: Outbox::default(),
+            is_exit_awaited: false,
+            is_hung_up: false,
             piping,
             write_error: None,
             progress: Progress::Running,
@@ -206,7 +211,7 @@ impl Program {
         if matches!(self.progress, Progress::Exited) && self.pty.is_drained() {
             self.progress =
                 Progress::Lingering(Linger::new(now, limits.settle_window, limits.left_of_run()));
-            if tree.target_has_processes() {
+            if tree.target_has_processes(self.id) {
                 self.bytes_at_exit = Some(self.written_bytes());
                 self.pty.resume_output();
             }
@@ -216,7 +221,7 @@ impl Program {
         {
             let is_flooding = self.written_bytes() > limits.max_output_bytes;
             let is_late = linger.has_had_its_half(limits.left_of_run());
-            if now >= linger_end || is_late || is_flooding || !tree.target_has_processes() {
+            if now >= linger_end || is_late || is_flooding || !tree.target_has_processes(self.id) {
                 self.stop_lingering();
             }
         }

@@ -21,6 +21,7 @@ pub struct Since {
     /// The main screen, if the alternate one was in front of it.
     pub hidden_frame: Option<Rc<Frame>>,
     pub output_bytes: u64,
+    pub bells: u64,
     /// One for each `output` matcher that is known so far.
     pub finders: Vec<Finder>,
     /// What the terminal itself has written in answer to the input.

@@ -5,11 +5,12 @@ use serde_json::{Value, json};
 use super::field::{Field, Kind, field};
 use super::json::{Node, Object, Parsed, if_set, plain, without_nulls};
 use super::steps::Setting;
+use super::terminals::{self, Terminals};
 use super::top_level::{HEIGHT_FIELD, WIDTH_FIELD};
 use super::{commands, files, header, keys, matchers, mouse, regions};
-use crate::spec::Version::{V1, V3, V4};
-use crate::spec::{Action, ActionKind, Area, Detail, Exit, SIGNALS, Snapshot, Target};
-use crate::terminal::Size;
+use crate::spec::Version::{V1, V3, V4, V5};
+use crate::spec::{Action, ActionKind, Detail, Exit, Feature, SIGNALS, Snapshot};
+use crate::terminal::{Background, Size};
 
 const SECRET_FIELDS: &[Field] = &[field(
     "env",
@@ -28,7 +29,26 @@ const SNAPSHOT_FIELDS: &[Field] = &[
         "Also compares colours, attributes and links.",
     ),
     regions::SCROLLBACK,
+    field(
+        "cursor",
+        V5,
+        Kind::Flag,
+        "Also compares the cursor's place and shape.",
+    ),
 ];
+const HEX_FIELDS: &[Field] = &[field(
+    "hex",
+    V5,
+    Kind::Hex,
+    "Two hexadecimal digits for each byte.",
+)
+.required()];
+const SUSPEND_FIELDS: &[Field] = &[field(
+    "restored",
+    V5,
+    Kind::Flag,
+    "Also checks that the stopped target has left the terminal fit for a shell.",
+)];
 const EXIT_FIELDS: &[Field] = &[
     field(
         "code",
@@ -52,7 +72,11 @@ impl ActionKind {
         let (since, kind, description) = match self {
             Self::Text => (
                 V1,
-                Kind::ShortOrObject(&Kind::Text, &Kind::Object(SECRET_FIELDS)),
+                Kind::ShortOrObject(
+                    &Kind::Text,
+                    &Kind::Object(SECRET_FIELDS),
+                    Feature::ObjectSteps,
+                ),
                 "Types the text, one character at a time. \\n is Enter.",
             ),
             Self::Key => (
@@ -78,18 +102,26 @@ impl ActionKind {
             ),
             Self::Snapshot => (
                 V1,
-                Kind::ShortOrObject(&Kind::BaselineName, &Kind::Object(SNAPSHOT_FIELDS)),
+                Kind::ShortOrObject(
+                    &Kind::BaselineName,
+                    &Kind::Object(SNAPSHOT_FIELDS),
+                    Feature::ObjectSteps,
+                ),
                 "Compares the settled screen with a baseline in the snapshots directory.",
             ),
             Self::Exit => (
                 V1,
-                Kind::ShortOrObject(&Kind::ExitCode, &Kind::Object(EXIT_FIELDS)),
+                Kind::ShortOrObject(
+                    &Kind::ExitCode,
+                    &Kind::Object(EXIT_FIELDS),
+                    Feature::ObjectSteps,
+                ),
                 "Waits until the target has ended with this exit code.",
             ),
             Self::Paste => (V3, Kind::Text, "Pastes the text in one piece."),
             Self::Signal => (
                 V3,
-                Kind::Choice(|| SIGNALS.into()),
+                Kind::Choice(|_| SIGNALS.into()),
                 "Sends a signal to the target's first process.",
             ),
             Self::Mouse => (
@@ -122,30 +154,69 @@ impl ActionKind {
                 commands::LAUNCH,
                 "After an exit, starts the target again, or another one, on a blank terminal.",
             ),
-            Self::Invalid => return None,
+            Self::Open => (
+                V5,
+                Kind::Object(terminals::OPEN_FIELDS),
+                "Starts a program in a terminal of its own, in the same workspace.",
+            ),
+            Self::Bytes => (
+                V5,
+                Kind::Either(&Kind::Text, &Kind::Object(HEX_FIELDS)),
+                "Sends exactly these bytes, in one write.",
+            ),
+            Self::Focus => (
+                V5,
+                Kind::Flag,
+                "Tells the target that its window has gained or lost the focus, once it has asked to know.",
+            ),
+            Self::Background => (
+                V5,
+                Kind::Choice(|_| Background::NAMED.map(|(name, _)| name).into()),
+                "Changes the terminal's theme.",
+            ),
+            Self::Hangup => (
+                V5,
+                Kind::True,
+                "Closes the terminal, as closing its window does.",
+            ),
+            Self::Suspend => (
+                V5,
+                Kind::Either(&Kind::True, &Kind::Object(SUSPEND_FIELDS)),
+                "Presses Ctrl+Z, and waits until the target has stopped.",
+            ),
+            Self::Resume => (
+                V5,
+                Kind::True,
+                "Continues a suspended target in the foreground, as fg does.",
+            ),
+            Self::Invalid | Self::Unknown => return None,
         };
         Some(field(self.into(), since, kind, description).alternative())
     }
 
     /// The first spec version that has it.
     pub fn since(self) -> crate::spec::Version {
-        self.field().map_or(V1, |field| field.since)
+        self.field()
+            .map_or(if self == Self::Unknown { V5 } else { V1 }, |field| {
+                field.since
+            })
     }
 }
 
-/// `value` is the field of `step` that names its kind. `target` is the spec's.
+/// `value` is the field of `step` that names its kind. `on` is the name of its terminal.
 pub fn action(
     kind: ActionKind,
     value: Node,
     step: &Object,
-    target: &Target,
+    terminals: &Terminals,
+    on: Option<&str>,
     setting: Setting,
 ) -> Parsed<Action> {
     Ok(match kind {
         ActionKind::Text if value.is_object() => {
             Action::Secret(header::variable_name(value.object()?.required("env")?)?)
         }
-        ActionKind::Text => Action::Text(value.text()?),
+        ActionKind::Text => Action::Text(typed_text(value, setting)?),
         ActionKind::Key => keys::keys(value, step, setting)?,
         ActionKind::Expect => matchers::expectation(value, setting)?,
         ActionKind::ExpectNot => Action::ExpectNot(matchers::absence(value, setting)?),
@@ -155,14 +226,55 @@ pub fn action(
         ActionKind::Exit => Action::Exit(exit(value)?),
         ActionKind::Paste => Action::Paste(value.text()?),
         ActionKind::Signal => Action::Signal(value.word()?),
-        ActionKind::Mouse => Action::Mouse(mouse::mouse(value, setting.size)?),
+        ActionKind::Mouse => Action::Mouse(mouse::mouse(value, setting)?),
         ActionKind::State => Action::State(files::state(value, setting)?),
         ActionKind::Run => Action::Run(commands::run(value, setting)?),
         ActionKind::Write => Action::Write(files::write(value, setting)?),
         ActionKind::Service => Action::Service(commands::service(value, setting)?),
-        ActionKind::Launch => Action::Launch(commands::launch(value, target, setting)?),
-        ActionKind::Invalid => unreachable!("no field has this name"),
+        ActionKind::Launch => {
+            Action::Launch(commands::launch(value, &terminals.get(on).target, setting)?)
+        }
+        ActionKind::Open => Action::Open(terminals.read_open(value, setting)?),
+        ActionKind::Bytes if value.is_object() => {
+            Action::Bytes(hex(value.object()?.required("hex")?)?)
+        }
+        ActionKind::Bytes => Action::Bytes(value.text()?.into()),
+        ActionKind::Focus => Action::Focus(value.boolean()?),
+        ActionKind::Background => Action::Background(value.named(&Background::NAMED)?),
+        ActionKind::Hangup => value.only_true().map(|()| Action::Hangup)?,
+        ActionKind::Suspend if value.is_object() => Action::Suspend {
+            restored: value.object()?.flag("restored")?,
+        },
+        ActionKind::Suspend => value
+            .only_true()
+            .map(|()| Action::Suspend { restored: false })?,
+        ActionKind::Resume => value.only_true().map(|()| Action::Resume)?,
+        ActionKind::Invalid | ActionKind::Unknown => unreachable!("no field has this name"),
     })
+}
+
+fn typed_text(node: Node, setting: Setting) -> Parsed<String> {
+    let text = node.text()?;
+    if text.contains('\x1b') && setting.version.has(Feature::BytesStep) {
+        return Err(node.must("not hold an Escape character, since it is typed key by key; use \"bytes\" for a sequence, or \"key\" for Escape"));
+    }
+    Ok(text)
+}
+
+fn hex(node: Node) -> Parsed<Vec<u8>> {
+    let digits: Option<Vec<_>> = node
+        .text()?
+        .chars()
+        .filter(|digit| *digit != ' ')
+        .map(|digit| digit.to_digit(16))
+        .collect();
+    match digits {
+        Some(digits) if !digits.is_empty() && digits.len() % 2 == 0 => Ok(digits
+            .chunks(2)
+            .map(|pair| (pair[0] * 16 + pair[1]) as u8)
+            .collect()),
+        _ => Err(node.must("have two hexadecimal digits for each byte, such as \"1b ff\"")),
+    }
 }
 
 fn size(object: &Object, setting: Setting) -> Parsed<Size> {
@@ -188,16 +300,13 @@ fn exit(node: Node) -> Parsed<Exit> {
 
 fn snapshot(node: Node, setting: Setting) -> Parsed<Snapshot> {
     if !node.is_object() {
-        return Ok(Snapshot {
-            name: files::baseline_name(node)?,
-            area: Area::SCREEN,
-            detail: Detail::Text,
-        });
+        return Ok(Snapshot::named(files::baseline_name(node)?));
     }
     let object = node.object()?;
     Ok(Snapshot {
         name: files::baseline_name(object.required("name")?)?,
-        area: regions::area(&object, setting.size)?,
+        area: regions::area(&object, setting)?,
+        shows_cursor: object.flag("cursor")?,
         detail: if object.flag("styles")? {
             Detail::TextAndStyles
         } else {
@@ -206,8 +315,14 @@ fn snapshot(node: Node, setting: Setting) -> Parsed<Snapshot> {
     })
 }
 
-fn snapshot_to_json(Snapshot { name, area, detail }: &Snapshot) -> Value {
-    if *area == Area::SCREEN && *detail == Detail::Text {
+fn snapshot_to_json(snapshot: &Snapshot) -> Value {
+    let Snapshot {
+        name,
+        area,
+        detail,
+        shows_cursor,
+    } = snapshot;
+    if *snapshot == Snapshot::named(name.clone()) {
         return plain(name).into();
     }
     without_nulls(json!({
@@ -215,6 +330,7 @@ fn snapshot_to_json(Snapshot { name, area, detail }: &Snapshot) -> Value {
         "region": area.to_json(),
         "styles": if_set(*detail == Detail::TextAndStyles),
         "scrollback": if_set(area.scrollback),
+        "cursor": if_set(*shows_cursor),
     }))
 }
 
@@ -235,7 +351,18 @@ impl Action {
                 object
             }
             Self::Resize(size) => json!(size),
-            Self::WaitForRedraw => json!(true),
+            Self::WaitForRedraw
+            | Self::Hangup
+            | Self::Resume
+            | Self::Suspend { restored: false } => json!(true),
+            Self::Suspend { restored: true } => json!({"restored": true}),
+            Self::Open(open) => open.to_json(),
+            Self::Bytes(bytes) => match std::str::from_utf8(bytes) {
+                Ok(text) => plain(text).into(),
+                Err(_) => json!({"hex": crate::text::hex(bytes)}),
+            },
+            Self::Focus(has_focus) => json!(has_focus),
+            Self::Background(background) => json!(background.name()),
             Self::Snapshot(snapshot) => snapshot_to_json(snapshot),
             Self::State(state) => state.to_json(),
             Self::Exit(Exit {

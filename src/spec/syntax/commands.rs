@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::field::{Field, Kind, field};
 use super::files::{self, file_path};
-use super::json::{Node, Parsed, plain, without_nulls};
+use super::json::{Node, Parsed, if_set, plain, without_nulls};
 use super::steps::Setting;
-use crate::spec::Version::{V1, V4};
+use crate::spec::Version::{V1, V4, V5};
 use crate::spec::{
     Check, Command, Feature, Ready, Run, Service, Stdin, Target, WorkspacePath, environment,
 };
@@ -70,6 +70,12 @@ const RUN_FIELDS: &[Field] = &[
         files::CHECK,
         "A check of the command's standard error.",
     ),
+    field(
+        "retry",
+        V5,
+        Kind::Flag,
+        "Runs it again until its checks hold or the step times out.",
+    ),
 ];
 pub const RUN: Kind = Kind::Either(&Kind::Command, &Kind::Object(RUN_FIELDS));
 const READY_FIELDS: &[Field] = &[
@@ -111,7 +117,7 @@ pub fn refuse_workspace_variable(node: Node) -> Parsed<()> {
     Ok(())
 }
 
-fn command(node: Node, setting: Setting) -> Parsed<Command> {
+pub fn command(node: Node, setting: Setting) -> Parsed<Command> {
     let rule = "be an array of strings that starts with a program, such as [\"ls\", \"-l\"]";
     let mut words = Vec::new();
     for word in node.items().map_err(|_| node.must(rule))? {
@@ -149,6 +155,7 @@ pub fn target<'a>(
         stdin: field("stdin").map(stdin).transpose()?,
         stdout: field("stdout").map(output).transpose()?,
         stderr: field("stderr").map(output).transpose()?,
+        env: usual.env.clone(),
     })
 }
 
@@ -177,6 +184,7 @@ pub fn run(node: Node, setting: Setting) -> Parsed<Run> {
         stdin: object.optional("stdin", Node::string)?,
         stdout: object.optional("stdout", output_check)?,
         stderr: object.optional("stderr", output_check)?,
+        retries: object.flag("retry")?,
     })
 }
 
@@ -205,7 +213,7 @@ fn port(node: Node) -> Parsed<Option<u16>> {
 }
 
 impl Command {
-    fn to_json(&self) -> Value {
+    pub(super) fn to_json(&self) -> Value {
         self.words.iter().map(|word| plain(word)).collect()
     }
 }
@@ -238,6 +246,7 @@ impl Run {
             "stdin": self.stdin.as_deref().map(plain),
             "stdout": self.stdout.as_ref().map(check),
             "stderr": self.stderr.as_ref().map(check),
+            "retry": if_set(self.retries),
         }))
     }
 }

@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::field::{Field, Kind, field};
-use super::json::{Node, Object, Parsed, plain};
+use super::field::{Field, Kind, Presence, field};
+use super::json::{Node, Object, Parsed, plain, without_nulls};
 use super::matchers;
 use super::steps::Setting;
 use super::variables::Use;
-use crate::spec::Version::{V3, V4};
-use crate::spec::{Check, Directory, Feature, State, WorkspacePath, Write};
+use crate::spec::Version::{V3, V4, V5};
+use crate::spec::{Changes, Check, Directory, Feature, State, WorkspacePath, Write};
 
 const ABOUT_PATH: &str =
     "A path in the workspace. It may start with ${workspace}, ${home} or ${temp}.";
@@ -31,14 +31,39 @@ const SNAPSHOT: Field = field(
 )
 .alternative();
 pub const CHECK: Kind = Kind::Object(&[TEXT, CONTAINS, REGEX, SNAPSHOT]);
+const MAX_LISTED_PATHS: usize = 1_000;
+const PATHS: Kind = Kind::AnyList(&Kind::Path, MAX_LISTED_PATHS);
+const IGNORE: Field = field(
+    "ignore",
+    V5,
+    PATHS,
+    "Files and directories whose changes do not count.",
+);
+const CHANGES_FIELDS: &[Field] = &[
+    field("created", V5, PATHS, "The files that are new."),
+    field("modified", V5, PATHS, "The files that have other contents."),
+    field("removed", V5, PATHS, "The files that are gone."),
+    IGNORE,
+];
 pub const STATE_FIELDS: &[Field] = &[
-    PATH,
+    Field {
+        presence: Presence::RequiredBefore(V5),
+        ..PATH
+    },
     TEXT,
     CONTAINS,
     REGEX,
     field("absent", V3, Kind::True, "Nothing may be at the path.").alternative(),
     SNAPSHOT,
     field("exists", V4, Kind::True, "Something must be at the path.").alternative(),
+    field(
+        "changes",
+        V5,
+        Kind::Object(CHANGES_FIELDS),
+        "Exactly which files differ since the first launch.",
+    )
+    .alternative(),
+    IGNORE,
 ];
 pub const WRITE_FIELDS: &[Field] = &[
     PATH,
@@ -135,6 +160,29 @@ pub fn check(object: &Object) -> Parsed<Check> {
     })
 }
 
+fn paths(object: &Object, name: &str, setting: Setting) -> Parsed<Vec<WorkspacePath>> {
+    let Some(list) = object.get(name) else {
+        return Ok(Vec::new());
+    };
+    let items = list.items()?;
+    if items.len() > MAX_LISTED_PATHS {
+        return Err(list.must(format!("have at most {MAX_LISTED_PATHS} entries")));
+    }
+    items
+        .into_iter()
+        .map(|item| file_path(item, setting))
+        .collect()
+}
+
+fn changes(object: &Object, setting: Setting) -> Parsed<Changes> {
+    Ok(Changes {
+        created: paths(object, "created", setting)?,
+        modified: paths(object, "modified", setting)?,
+        removed: paths(object, "removed", setting)?,
+        ignored: paths(object, "ignore", setting)?,
+    })
+}
+
 pub fn state(node: Node, setting: Setting) -> Parsed<State> {
     if !setting.has_workspace {
         return Err(node
@@ -142,6 +190,19 @@ pub fn state(node: Node, setting: Setting) -> Parsed<State> {
             .unless_supplied());
     }
     let object = node.object()?;
+    let (kind, value) = object.alternative()?;
+    if kind == "changes" {
+        let path = object
+            .optional("path", |path| workspace_path(path, setting))?
+            .unwrap_or_else(|| WorkspacePath::in_copy(""));
+        let mut changes = changes(&value.object()?, setting)?;
+        changes.ignored.extend(paths(&object, "ignore", setting)?);
+        return Ok(State {
+            path,
+            check: Check::Changes(changes),
+        });
+    }
+    object.forbid(&["ignore"], kind)?;
     Ok(State {
         check: check(&object)?,
         path: workspace_path(object.required("path")?, setting)?,
@@ -177,6 +238,19 @@ impl Check {
             Self::Regex(regex) => ("regex", plain(regex.as_str()).into()),
             Self::Absent => ("absent", true.into()),
             Self::Exists => ("exists", true.into()),
+            Self::Changes(Changes {
+                created,
+                modified,
+                removed,
+                ignored,
+            }) => {
+                let list = |paths: &[WorkspacePath]| {
+                    (!paths.is_empty())
+                        .then(|| paths.iter().map(WorkspacePath::to_json).collect::<Value>())
+                };
+                let lists = json!({"created": list(created), "modified": list(modified), "removed": list(removed), "ignore": list(ignored)});
+                ("changes", without_nulls(lists))
+            }
             Self::Snapshot(name) => ("snapshot", plain(name).into()),
         }
     }

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use super::json::{Node, Object, Parsed};
 use super::source::{File, Source, SpecError};
+use super::terminals::Terminals;
 use super::top_level::{self, MAX_MASKS, WIDTH};
 use super::variables::{self, Bindings, Scope, Values, Variables};
 use super::{commands, files, masks, steps};
 use crate::spec::{
-    Action, Feature, Header, Mask, Spec, Step, Target, Version, WorkspaceSpec, environment,
+    Action, Feature, Header, Mask, Open, Spec, Step, Target, Version, WorkspaceSpec, environment,
     weakness,
 };
 use crate::terminal::{Background, Profile, Size, TerminalKind};
@@ -135,6 +136,11 @@ fn files_of(sources: &[Rc<Source>]) -> Parsed<Vec<File<'_>>> {
 fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec> {
     let root = top.0[0].node;
     let version = root.version;
+    if let Some(newer) = top.0.iter().find(|base| base.node.version > version) {
+        top.0[0]
+            .required("extends")?
+            .needs_version(newer.node.version, "extending this base")?;
+    }
     let workspace = top.optional("workspace", workspace)?;
     if version.requires_workspace() && workspace.is_none() {
         return Err(root.error(
@@ -161,19 +167,20 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
         .strip_suffix(".json")
         .unwrap_or(&file_name)
         .to_string();
-    let variables = Variables::new(vars, spec_name, workspace.as_ref(), values);
+    let variables = Variables::new(vars, spec_name, version, workspace.as_ref(), values);
     let scope = Scope::new(&variables);
     let scope = version.has(Feature::Variables).then_some(&scope);
 
     let terminal = terminal(top, version)?;
-    let width = top.optional("width", |node| width(node, terminal.kind))?;
+    let width = top.optional("width", |node| width(node, terminal))?;
     let size = Size {
         width: width.unwrap_or(Size::DEFAULT.width),
         height: top.number("height")? as u16,
     };
     let setting = steps::Setting {
         size,
-        terminal: terminal.kind,
+        terminal,
+        version,
         has_workspace: workspace.is_some(),
     };
     let target = commands::target(
@@ -181,7 +188,11 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
         &Target::default(),
         setting,
     )?;
-    let mut reader = steps::Reader::new(top.each("define"), &target, setting)?;
+    let mut reader = steps::Reader::new(
+        top.each("define"),
+        Terminals::new(&target, size, workspace.as_ref()),
+        setting,
+    )?;
     let setup = reader.setup(
         top.joined("setup")?
             .into_iter()
@@ -191,6 +202,12 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
         Some(list) => reader.steps(list.in_scope(scope))?,
         None => Vec::new(),
     };
+    // What was set up last is taken down first.
+    let mut teardown = Vec::new();
+    for list in top.0.iter().filter_map(|file| file.get("teardown")) {
+        teardown.extend(list.in_scope(scope).items()?);
+    }
+    let teardown = reader.teardown(teardown.into_iter())?;
     let own_variables = |name| {
         top.joined(name)?
             .into_iter()
@@ -218,12 +235,23 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
         settle: top.duration("settle_ms")?,
         max_output_bytes: top.number("max_output_bytes")?,
         systems: top.optional("os", systems)?,
-        masks: masks(top, scope, largest_size(size, &steps))?,
+        masks: masks(
+            top,
+            scope,
+            steps::Setting {
+                size: largest_size(size, &steps),
+                ..setting
+            },
+        )?,
         workspace: workspace.clone(),
         needs: variables.needs(),
         warnings,
+        answers_queries: top
+            .optional("answer_queries", Node::boolean)?
+            .unwrap_or(true),
         target,
         setup,
+        teardown,
     };
     let mut spec = Spec { header, steps };
     top.required("command")
@@ -251,16 +279,10 @@ fn unused_variables(top: &Top, mut unused: Vec<SpecError>) -> Parsed<Vec<SpecErr
 }
 
 fn note_weaknesses(spec: &mut Spec) -> Parsed<()> {
-    let weaknesses = weakness::find(spec);
-    for (step, weakness) in spec
-        .header
-        .setup
-        .iter_mut()
-        .chain(&mut spec.steps)
-        .zip(weaknesses)
-    {
+    let (weaknesses, version) = (weakness::find(spec), spec.header.version);
+    for (step, weakness) in spec.all_steps_mut().zip(weaknesses) {
         if let Some(weakness) = weakness
-            && spec.header.version >= weakness::error_since(weakness, &step.action)
+            && version >= weakness::error_since(weakness, &step.action)
         {
             let cause = format!("this step {}. {}", weakness.problem(), weakness.advice());
             return Err(steps::error_at(step, cause));
@@ -293,14 +315,14 @@ fn terminal(top: &Top, version: Version) -> Parsed<Profile> {
     })
 }
 
-pub fn width(node: Node, terminal: TerminalKind) -> Parsed<u16> {
+pub fn width(node: Node, terminal: Profile) -> Parsed<u16> {
     node.integer(terminal.least_width().into()..=WIDTH.max)
         .map(|width| width as u16)
 }
 
 fn largest_size(first: Size, steps: &[Step]) -> Size {
     steps.iter().fold(first, |largest, step| match step.action {
-        Action::Resize(size) => Size {
+        Action::Resize(size) | Action::Open(Open { size, .. }) => Size {
             width: largest.width.max(size.width),
             height: largest.height.max(size.height),
         },
@@ -308,7 +330,7 @@ fn largest_size(first: Size, steps: &[Step]) -> Size {
     })
 }
 
-fn masks(top: &Top, scope: Option<&Scope>, size: Size) -> Parsed<Vec<Mask>> {
+fn masks(top: &Top, scope: Option<&Scope>, setting: steps::Setting) -> Parsed<Vec<Mask>> {
     let masks = top.joined("masks")?;
     if masks.len() > MAX_MASKS {
         return Err(top
@@ -317,7 +339,7 @@ fn masks(top: &Top, scope: Option<&Scope>, size: Size) -> Parsed<Vec<Mask>> {
     }
     masks
         .into_iter()
-        .map(|mask| masks::mask(mask.in_scope(scope).labelled("a mask"), size))
+        .map(|mask| masks::mask(mask.in_scope(scope).labelled("a mask"), setting))
         .collect()
 }
 
@@ -352,7 +374,7 @@ fn own_variable(node: Node, workspace: &Option<WorkspaceSpec>) -> Parsed<String>
 }
 
 /// A later file's value replaces an earlier one's.
-fn env<'a>(
+pub fn env<'a>(
     nodes: impl Iterator<Item = Node<'a>>,
     workspace: &Option<WorkspaceSpec>,
 ) -> Parsed<Vec<(String, String)>> {

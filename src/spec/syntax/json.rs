@@ -220,7 +220,7 @@ impl<'a> Node<'a> {
 
     /// One of the words that its field has.
     pub fn word(self) -> Parsed<&'static str> {
-        let (given, words) = (self.string()?, self.kind.words());
+        let (given, words) = (self.string()?, self.kind.words(self.version));
         words
             .iter()
             .copied()
@@ -282,9 +282,9 @@ impl<'a> Node<'a> {
 
     /// Refuses a field that its description does not have, and the lack of a required one.
     pub fn object(self) -> Parsed<Object<'a>> {
-        if matches!(self.kind, Kind::ShortOrObject(..)) {
+        if let Kind::ShortOrObject(.., feature) = self.kind {
             let form = format_args!("an object for \"{}\"", self.label);
-            self.needs_version(Feature::ObjectSteps.since(), form)?;
+            self.needs_version(feature.since(), form)?;
         }
         let known = self.kind.fields();
         let mut object = Object {
@@ -316,6 +316,14 @@ impl<'a> Node<'a> {
         let mut advice = suggestion(name, usable.iter().copied());
         if advice.is_empty() {
             advice = format!("; use {}", usable.join(", "));
+        }
+        if self.version.has(Feature::OpenFormat) {
+            advice += if advice.ends_with(['?', '}']) {
+                ""
+            } else {
+                "."
+            };
+            advice += " If it is no mistake, a newer playtestr may know it";
         }
         format!("unknown field {}{advice}", quote(name))
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::json::{Node, Object, Parsed, without_nulls};
+use super::json::{Node, Object, Parsed, if_set, without_nulls};
 use super::steps::Setting;
 use super::{matchers, spelling};
 use crate::spec::{Action, Feature, Keys, Matcher};
@@ -17,7 +17,14 @@ pub fn keys(node: Node, step: &Object, setting: Setting) -> Parsed<Action> {
     } else {
         vec![node]
     };
-    let keys = names.into_iter().map(key).collect::<Parsed<_>>()?;
+    let keys: Vec<_> = names.into_iter().map(key).collect::<Parsed<_>>()?;
+    let is_held = step.flag("hold")?;
+    if is_held {
+        step.forbid(&["until"], "hold")?;
+        if keys.len() > 1 {
+            return Err(node.must("be one key when it is held"));
+        }
+    }
     let times = step
         .optional("times", Node::number)?
         .map(|times| times as usize);
@@ -26,12 +33,14 @@ pub fn keys(node: Node, step: &Object, setting: Setting) -> Parsed<Action> {
             Some(goal) => Action::KeysUntil(
                 Keys {
                     keys,
+                    is_held,
                     times: times.unwrap_or(Keys::USUAL_TIMES_UNTIL),
                 },
                 goal,
             ),
             None => Action::Keys(Keys {
                 keys,
+                is_held,
                 times: times.unwrap_or(1),
             }),
         },
@@ -41,6 +50,9 @@ pub fn keys(node: Node, step: &Object, setting: Setting) -> Parsed<Action> {
 fn key(node: Node) -> Parsed<Key> {
     let name = node.text()?;
     let has_all_keys = node.version.has(Feature::AllKeys);
+    if Key::parse(&name).is_some_and(Key::is_extended) {
+        node.needs_version(Feature::ExtendedInput.since(), "this key")?;
+    }
     if let Some(key) = Key::parse(&name).filter(|key| node.version.can_send(*key)) {
         if !has_all_keys && !Key::legacy_names().contains(&name) {
             node.needs_version(Feature::AllKeys.since(), "this key")?;
@@ -69,6 +81,7 @@ impl Keys {
         without_nulls(json!({
             "key": if let [only] = names.as_slice() { json!(only) } else { json!(names) },
             "times": (self.times != usual_times).then_some(self.times),
+            "hold": if_set(self.is_held),
             "until": until.map(Matcher::to_json),
         }))
     }

@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::field::{Field, Kind, Shared, field};
 use super::json::{Node, Parsed, plain, without_nulls};
+use super::steps::Setting;
 use super::{matchers, regions};
 use crate::spec::Version::V3;
 use crate::spec::{Mask, Pattern};
-use crate::terminal::Size;
 
 const MAX_REPLACEMENT_CHARS: usize = 100;
 const FIELDS: &[Field] = &[
@@ -25,7 +25,7 @@ pub const SHARED: Shared = Shared {
     fields: || FIELDS,
 };
 
-pub fn mask(node: Node, size: Size) -> Parsed<Mask> {
+pub fn mask(node: Node, setting: Setting) -> Parsed<Mask> {
     let object = node.object()?.not_empty()?;
     let replacement = object.optional("replace", |replace| {
         object.required("regex")?;
@@ -37,7 +37,7 @@ pub fn mask(node: Node, size: Size) -> Parsed<Mask> {
         }
         Ok(text)
     })?;
-    let area = regions::area(&object, size)?;
+    let area = regions::area(&object, setting)?;
     let pattern = object
         .optional("regex", matchers::regex)?
         .map(Pattern::Regex);

@@ -9,8 +9,10 @@ use super::regions::{self, area, position};
 use super::steps::Setting;
 use super::styles::{self, style};
 use super::variables::Use;
-use crate::spec::Version::{V3, V4};
-use crate::spec::{Action, CursorMatcher, Expression, Matcher, MatcherKind, Pattern, Search};
+use crate::spec::Version::{V3, V4, V5};
+use crate::spec::{
+    Action, CursorMatcher, Expression, Feature, Fit, Matcher, MatcherKind, Pattern, Search,
+};
 use crate::terminal::{CursorShape, MAX_HEIGHT, Size};
 
 const TEXT: Field =
@@ -26,7 +28,9 @@ const LINE: Kind = Kind::Either(
     &Kind::Text,
     &Kind::Object(&[TEXT.since(V4), REGEX.since(V4), styles::STYLE.since(V4)]),
 );
-const FIELDS: &[Field] = &[
+const MAX_PARTS: usize = 20;
+const MAX_COUNT: u64 = 1_000_000;
+static FIELDS: &[Field] = &[
     TEXT,
     REGEX,
     regions::REGION,
@@ -35,7 +39,7 @@ const FIELDS: &[Field] = &[
     field(
         "count",
         V3,
-        Kind::Number(0, 1_000_000),
+        Kind::Number(0, MAX_COUNT),
         "Exactly how many matches the settled screen must have.",
     ),
     field(
@@ -85,6 +89,33 @@ const FIELDS: &[Field] = &[
         Kind::Flag,
         "The matcher held at the latest input, and must keep holding for a settle window.",
     ),
+    field(
+        "exact",
+        V5,
+        Kind::Flag,
+        "Each row equals its entry of lines, and a region holds no other text.",
+    ),
+    field(
+        "bell",
+        V5,
+        Kind::Number(0, MAX_COUNT),
+        "Exactly how often the bell must have rung since the latest input.",
+    )
+    .alternative(),
+    field(
+        "notification",
+        V5,
+        Kind::Text,
+        "Text that the latest OSC 9 or OSC 777 notification must contain.",
+    )
+    .alternative(),
+    field(
+        "all",
+        V5,
+        Kind::List(&MATCHER, MAX_PARTS),
+        "Matchers that must all hold on one and the same screen.",
+    )
+    .alternative(),
 ];
 const CURSOR_FIELDS: &[Field] = &[
     regions::ROW,
@@ -98,7 +129,7 @@ const CURSOR_FIELDS: &[Field] = &[
     field(
         "shape",
         V4,
-        Kind::Choice(|| CursorShape::NAMED.map(|(name, _)| name).into()),
+        Kind::Choice(|_| CursorShape::NAMED.map(|(name, _)| name).into()),
         "The shape that the target has given the cursor.",
     ),
 ];
@@ -110,14 +141,16 @@ pub const CURSOR: Shared = Shared {
     name: "cursor",
     fields: || CURSOR_FIELDS,
 };
-pub const MATCHER: Kind = Kind::ShortOrObject(&Kind::Text, &Kind::Shared(&SHARED));
+pub const MATCHER: Kind =
+    Kind::ShortOrObject(&Kind::Text, &Kind::Shared(&SHARED), Feature::ObjectSteps);
 
 /// The value of `expect`.
 pub fn expectation(node: Node, setting: Setting) -> Parsed<Action> {
     let matcher = matcher(node, setting)?;
     match node.peek("still") {
         Some(still) if still.boolean()? && matcher.looks_since_input() => {
-            Err(still.must("be left out with \"new\" and \"output\", which need a change"))
+            Err(still
+                .must("be left out with \"new\", \"output\" and \"bell\", which need a change"))
         }
         Some(still) if still.boolean()? => Ok(Action::ExpectStill(matcher)),
         _ => Ok(Action::Expect(matcher)),
@@ -137,7 +170,9 @@ pub fn goal(node: Node, setting: Setting) -> Parsed<Matcher> {
 pub fn absence(node: Node, setting: Setting) -> Parsed<Matcher> {
     let matcher = goal(node, setting)?;
     if matcher.looks_since_input() {
-        return Err(node.must("have neither \"new\" nor \"output\", which are for \"expect\""));
+        return Err(
+            node.must("have neither \"new\" nor \"output\" nor \"bell\", which are for \"expect\"")
+        );
     }
     Ok(matcher)
 }
@@ -149,8 +184,14 @@ fn matcher(node: Node, setting: Setting) -> Parsed<Matcher> {
     let object = node.object()?;
     let (name, value) = object.alternative()?;
     let kind = name.parse().expect("each alternative is a kind of matcher");
+    if kind != MatcherKind::Lines {
+        object.forbid(&["exact"], name)?;
+    }
     if !matches!(kind, MatcherKind::Text | MatcherKind::Regex) {
-        object.forbid(&["style", "count", "new"], name)?;
+        object.forbid(&["style", "new"], name)?;
+        if kind != MatcherKind::Output || !node.version.has(Feature::StrictMatchers) {
+            object.forbid(&["count"], name)?;
+        }
         if kind != MatcherKind::Lines {
             object.forbid(&["region", "scrollback"], name)?;
         }
@@ -164,13 +205,38 @@ fn matcher(node: Node, setting: Setting) -> Parsed<Matcher> {
                 .map(|item| line(item, setting));
             Ok(Matcher::Lines(
                 lines.collect::<Parsed<_>>()?,
-                area(&object, setting.size)?,
+                area(&object, setting)?,
+                if object.flag("exact")? {
+                    Fit::Exact
+                } else {
+                    Fit::Contains
+                },
             ))
         }
         MatcherKind::Cursor => cursor(value, setting.size),
         MatcherKind::Title => value.text().map(Matcher::Title),
         MatcherKind::Clipboard => value.text().map(Matcher::Clipboard),
-        MatcherKind::Output => value.text().map(Matcher::Output),
+        MatcherKind::Output => Ok(Matcher::Output(
+            value.text()?,
+            object
+                .optional("count", Node::number)?
+                .map(|count| count as usize),
+        )),
+        MatcherKind::Bell => Ok(Matcher::Bell(value.number()? as usize)),
+        MatcherKind::Notification => value.text().map(Matcher::Notification),
+        MatcherKind::All => {
+            let parts =
+                value
+                    .some_items(MAX_PARTS)?
+                    .into_iter()
+                    .map(|part| match part.peek("all") {
+                        Some(inner) => {
+                            Err(inner.must("not stand inside another; list its matchers there"))
+                        }
+                        None => goal(part, setting),
+                    });
+            parts.collect::<Parsed<_>>().map(Matcher::All)
+        }
     }
 }
 
@@ -191,9 +257,9 @@ fn search(object: &Object, setting: Setting) -> Parsed<Search> {
     }
     Ok(Search {
         pattern,
-        area: area(object, setting.size)?,
+        area: area(object, setting)?,
         style: object
-            .optional("style", |node| style(node, setting.terminal))?
+            .optional("style", |node| style(node, setting.terminal.kind))?
             .unwrap_or_default(),
         count,
         only_new: object.flag("new")?,
@@ -280,13 +346,13 @@ impl Matcher {
     pub(super) fn to_object(&self) -> Value {
         match self {
             Self::Content(search) => search.to_object(),
-            Self::Lines(lines, area) => {
+            Self::Lines(lines, area, fit) => {
                 let lines: Vec<_> = lines
                     .iter()
                     .map(|line| shortened(line.to_object()))
                     .collect();
                 without_nulls(
-                    json!({"lines": lines, "region": area.to_json(), "scrollback": if_set(area.scrollback)}),
+                    json!({"lines": lines, "exact": if_set(*fit == Fit::Exact), "region": area.to_json(), "scrollback": if_set(area.scrollback)}),
                 )
             }
             Self::Cursor(CursorMatcher {
@@ -300,7 +366,12 @@ impl Matcher {
             }
             Self::Title(text) => json!({"title": plain(text)}),
             Self::Clipboard(text) => json!({"clipboard": plain(text)}),
-            Self::Output(text) => json!({"output": plain(text)}),
+            Self::Output(text, count) => {
+                without_nulls(json!({"output": plain(text), "count": count}))
+            }
+            Self::Bell(count) => json!({"bell": count}),
+            Self::Notification(text) => json!({"notification": plain(text)}),
+            Self::All(parts) => json!({"all": parts.iter().map(Self::to_json).collect::<Vec<_>>()}),
         }
     }
 }
@@ -319,8 +390,9 @@ pub fn parse_matcher(text: &str, size: Size) -> Parsed<Matcher> {
         node,
         Setting {
             size,
-            terminal: crate::terminal::TerminalKind::Modern,
+            terminal: crate::terminal::TerminalKind::Modern.into(),
             has_workspace: false,
+            version: node.version,
         },
     )
 }

@@ -28,6 +28,7 @@ mod source;
 mod spelling;
 mod steps;
 mod styles;
+mod terminals;
 mod top_level;
 mod variables;
 

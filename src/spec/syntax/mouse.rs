@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 use super::field::{Field, Kind, Shared, field};
 use super::json::{Node, Object, Parsed, without_nulls};
 use super::regions::{self, area, position};
-use crate::spec::Version::V3;
-use crate::spec::{Mouse, Place, Search};
-use crate::terminal::{MouseAction, Size};
+use super::steps::Setting;
+use crate::spec::Version::{self, V3, V5};
+use crate::spec::{Feature, Mouse, Place, Search};
+use crate::terminal::{Modifiers, MouseAction};
 
 const TEXT: Field = field(
     "text",
@@ -25,7 +26,7 @@ pub const FIELDS: &[Field] = &[
     field(
         "action",
         V3,
-        Kind::Choice(|| MouseAction::NAMED.map(|(name, _)| name).into()),
+        Kind::Choice(action_names),
         "What to do with the mouse.",
     )
     .required(),
@@ -34,27 +35,56 @@ pub const FIELDS: &[Field] = &[
     regions::REGION,
     ROW,
     regions::COL,
+    field(
+        "modifiers",
+        V5,
+        Kind::List(&MODIFIER, Modifiers::OF_MOUSE.len()),
+        "The keys that are held meanwhile.",
+    ),
 ];
+const MODIFIER: Kind = Kind::Choice(|_| Modifiers::OF_MOUSE.map(|(name, _)| name).into());
 
-pub fn mouse(node: Node, size: Size) -> Parsed<Mouse> {
+fn action_names(version: Version) -> Vec<&'static str> {
+    let is_known = |action| {
+        version.has(Feature::ExtendedInput)
+            || !matches!(action, MouseAction::Move | MouseAction::MiddleClick)
+    };
+    MouseAction::NAMED
+        .into_iter()
+        .filter(|(_, action)| is_known(*action))
+        .map(|(name, _)| name)
+        .collect()
+}
+
+pub fn mouse(node: Node, setting: Setting) -> Parsed<Mouse> {
     let object = node.object()?;
     let action = object.required("action")?.named(&MouseAction::NAMED)?;
     let to = if action == MouseAction::Drag {
-        Some(place(&object.required("to")?.object()?, size)?)
+        Some(place(&object.required("to")?.object()?, setting)?)
     } else {
         object.forbid(&["to"], action.name())?;
         None
     };
+    let mut modifiers = Modifiers::empty();
+    for name in object
+        .optional("modifiers", |list| {
+            list.some_items(Modifiers::OF_MOUSE.len())
+        })?
+        .unwrap_or_default()
+    {
+        modifiers |= name.named(&Modifiers::OF_MOUSE)?;
+    }
     Ok(Mouse {
         action,
-        at: place(&object, size)?,
+        modifiers,
+        at: place(&object, setting)?,
         to,
     })
 }
 
-fn place(object: &Object, size: Size) -> Parsed<Place> {
+fn place(object: &Object, setting: Setting) -> Parsed<Place> {
     let (kind, value) = object.alternative()?;
-    let area = area(object, size)?;
+    let area = area(object, setting)?;
     if kind == "text" {
         object.forbid(&["col"], "text")?;
         return Ok(Place::Text(Search {
@@ -65,9 +95,9 @@ fn place(object: &Object, size: Size) -> Parsed<Place> {
     if area.box_title.is_none() {
         object.forbid(&["region"], "row")?;
     }
-    let col = position(object.required("col")?, size.width.into())?;
+    let col = position(object.required("col")?, setting.size.width.into())?;
     Ok(Place::Cell {
-        row: position(value, size.height.into())?,
+        row: position(value, setting.size.height.into())?,
         col,
         area,
     })
@@ -91,6 +121,12 @@ impl Mouse {
             mouse[name] = value.clone();
         }
         mouse["to"] = json!(self.to.as_ref().map(Place::to_json));
+        if !self.modifiers.is_empty() {
+            let held = Modifiers::OF_MOUSE
+                .into_iter()
+                .filter(|(_, modifier)| self.modifiers.contains(*modifier));
+            mouse["modifiers"] = held.map(|(name, _)| name).collect();
+        }
         without_nulls(mouse)
     }
 }

@@ -1,8 +1,9 @@
-//! The rules about which step may follow which. Each one refuses a spec that could pass without proving anything.
+//! The rules about which step may follow which. Each one refuses a spec that could pass without proving anything, or
+//! that asks for what cannot be done.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use crate::spec::{Action, Check, Feature, Matcher, Role, Step, Version};
+use crate::spec::{Action, Check, Exit, Feature, MAIN, Matcher, Role, Run, Step, Version};
 
 const MAX_BASELINES: usize = 100;
 
@@ -19,7 +20,7 @@ pub enum OrderError {
     )]
     NothingAsserted(&'static str),
     #[error(
-        "\"run\" may not come straight after an input, which the target may not have acted on yet; put an \"expect\" of its effect between them"
+        "\"run\" may not come straight after an input, which the target may not have acted on yet; put an \"expect\" of its effect between them, or from version 5 use \"retry\""
     )]
     RunAfterInput,
     #[error("\"launch\" must follow an \"exit\"")]
@@ -28,98 +29,149 @@ pub enum OrderError {
         "\"still\" must follow an input, a resize or a change from outside; use a plain \"expect\""
     )]
     NothingHappened,
+    #[error(
+        "this terminal has been closed by \"hangup\", so it has no screen and takes no input; use \"exit\", \"state\" or \"run\""
+    )]
+    HungUp,
+    #[error("this terminal's program is suspended, and reads nothing; put a \"resume\" first")]
+    Suspended,
+    #[error("\"resume\" must follow a \"suspend\" on the same terminal")]
+    NotSuspended,
     #[error("this snapshot name is already used in the spec; choose another")]
     RepeatedBaseline,
     #[error("a spec may have at most {MAX_BASELINES} snapshots")]
     TooManyBaselines,
 }
 
+/// What is known of one terminal since its latest launch.
+#[derive(Clone, Copy, Default)]
+struct Launch {
+    /// How many steps came before it, and before the latest step that may change its screen.
+    steps_before: usize,
+    steps_before_change: Option<usize>,
+    has_been_seen_since_input: bool,
+    has_exited: bool,
+    is_hung_up: bool,
+    is_suspended: bool,
+}
+
 #[derive(Default)]
 pub struct Order {
-    /// How many steps came before the latest launch, and before the latest step that may change the screen.
-    steps_before_launch: usize,
-    steps_before_change: Option<usize>,
-    has_seen_screen_since_input: bool,
-    has_seen_file_since_input: bool,
-    has_exited: bool,
+    launches: HashMap<String, Launch>,
+    /// Since the latest input, a step has waited for something on any screen, in a file or from a command.
+    has_waited_since_input: bool,
     baselines: HashSet<String>,
 }
 
 impl Order {
     pub fn admit(
         &mut self,
-        action: &Action,
+        step: &Step,
         earlier: &[Step],
         version: Version,
     ) -> Result<(), OrderError> {
-        self.check(action, earlier, version)?;
-        let role = action.role();
-        if action.sends_input() || matches!(role, Role::Resize | Role::Outside) {
-            self.steps_before_change = Some(earlier.len());
+        let (action, role, name) = (
+            &step.action,
+            step.action.role(),
+            step.terminal().unwrap_or(MAIN),
+        );
+        let mut own = *self.launches.entry(name.into()).or_default();
+        if action.takes_on() {
+            own.check_is_usable_for(action)?;
         }
-        match role {
-            Role::Input | Role::Resize => {
-                self.has_seen_screen_since_input = false;
-                self.has_seen_file_since_input = false;
-            }
-            Role::Assertion => self.has_seen_screen_since_input = true,
-            Role::Comparison => {
-                self.has_seen_file_since_input |= matches!(action, Action::State(_))
-            }
-            Role::Outside => {}
-            Role::Launch => {
-                *self = Self {
-                    steps_before_launch: earlier.len(),
-                    baselines: std::mem::take(&mut self.baselines),
-                    ..Self::default()
-                };
+        self.check(step, own, earlier, version)?;
+
+        let is_input = matches!(role, Role::Input | Role::Resize);
+        if action.is_change() {
+            // A change counts for every terminal.
+            for launch in self.launches.values_mut().chain([&mut own]) {
+                launch.steps_before_change = Some(earlier.len());
+                launch.has_been_seen_since_input &= !is_input;
             }
         }
-        self.has_exited |= matches!(action, Action::Exit(_));
+        match action {
+            Action::Launch(_) | Action::Open(_) => {
+                own = Launch {
+                    steps_before: earlier.len(),
+                    ..Launch::default()
+                }
+            }
+            Action::Exit(_) => (own.has_exited, own.is_suspended) = (true, false),
+            Action::Hangup => (own.is_hung_up, own.is_suspended) = (true, false),
+            Action::Suspend { .. } => own.is_suspended = true,
+            Action::Resume | Action::Signal("CONT") => own.is_suspended = false,
+            _ => {}
+        }
+        let has_seen_screen = role == Role::Assertion || matches!(action, Action::Suspend { .. });
+        own.has_been_seen_since_input |= has_seen_screen;
+        if has_seen_screen
+            || matches!(
+                action,
+                Action::State(_) | Action::Run(Run { retries: true, .. })
+            )
+        {
+            self.has_waited_since_input = true;
+        } else if is_input || role == Role::Launch {
+            self.has_waited_since_input = false;
+        }
+        self.launches.insert(name.into(), own);
         Ok(())
     }
 
-    fn check(&self, action: &Action, earlier: &[Step], version: Version) -> Result<(), OrderError> {
-        let previous = earlier.last().map(|step| step.action.role());
-        match action {
-            Action::ExpectNot(matcher) if !self.was_expected(matcher, earlier, version) => {
+    fn check(
+        &self,
+        step: &Step,
+        own: Launch,
+        earlier: &[Step],
+        version: Version,
+    ) -> Result<(), OrderError> {
+        let previous = earlier.last();
+        match &step.action {
+            Action::ExpectNot(matcher) if !own.was_expected(matcher, step, earlier, version) => {
                 Err(OrderError::NeverExpected)
             }
-            Action::ExpectStill(_) if self.steps_before_change.is_none() => {
+            Action::ExpectStill(_) if own.steps_before_change.is_none() => {
                 Err(OrderError::NothingHappened)
             }
-            Action::WaitForRedraw if previous != Some(Role::Resize) => Err(OrderError::NoResize),
-            Action::Snapshot(_) if !self.has_seen_screen_since_input => {
+            Action::WaitForRedraw
+                if !previous.is_some_and(|resize| {
+                    resize.action.role() == Role::Resize && resize.on == step.on
+                }) =>
+            {
+                Err(OrderError::NoResize)
+            }
+            Action::Snapshot(_) if !own.has_been_seen_since_input => {
                 Err(OrderError::NothingAsserted("snapshot"))
             }
-            Action::State(state)
-                if !self.has_seen_screen_since_input && !self.has_seen_file_since_input =>
-            {
-                let waits_for_something =
-                    !matches!(state.check, Check::Absent | Check::Snapshot(_));
-                let is_allowed = waits_for_something && version.has(Feature::StateAfterInput);
+            Action::State(state) if !self.has_waited_since_input => {
+                let waits_for_something = match &state.check {
+                    Check::Absent | Check::Snapshot(_) => false,
+                    Check::Changes(changes) => !changes.are_none(),
+                    Check::Text(_) | Check::Contains(_) | Check::Regex(_) | Check::Exists => true,
+                };
+                // After a hangup there is no screen to wait for.
+                let is_allowed = (waits_for_something && version.has(Feature::StateAfterInput))
+                    || follows_hangup(previous);
                 if is_allowed {
                     Ok(())
                 } else {
                     Err(OrderError::NothingAsserted("state"))
                 }
             }
-            Action::Run(_) if previous == Some(Role::Input) => Err(OrderError::RunAfterInput),
-            Action::Launch(_) if !self.has_exited => Err(OrderError::StillRunning),
+            Action::Run(run)
+                if !run.retries && !self.has_waited_since_input && !follows_hangup(previous) =>
+            {
+                let follows_input =
+                    previous.is_some_and(|previous| previous.action.role() == Role::Input);
+                if follows_input {
+                    Err(OrderError::RunAfterInput)
+                } else {
+                    Ok(())
+                }
+            }
+            Action::Launch(_) if !own.has_exited => Err(OrderError::StillRunning),
             _ => Ok(()),
         }
-    }
-
-    fn was_expected(&self, matcher: &Matcher, earlier: &[Step], version: Version) -> bool {
-        let before_change = match self.steps_before_change {
-            _ if version.has(Feature::WaitingForTextToGo) => earlier.len(),
-            Some(count) => count,
-            None => return false,
-        };
-        let mut expected = earlier[self.steps_before_launch..before_change]
-            .iter()
-            .filter_map(|step| step.action.expected());
-        expected.any(|expected| expected.has_same_subject(matcher))
     }
 
     pub fn admit_baselines(&mut self, action: &Action) -> Result<(), OrderError> {
@@ -133,5 +185,46 @@ impl Order {
         } else {
             Ok(())
         }
+    }
+}
+
+fn follows_hangup(previous: Option<&Step>) -> bool {
+    previous.is_some_and(|previous| previous.action == Action::Hangup)
+}
+
+impl Launch {
+    fn check_is_usable_for(self, action: &Action) -> Result<(), OrderError> {
+        match action {
+            Action::Signal(_)
+            | Action::Launch(_)
+            | Action::Exit(Exit {
+                restored: false, ..
+            }) => Ok(()),
+            _ if self.is_hung_up => Err(OrderError::HungUp),
+            Action::Resume if !self.is_suspended => Err(OrderError::NotSuspended),
+            Action::Resume | Action::Hangup | Action::Background(_) => Ok(()),
+            _ if self.is_suspended && action.sends_input() => Err(OrderError::Suspended),
+            _ => Ok(()),
+        }
+    }
+
+    fn was_expected(
+        self,
+        matcher: &Matcher,
+        step: &Step,
+        earlier: &[Step],
+        version: Version,
+    ) -> bool {
+        let end = match self.steps_before_change {
+            _ if version.has(Feature::WaitingForTextToGo) => earlier.len(),
+            Some(count) => count,
+            None => return false,
+        };
+        let on_same_terminal = earlier[self.steps_before..end]
+            .iter()
+            .filter(|other| other.on == step.on);
+        on_same_terminal
+            .filter_map(|other| other.action.expected())
+            .any(|expected| expected.has_same_subject(matcher))
     }
 }

@@ -4,10 +4,33 @@ use serde_json::{Value, json};
 
 use super::field::{Field, Kind, Shared, field};
 use super::json::{Node, Object, Parsed, plain, without_nulls};
-use crate::spec::Version::{V3, V4};
-use crate::spec::{Area, Rows, index_of};
-use crate::terminal::{HISTORY_ROWS, Size};
+use super::steps::Setting;
+use super::styles;
+use crate::spec::Version::{V3, V4, V5};
+use crate::spec::{Area, BoxLook, Feature, Rows, index_of};
+use crate::terminal::HISTORY_ROWS;
 
+const BOX_FIELDS: &[Field] = &[
+    field(
+        "title",
+        V5,
+        Kind::Text,
+        "Text in the top border of the frame.",
+    )
+    .required(),
+    field(
+        "border",
+        V5,
+        Kind::Shared(&styles::SHARED),
+        "The style of the frame's corners, as when it has the focus.",
+    ),
+    field(
+        "title_style",
+        V5,
+        Kind::Shared(&styles::SHARED),
+        "The style of the title, as when it is the active tab.",
+    ),
+];
 const FIELDS: &[Field] = &[
     field(
         "rows",
@@ -24,7 +47,7 @@ const FIELDS: &[Field] = &[
     field(
         "box",
         V4,
-        Kind::Text,
+        Kind::ShortOrObject(&Kind::Text, &Kind::Object(BOX_FIELDS), Feature::BoxStyles),
         "Text in the top border of a frame. The region is the inside of that frame.",
     ),
 ];
@@ -85,8 +108,28 @@ fn rows(node: Node, height: usize) -> Parsed<Rows> {
     Ok(Rows::Between(first, last))
 }
 
+fn titled_box(node: Node, setting: Setting) -> Parsed<(String, BoxLook)> {
+    if !node.is_object() {
+        return Ok((node.text()?, BoxLook::default()));
+    }
+    let object = node.object()?;
+    let style = |name| {
+        Ok(object
+            .optional(name, |node| styles::style(node, setting.terminal.kind))?
+            .unwrap_or_default())
+    };
+    Ok((
+        object.required("title")?.text()?,
+        BoxLook {
+            border: style("border")?,
+            title: style("title_style")?,
+        },
+    ))
+}
+
 /// The `region` and `scrollback` fields of `object`.
-pub fn area(object: &Object, size: Size) -> Parsed<Area> {
+pub fn area(object: &Object, setting: Setting) -> Parsed<Area> {
+    let size = setting.size;
     let scrollback = object.flag("scrollback")?;
     let Some(region) = object.optional("region", Node::object)? else {
         return Ok(Area {
@@ -99,12 +142,20 @@ pub fn area(object: &Object, size: Size) -> Parsed<Area> {
         .optional("rows", |node| rows(node, height))?
         .unwrap_or_default();
     let cols = region.optional("cols", |cols| span(cols, size.width.into()))?;
-    let box_title = region.optional("box", Node::text)?.map(Into::into);
+    let (box_title, look) = region
+        .optional("box", |node| titled_box(node, setting))?
+        .unzip();
+    let (box_title, box_look) = (
+        box_title.map(Into::into),
+        look.filter(|look| *look != BoxLook::default())
+            .map(Into::into),
+    );
     if box_title.is_some() {
         object.forbid(&["scrollback"], "box")?;
     }
     Ok(Area {
         box_title,
+        box_look,
         rows,
         cols,
         scrollback,
@@ -122,8 +173,12 @@ impl Area {
             Rows::Cursor => json!("cursor"),
             Rows::Between(first, last) => json!([first, last]),
         };
-        without_nulls(
-            json!({"box": self.box_title.as_deref().map(plain), "rows": rows, "cols": self.cols}),
-        )
+        let mut titled = json!(self.box_title.as_deref().map(plain));
+        if let Some(look) = &self.box_look {
+            titled = without_nulls(
+                json!({"title": titled, "border": look.border.to_json(), "title_style": look.title.to_json()}),
+            );
+        }
+        without_nulls(json!({"box": titled, "rows": rows, "cols": self.cols}))
     }
 }

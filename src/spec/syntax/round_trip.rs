@@ -11,10 +11,13 @@ use strum::IntoEnumIterator;
 use super::json::Node;
 use super::source::{File, Source};
 use super::steps::{Reader, Setting};
+use super::terminals::Terminals;
 use super::variables::{Bindings, Scope, Variables};
 use super::{masks, top_level};
 use crate::spec::*;
-use crate::terminal::{Attributes, Color, CursorShape, Key, MouseAction, Size, TerminalKind};
+use crate::terminal::{
+    Attributes, Background, Color, CursorShape, Key, Modifiers, MouseAction, Size, TerminalKind,
+};
 
 /// With all that JSON, variables and regular expressions give a meaning.
 fn text() -> impl Strategy<Value = String> {
@@ -34,21 +37,38 @@ fn position() -> impl Strategy<Value = i32> {
     prop_oneof![1..=24, -24..=-1]
 }
 
-fn area() -> impl Strategy<Value = Area> {
+fn area() -> BoxedStrategy<Area> {
+    unboxed_area().boxed()
+}
+
+fn unboxed_area() -> impl Strategy<Value = Area> {
     let span = || (1..=5, prop_oneof![5..=24, -10..=-1]);
     let rows = prop_oneof![
         Just(Rows::All),
         Just(Rows::Cursor),
         span().prop_map(|(first, last)| Rows::Between(first, last))
     ];
-    (maybe(text()), rows, maybe(span()), any::<bool>()).prop_map(
-        |(title, rows, cols, scrollback)| Area {
+    let look = crate::spec::BoxLook {
+        border: StyleMatcher {
+            with: Attributes::BOLD,
+            ..StyleMatcher::default()
+        },
+        title: StyleMatcher::default(),
+    };
+    (
+        maybe(text()),
+        maybe(Just(look)),
+        rows,
+        maybe(span()),
+        any::<bool>(),
+    )
+        .prop_map(|(title, look, rows, cols, scrollback)| Area {
+            box_look: look.filter(|_| title.is_some()).map(Into::into),
             scrollback: scrollback && title.is_none(),
             box_title: title.map(Into::into),
             rows,
             cols,
-        },
-    )
+        })
 }
 
 fn visible_area() -> impl Strategy<Value = Area> {
@@ -110,8 +130,13 @@ fn matcher() -> BoxedStrategy<Matcher> {
                 ..line
             }
         )),
-        (prop::collection::vec(line(), 1..4), area())
-            .prop_map(|(lines, area)| Matcher::Lines(lines, area)),
+        (
+            prop::collection::vec(line(), 1..4),
+            area(),
+            select(&[Fit::Contains, Fit::Exact][..])
+        )
+            .prop_map(|(lines, area, fit)| Matcher::Lines(lines, area, fit)),
+        text().prop_map(Matcher::Notification),
         cursor.prop_map(|(row, col, visible, shape)| Matcher::Cursor(CursorMatcher {
             row: Some(row),
             col,
@@ -131,12 +156,20 @@ fn goal() -> impl Strategy<Value = Matcher> {
             ..line
         })
     });
-    prop_oneof![matcher(), new, text().prop_map(Matcher::Output)]
+    prop_oneof![
+        matcher(),
+        new,
+        (text(), maybe(0..3usize)).prop_map(|(text, count)| Matcher::Output(text, count)),
+        (0..3usize).prop_map(Matcher::Bell),
+        prop::collection::vec(matcher(), 1..4).prop_map(Matcher::All)
+    ]
+    .boxed()
 }
 
 fn keys() -> impl Strategy<Value = Keys> {
     let names = [
         "Enter",
+        "Super+F24",
         "Ctrl+c",
         "Ctrl+C",
         "Alt+x",
@@ -150,8 +183,11 @@ fn keys() -> impl Strategy<Value = Keys> {
         "Space",
     ];
     let key = select(names.to_vec()).prop_map(|name| Key::parse(name).unwrap());
-    (prop::collection::vec(key, 1..4), select(&[1, 2, 100][..]))
-        .prop_map(|(keys, times)| Keys { keys, times })
+    (prop::collection::vec(key, 1..4), select(&[1, 2, 100][..])).prop_map(|(keys, times)| Keys {
+        keys,
+        times,
+        is_held: false,
+    })
 }
 
 fn place() -> impl Strategy<Value = Place> {
@@ -214,7 +250,10 @@ fn action_of(kind: ActionKind) -> Option<BoxedStrategy<Action>> {
         ]
         .boxed(),
         ActionKind::Key => prop_oneof![
-            keys().prop_map(Action::Keys),
+            (keys(), any::<bool>()).prop_map(|(keys, holds)| Action::Keys(Keys {
+                is_held: holds && keys.keys.len() == 1,
+                ..keys
+            })),
             (keys(), goal()).prop_map(|(keys, goal)| Action::KeysUntil(keys, goal)),
         ]
         .boxed(),
@@ -233,16 +272,24 @@ fn action_of(kind: ActionKind) -> Option<BoxedStrategy<Action>> {
             prop_oneof![Just(Area::SCREEN), area()],
             select(&[Detail::Text, Detail::TextAndStyles][..]),
         )
-            .prop_map(|(name, area, detail)| Action::Snapshot(Snapshot { name, area, detail }))
+            .prop_map(|(name, area, detail)| {
+                Action::Snapshot(Snapshot {
+                    shows_cursor: name.is_ascii(),
+                    name,
+                    area,
+                    detail,
+                })
+            })
             .boxed(),
         ActionKind::Exit => any::<(u32, bool)>()
             .prop_map(|(code, restored)| Action::Exit(Exit { code, restored }))
             .boxed(),
         ActionKind::Paste => text().prop_map(Action::Paste).boxed(),
         ActionKind::Signal => select(&SIGNALS[..]).prop_map(Action::Signal).boxed(),
-        ActionKind::Mouse => (select(&MouseAction::NAMED[..]), place(), place())
-            .prop_map(|((_, action), at, to)| {
+        ActionKind::Mouse => (select(&MouseAction::NAMED[..]), place(), place(), 0..8u8)
+            .prop_map(|((_, action), at, to, held)| {
                 Action::Mouse(Mouse {
+                    modifiers: Modifiers::from_bits_truncate(held),
                     action,
                     at,
                     to: (action == MouseAction::Drag).then_some(to),
@@ -250,10 +297,22 @@ fn action_of(kind: ActionKind) -> Option<BoxedStrategy<Action>> {
             })
             .boxed(),
         ActionKind::State => {
+            let paths = || prop::collection::vec(path(), 0..3);
+            let changes = (paths(), paths(), paths(), paths()).prop_map(
+                |(created, modified, removed, ignored)| {
+                    Check::Changes(Changes {
+                        created,
+                        modified,
+                        removed,
+                        ignored,
+                    })
+                },
+            );
             let check = prop_oneof![
                 output_check(),
                 Just(Check::Absent),
                 Just(Check::Exists),
+                changes,
                 file_name().prop_map(Check::Snapshot)
             ];
             (path(), check)
@@ -269,6 +328,7 @@ fn action_of(kind: ActionKind) -> Option<BoxedStrategy<Action>> {
         )
             .prop_map(|(command, exit_code, stdin, stdout, stderr)| {
                 Action::Run(Run {
+                    retries: exit_code == 1,
                     command,
                     exit_code,
                     stdin,
@@ -294,6 +354,7 @@ fn action_of(kind: ActionKind) -> Option<BoxedStrategy<Action>> {
             (command(), maybe(stdin), maybe(path()), maybe(path()))
                 .prop_map(|(command, stdin, stdout, stderr)| {
                     Action::Launch(Target {
+                        env: Vec::new(),
                         command,
                         stdin,
                         stdout,
@@ -302,7 +363,36 @@ fn action_of(kind: ActionKind) -> Option<BoxedStrategy<Action>> {
                 })
                 .boxed()
         }
-        ActionKind::Invalid => return None,
+        ActionKind::Open => (command(), maybe(text()), 2..=500u16)
+            .prop_map(|(command, value, width)| {
+                let env = Vec::from_iter(value.map(|value| ("NAME".to_string(), value)));
+                Action::Open(Open {
+                    name: "bob".into(),
+                    target: Target {
+                        command,
+                        env,
+                        ..Target::default()
+                    },
+                    size: Size { width, height: 9 },
+                })
+            })
+            .boxed(),
+        ActionKind::Bytes => prop_oneof![
+            text().prop_map(Vec::from),
+            prop::collection::vec(any::<u8>(), 1..5)
+        ]
+        .prop_map(Action::Bytes)
+        .boxed(),
+        ActionKind::Focus => any::<bool>().prop_map(Action::Focus).boxed(),
+        ActionKind::Background => select(&Background::NAMED[..])
+            .prop_map(|(_, background)| Action::Background(background))
+            .boxed(),
+        ActionKind::Hangup => Just(Action::Hangup).boxed(),
+        ActionKind::Suspend => any::<bool>()
+            .prop_map(|restored| Action::Suspend { restored })
+            .boxed(),
+        ActionKind::Resume => Just(Action::Resume).boxed(),
+        ActionKind::Invalid | ActionKind::Unknown => return None,
     })
 }
 
@@ -313,6 +403,8 @@ fn step() -> impl Strategy<Value = Step> {
         Step {
             name,
             timeout,
+            on: (action.takes_on() && timeout.is_some()).then(|| "ada".into()),
+            is_housekeeping: action.role() == Role::Input && key_delay.is_some(),
             key_delay: key_delay.filter(|_| action.sends_input()),
             ..Step::new(action)
         }
@@ -330,11 +422,26 @@ fn read_back<T>(written: &serde_json::Value, read: impl FnOnce(Node) -> Result<T
         temp: true,
         ..WorkspaceSpec::default()
     };
-    let variables = Variables::new(Bindings::new(), "a".into(), Some(&workspace), None);
+    let variables = Variables::new(
+        Bindings::new(),
+        "a".into(),
+        Version::LATEST,
+        Some(&workspace),
+        None,
+    );
     let scope = Scope::new(&variables);
     let mut node = Node::root(&file).in_scope(Some(&scope));
     node.version = Version::LATEST;
     read(node).unwrap_or_else(|error| panic!("{written}: {error}"))
+}
+
+fn setting() -> Setting {
+    Setting {
+        size: Size::DEFAULT,
+        terminal: TerminalKind::Modern.into(),
+        has_workspace: true,
+        version: Version::LATEST,
+    }
 }
 
 proptest! {
@@ -342,9 +449,9 @@ proptest! {
 
     #[test]
     fn a_written_step_is_read_as_itself(step in step()) {
-        let (target, size) = (Target::default(), Size::DEFAULT);
-        let setting = Setting { size, terminal: TerminalKind::Modern, has_workspace: true };
-        let read = read_back(&step.to_json(), |node| Reader::new(std::iter::empty(), &target, setting)?.one_step(node));
+        let mut terminals = Terminals::new(&Target::default(), Size::DEFAULT, Some(&WorkspaceSpec::default()));
+        terminals.follow(&Step::new(Action::Open(Open { name: "ada".into(), target: Target::default(), size: Size::DEFAULT })));
+        let read = read_back(&step.to_json(), |node| Reader::new(std::iter::empty(), terminals, setting())?.one_step(node));
         prop_assert_eq!(Step { location: Location::default(), ..read }, step);
     }
 
@@ -353,6 +460,6 @@ proptest! {
         let replacement = regex.as_ref().and(replacement);
         let mask = Mask::new(regex.map(Pattern::Regex), area, replacement);
         let kind = top_level::FIELDS.iter().find(|field| field.name == "masks").unwrap().kind.item();
-        prop_assert_eq!(read_back(&mask.to_json(), |node| masks::mask(node.of_kind(kind), Size::DEFAULT)), mask);
+        prop_assert_eq!(read_back(&mask.to_json(), |node| masks::mask(node.of_kind(kind), setting())), mask);
     }
 }

@@ -57,8 +57,9 @@ fn keys(version: Version) -> Value {
         return legacy;
     }
     let pattern = format!(
-        r"^((Ctrl|Alt|Shift)\+)*({}|.)$",
-        Key::base_names().join("|")
+        r"^(({})\+)*({}|.)$",
+        version.modifier_names().join("|"),
+        version.key_names().join("|")
     );
     let key = or_variable(
         json!({"anyOf": [legacy, {"type": "string", "pattern": pattern}]}),
@@ -90,7 +91,7 @@ fn of(kind: Kind, version: Version) -> Value {
         }
         Kind::Word(word) => json!({"const": word}),
         Kind::Setting(words) => json!({"enum": words, "default": words[0]}),
-        Kind::Choice(words) => or_variable(json!({"enum": words()}), version),
+        Kind::Choice(words) => or_variable(json!({"enum": words(version)}), version),
         Kind::Version => json!({"const": version.number()}),
         Kind::Port => json!({"type": ["string", "integer"]}),
         Kind::Position => json!({"type": "integer", "not": {"const": 0}}),
@@ -109,7 +110,9 @@ fn of(kind: Kind, version: Version) -> Value {
             let program = of(Kind::Text, version);
             json!({"type": "array", "minItems": 1, "prefixItems": [program], "items": {"type": "string"}})
         }
-        Kind::Systems => json!({"type": "array", "minItems": 1, "items": {"enum": kind.words()}}),
+        Kind::Systems => {
+            json!({"type": "array", "minItems": 1, "items": {"enum": kind.words(version)}})
+        }
         Kind::BaselineName => {
             json!({"type": "string", "pattern": r"^[^/\\:]+$", "not": {"enum": [".", ".."]}})
         }
@@ -125,8 +128,8 @@ fn of(kind: Kind, version: Version) -> Value {
         }),
         Kind::Object(fields) => object(fields, version),
         Kind::Shared(shared) => json!({"$ref": format!("#/$defs/{}", shared.name)}),
-        Kind::ShortOrObject(short, _) if !version.has(Feature::ObjectSteps) => of(*short, version),
-        Kind::Either(first, second) | Kind::ShortOrObject(first, second) => {
+        Kind::ShortOrObject(short, _, feature) if !version.has(feature) => of(*short, version),
+        Kind::Either(first, second) | Kind::ShortOrObject(first, second, _) => {
             json!({"oneOf": [of(*first, version), of(*second, version)]})
         }
         Kind::List(item, most) => list_of(of(*item, version), most),
@@ -136,6 +139,17 @@ fn of(kind: Kind, version: Version) -> Value {
         Kind::SetupSteps => {
             json!({"type": "array", "items": with_one_of(of(steps::STEP, version), &steps::SETUP_ACTIONS)})
         }
+        Kind::TeardownSteps => {
+            json!({"type": "array", "items": with_one_of(of(steps::STEP, version), &steps::TEARDOWN_ACTIONS)})
+        }
+        Kind::Hex => or_variable(
+            json!({"type": "string", "pattern": "^( *[0-9a-fA-F]{2})+ *$"}),
+            version,
+        ),
+        Kind::TerminalName => or_variable(
+            json!({"type": "string", "pattern": "^[A-Za-z0-9_-]{1,40}$"}),
+            version,
+        ),
         Kind::Definitions => {
             json!({"type": "object", "additionalProperties": of(steps::STEPS, version)})
         }

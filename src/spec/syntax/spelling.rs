@@ -13,6 +13,7 @@ const SYNONYMS: &[(&[&str], &str)] = &[
     (&["return"], "Enter"),
     (&["c", "control"], "Ctrl"),
     (&["m", "meta", "option"], "Alt"),
+    (&["cmd", "command", "win"], "Super"),
     (&["grey", "gray"], "bright_black"),
     (&["purple"], "magenta"),
     (&["macos"], "darwin"),
@@ -64,10 +65,10 @@ pub fn key_meant_by(given: &str, version: Version) -> Option<String> {
     let base = words.pop()?;
     let modifiers = words
         .iter()
-        .map(|word| meant(word, ["Ctrl", "Alt", "Shift"]))
+        .map(|word| meant(word, version.modifier_names().iter().copied()))
         .collect::<Option<Vec<_>>>()?;
     let names = if version.has(Feature::AllKeys) || !modifiers.is_empty() {
-        Key::base_names()
+        version.key_names()
     } else {
         Key::legacy_names()
     };

@@ -11,12 +11,13 @@ use super::field::{Field, Kind, Shared, field};
 use super::json::{Node, Object, Parsed, plain, without_nulls};
 use super::order::Order;
 use super::source::{Location, SpecError};
+use super::terminals::{self, Terminals};
 use super::top_level::{KEY_DELAY_FIELD, TIMEOUT};
 use super::variables::{self, Scope, Use};
 use super::{actions, keys, matchers, spelling};
-use crate::spec::Version::{V3, V4};
-use crate::spec::{Action, ActionKind, COMMAND_TIMEOUT, Step, Target};
-use crate::terminal::{Size, TerminalKind};
+use crate::spec::Version::{self, V3, V4, V5};
+use crate::spec::{ActionKind, COMMAND_TIMEOUT, MAIN, Role, Step};
+use crate::terminal::{Profile, Size};
 use crate::text::{quote, thousands};
 
 pub const MAX_STEPS: usize = 1_000;
@@ -56,6 +57,24 @@ const OTHER_FIELDS: &[Field] = &[
         Kind::Variables,
         "Values for ${NAME} inside the definition.",
     ),
+    field(
+        "on",
+        V5,
+        Kind::TerminalName,
+        "The terminal that this step uses. By default, main.",
+    ),
+    field(
+        "hold",
+        V5,
+        Kind::Flag,
+        "Holds the key down for its times: one press, repeats and one release.",
+    ),
+    field(
+        "audit",
+        V5,
+        Kind::Flag,
+        "With false, this input is housekeeping, and playtestr audit leaves it alone.",
+    ),
 ];
 static FIELDS: LazyLock<Vec<Field>> = LazyLock::new(|| {
     let actions = ActionKind::iter().filter_map(ActionKind::field);
@@ -69,12 +88,16 @@ pub const STEP: Kind = Kind::Shared(&SHARED);
 pub const STEPS: Kind = Kind::List(&STEP, MAX_STEPS);
 pub const SETUP_ACTIONS: [&str; 5] = ["run", "write", "service", "state", "use"];
 
+pub const TEARDOWN_ACTIONS: [&str; 2] = ["run", "use"];
+
 /// What a step is checked against.
 #[derive(Clone, Copy)]
 pub struct Setting {
     /// The screen's size at that step.
     pub size: Size,
-    pub terminal: TerminalKind,
+    pub terminal: Profile,
+    /// That of the running spec, also in a step of its base.
+    pub version: Version,
     pub has_workspace: bool,
 }
 
@@ -82,18 +105,20 @@ pub struct Setting {
 enum List {
     Setup,
     Steps,
+    Teardown,
 }
 
 /// A `use` that is being expanded.
 struct Using {
     definition: String,
     step_name: Option<String>,
+    on: Option<String>,
     location: Location,
 }
 
 pub struct Reader<'a> {
     definitions: HashMap<String, Node<'a>>,
-    target: &'a Target,
+    terminals: Terminals,
     setting: Setting,
     order: Order,
     list: List,
@@ -107,7 +132,7 @@ impl<'a> Reader<'a> {
     /// A later `define` replaces an earlier one's definitions of the same name.
     pub fn new(
         defines: impl Iterator<Item = Node<'a>>,
-        target: &'a Target,
+        terminals: Terminals,
         setting: Setting,
     ) -> Parsed<Self> {
         let mut definitions = HashMap::new();
@@ -124,7 +149,7 @@ impl<'a> Reader<'a> {
         }
         Ok(Self {
             definitions,
-            target,
+            terminals,
             setting,
             order: Order::default(),
             list: List::Setup,
@@ -136,6 +161,10 @@ impl<'a> Reader<'a> {
 
     pub fn setup<'n>(&mut self, items: impl Iterator<Item = Node<'n>>) -> Parsed<Vec<Step>> {
         self.read_list(List::Setup, items)
+    }
+
+    pub fn teardown<'n>(&mut self, items: impl Iterator<Item = Node<'n>>) -> Parsed<Vec<Step>> {
+        self.read_list(List::Teardown, items)
     }
 
     pub fn steps(&mut self, list: Node) -> Parsed<Vec<Step>> {
@@ -174,14 +203,19 @@ impl<'a> Reader<'a> {
                 SETUP_ACTIONS.join(", ")
             )));
         }
+        if self.list == List::Teardown && !TEARDOWN_ACTIONS.contains(&kind) {
+            return Err(item.error(
+                "\"teardown\" comes after the programs have stopped, and takes only run and use",
+            ));
+        }
         if let Some(scope) = item.scope() {
             scope.variables.spend(item, item.written_bytes())?;
         }
         if kind != "key" {
-            object.forbid(&["times", "until"], kind)?;
+            object.forbid(&["times", "until", "hold"], kind)?;
         }
         if kind == "use" {
-            object.forbid(&["timeout_ms", "key_delay_ms"], kind)?;
+            object.forbid(&["timeout_ms", "key_delay_ms", "audit"], kind)?;
             return self.expand(value, &object);
         }
         object.forbid(&["with"], kind)?;
@@ -195,17 +229,21 @@ impl<'a> Reader<'a> {
         if !step.action.sends_input() {
             object.forbid(&["key_delay_ms"], kind)?;
         }
+        if !step.action.takes_on() {
+            object.forbid(&["on"], kind)?;
+        }
+        if !matches!(step.action.role(), Role::Input | Role::Resize) {
+            object.forbid(&["audit"], kind)?;
+        }
         if self.list == List::Steps {
             self.order
-                .admit(&step.action, &self.read, item.version)
+                .admit(&step, &self.read, self.setting.version)
                 .map_err(|rule| item.error(rule.to_string()))?;
         }
         self.order
             .admit_baselines(&step.action)
             .map_err(|rule| item.error(rule.to_string()))?;
-        if let Action::Resize(size) = step.action {
-            self.setting.size = size;
-        }
+        self.terminals.follow(&step);
         self.read.push(step);
         Ok(())
     }
@@ -257,6 +295,7 @@ impl<'a> Reader<'a> {
         self.using.push(Using {
             definition: name,
             step_name,
+            on: object.optional("on", terminals::name)?,
             location: object.node.location(),
         });
         for item in body.in_scope(Some(&scope)).items()? {
@@ -271,7 +310,20 @@ impl<'a> Reader<'a> {
         let kind = kind
             .parse()
             .expect("each alternative but a use is an action");
-        let action = actions::action(kind, value, object, self.target, self.setting)?;
+        let inherited_on = || self.using.iter().rev().find_map(|using| using.on.clone());
+        let on = object
+            .optional("on", terminals::name)?
+            .or_else(inherited_on)
+            .filter(|name| name != MAIN);
+        let setting = Setting {
+            size: self.terminals.get(on.as_deref()).size,
+            ..self.setting
+        };
+        let action = actions::action(kind, value, object, &self.terminals, on.as_deref(), setting)?;
+        let on = on.filter(|_| action.takes_on());
+        if let Some(name) = &on {
+            self.terminals.require(name, object.node)?;
+        }
         let duration = |name| {
             Ok(object
                 .optional(name, Node::number)?
@@ -296,6 +348,8 @@ impl<'a> Reader<'a> {
             name: object
                 .optional("name", |name| name.text_for(Use::Message))?
                 .or_else(inherited_name),
+            on,
+            is_housekeeping: object.optional("audit", Node::boolean)? == Some(false),
             location: definitions.remove(0),
             definitions,
             ..Step::new(action)
@@ -330,6 +384,8 @@ impl Step {
     pub fn to_json(&self) -> Value {
         let milliseconds = |length: Duration| length.as_millis() as u64;
         let mut step = self.action.to_json();
+        step["on"] = json!(self.on);
+        step["audit"] = json!(self.is_housekeeping.then_some(false));
         step["name"] = json!(self.name.as_deref().map(plain));
         step["timeout_ms"] = json!(self.timeout.map(milliseconds));
         step["key_delay_ms"] = json!(self.key_delay.map(milliseconds));

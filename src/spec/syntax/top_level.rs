@@ -2,7 +2,7 @@
 
 use super::field::{Field, Kind, Limit, field};
 use super::{commands, masks, steps};
-use crate::spec::Version::{V1, V2, V3, V4};
+use crate::spec::Version::{V1, V2, V3, V4, V5};
 use crate::terminal::{MAX_HEIGHT, MAX_WIDTH, Size};
 
 pub const MAX_MASKS: usize = 100;
@@ -229,6 +229,18 @@ pub const FIELDS: &[Field] = &[
     commands::STDIN,
     commands::STDOUT,
     commands::STDERR,
+    field(
+        "answer_queries",
+        V5,
+        Kind::Flag,
+        "With false, the terminal answers no query, so that steps can answer late, wrongly or never.",
+    ),
+    field(
+        "teardown",
+        V5,
+        Kind::TeardownSteps,
+        "Commands that are always run, after the programs have stopped and before the services do.",
+    ),
 ];
 pub const SPEC: Kind = Kind::Object(FIELDS);
 

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::json::{Node, Parsed};
 use super::source::SpecError;
 use super::spelling::suggestion;
-use crate::spec::{Directory, Needs, WorkspaceSpec};
+use crate::spec::{Directory, Feature, Needs, Version, WorkspaceSpec};
 use crate::text::{quote, thousands};
 
 const BUILT_IN: [&str; 6] = ["spec_dir", "spec_name", "workspace", "home", "temp", "port"];
@@ -39,6 +39,7 @@ pub struct Values {
     pub workspace: String,
     pub home: String,
     pub temp: String,
+    pub run_id: String,
     pub ports: BTreeMap<String, u16>,
     pub host_variables: BTreeMap<String, String>,
 }
@@ -48,6 +49,8 @@ pub type Bindings<'a> = HashMap<String, Node<'a>>;
 pub struct Variables<'a> {
     vars: Bindings<'a>,
     spec_name: String,
+    /// That of the running spec.
+    version: Version,
     workspace: Option<&'a WorkspaceSpec>,
     values: Option<&'a Values>,
     needs: RefCell<Needs>,
@@ -74,7 +77,9 @@ pub fn bindings(node: Node) -> Parsed<Bindings> {
         let name = super::header::variable_name(key)?;
         let value = value.labelled("a variable's value");
         value.as_written()?;
-        if BUILT_IN.contains(&name.as_str()) {
+        if BUILT_IN.contains(&name.as_str())
+            || (name == "run_id" && node.version.has(Feature::RunId))
+        {
             return Err(key.error(format!("${{{name}}} is built in; choose another name")));
         } else if bindings.insert(name, value).is_some() {
             return Err(key.error("this variable is repeated; keep one"));
@@ -105,12 +110,14 @@ impl<'a> Variables<'a> {
     pub fn new(
         vars: Bindings<'a>,
         spec_name: String,
+        version: Version,
         workspace: Option<&'a WorkspaceSpec>,
         values: Option<&'a Values>,
     ) -> Self {
         Self {
             vars,
             spec_name,
+            version,
             workspace,
             values,
             needs: RefCell::default(),
@@ -138,6 +145,7 @@ impl<'a> Variables<'a> {
         let mut needs = self.needs.borrow_mut();
         match variable {
             RunVariable::SpecDirectory => needs.paths = true,
+            RunVariable::RunId => needs.run_id = true,
             RunVariable::Directory(directory) => {
                 let lack = match (directory, self.workspace) {
                     (_, None) => Some("this variable needs a \"workspace\"; add \"workspace\": {}"),
@@ -169,18 +177,20 @@ impl<'a> Variables<'a> {
 #[derive(Clone, Copy)]
 enum RunVariable<'a> {
     SpecDirectory,
+    RunId,
     Directory(Directory),
     Port(&'a str),
     Host(&'a str),
 }
 
 impl<'a> RunVariable<'a> {
-    fn named(name: &'a str) -> Option<Self> {
+    fn named(name: &'a str, version: Version) -> Option<Self> {
         Some(match (name, name.split_once(':')) {
             ("spec_dir", _) => Self::SpecDirectory,
             ("workspace", _) => Self::Directory(Directory::Workspace),
             ("home", _) => Self::Directory(Directory::Home),
             ("temp", _) => Self::Directory(Directory::Temp),
+            ("run_id", _) if version.has(Feature::RunId) => Self::RunId,
             ("port", _) => Self::Port(""),
             (_, Some(("port", name))) if !name.is_empty() => Self::Port(name),
             (_, Some(("env", name))) if is_name(name) => Self::Host(name),
@@ -196,6 +206,7 @@ impl Values {
             RunVariable::Directory(Directory::Workspace) => Some(self.workspace.clone()),
             RunVariable::Directory(Directory::Home) => Some(self.home.clone()),
             RunVariable::Directory(Directory::Temp) => Some(self.temp.clone()),
+            RunVariable::RunId => Some(self.run_id.clone()),
             RunVariable::Port(name) => self.ports.get(name).map(u16::to_string),
             RunVariable::Host(name) => self.host_variables.get(name).cloned(),
         }
@@ -270,7 +281,7 @@ impl<'a> Scope<'a> {
             return Ok(variables.spec_name.clone());
         }
         let as_written = format!("${{{name}}}");
-        let Some(run_variable) = RunVariable::named(name) else {
+        let Some(run_variable) = RunVariable::named(name, variables.version) else {
             let known = self
                 .with
                 .keys()

@@ -39,6 +39,21 @@ fn new_grid(size: Size, history_rows: usize) -> Grid<Cell> {
     Grid::new(size.height.into(), size.width.into(), history_rows)
 }
 
+/// The grid cannot rewrap them into one column.
+fn blank_wide_characters(grid: &mut Grid<Cell>) {
+    for line in grid.topmost_line().0..=grid.bottommost_line().0 {
+        for cell in grid[Line(line)][..]
+            .iter_mut()
+            .filter(|cell| cell.flags.intersects(WIDE_PARTS))
+        {
+            *cell = Cell {
+                flags: cell.flags & Flags::WRAPLINE,
+                ..Cell::from(cell.bg)
+            };
+        }
+    }
+}
+
 fn lines(rows: Range<u16>) -> Range<Line> {
     Line(rows.start.into())..Line(rows.end.into())
 }
@@ -128,6 +143,9 @@ impl ModernCells {
 
     /// Makes room for a cluster, and gives its first cell. `None` if it is dropped.
     fn place(&mut self, width: u16, printing: Printing) -> Option<&mut Cell> {
+        if width > self.size.width {
+            return None;
+        }
         if self.col + width > self.size.width {
             match (printing.autowrap, width) {
                 (true, _) => self.wrap(),
@@ -162,7 +180,7 @@ impl ModernCells {
 
     /// Draws the narrow cluster at `col` again on two cells, which may be on the next row.
     fn widen(&mut self, col: u16, printing: Printing) {
-        if col + 2 > self.size.width && !printing.autowrap {
+        if self.size.width < 2 || (col + 2 > self.size.width && !printing.autowrap) {
             return;
         }
         if printing.insert {
@@ -395,6 +413,11 @@ impl Cells for ModernCells {
     }
 
     fn resize(&mut self, size: Size) {
+        if size.width < 2 {
+            std::iter::once(&mut self.grid)
+                .chain(&mut self.hidden_main)
+                .for_each(blank_wide_characters);
+        }
         self.store_cursor();
         let (rows, cols) = (size.height.into(), size.width.into());
         // Added cells are made from the template, and must not take the pen's background.

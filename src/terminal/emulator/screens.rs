@@ -108,6 +108,7 @@ impl Emulator {
             },
             title: self.title.clone(),
             clipboard: self.clipboard.clone(),
+            notification: self.notification.clone(),
             links: links
                 .filter_map(|id| Some((id, self.links.address(id)?.clone())))
                 .collect(),

@@ -1,15 +1,18 @@
 //! Keys by the kitty keyboard protocol, on a US layout.
 
-use super::{Key, KeyCode, Modes, Modifiers, SHIFTED_SIGNS, xterm};
+use super::{Key, KeyCode, KeyEvent, Modes, Modifiers, SHIFTED_SIGNS, xterm};
 
 const UNSHIFTED_SIGNS: &str = "`1234567890-=[]\\;',./";
+const REPEAT: u8 = 2;
 const RELEASE: u8 = 3;
+const F13: u32 = 57_376;
 
 /// The numbers of the left one of each.
-const MODIFIER_KEYS: [(Modifiers, u32); 3] = [
+const MODIFIER_KEYS: [(Modifiers, u32); 4] = [
     (Modifiers::CTRL, 57_442),
     (Modifiers::ALT, 57_443),
     (Modifiers::SHIFT, 57_441),
+    (Modifiers::SUPER, 57_444),
 ];
 
 bitflags::bitflags! {
@@ -52,6 +55,7 @@ impl Report {
         match (key.code, xterm::function_sequence(key.code)) {
             // With a final R, it could be taken for the answer to a cursor query.
             (KeyCode::Function(3), _) => plain(13, '~'),
+            (KeyCode::Function(number @ 13..), _) => plain(F13 + u32::from(number - 13), 'u'),
             (_, Some((number, last))) => plain(number.into(), last),
             (KeyCode::Character(character), _) => Self::of_character(character, key.modifiers),
             (code, None) => plain(xterm::own_character(code).into(), 'u'),
@@ -72,7 +76,7 @@ impl Report {
             shifted =
                 translate(base, UNSHIFTED_SIGNS, SHIFTED_SIGNS).or(single(base.to_uppercase()));
         }
-        let gives_text = !modifiers.intersects(Modifiers::CTRL | Modifiers::ALT);
+        let gives_text = !modifiers.intersects(Modifiers::CTRL | Modifiers::ALT | Modifiers::SUPER);
         let text = gives_text.then_some(shifted.unwrap_or(character));
         Self {
             number: base.into(),
@@ -92,9 +96,11 @@ impl Report {
         }
     }
 
-    fn press(&self, flags: KittyFlags) -> String {
+    fn press(&self, flags: KittyFlags, is_repeat: bool) -> String {
         let (number, last) = (self.number_field(flags), self.last);
-        let modifiers = if self.modifiers.is_empty() {
+        let modifiers = if is_repeat {
+            format!("{}:{REPEAT}", self.modifiers.code())
+        } else if self.modifiers.is_empty() {
             String::new()
         } else {
             self.modifiers.code().to_string()
@@ -119,8 +125,8 @@ impl Report {
     }
 }
 
-/// The press, and the release if the target has asked for event types.
-pub fn encode(key: Key, modes: Modes) -> String {
+/// Repeats and releases show only if the target has asked for event types.
+pub fn encode(key: Key, event: KeyEvent, modes: Modes) -> String {
     let flags = modes.kitty;
     let report = Report::of(key);
     let classic = || {
@@ -137,47 +143,68 @@ pub fn encode(key: Key, modes: Modes) -> String {
     let is_shell_key = matches!(key.code, KeyCode::Enter | KeyCode::Tab | KeyCode::Backspace)
         && key.modifiers.is_empty();
     if is_shell_key && !reports_all_keys {
-        return classic();
+        return if event == KeyEvent::Release {
+            String::new()
+        } else {
+            classic()
+        };
     }
     let keeps_classic_press = match key.code {
         _ if reports_all_keys => false,
+        _ if key.is_extended() => false,
         _ if report.text.is_some() => true,
         _ if flags.contains(KittyFlags::DISAMBIGUATE) => false,
         KeyCode::Character(_) => key.sent_as(Modes::default()).is_none(),
         KeyCode::Escape if key.modifiers.is_empty() => true,
         _ => !flags.contains(KittyFlags::EVENT_TYPES),
     };
-    let mut bytes = if keeps_classic_press {
-        classic()
+    let has_event_types = flags.contains(KittyFlags::EVENT_TYPES);
+    let held = if reports_all_keys && modes.reports_modifier_keys {
+        report.modifiers
     } else {
-        report.press(flags)
+        Modifiers::empty()
     };
-    if flags.contains(KittyFlags::EVENT_TYPES) {
+    let (mut bytes, is_repeat) = (String::new(), event == KeyEvent::Repeat && has_event_types);
+    if matches!(event, KeyEvent::Tap | KeyEvent::Press) {
+        bytes += &presses_of(held);
+    }
+    if event != KeyEvent::Release {
+        let stays_classic = keeps_classic_press && (!is_repeat || report.text.is_some());
+        bytes += &if stays_classic {
+            classic()
+        } else {
+            report.press(flags, is_repeat)
+        };
+    }
+    if matches!(event, KeyEvent::Tap | KeyEvent::Release) && has_event_types {
         bytes += &report.release(flags);
+        bytes += &releases_of(held);
     }
-    if reports_all_keys && modes.reports_modifier_keys {
-        while_holding(report.modifiers, &bytes, flags)
-    } else {
-        bytes
-    }
+    bytes
 }
 
-/// Puts the modifiers' own presses before `events`, and their releases after. Each event has the state that it leads to.
-fn while_holding(modifiers: Modifiers, events: &str, flags: KittyFlags) -> String {
-    let held_keys = MODIFIER_KEYS
-        .into_iter()
-        .filter(|(modifier, _)| modifiers.contains(*modifier));
+/// Each event of a modifier has the state that it leads to.
+fn presses_of(modifiers: Modifiers) -> String {
     let (mut bytes, mut state) = (String::new(), Modifiers::empty());
-    for (modifier, number) in held_keys.clone() {
+    for (modifier, number) in MODIFIER_KEYS
+        .into_iter()
+        .filter(|(modifier, _)| modifiers.contains(*modifier))
+    {
         state |= modifier;
         bytes += &format!("\x1b[{number};{}u", state.code());
     }
-    bytes += events;
-    if flags.contains(KittyFlags::EVENT_TYPES) {
-        for (modifier, number) in held_keys.rev() {
-            state -= modifier;
-            bytes += &format!("\x1b[{number};{}:{RELEASE}u", state.code());
-        }
+    bytes
+}
+
+fn releases_of(modifiers: Modifiers) -> String {
+    let (mut bytes, mut state) = (String::new(), modifiers);
+    for (modifier, number) in MODIFIER_KEYS
+        .into_iter()
+        .rev()
+        .filter(|(modifier, _)| modifiers.contains(*modifier))
+    {
+        state -= modifier;
+        bytes += &format!("\x1b[{number};{}:{RELEASE}u", state.code());
     }
     bytes
 }

@@ -63,16 +63,32 @@ bitflags::bitflags! {
         const SHIFT = 1;
         const ALT = 2;
         const CTRL = 4;
+        /// Only the kitty protocol has it.
+        const SUPER = 8;
     }
 }
 
-const MODIFIER_NAMES: [(&str, Modifiers); 3] = [
+const MODIFIER_NAMES: [(&str, Modifiers); 4] = [
     ("Ctrl", Modifiers::CTRL),
     ("Alt", Modifiers::ALT),
     ("Shift", Modifiers::SHIFT),
+    ("Super", Modifiers::SUPER),
 ];
 
+/// What happens to a key. Only the kitty protocol can say more than that it was pressed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum KeyEvent {
+    /// A press, and at once its release.
+    Tap,
+    Press,
+    Repeat,
+    Release,
+}
+
 impl Modifiers {
+    /// Those that a mouse event can have.
+    pub const OF_MOUSE: [(&str, Self); 3] =
+        [MODIFIER_NAMES[0], MODIFIER_NAMES[1], MODIFIER_NAMES[2]];
     /// As a parameter of a sequence.
     fn code(self) -> u8 {
         1 + self.bits()
@@ -104,13 +120,18 @@ impl Key {
             .collect()
     }
 
-    /// The names that may follow a modifier, apart from single characters.
-    pub fn base_names() -> Vec<String> {
+    /// The names that may follow a modifier, apart from single characters, with this many function keys.
+    pub fn base_names(function_keys: u8) -> Vec<String> {
         NAMED
             .iter()
             .map(|(name, _)| name.to_string())
-            .chain((1..=12).map(|number| format!("F{number}")))
+            .chain((1..=function_keys).map(|number| format!("F{number}")))
             .collect()
+    }
+
+    /// Whether it came with spec version 5.
+    pub fn is_extended(self) -> bool {
+        self.holds(Modifiers::SUPER) || matches!(self.code, KeyCode::Function(13..))
     }
 
     /// `None` also for Shift with a digit or a sign, since what that gives depends on the keyboard's layout.
@@ -138,7 +159,7 @@ impl Key {
             .find(|(name, _)| *name == rest)
             .map(|(_, code)| *code);
         let function = || {
-            (1..=12)
+            (1..=24)
                 .find(|number| format!("F{number}") == rest)
                 .map(KeyCode::Function)
         };
@@ -177,19 +198,22 @@ impl Key {
     }
 
     pub fn encode(self, modes: Modes) -> Vec<u8> {
-        if modes.kitty.is_empty() {
-            xterm::encode(self, modes)
-        } else {
-            kitty::encode(self, modes)
+        self.encode_event(KeyEvent::Tap, modes)
+    }
+
+    pub fn encode_event(self, event: KeyEvent, modes: Modes) -> Vec<u8> {
+        match event {
+            _ if !modes.kitty.is_empty() => kitty::encode(self, event, modes).into(),
+            KeyEvent::Release => Vec::new(),
+            KeyEvent::Tap | KeyEvent::Press | KeyEvent::Repeat => xterm::encode(self, modes).into(),
         }
-        .into_bytes()
     }
 
     /// The key with fewer modifiers that the target gets instead, if its modes cannot tell the two apart.
     pub fn sent_as(self, modes: Modes) -> Option<Self> {
         // Shift with a letter is that capital, and nothing is lost.
         if matches!(self.code, KeyCode::Character(letter) if letter.is_alphabetic())
-            && !self.holds(Modifiers::CTRL)
+            && !self.holds(Modifiers::CTRL | Modifiers::SUPER)
         {
             return None;
         }

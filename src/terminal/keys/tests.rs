@@ -43,7 +43,7 @@ fn keys_are_encoded_as_xterm_does() {
     );
     for name in [
         "",
-        "F13",
+        "F25",
         "Shift+1",
         "Ctrl+Ctrl+a",
         "Meta+a",
@@ -189,4 +189,49 @@ fn from_version_5_a_modifier_has_events_of_its_own_where_all_keys_are_reported()
     let chord = "^[[57442;5u^[[57441;6u^[[13;6u^[[13;6:3u^[[57441;5:3u^[[57442;1:3u";
     assert_encodings(extended(10), &[("Ctrl+Shift+Enter", chord)]);
     assert_encodings(extended(3), &[("Ctrl+A", "^[[97;5u^[[97;5:3u")]);
+}
+
+#[test]
+fn super_and_the_higher_function_keys() {
+    assert_encodings(
+        Modes::default(),
+        &[
+            ("F13", "^[[25~"),
+            ("Ctrl+F20", "^[[34;5~"),
+            ("F24", "^[[45~"),
+            ("Super+a", "a"),
+        ],
+    );
+    assert_encodings(
+        kitty(1),
+        &[
+            ("F13", "^[[57376u"),
+            ("Shift+F24", "^[[57387;2u"),
+            ("Super+a", "^[[97;9u"),
+            ("Super+Home", "^[[1;9H"),
+        ],
+    );
+    assert_eq!(
+        Key::parse("Super+a").unwrap().sent_as(Modes::default()),
+        Key::parse("a")
+    );
+}
+
+#[test]
+fn a_held_key_is_one_press_its_repeats_and_one_release() {
+    let held = |name, modes| {
+        let events = [KeyEvent::Press, KeyEvent::Repeat, KeyEvent::Release];
+        String::from_utf8(
+            events
+                .map(|event| Key::parse(name).unwrap().encode_event(event, modes))
+                .concat(),
+        )
+        .unwrap()
+        .replace('\x1b', "^[")
+    };
+    assert_eq!(held("ArrowDown", kitty(3)), "^[[B^[[1;1:2B^[[1;1:3B");
+    assert_eq!(held("a", kitty(3)), "aa^[[97;1:3u");
+    assert_eq!(held("a", kitty(11)), "^[[97u^[[97;1:2u^[[97;1:3u");
+    assert_eq!(held("Enter", kitty(3)), "\r\r");
+    assert_eq!(held("ArrowDown", Modes::default()), "^[[B^[[B");
 }

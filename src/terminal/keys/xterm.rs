@@ -2,6 +2,10 @@
 
 use super::{Key, KeyCode, Modes, Modifiers, SHIFTED_SIGNS};
 
+const FROM_F5: [u8; 20] = [
+    15, 17, 18, 19, 20, 21, 23, 24, 25, 26, 28, 29, 31, 32, 33, 34, 42, 43, 44, 45,
+];
+
 /// The number and the final character of a key that is sent as a control sequence. Both protocols share them.
 pub fn function_sequence(code: KeyCode) -> Option<(u8, char)> {
     Some(match code {
@@ -16,10 +20,7 @@ pub fn function_sequence(code: KeyCode) -> Option<(u8, char)> {
         KeyCode::PageUp => (5, '~'),
         KeyCode::PageDown => (6, '~'),
         KeyCode::Function(number @ 1..=4) => (1, char::from(b'O' + number)),
-        KeyCode::Function(number) => (
-            *[15, 17, 18, 19, 20, 21, 23, 24].get(usize::from(number).checked_sub(5)?)?,
-            '~',
-        ),
+        KeyCode::Function(number) => (*FROM_F5.get(usize::from(number).checked_sub(5)?)?, '~'),
         KeyCode::Enter
         | KeyCode::Tab
         | KeyCode::Escape
@@ -52,6 +53,10 @@ pub fn control_byte(character: char) -> Option<u8> {
 }
 
 pub fn encode(key: Key, modes: Modes) -> String {
+    let key = Key {
+        modifiers: key.modifiers - Modifiers::SUPER,
+        ..key
+    };
     let modifiers = key.modifiers.code();
     if let Some((number, last)) = function_sequence(key.code) {
         let is_function_key = matches!(key.code, KeyCode::Function(_));

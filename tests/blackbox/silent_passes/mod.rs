@@ -127,7 +127,10 @@ fn only_a_program_that_does_the_right_thing_passes_with_no_warning() {
         project
             .write("t/snapshots/panel.txt", "value 2\n")
             .write("t/snapshots/round.txt", "round 2\n");
-        project.write("t/snapshots/old.txt", "value 1\n");
+        project.write("t/snapshots/old.txt", "value 1\n").write(
+            "t/snapshots/cursor.txt",
+            "T\n--- cursor: row 20, col 3, block\n",
+        );
         for (number, case) in batch.iter().enumerate() {
             project.spec(&format!("t/{number:04}.json"), case.spec.clone());
         }

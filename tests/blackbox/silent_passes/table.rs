@@ -47,6 +47,10 @@ fn echoed(steps: fn(usize) -> Vec<Value>) -> Change {
     }
 }
 
+fn later(change: Change) -> Change {
+    Change { since: 5, ..change }
+}
+
 fn effect(step: Value) -> Assertion {
     Assertion {
         steps: vec![step],
@@ -65,6 +69,13 @@ impl Assertion {
     fn in_both_versions(self) -> Self {
         Self {
             versions: &[4, 5],
+            ..self
+        }
+    }
+
+    fn in_version_5(self) -> Self {
+        Self {
+            versions: &[5],
             ..self
         }
     }
@@ -116,6 +127,7 @@ fn of_matcher(kind: MatcherKind) -> Vec<Assertion> {
         MatcherKind::Lines => vec![
             expects(json!({"lines": ["Panel", "value 2"]})),
             expects(json!({"lines": ["Panel", "value"]})).stale(),
+            expects(json!({"lines": ["Done", "Done"], "exact": true})).in_version_5(),
         ],
         MatcherKind::Cursor => vec![
             expects(json!({"cursor": {"row": 20, "col": 3}})),
@@ -129,7 +141,25 @@ fn of_matcher(kind: MatcherKind) -> Vec<Assertion> {
             expects(json!({"clipboard": "2"})),
             expects(json!({"clipboard": "1"})).stale(),
         ],
-        MatcherKind::Output => vec![expects(json!({"output": "50%"})).in_both_versions()],
+        MatcherKind::Output => vec![
+            expects(json!({"output": "50%"})).in_both_versions(),
+            expects(json!({"output": "50%", "count": 1}))
+                .in_version_5()
+                .after(json!("value 2")),
+        ],
+        MatcherKind::Bell => vec![expects(json!({"bell": 1})).in_version_5()],
+        MatcherKind::Notification => vec![
+            expects(json!({"notification": "note 2"})).in_version_5(),
+            expects(json!({"notification": "note"}))
+                .in_version_5()
+                .stale(),
+        ],
+        MatcherKind::All => vec![
+            expects(json!({"all": ["steady", {"text": "Done", "new": true}]})).in_version_5(),
+            expects(json!({"all": ["steady", {"title": "title"}]}))
+                .in_version_5()
+                .stale(),
+        ],
     }
 }
 
@@ -201,7 +231,8 @@ fn of_action(kind: ActionKind) -> (Vec<Change>, Vec<Assertion>) {
                 json!({"run": {"command": ["cat", "round.txt"], "stdout": {"text": "round 2\n"}}});
             let poke =
                 change(|round| vec![json!({"run": ["sh", "-c", format!("echo {round} >poke")]})]);
-            (vec![poke], vec![effect(check).after(json!("value 2"))])
+            let retried = json!({"run": {"command": ["cat", "made.txt"], "retry": true}});
+            (vec![poke], vec![effect(check).after(json!("value 2")), effect(retried).in_version_5()])
         }
         ActionKind::Expect => (vec![], MatcherKind::iter().flat_map(of_matcher).collect()),
         ActionKind::ExpectNot => {
@@ -219,6 +250,7 @@ fn of_action(kind: ActionKind) -> (Vec<Change>, Vec<Assertion>) {
             vec![
                 snapshot("panel.txt").after(nothing_yet),
                 snapshot("old.txt").after(json!("steady")).stale(),
+                effect(json!({"snapshot": {"name": "cursor.txt", "region": {"rows": [1, 1], "cols": [1, 1]}, "cursor": true}})).after(json!({"cursor": {"row": 20, "col": 3}})).in_version_5(),
             ],
         ),
         ActionKind::State => {
@@ -227,6 +259,8 @@ fn of_action(kind: ActionKind) -> (Vec<Change>, Vec<Assertion>) {
                 state(json!({"path": "made.txt", "exists": true})),
                 state(json!({"path": "gone.txt", "absent": true})).after(nothing_yet.clone()),
                 state(json!({"path": "round.txt", "snapshot": "round.txt"})).after(nothing_yet),
+                state(json!({"changes": {"created": ["made.txt", "round.txt"]}, "ignore": ["poke"]})).in_version_5(),
+                state(json!({"changes": {"created": ["gone.txt", "round.txt"]}, "ignore": ["poke"]})).in_version_5().stale(),
                 state(json!({"path": "gone.txt", "exists": true})).stale(),
                 state(json!({"path": "round.txt", "contains": "round"})).stale(),
                 state(json!({"path": "round.txt", "regex": "\\d"})).stale(),
@@ -235,7 +269,25 @@ fn of_action(kind: ActionKind) -> (Vec<Change>, Vec<Assertion>) {
         }
         // Each of these two fails by its own terms unless the program writes or ends. `steps` tests that.
         ActionKind::WaitForRedraw | ActionKind::Exit => (vec![], vec![]),
-        ActionKind::Invalid => (vec![], vec![]),
+        ActionKind::Bytes => (vec![later(echoed(|_| vec![json!({"bytes": "50%\u{1b}[15~"})]))], vec![]),
+        ActionKind::Focus => (vec![later(change(|round| vec![json!({"focus": round == 2})]))], vec![]),
+        ActionKind::Background => (vec![later(change(|round| vec![json!({"background": (["light", "dark"][round - 1])})]))], vec![]),
+        // `suspend` fails unless the program stops.
+        ActionKind::Suspend => (vec![], vec![]),
+        ActionKind::Resume => (vec![later(change(|_| vec![json!({"suspend": true}), json!({"resume": true})]))], vec![]),
+        // The program is watched on its own terminal while something happens on another.
+        ActionKind::Open => {
+            let steps = |round| vec![json!({"open": {"name": format!("t{round}"), "command": ["sh", "-c", format!("echo {round} >poke; exec sleep 999")]}})];
+            (vec![later(change(steps))], vec![])
+        }
+        ActionKind::Hangup => {
+            let steps = |round| {
+                let (name, script) = (format!("t{round}"), format!("trap 'echo {round} >poke; exit' HUP; echo up; read x"));
+                vec![json!({"open": {"name": name, "command": ["sh", "-c", script]}}), json!({"on": name, "expect": "up"}), json!({"on": name, "hangup": true})]
+            };
+            (vec![later(change(steps))], vec![])
+        }
+        ActionKind::Invalid | ActionKind::Unknown => (vec![], vec![]),
     }
 }
 

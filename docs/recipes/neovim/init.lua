@@ -1,0 +1,2 @@
+vim.o.statusline = "%f background=%{&background}"
+vim.cmd("autocmd FocusLost * write")

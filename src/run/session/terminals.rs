@@ -1,0 +1,91 @@
+//! The terminals of a session. One of them is chosen, and all that the session says of "the target" is about that one.
+
+use super::Session;
+use crate::results::Category;
+use crate::run::RunError;
+use crate::run::observers::{Event, Observers};
+use crate::run::terminal::{Change, Display, LiveTerminal};
+use crate::spec::{Action, Open, Spec, Step};
+use crate::text::quote;
+
+impl Session {
+    pub fn terminals(&self) -> &[LiveTerminal] {
+        &self.terminals
+    }
+
+    pub fn terminal(&self) -> &LiveTerminal {
+        &self.terminals[self.chosen]
+    }
+
+    pub fn terminal_mut(&mut self) -> &mut LiveTerminal {
+        &mut self.terminals[self.chosen]
+    }
+
+    /// What messages call the chosen terminal's program.
+    pub fn subject(&self) -> String {
+        match self.chosen {
+            0 => "the target".into(),
+            _ => format!("the program in {}", quote(&self.terminal().name)),
+        }
+    }
+
+    /// Adds a blank terminal, and chooses it.
+    pub fn open(&mut self, open: &Open, spec: &Spec) {
+        self.terminals.push(LiveTerminal::new(
+            &open.name,
+            Display::new(spec, open.size, Observers::default()),
+        ));
+        self.choose(self.terminals.len() - 1);
+    }
+
+    /// A step that uses no terminal leaves the choice as it is.
+    pub fn choose_for(&mut self, step: &Step) -> Result<(), RunError> {
+        let Some(name) = step.terminal().filter(|_| step.action.takes_on()) else {
+            return Ok(());
+        };
+        let unknown = || {
+            RunError::new(
+                Category::InvalidSpec,
+                format!("there is no terminal {}", quote(name)),
+            )
+        };
+        self.choose(
+            self.terminals
+                .iter()
+                .position(|terminal| terminal.name == name)
+                .ok_or_else(unknown)?,
+        );
+        self.terminal_mut().has_been_checked |=
+            !step.action.is_change() || matches!(step.action, Action::KeysUntil(..));
+        Ok(())
+    }
+
+    /// The observers follow.
+    pub fn choose(&mut self, index: usize) {
+        if index == self.chosen {
+            return;
+        }
+        let left = self.frame().clone();
+        self.observers().fix_step_screen(&left);
+        let observers = std::mem::take(self.observers());
+        self.chosen = index;
+        observers.tell(Event::Chosen(self.frame()));
+        *self.observers() = observers;
+    }
+
+    /// Call just before the change is made. It counts for every terminal.
+    pub fn note(&mut self, change: Change) {
+        self.clock.expect_activity();
+        let now = self.now();
+        for (index, terminal) in self.terminals.iter_mut().enumerate() {
+            let own_change = match change {
+                Change::Launch if index == self.chosen => change,
+                // Programs that start one after the other are each checked from their own start.
+                Change::Launch if !terminal.has_been_checked => Change::Aside,
+                Change::Launch => Change::Input,
+                _ => change,
+            };
+            terminal.display.note(own_change, now);
+        }
+    }
+}
