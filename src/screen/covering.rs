@@ -2,6 +2,7 @@
 
 use super::boxes::{self, Inside};
 use super::{Position, Window, find};
+use crate::spec::Matcher;
 use crate::spec::{Area, Search};
 use crate::terminal::Frame;
 
@@ -28,8 +29,24 @@ fn are_comparable(before: &Frame, now: &Frame) -> bool {
     before.size == now.size && before.rows.len() == now.rows.len()
 }
 
+/// Whether `now` has nothing that `before` had not, as in the middle of a repaint.
+pub fn is_only_erased(before: &Frame, now: &Frame) -> bool {
+    now.is_blank()
+        || (are_comparable(before, now)
+            && drawn_cells(now).all(|cell| text_at(now, cell) == text_at(before, cell)))
+}
+
+/// Whether a match of one of the matcher's texts lies under a pop-up.
+pub fn is_covered(matcher: &Matcher, before: &Frame, now: &Frame) -> bool {
+    matcher.parts().iter().any(|part| match part {
+        Matcher::Content(search) => is_under_popup(search, before, now),
+        Matcher::Lines(lines, ..) => lines.iter().any(|line| is_under_popup(line, before, now)),
+        _ => false,
+    })
+}
+
 /// Whether a match of `before` now lies under a pop-up: a new box that hides other text too, and leaves some.
-pub fn is_under_popup(search: &Search, before: &Frame, now: &Frame) -> bool {
+fn is_under_popup(search: &Search, before: &Frame, now: &Frame) -> bool {
     if !are_comparable(before, now) {
         return false;
     }

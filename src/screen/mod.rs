@@ -5,6 +5,7 @@
 
 mod boxes;
 pub mod covering;
+pub mod input_line;
 mod masks;
 pub mod novelty;
 mod placeholders;

@@ -1,11 +1,13 @@
 //! Which matches are new: in a place that had none, and neither old text that was drawn again nor an echo.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use super::search::find_in;
 use super::{Position, Window, find};
 use crate::spec::{Area, Search};
 use crate::terminal::{Frame, LineId};
+use regex::Regex;
 
 type Match = Vec<Position>;
 
@@ -63,7 +65,16 @@ pub fn phrase_around(frame: &Frame, cells: &[Position]) -> String {
         before.rsplit("  ").next().unwrap_or(""),
         after.split("  ").next().unwrap_or(""),
     );
-    format!("{before}{own}{after}").trim().into()
+    // An age or a clock beside old text changes by itself.
+    static TIME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\b\d+(:\d\d)+\b|\b\d+ ?[a-z]+ ago\b").expect("it is valid"));
+    format!(
+        "{}{own}{}",
+        TIME.replace_all(before, "0"),
+        TIME.replace_all(after, "0")
+    )
+    .trim()
+    .into()
 }
 
 fn text_of(frame: &Frame, cells: &[Position]) -> String {

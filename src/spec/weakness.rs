@@ -26,6 +26,10 @@ pub enum Weakness {
     Covered,
     EndedUnasked,
     ControlCharacterInPath,
+    OnlyInputLine,
+    AlreadyGone,
+    NothingPressed,
+    OwnWrite,
 }
 
 impl Weakness {
@@ -41,6 +45,12 @@ impl Weakness {
                 "passes because the resize cut the text off, whatever the target does"
             }
             Self::OnlyEcho => "is met by the terminal's own echo of the submitted line",
+            Self::OnlyInputLine => {
+                "is met by the submitted line, where the target shows it after its prompt"
+            }
+            Self::AlreadyGone => "looks for something that was already gone at the last check",
+            Self::NothingPressed => "pressed no key, since its text was on the screen already",
+            Self::OwnWrite => "is met by what the spec itself has written",
             Self::FitsBlankScreen => "also fits a blank screen",
             Self::LiteralPath => {
                 "has a path that is taken literally, with no variable, ~ or wildcard"
@@ -78,7 +88,10 @@ impl Weakness {
             Self::AbsentBeforeAnythingSeen => "Put it after an \"expect\" of the last thing drawn, or after \"exit\".",
             Self::NeverThere => "Give the earlier \"expect\" the same region and style.",
             Self::CutOffByResize => "Expect what the target draws at the new size instead.",
-            Self::OnlyEcho => "Expect the target's answer, in words that were not typed.",
+            Self::AlreadyGone => "Expect it again first. To say that it stays away, use \"count\": 0.",
+            Self::NothingPressed => "Say how the row looks once it is reached, with a \"style\" or its marker.",
+            Self::OwnWrite => "Check for what only the target would write.",
+            Self::OnlyEcho | Self::OnlyInputLine => "Expect the target's answer, in words that were not typed.",
             Self::FitsBlankScreen => "Make it need something that the target draws.",
             Self::LiteralPath => "Name one file, by its path from the top of the workspace.",
             Self::MaskedAway => "Narrow the masks to what varies.",

@@ -169,6 +169,7 @@ fn keys_are_sent_as_a_real_xterm_sends_them() {
         ("Delete", "Delete"),
         ("F1", "F1"),
         ("F5", "F5"),
+        ("F13", "F13"),
         ("a", "a"),
         ("i", "i"),
     ]);
@@ -214,7 +215,7 @@ fn keys_are_sent_as_a_real_xterm_sends_them() {
         let steps = json!([{"expect": "ready"}, {"key": pressed}, {"exit": 0}]);
         project
             .test(with(
-                spec(4, sh(&reading_keys(level)), steps),
+                spec(5, sh(&reading_keys(level)), steps),
                 json!({"run_timeout_ms": 120_000}),
             ))
             .passes();

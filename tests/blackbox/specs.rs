@@ -270,7 +270,7 @@ fn bad_version_3_forms_are_refused_at_their_line() {
             "did you mean \"green\"?",
         ),
         (json!({"key": "Ctrl+1"}), "not a key"),
-        (json!({"key": "F13"}), "not a key"),
+        (json!({"key": "F25"}), "not a key"),
         (json!({"signal": "SIGTERM"}), "must be one of"),
         (
             json!({"mouse": {"action": "drag", "row": 1, "col": 1}}),

@@ -347,3 +347,140 @@ fn until_arrives_beside_whatever_moves_by_itself() {
         ))
         .passes();
 }
+
+#[test]
+fn a_line_editor_that_shows_the_submitted_line_and_gives_no_answer() {
+    let editor = |answer: &str, before: &str| {
+        format!("{before} exec bash -c 'while read -ep \"ready> \" line; do {answer}; done'")
+    };
+    let (new, typed) = (
+        json!({"text": "20", "new": true}),
+        json!({"text": "seq 20\n"}),
+    );
+    for (before, first, input, matcher) in [
+        (
+            "",
+            "ready> ",
+            typed.clone(),
+            json!({"lines": ["20", "ready>"]}),
+        ),
+        ("", "ready> ", json!({"paste": "seq 20\n"}), new.clone()),
+        (
+            "",
+            "ready> ",
+            json!({"paste": "seq 20\n"}),
+            json!({"output": "20"}),
+        ),
+        ("echo Welcome; sleep 0.4;", "Welcome", typed, new),
+    ] {
+        let steps = json!([{"expect": first}, input, {"expect": matcher}]);
+        let inputrc = "echo 'set enable-bracketed-paste off' >rc; export INPUTRC=rc;";
+        is_honest(&editor("$line", &format!("{inputrc} {before}")), &steps);
+        warns(
+            5,
+            &editor(":", &format!("{inputrc} {before}")),
+            &steps,
+            3,
+            "after its prompt",
+        );
+    }
+}
+
+#[test]
+fn a_confirmation_that_is_ignored_while_it_covers_the_row() {
+    let asking = r"printf 'Files\n a.txt\n b.txt'; key; printf '\033[2;1H┌─Delete?──┐\n│ yes  no  │\n└──────────┘'; key";
+    let steps = json!([{"expect": "a.txt"}, {"key": "d"}, {"expect": "Delete?"}, {"key": "y"}, {"expect_not": "a.txt"}]);
+    is_honest(
+        &format!(r"{asking}; sleep 0.3; printf '\033[2J\033[HFiles\n b.txt'"),
+        &steps,
+    );
+    warns(4, asking, &steps, 5, "drawn over");
+}
+
+#[test]
+fn until_with_a_goal_that_needs_no_key() {
+    let steps = |goal: Value| json!([{"expect": "pear"}, {"key": "Enter", "until": goal}]);
+    is_honest(r"printf '> apple\n  pear'", &steps(json!("> apple")));
+    warns(
+        5,
+        r"printf '> apple\n  pear'",
+        &steps(json!("pear")),
+        2,
+        "pressed no key",
+    );
+    warns(
+        5,
+        "echo pear",
+        &steps(json!({"cursor": {"row": 4}})),
+        2,
+        "echo",
+    );
+}
+
+#[test]
+fn a_dialog_that_opens_only_once() {
+    let script = r"printf menu; key; printf '\rHelp'; key; printf '\rmenu'";
+    let steps = |last: Value| json!([{"expect": "menu"}, {"key": "?"}, {"expect": "Help"}, {"key": "q"}, {"expect_not": "Help"}, {"key": "?"}, {"key": "q"}, last]);
+    warns(
+        5,
+        script,
+        &steps(json!({"expect_not": "Help"})),
+        8,
+        "already gone",
+    );
+    is_honest(
+        script,
+        &steps(json!({"expect": {"text": "Help", "count": 0}})),
+    );
+}
+
+#[test]
+fn a_formatter_that_leaves_the_file_as_the_spec_wrote_it() {
+    let steps = |regex: &str| json!([{"expect": "up"}, {"write": {"path": "a", "text": "x=1"}}, {"state": {"path": "a", "regex": regex}}]);
+    warns(4, "echo up", &steps("x ?= ?1"), 3, "the spec itself");
+    is_honest(
+        "echo up; until [ -s a ]; do sleep 0.01; done; echo 'x = 1' >a",
+        &steps("x = 1"),
+    );
+}
+
+#[test]
+fn a_prompt_that_ends_without_its_greeting() {
+    let steps = json!([{"expect": "Name: "}, {"text": "Ada\n"}, {"exit": 0}, {"expect": "Ada"}]);
+    is_honest("printf 'Name: '; read name; echo Hi $name; exit", &steps);
+    warns(4, "printf 'Name: '; read name; exit", &steps, 4, "echo");
+}
+
+#[test]
+fn an_old_answer_that_moves_while_its_age_changes() {
+    let steps =
+        json!([{"expect": "pong"}, {"key": "p"}, {"expect": {"text": "pong", "new": true}}]);
+    let redrawing = |screen: &str| {
+        format!(r"stty -echo; printf 'pong 1s ago'; key; printf '\033[2J\033[H{screen}'")
+    };
+    is_honest(&redrawing(r"pong 0s ago\npong 2s ago"), &steps);
+    Project::new()
+        .test(impatient(running(
+            5,
+            &redrawing(r"ping\npong 2s ago"),
+            &steps,
+        )))
+        .fails_at(3, "assertion_timeout");
+}
+
+#[test]
+fn still_waits_out_a_repaint_but_not_other_text() {
+    let steps = json!([{"expect": "Total 3"}, {"key": "x"}, {"expect": {"text": "Total 3", "still": true}}]);
+    let repainting = |meanwhile: &str, after: &str| {
+        let script = format!(
+            r"stty -echo; printf 'Total 3'; key; printf '\033[2J\033[H{meanwhile}'; sleep 0.05; printf '\r{after}'"
+        );
+        Project::new().test(with(
+            running(5, &script, &steps),
+            json!({"settle_ms": SHORT_MS}),
+        ))
+    };
+    repainting("", "Total 3").passes();
+    repainting("", "").fails_at(3, "assertion_timeout");
+    repainting("Total 0", "Total 3").fails_at(3, "assertion_timeout");
+}

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::screen::covering;
 use crate::screen::covering::{InPlaceOfBox, in_place_of_box};
 use crate::screen::{self, BoxError, holds};
 use crate::spec::{Action, Area, Matcher, Step};
@@ -17,6 +18,15 @@ struct Absence {
     last_seen_on: Option<Rc<Frame>>,
     /// Its box came after the target had drawn other things, as a dialog does.
     has_box_opened: bool,
+    was_there_at_last_check: bool,
+}
+
+impl Absence {
+    fn is_covered_on(&self, now: &Frame) -> bool {
+        self.last_seen_on
+            .as_ref()
+            .is_some_and(|before| covering::is_covered(&self.matcher, before, now))
+    }
 }
 
 pub struct Absences(Vec<Absence>);
@@ -31,6 +41,7 @@ impl Absences {
                 is_due: false,
                 last_seen_on: None,
                 has_box_opened: false,
+                was_there_at_last_check: true,
             }),
             _ => None,
         };
@@ -63,6 +74,30 @@ impl Absences {
                     screen::missing_box(&absence.matcher, frame) == Some(BoxError::Missing);
             }
         }
+    }
+
+    /// Call after an assertion, with the screen that it has left.
+    pub fn note_check(&mut self, terminal: &str, frame: &Frame) {
+        for absence in self
+            .0
+            .iter_mut()
+            .filter(|absence| absence.terminal == terminal)
+        {
+            let is_hidden = absence.is_covered_on(frame)
+                || screen::missing_box(&absence.matcher, frame).is_some();
+            absence.was_there_at_last_check = is_hidden || holds(&absence.matcher, frame);
+        }
+    }
+
+    pub fn was_already_gone(&self, index: usize) -> bool {
+        self.of_step(index)
+            .is_some_and(|absence| !absence.was_there_at_last_check)
+    }
+
+    /// Whether a pop-up lies where its subject was last seen.
+    pub fn is_covered(&self, index: usize, now: &Frame) -> bool {
+        self.of_step(index)
+            .is_some_and(|absence| absence.is_covered_on(now))
     }
 
     pub fn was_never_there(&self, index: usize) -> bool {

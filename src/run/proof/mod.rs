@@ -12,6 +12,7 @@ use super::{Surroundings, steps};
 use crate::screen;
 use crate::spec::{Action, Matcher, Role, Step, Weakness};
 use crate::spec::{Check, State};
+use crate::spec::{Feature, Write};
 use absences::Absences;
 use question::{Answer, Claim};
 
@@ -46,6 +47,8 @@ pub struct Proof {
     /// The latest change's first assertion, for as long as a target that had only ended would have met all of them.
     met_by_an_end: Option<WeakStep>,
     has_anything_appeared: bool,
+    has_seen_exit: bool,
+    last_write: Option<Write>,
 }
 
 /// The assertions that follow a step, as far as the next change.
@@ -65,6 +68,8 @@ impl Proof {
             typing: None,
             met_by_an_end: None,
             has_anything_appeared: false,
+            has_seen_exit: false,
+            last_write: None,
         }
     }
 
@@ -98,6 +103,7 @@ impl Proof {
         self.expected.clear();
         self.met_by_an_end = None;
         self.has_anything_appeared = false;
+        self.has_seen_exit = false;
         self.true_before.clear();
         for (index, step) in (index + 1..).zip(assertions_among(following)) {
             if matches!(&step.action, Action::State(state) if steps::holds_now(state, surroundings))
@@ -121,6 +127,15 @@ impl Proof {
     pub fn is_box_hidden(&self, index: usize, matcher: &Matcher, display: &Display) -> bool {
         screen::missing_box(matcher, display.frame()).is_some()
             && !self.absences.has_box_closed(index, display.frame())
+    }
+
+    /// Whether a pop-up that was open before the latest change still hides the subject of the `expect_not` at `index`.
+    pub fn is_still_covered(&self, index: usize, display: &Display) -> bool {
+        let frames = [display.last_change().idle_frame(), display.frame()];
+        self.progress != Progress::Answered
+            && frames
+                .iter()
+                .all(|frame| self.absences.is_covered(index, frame))
     }
 
     /// Call after a step has passed.
@@ -155,7 +170,20 @@ impl Proof {
                 weakness,
             })
         };
-        let answer = self.answer(index, &step.action, display, surroundings)?;
+        let answer = self.answer(index, &step.action, display, surroundings);
+        match &step.action {
+            Action::Exit(_) => self.has_seen_exit = true,
+            Action::Write(write) => self.last_write = Some(write.clone()),
+            action if action.is_change() && action.role() != Role::Assertion => {
+                self.last_write = None
+            }
+            _ => {}
+        }
+        if step.action.role() == Role::Assertion {
+            self.absences
+                .note_check(&session.terminal().name, display.frame());
+        }
+        let answer = answer?;
         let Answer::Weak(weakness) = answer else {
             self.progress = Progress::Answered;
             // That the target ends does not show that it did what the step was about.
@@ -216,6 +244,21 @@ impl Proof {
             {
                 Some(Claim::Holds(matcher).ask(display, &surroundings.masks))
             }
+            // That the target has ended is no answer to a line.
+            Action::Expect(Matcher::Content(search))
+                if self.has_seen_exit
+                    && display
+                        .last_change()
+                        .is_met_by_earlier_echo(search, display.frame()) =>
+            {
+                Some(Answer::Weak(Weakness::OnlyEcho))
+            }
+            Action::KeysUntil(_, goal)
+                if Claim::Holds(goal).ask(display, &surroundings.masks)
+                    == Answer::Weak(Weakness::OnlyEcho) =>
+            {
+                Some(Answer::Weak(Weakness::OnlyEcho))
+            }
             Action::Expect(_) if is_answered && self.has_anything_appeared => None,
             Action::Expect(matcher) => ask(Claim::Holds(matcher)),
             Action::ExpectNot(_) if self.absences.was_never_there(index) => {
@@ -223,6 +266,16 @@ impl Proof {
             }
             Action::ExpectNot(matcher) if self.is_box_hidden(index, matcher, display) => {
                 Some(Answer::Weak(Weakness::CannotSeeBox))
+            }
+            Action::ExpectNot(_) if self.is_still_covered(index, display) => {
+                Some(Answer::Weak(Weakness::Covered))
+            }
+            Action::ExpectNot(_)
+                if !is_answered
+                    && self.absences.was_already_gone(index)
+                    && surroundings.header().version.has(Feature::StrictMatchers) =>
+            {
+                Some(Answer::Weak(Weakness::AlreadyGone))
             }
             Action::ExpectNot(matcher) => ask(Claim::DoesNotHold(matcher)),
             Action::ExpectStill(_) => Some(Answer::Stayed),
@@ -240,6 +293,15 @@ impl Proof {
                 check: Check::Changes(changes),
                 ..
             }) if changes.are_none() => Some(Answer::Stayed),
+            Action::State(state)
+                if self
+                    .last_write
+                    .as_ref()
+                    .is_some_and(|write| steps::is_met_by_write(state, write))
+                    && self.role == Role::Outside =>
+            {
+                (!is_answered).then_some(Answer::Weak(Weakness::OwnWrite))
+            }
             Action::State(_) if self.true_before.contains(&index) => {
                 (!is_answered).then_some(Answer::Weak(Weakness::AlreadyTrue))
             }

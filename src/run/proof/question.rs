@@ -60,18 +60,10 @@ impl Claim<'_> {
 
     fn is_met_by_cover(self, before: &Frame, now: &Frame) -> bool {
         match self {
-            Self::Holds(Matcher::Content(search)) | Self::DoesNotHold(Matcher::Content(search))
-                if self.is_of_absence() =>
-            {
-                covering::is_under_popup(search, before, now)
+            Self::Holds(matcher) | Self::DoesNotHold(matcher) => {
+                self.is_of_absence() && covering::is_covered(matcher, before, now)
             }
-            Self::DoesNotHold(Matcher::Lines(lines, ..)) => lines
-                .iter()
-                .any(|line| covering::is_under_popup(line, before, now)),
-            Self::DoesNotHold(Matcher::All(parts)) => parts
-                .iter()
-                .any(|part| Claim::DoesNotHold(part).is_met_by_cover(before, now)),
-            _ => false,
+            Self::LooksAsNow(_) => false,
         }
     }
 
@@ -92,6 +84,13 @@ impl Claim<'_> {
                 .iter()
                 .map(|part| Claim::Holds(part).ask(display, masks));
             return answers.min_by_key(Answer::doubt).unwrap_or(Answer::Stayed);
+        }
+        if let Self::Holds(matcher) = self
+            && display
+                .last_change()
+                .is_met_by_input_line(matcher, display.frame())
+        {
+            return Answer::Weak(Weakness::OnlyInputLine);
         }
         if let Self::Holds(matcher) = self
             && matcher.looks_since_input()

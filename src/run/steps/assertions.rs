@@ -6,8 +6,10 @@ use super::settling::Watched;
 use super::{Attempt, exit_error, hints};
 use crate::results::Category;
 use crate::run::terminal::Display;
+use crate::run::waits::Deadline;
 use crate::run::waits::{Condition, Lasting, Next, Waited};
 use crate::run::{RunError, Session};
+use crate::screen::covering::is_only_erased;
 use crate::screen::{self, BoxError};
 use crate::spec::{Area, Exit, Feature, Matcher, Search, Snapshot};
 
@@ -21,15 +23,20 @@ impl Attempt<'_> {
                 .wait_until(self.deadline, |session| session.display().meets(matcher))?
         };
         if waited == Waited::Held {
+            let is_input_line = |display: &Display| {
+                display
+                    .last_change()
+                    .is_met_by_input_line(matcher, display.frame())
+            };
             let is_proof = |display: &Display| {
                 display.meets_strictly(matcher, display.last_change().is_echo_submitted())
+                    && !is_input_line(display)
             };
             let may_be_old = matcher.looks_since_input() && !matcher.has_count();
-            return if may_be_old {
-                self.await_proof(is_proof)
-            } else {
-                Ok(())
-            };
+            if may_be_old || is_input_line(self.session.display()) {
+                self.await_proof(is_proof)?;
+            }
+            return Ok(());
         }
         self.require(waited, self.unmet(matcher))
             .map_err(|error| self.with_hint_about(matcher, error))
@@ -92,16 +99,30 @@ impl Attempt<'_> {
         let window = self.session.deadline_in(self.settle_window());
         let problem = if !screen::holds(matcher, self.session.display().before_change()) {
             "what should have stayed was not there before the latest input step"
-        } else if self
-            .session
-            .wait_until(window, |session| !session.display().meets(matcher))?
-            == Waited::Held
-        {
+        } else if !self.stays(matcher, window)? {
             "what should have stayed changed after the latest input"
         } else {
             return Ok(());
         };
         Err(RunError::new(Category::AssertionTimeout, problem))
+    }
+
+    /// A repaint that has cleared the screen gets one settle window to bring it back.
+    fn stays(&mut self, matcher: &Matcher, window: Deadline) -> Result<bool, RunError> {
+        let holds = |session: &Session| session.display().meets(matcher);
+        let is_repainting = |session: &Session| {
+            matcher.area().is_some()
+                && is_only_erased(session.display().before_change(), session.frame())
+        };
+        while self.session.wait_until(window, |session| !holds(session))? == Waited::Held {
+            let repaint = self.session.deadline_in(self.settle_window());
+            self.session
+                .wait_until(repaint, |session| holds(session) || !is_repainting(session))?;
+            if !holds(self.session) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     pub(super) fn expect_not(&mut self, matcher: &Matcher) -> Result<(), RunError> {
@@ -110,6 +131,10 @@ impl Attempt<'_> {
             self.place.index(),
             self.has(Feature::StrictMatchers),
         );
+        if proof.is_still_covered(index, self.session.display()) {
+            self.await_proof(|display| !proof.is_still_covered(index, display))?;
+            self.renew_deadline();
+        }
         let is_box_hidden = |session: &Session| {
             let is_missing = screen::missing_box(matcher, session.frame()).is_some();
             is_missing && (is_strict || proof.is_box_hidden(index, matcher, session.display()))

@@ -187,7 +187,7 @@ impl Attempt<'_> {
 
     pub(super) fn paste(&mut self, text: &str) -> Result<(), RunError> {
         self.send(Change::Input, |modes| encode_paste(text, modes))?;
-        self.session.display_mut().note_typed(text);
+        self.session.display_mut().note_pasted(text);
         Ok(())
     }
 

@@ -26,7 +26,7 @@ use crate::run::waits::{Deadline, Waited};
 use crate::spec::{Action, Feature, Step, StepNumber, Weakness};
 pub use baselines::Baselines;
 pub use commands::launch;
-pub use state::holds_now;
+pub use state::{holds_now, is_met_by_write};
 
 /// Where a step stands among the others.
 #[derive(Clone, Copy)]

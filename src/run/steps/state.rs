@@ -16,6 +16,7 @@ use crate::run::RunError;
 use crate::run::Surroundings;
 use crate::run::waits::{Reading, Settle, Settled};
 use crate::snapshot::MAX_BASELINE_BYTES;
+use crate::spec::Write;
 use crate::spec::{Check, State};
 use crate::text::{escape_line, quote, thousands};
 use crate::workspace::Workspace;
@@ -97,6 +98,17 @@ fn listing(directory: &Path) -> io::Result<String> {
     }
     lines.sort();
     Ok(lines.concat())
+}
+
+/// Whether the file passes the check as the spec itself has written it.
+pub fn is_met_by_write(state: &State, write: &Write) -> bool {
+    let found = if state.check == Check::Exists {
+        Found::Something
+    } else {
+        Found::File(write.text.clone())
+    };
+    Workspace::relative(&state.path) == Workspace::relative(&write.path)
+        && found.passes(&state.check, None)
 }
 
 /// One look, with no waiting. False for a snapshot, which may not come straight after an input.

@@ -10,6 +10,7 @@ use crate::run::waits::Waited;
 use crate::run::{RunError, Session};
 use crate::screen::Masks;
 use crate::spec::{Area, Keys, Matcher};
+use crate::spec::{Pattern, Search, Weakness};
 
 /// A change that comes this soon after a key is its effect, unless only figures have changed.
 const PROMPT: Duration = Duration::from_millis(60);
@@ -30,6 +31,23 @@ fn picture_of(session: &Session, masks: &Masks) -> Picture {
         rows: masks.view(frame, &Area::SCREEN).into_owned(),
         cursor: frame.cursor.visible.then_some(frame.cursor),
     }
+}
+
+/// With no style, region or marker, it cannot be about what is selected.
+fn is_bare_text(goal: &Matcher) -> bool {
+    let Matcher::Content(
+        search @ Search {
+            pattern: Pattern::Text(text),
+            ..
+        },
+    ) = goal
+    else {
+        return false;
+    };
+    *search == Search::text(text)
+        && text
+            .chars()
+            .all(|character| character.is_alphanumeric() || " ._-".contains(character))
 }
 
 impl Watcher<'_> {
@@ -65,6 +83,9 @@ impl Attempt<'_> {
         // What holds now may be about to go, if earlier input has yet to take effect.
         self.come_to_rest(&watcher, |_| false)?;
         if !goal.looks_since_input() && self.session.display().meets(goal) {
+            if is_bare_text(goal) {
+                self.weakness = Some(Weakness::NothingPressed);
+            }
             return Ok(());
         }
         for presses in 1..=keys.times {

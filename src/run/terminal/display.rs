@@ -119,6 +119,7 @@ impl Display {
                 .map(Finder::new)
                 .collect(),
             echo: String::new(),
+            submitted: String::new(),
             line: String::new(),
         };
         Self {
@@ -322,6 +323,7 @@ impl Display {
                 .map(|finder| Finder::new(finder.wanted()))
                 .collect(),
             echo: String::new(),
+            submitted: String::new(),
             line: self.line.clone(),
         }
     }
@@ -330,7 +332,25 @@ impl Display {
         &self.typed
     }
 
+    /// Between brackets, a line end submits nothing.
+    pub fn note_pasted(&mut self, text: &str) {
+        self.note_typed(text);
+        if self.terminal.modes().bracketed_paste {
+            self.last_change.submitted.clear();
+        }
+    }
+
     pub fn note_typed(&mut self, text: &str) {
+        if text.ends_with(['\r', '\n']) {
+            let lines = format!("{}{text}", self.line);
+            self.last_change.submitted = lines
+                .trim_end()
+                .rsplit(['\r', '\n'])
+                .next()
+                .unwrap_or_default()
+                .trim()
+                .into();
+        }
         if text.ends_with(['\r', '\n']) || self.line.len() > MAX_LINE_BYTES {
             self.line.clear();
         } else if text == "\x7f" {

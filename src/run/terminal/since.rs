@@ -5,8 +5,11 @@ use std::rc::Rc;
 
 use super::Finder;
 use crate::run::waits::Moment;
+use crate::screen::input_line::{are_all_in_input_rows, is_input_row};
 use crate::screen::novelty::{self, find_new, phrase_around};
+use crate::screen::{Position, find};
 use crate::spec::Search;
+use crate::spec::{Matcher, Pattern};
 use crate::terminal::{Frame, History, Terminal, TerminalKind};
 
 /// Of a longer echo, the rest is not followed.
@@ -28,6 +31,8 @@ pub struct Since {
     pub echo: String,
     /// The line that had been typed by then.
     pub line: String,
+    /// The line that the input has submitted, if any.
+    pub submitted: String,
 }
 
 impl Since {
@@ -112,6 +117,70 @@ impl Since {
             phrases,
             &novelty::erased_phrases(self.idle_frame(), frame, search, &self.line),
         )
+    }
+
+    /// Whether the matcher has found nothing but the submitted line, where a line editor shows it after its prompt.
+    pub fn is_met_by_input_line(&self, matcher: &Matcher, frame: &Frame) -> bool {
+        let is_in_line =
+            |search: &Search| !self.submitted.is_empty() && search.pattern.is_in(&self.submitted);
+        let is_only_there = |search: &Search| {
+            let found = if search.only_new {
+                find_new(frame, search, self.earlier_frames())
+            } else {
+                find(frame, search, usize::MAX)
+            };
+            are_all_in_input_rows(&found, frame, &self.submitted)
+        };
+        match matcher {
+            Matcher::Content(search) => {
+                is_in_line(search)
+                    && search.count.is_none()
+                    && self.is_line_shown_late()
+                    && is_only_there(search)
+            }
+            Matcher::Output(text, None) => {
+                is_in_line(&Search::text(text)) && is_only_there(&Search::text(text))
+            }
+            // An entry that has the whole line is about that row on purpose.
+            Matcher::Lines(lines, ..) => lines.iter().any(|line| {
+                is_in_line(line)
+                    && matches!(&line.pattern, Pattern::Text(text) if *text != self.submitted)
+                    && is_only_there(line)
+            }),
+            _ => false,
+        }
+    }
+
+    /// It was pasted, typed ahead, or typed faster than the target draws.
+    fn is_line_shown_late(&self) -> bool {
+        let is_drawn = self.echo.is_empty()
+            && !find(&self.frame, &Search::text(&self.submitted), 1).is_empty();
+        // The terminal's own echo is known exactly.
+        !is_drawn
+            && !self.echo.contains(&self.submitted)
+            && !is_input_row(
+                &self.frame,
+                self.frame.history_len() + self.frame.cursor.row,
+                &self.submitted,
+            )
+    }
+
+    /// Whether the search is for a part of a line that the terminal has echoed, and has no more matches than that gave it.
+    pub fn is_met_by_earlier_echo(&self, search: &Search, frame: &Frame) -> bool {
+        let is_in_line = !self.submitted.is_empty() && search.pattern.is_in(&self.submitted);
+        let is_echoed_row = |&(row, _): &Position| {
+            frame.rows[row]
+                .text_in(0..frame.rows[row].len())
+                .trim_end()
+                .ends_with(&self.submitted)
+        };
+        let found = find(frame, search, 2);
+        let was_there = !find(&self.frame, search, 1).is_empty();
+        is_in_line
+            && !self.echo.is_empty()
+            && was_there
+            && frame.cursor.row == self.frame.cursor.row + 1
+            && matches!(found.as_slice(), [only] if only.iter().all(is_echoed_row))
     }
 
     fn earlier_frames(&self) -> impl Iterator<Item = &Frame> {

@@ -282,7 +282,7 @@ fn of_action(kind: ActionKind) -> (Vec<Change>, Vec<Assertion>) {
         }
         ActionKind::Hangup => {
             let steps = |round| {
-                let (name, script) = (format!("t{round}"), format!("trap 'echo {round} >poke; exit' HUP; echo up; read x"));
+                let (name, script) = (format!("t{round}"), format!("trap '' HUP; echo up; read x; echo {round} >poke"));
                 vec![json!({"open": {"name": name, "command": ["sh", "-c", script]}}), json!({"on": name, "expect": "up"}), json!({"on": name, "hangup": true})]
             };
             (vec![later(change(steps))], vec![])

@@ -126,16 +126,16 @@ fn a_hangup_closes_the_terminal() {
     };
     let saved = json!({"state": {"path": "saved", "exists": true}});
     passes(closing(
-        "trap ': >saved; exit' HUP; echo up; read x",
+        "trap ': >saved; exit' HUP; echo up; sleep 99 & wait",
         saved.clone(),
     ));
     passes(closing(
         "trap '' HUP; echo up; read x || echo x || exit 4",
         json!({"exit": 4}),
     ));
-    passes(closing("echo up; read x", json!({"exit": 129})));
+    passes(closing("echo up; exec sleep 99", json!({"exit": 129})));
     fails(
-        closing("echo up; read x", saved.clone()),
+        closing("echo up; exec sleep 99", saved.clone()),
         3,
         "state_assertion_failure",
     );
@@ -148,7 +148,7 @@ fn a_hangup_closes_the_terminal() {
         "assertion_timeout",
     );
     let crashing = closing(
-        "ulimit -c 0; trap ': >saved; kill -SEGV $$' HUP; echo up; read x",
+        "ulimit -c 0; trap ': >saved; kill -SEGV $$' HUP; echo up; sleep 99 & wait",
         saved,
     );
     Project::new()
