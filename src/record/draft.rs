@@ -105,7 +105,7 @@ impl<'a> Draft<'a> {
                     ),
                     None => Action::Keys(Keys::repeated(*key, *times)),
                 },
-                Item::Action(action) => action.clone(),
+                Item::Action(action) => (**action).clone(),
                 Item::Snapshot(_) => {
                     let name = names.next().cloned().unwrap_or_default();
                     let area = self

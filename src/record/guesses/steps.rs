@@ -18,7 +18,7 @@ pub enum Item {
         times: usize,
         until: Anchor,
     },
-    Action(Action),
+    Action(Box<Action>),
     Snapshot(Rc<Frame>),
 }
 
@@ -56,7 +56,7 @@ fn with_closing_snapshot(recording: &Recording) -> Vec<Event> {
 
 fn item_for(event: &Event) -> Item {
     match event.input.action() {
-        Some(action) => Item::Action(action),
+        Some(action) => Item::Action(action.into()),
         None => Item::Snapshot(event.seen.clone()),
     }
 }
@@ -162,10 +162,10 @@ pub fn items(recording: &Recording, present: &Present) -> Vec<(Item, Duration)> 
     if let Some(code) = recording.exit_code() {
         items.extend(awaited(&recording.ending.last));
         items.push((
-            Item::Action(Action::Exit(Exit {
+            Item::Action(Box::new(Action::Exit(Exit {
                 code,
                 restored: false,
-            })),
+            }))),
             recording.ending.last.drawing_time,
         ));
         if !recording.ending.last.seen.is_blank() {
