@@ -11,6 +11,20 @@ use rustix::process::{Pid, getpid};
 /// The unit of the times in `stat`, on every architecture that playtestr is built for.
 pub const TICK: Duration = Duration::from_millis(10);
 
+/// The kernel's functions, as `wchan` names them.
+const PLACES_OF_VFORK: [&str; 3] = ["kernel_clone", "_do_fork", "wait_for_vfork_done"];
+const WORDS_OF_DISK_WAITS: [&str; 9] = [
+    "jbd2",
+    "bio_wait",
+    "blk_",
+    "rq_qos",
+    "folio_wait",
+    "wait_on_page",
+    "wait_on_buffer",
+    "xlog",
+    "btrfs",
+];
+
 /// Kernels built without CONFIG_PROC_CHILDREN lack the file, and need a scan of every process instead.
 static LISTS_CHILDREN: LazyLock<bool> =
     LazyLock::new(|| fs::exists("/proc/thread-self/children").unwrap_or(false));
@@ -177,8 +191,7 @@ impl Thread {
             None if self.is_hidden() => Doing::Sleeps,
             // One that has just ended has woken its parent.
             None | Some(Stat { state: b'R', .. }) => Doing::WantsCpu,
-            Some(Stat { state: b'D', .. }) if self.is_in_vfork() => Doing::Sleeps,
-            Some(Stat { state: b'D', .. }) => Doing::WaitsForDisk,
+            Some(Stat { state: b'D', .. }) => self.doing_uninterruptibly(),
             Some(Stat { state: b'Z', .. }) => Doing::Sleeps,
             Some(stat) if stat.children_page_faults > 0 && self.is_only_preempted() => {
                 Doing::WantsCpu
@@ -193,9 +206,17 @@ impl Thread {
     }
 
     /// It then waits for its child, which is looked at by itself.
-    fn is_in_vfork(&self) -> bool {
+    fn doing_uninterruptibly(&self) -> Doing {
         let place = Self::waiting_place(self.process, self.id);
-        place.contains("fork") || place.contains("clone")
+        if PLACES_OF_VFORK.contains(&place.as_str()) {
+            // It waits for its child, which is looked at by itself.
+            Doing::Sleeps
+        } else if WORDS_OF_DISK_WAITS.iter().any(|word| place.contains(word)) {
+            Doing::WaitsForDisk
+        } else {
+            // It may wait for a lock of the kernel's, whose holder wants a CPU.
+            Doing::WantsCpu
+        }
     }
 
     /// A thread that loses its CPU while it collects an ended child is shown as asleep, but waits for nothing.

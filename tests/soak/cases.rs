@@ -229,7 +229,7 @@ pub fn all(only_version_3: bool) -> Vec<Case> {
     for &terminal in terminals {
         cases.extend(Trap::all().into_iter().map(|trap| of_trap(trap, terminal)));
         cases.extend(
-            LoadCase::all()
+            crate::load::cases()
                 .into_iter()
                 .map(|load| of_load_case(load, terminal)),
         );

@@ -8,14 +8,16 @@ use crate::scratch::Scratch;
 
 const BATCH: usize = 1_000;
 
-/// Gives the number of faults.
-pub fn soak(runs_each: usize, filter: &[String]) -> usize {
+pub fn cases() -> Vec<LoadCase> {
     // `cargo build --example test-target` puts it beside this test's directory.
     let program = std::env::current_exe()
         .unwrap()
-        .with_file_name("../examples/test-target")
-        .display()
-        .to_string();
+        .with_file_name("../examples/test-target");
+    LoadCase::all(&program.display().to_string())
+}
+
+/// Gives the number of faults.
+pub fn soak(runs_each: usize, filter: &[String]) -> usize {
     let every_case = |company: &str| -> usize {
         let faults_of = |case: &LoadCase| {
             let batches = (0..runs_each)
@@ -30,11 +32,7 @@ pub fn soak(runs_each: usize, filter: &[String]) -> usize {
                 .iter()
                 .any(|part| format!("{} {company}", case.name).contains(part))
         };
-        LoadCase::all(&program)
-            .iter()
-            .filter(is_wanted)
-            .map(faults_of)
-            .sum()
+        cases().iter().filter(is_wanted).map(faults_of).sum()
     };
     if runs_each == 0 {
         0
