@@ -13,13 +13,13 @@ pub const TICK: Duration = Duration::from_millis(10);
 
 /// The kernel's functions, as `wchan` names them.
 const PLACES_OF_VFORK: [&str; 3] = ["kernel_clone", "_do_fork", "wait_for_vfork_done"];
-const WORDS_OF_DISK_WAITS: [&str; 9] = [
+/// A wait for a page is none of them, since a starved process may hold that.
+const WORDS_OF_DISK_WAITS: [&str; 8] = [
     "jbd2",
     "bio_wait",
     "blk_",
     "rq_qos",
-    "folio_wait",
-    "wait_on_page",
+    "sync_dirty_buffer",
     "wait_on_buffer",
     "xlog",
     "btrfs",
