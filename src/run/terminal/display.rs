@@ -120,6 +120,7 @@ impl Display {
                 .collect(),
             echo: String::new(),
             submitted: String::new(),
+            is_unseen: false,
             line: String::new(),
         };
         Self {
@@ -324,6 +325,7 @@ impl Display {
                 .collect(),
             echo: String::new(),
             submitted: String::new(),
+            is_unseen: false,
             line: self.line.clone(),
         }
     }
@@ -387,6 +389,10 @@ impl Display {
         }
         self.changed_at = now;
         self.active_at = now;
+    }
+
+    pub fn note_unseen_input(&mut self) {
+        self.last_change.is_unseen = true;
     }
 
     pub fn note_echo_of(&mut self, input: &[u8]) {

@@ -144,11 +144,14 @@ impl LiveTerminal {
 
     /// Writes as much as the terminal takes now. The rest follows in [`Self::exchange`].
     pub fn write(&mut self, input: &[u8]) {
-        if self
-            .line_discipline()
-            .is_some_and(|discipline| discipline.contains(LineDiscipline::ECHO))
-        {
-            self.display.note_echo_of(input);
+        match self.line_discipline() {
+            Some(discipline) if discipline.contains(LineDiscipline::ECHO) => {
+                self.display.note_echo_of(input)
+            }
+            Some(discipline) if discipline.contains(LineDiscipline::LINE_MODE) => {
+                self.display.note_unseen_input()
+            }
+            _ => {}
         }
         if let Some(Program { outbox, pty, .. }) = &mut self.program {
             outbox.add_input(input, pty);

@@ -33,6 +33,8 @@ pub struct Since {
     pub line: String,
     /// The line that the input has submitted, if any.
     pub submitted: String,
+    /// It was read in line mode with no echo, as a password is. So no line editor shows it.
+    pub is_unseen: bool,
 }
 
 impl Since {
@@ -132,6 +134,7 @@ impl Since {
             are_all_in_input_rows(&found, frame, &self.submitted)
         };
         match matcher {
+            _ if self.is_unseen => false,
             Matcher::Content(search) => {
                 is_in_line(search)
                     && search.count.is_none()
