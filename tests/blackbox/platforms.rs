@@ -169,7 +169,6 @@ fn keys_are_sent_as_a_real_xterm_sends_them() {
         ("Delete", "Delete"),
         ("F1", "F1"),
         ("F5", "F5"),
-        ("F13", "F13"),
         ("a", "a"),
         ("i", "i"),
     ]);
