@@ -7,8 +7,7 @@ const PROMPT_SIGNS: [char; 7] = ['$', '#', '%', '>', '❯', '›', '»'];
 
 /// Whether the row ends in a prompt and `line`.
 pub fn is_input_row(frame: &Frame, row: usize, line: &str) -> bool {
-    let text = frame.rows[row].text_in(0..frame.rows[row].len());
-    let prompt = text.trim_end().strip_suffix(line);
+    let prompt = frame.rows[row].text().trim_end().strip_suffix(line);
     prompt.is_some_and(|prompt| prompt.trim_end().ends_with(PROMPT_SIGNS))
 }
 

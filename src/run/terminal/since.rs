@@ -123,8 +123,6 @@ impl Since {
 
     /// Whether the matcher has found nothing but the submitted line, where a line editor shows it after its prompt.
     pub fn is_met_by_input_line(&self, matcher: &Matcher, frame: &Frame) -> bool {
-        let is_in_line =
-            |search: &Search| !self.submitted.is_empty() && search.pattern.is_in(&self.submitted);
         let is_only_there = |search: &Search| {
             let found = if search.only_new {
                 find_new(frame, search, self.earlier_frames())
@@ -136,22 +134,26 @@ impl Since {
         match matcher {
             _ if self.is_unseen => false,
             Matcher::Content(search) => {
-                is_in_line(search)
+                self.is_in_submitted_line(search)
                     && search.count.is_none()
                     && self.is_line_shown_late()
                     && is_only_there(search)
             }
             Matcher::Output(text, None) => {
-                is_in_line(&Search::text(text)) && is_only_there(&Search::text(text))
+                self.is_in_submitted_line(&Search::text(text)) && is_only_there(&Search::text(text))
             }
             // An entry that has the whole line is about that row on purpose.
             Matcher::Lines(lines, ..) => lines.iter().any(|line| {
-                is_in_line(line)
+                self.is_in_submitted_line(line)
                     && matches!(&line.pattern, Pattern::Text(text) if *text != self.submitted)
                     && is_only_there(line)
             }),
             _ => false,
         }
+    }
+
+    fn is_in_submitted_line(&self, search: &Search) -> bool {
+        !self.submitted.is_empty() && search.pattern.is_in(&self.submitted)
     }
 
     /// It was pasted, typed ahead, or typed faster than the target draws.
@@ -170,16 +172,11 @@ impl Since {
 
     /// Whether the search is for a part of a line that the terminal has echoed, and has no more matches than that gave it.
     pub fn is_met_by_earlier_echo(&self, search: &Search, frame: &Frame) -> bool {
-        let is_in_line = !self.submitted.is_empty() && search.pattern.is_in(&self.submitted);
-        let is_echoed_row = |&(row, _): &Position| {
-            frame.rows[row]
-                .text_in(0..frame.rows[row].len())
-                .trim_end()
-                .ends_with(&self.submitted)
-        };
+        let is_echoed_row =
+            |&(row, _): &Position| frame.rows[row].text().trim_end().ends_with(&self.submitted);
         let found = find(frame, search, 2);
         let was_there = !find(&self.frame, search, 1).is_empty();
-        is_in_line
+        self.is_in_submitted_line(search)
             && !self.echo.is_empty()
             && was_there
             && frame.cursor.row == self.frame.cursor.row + 1
