@@ -99,6 +99,8 @@ report_types! {
         pub evidence: Evidence,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub workspace: Option<WorkspaceResult>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub finding: Option<String>,
     }
 
     #[derive(Copy)]
@@ -130,7 +132,9 @@ report_types! {
         Cancelled, CleanupFailure, ArtifactFailure, SnapshotUpdateFailure, InternalError, WorkspaceSetupFailure,
         WorkspaceCleanupFailure, StateAssertionFailure, TerminalNotRestored, SetupFailure, CommandFailure,
         ServiceFailure, TeardownFailure,
+        Crash, Hang, MemoryLimit, ConfinementLimit,
         // What a report of a later playtestr has.
+
         #[serde(other)]
         Unknown,
     }
@@ -211,6 +215,11 @@ const ADDED_LATER: &[(&str, u8)] = &[
     ("output_path", 4),
     ("teardown", 5),
     ("teardown_failure", 5),
+    ("crash", 5),
+    ("hang", 5),
+    ("memory_limit", 5),
+    ("confinement_limit", 5),
+    ("finding", 5),
     ("unknown", 5),
 ];
 const MAX_MESSAGE_BYTES: usize = 1_000;

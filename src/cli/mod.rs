@@ -22,7 +22,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::demo::DemoJob;
 use crate::output::{self, Stdout};
 #[cfg(unix)]
-use crate::process::unix_leader;
+use crate::process::{unix_leader, unix_probe};
 use crate::record::RecordingJob;
 use crate::suite::SpecJob;
 use crate::worker::{self, Job};
@@ -102,6 +102,14 @@ pub fn main() -> ExitCode {
         .is_some_and(|first| first == unix_leader::SUBCOMMAND)
     {
         return unix_leader::lead(std::env::args_os().skip(2))
+            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
+    #[cfg(unix)]
+    if std::env::args_os()
+        .nth(1)
+        .is_some_and(|first| first == unix_probe::SUBCOMMAND)
+    {
+        return unix_probe::probe(std::env::args_os().skip(2))
             .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let exit = match Cli::try_parse() {

@@ -15,7 +15,7 @@ use tempfile::TempPath;
 
 use crate::text::thousands;
 pub use platform::{
-    FileId, create_beneath, file_id, is_link, is_link_or_reparse_point, open_beneath,
+    FileId, create_beneath, file_id, free_space, is_link, is_link_or_reparse_point, open_beneath,
     open_without_blocking,
 };
 

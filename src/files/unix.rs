@@ -97,3 +97,18 @@ pub fn create_beneath(root: &Path, relative: &Path) -> io::Result<File> {
     }
     file.set_len(0).map(|()| file)
 }
+
+/// The bytes and the files that there is room for. A file system that does not say has no limit.
+pub fn free_space(path: &Path) -> [u64; 2] {
+    let Ok(space) = rustix::fs::statvfs(path) else {
+        return [u64::MAX; 2];
+    };
+    let known = |total: u64, free: u64| if total == 0 { u64::MAX } else { free };
+    [
+        known(
+            space.f_blocks,
+            space.f_bavail.saturating_mul(space.f_frsize),
+        ),
+        known(space.f_files, space.f_favail),
+    ]
+}

@@ -84,3 +84,8 @@ pub fn create_beneath(root: &Path, relative: &Path) -> io::Result<File> {
     }
     File::create_new(path)
 }
+
+/// Only a confined program is held to it, and Windows has none.
+pub fn free_space(_path: &Path) -> [u64; 2] {
+    [u64::MAX; 2]
+}

@@ -3,6 +3,7 @@
 use std::io;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle, RawHandle};
 use std::time::Duration;
+use windows_sys::Win32::System::ProcessStatus::{K32GetProcessMemoryInfo, PROCESS_MEMORY_COUNTERS};
 
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, IsProcessInJob, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
@@ -218,5 +219,19 @@ mod tests {
         assert_eq!(member.wait().unwrap().code(), Some(1));
         write!(stranger.stdin.as_mut().unwrap(), "exit 7\r\n").unwrap();
         assert_eq!(stranger.wait().unwrap().code(), Some(7));
+    }
+}
+
+pub fn memory_bytes(id: u32) -> Option<u64> {
+    let process = hold(id).ok()?;
+    // SAFETY: all zeroes are valid counters, the call writes at most their size, and the handle stays open.
+    unsafe {
+        let mut counters: PROCESS_MEMORY_COUNTERS = std::mem::zeroed();
+        let is_known = K32GetProcessMemoryInfo(
+            process.as_raw_handle(),
+            &mut counters,
+            size_of_val(&counters) as u32,
+        ) != 0;
+        is_known.then_some(counters.WorkingSetSize as u64)
     }
 }

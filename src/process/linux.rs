@@ -4,6 +4,7 @@
 #[path = "linux_threads.rs"]
 mod threads;
 
+use super::Census;
 use std::fs::File;
 use std::os::fd::BorrowedFd;
 use std::os::unix::fs::FileExt;
@@ -113,6 +114,32 @@ pub fn is_busy(roots: Vec<Pid>) -> Option<bool> {
     )
 }
 
+pub fn may_listen(roots: Vec<Pid>) -> bool {
+    threads_below(roots).any(|thread| thread.may_wait_for_input())
+}
+
+pub fn has_stopped(roots: Vec<Pid>) -> bool {
+    threads_below(roots).any(|thread| thread.stat.is_some_and(|stat| stat.state == b'T'))
+}
+
+/// As [`Census::memory_bytes`], but a page that is shared counts once. That takes far longer to find out.
+pub fn exact_memory_bytes(census: &Census) -> u64 {
+    let kilobytes = |process: &u32| {
+        let totals = std::fs::read_to_string(format!("/proc/{process}/smaps_rollup")).ok()?;
+        let own = totals
+            .lines()
+            .filter(|line| line.starts_with("Pss_Anon:") || line.starts_with("Pss_Shmem:"));
+        own.map(|line| line.split_whitespace().nth(1)?.parse::<u64>().ok())
+            .reduce(|a, b| Some(a? + b?))?
+    };
+    census
+        .processes
+        .iter()
+        .filter_map(kilobytes)
+        .reduce(|a, b| a + b)
+        .map_or(census.memory_bytes, |sum| sum << 10)
+}
+
 impl Descendants {
     pub fn add_session(&mut self, leader: Pid) {
         if !*IS_SUBREAPER {
@@ -174,6 +201,21 @@ impl Descendants {
             .into_iter()
             .filter(|(_, own)| *own == session);
         below.chain(strays.map(|(member, _)| member)).collect()
+    }
+
+    pub fn census(&mut self, roots: Vec<Pid>, _session: Pid, limit: usize) -> Census {
+        let mut census = Census::default();
+        for first_thread in threads_below(roots)
+            .filter(|thread| thread.id == thread.process)
+            .take(limit)
+        {
+            census
+                .processes
+                .push(first_thread.process.as_raw_pid().unsigned_abs());
+            let pages = first_thread.stat.map_or(0, |stat| stat.resident_pages);
+            census.memory_bytes += pages * rustix::param::page_size() as u64;
+        }
+        census
     }
 
     pub fn usage(&self) -> Usage {

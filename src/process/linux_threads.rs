@@ -25,6 +25,20 @@ const WORDS_OF_DISK_WAITS: [&str; 8] = [
     "btrfs",
 ];
 
+/// A thread that is blocked outside any system call shows -1.
+const DEAF_CALLS: &[libc::c_long] = &[
+    -1,
+    libc::SYS_futex,
+    libc::SYS_nanosleep,
+    libc::SYS_clock_nanosleep,
+    libc::SYS_wait4,
+    libc::SYS_waitid,
+    libc::SYS_flock,
+    libc::SYS_rt_sigsuspend,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_pause,
+];
+
 /// Kernels built without CONFIG_PROC_CHILDREN lack the file, and need a scan of every process instead.
 static LISTS_CHILDREN: LazyLock<bool> =
     LazyLock::new(|| fs::exists("/proc/thread-self/children").unwrap_or(false));
@@ -52,6 +66,7 @@ pub struct Stat {
     pub children_cpu_ticks: u64,
     pub children_page_faults: u64,
     pub ignores_ended_children: bool,
+    pub resident_pages: u64,
 }
 
 fn read_small<'a>(path: &str, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
@@ -79,6 +94,7 @@ pub fn stat(process: Pid, thread: Pid) -> Option<Stat> {
         cpu_ticks: field(14)? + field(15)?,
         children_cpu_ticks: field(16)? + field(17)?,
         threads: field(20)? as usize,
+        resident_pages: field(24).unwrap_or(0),
         ignores_ended_children: field(33)
             .is_some_and(|ignored| ignored & (1 << (libc::SIGCHLD - 1)) != 0),
     })
@@ -179,6 +195,15 @@ impl Thread {
             .map_or_else(|_| in_ticks(), Duration::from)
     }
 
+    /// False only if it is known to sleep, to wait for a lock or for a child, or to be stopped.
+    pub fn may_wait_for_input(&self) -> bool {
+        let call = fs::read_to_string(format!("/proc/{}/task/{}/syscall", self.process, self.id));
+        let number = call
+            .ok()
+            .and_then(|call| call.split(' ').next()?.parse().ok());
+        number.is_none_or(|number| !DEAF_CALLS.contains(&number))
+    }
+
     /// It lives, but `/proc` does not show it.
     fn is_hidden(&self) -> bool {
         let is_gone =
@@ -209,7 +234,6 @@ impl Thread {
     fn doing_uninterruptibly(&self) -> Doing {
         let place = Self::waiting_place(self.process, self.id);
         if PLACES_OF_VFORK.contains(&place.as_str()) {
-            // It waits for its child, which is looked at by itself.
             Doing::Sleeps
         } else if WORDS_OF_DISK_WAITS.iter().any(|word| place.contains(word)) {
             Doing::WaitsForDisk

@@ -1,6 +1,7 @@
 //! macOS has no subreaper. The tree is the target's session, plus every descendant that has been seen. A daemon
 //! that leaves the session and loses its parent between two looks escapes.
 
+use super::Census;
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -106,6 +107,18 @@ pub fn is_busy(_roots: Vec<Pid>) -> Option<bool> {
     None
 }
 
+pub fn may_listen(_roots: Vec<Pid>) -> bool {
+    true
+}
+
+pub fn has_stopped(_roots: Vec<Pid>) -> bool {
+    false
+}
+
+pub fn exact_memory_bytes(census: &Census) -> u64 {
+    census.memory_bytes
+}
+
 fn living_processes() -> Vec<Process> {
     let mut pids = vec![0i32; MAX_PROCESSES];
     // SAFETY: the call writes at most the given number of bytes, which is the size of `pids`.
@@ -148,6 +161,7 @@ struct Activity {
     /// With that of the children that it has waited for.
     cpu: Duration,
     children_ticks: u64,
+    memory_bytes: u64,
 }
 
 fn activity(pid: i32) -> Option<Activity> {
@@ -165,6 +179,7 @@ fn activity(pid: i32) -> Option<Activity> {
     let cpu = Duration::from_secs_f64(ticks as f64 / *TICKS_PER_SECOND as f64);
     Some(Activity {
         runnable: task.pti_numrunning.unsigned_abs(),
+        memory_bytes: totals.ri_phys_footprint,
         cpu,
         children_ticks,
     })
@@ -261,6 +276,22 @@ impl Descendants {
             }
         }
         found.into_iter().filter_map(Pid::from_raw).collect()
+    }
+
+    pub fn census(&mut self, roots: Vec<Pid>, session: Pid, _limit: usize) -> Census {
+        let members: Vec<_> = self
+            .members_below(roots, session)
+            .into_iter()
+            .map(Pid::as_raw_pid)
+            .collect();
+        Census {
+            memory_bytes: members
+                .iter()
+                .filter_map(|&member| activity(member))
+                .map(|activity| activity.memory_bytes)
+                .sum(),
+            processes: members.into_iter().map(i32::unsigned_abs).collect(),
+        }
     }
 
     /// macOS does not report a thread's wait for a CPU.

@@ -7,6 +7,10 @@
 
 #[cfg(any(windows, test))]
 mod batch_file;
+#[cfg_attr(target_os = "linux", path = "linux_confinement.rs")]
+#[cfg_attr(target_os = "macos", path = "macos_confinement.rs")]
+#[cfg_attr(windows, path = "windows_confinement.rs")]
+mod confinement;
 #[cfg(windows)]
 mod job;
 #[cfg(unix)]
@@ -28,6 +32,8 @@ mod tree;
 #[cfg(unix)]
 pub mod unix_leader;
 #[cfg(unix)]
+pub mod unix_probe;
+#[cfg(unix)]
 mod unix_settings;
 #[cfg(unix)]
 mod unix_spawn;
@@ -40,10 +46,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::terminal::Size;
+#[cfg(windows)]
+pub use confinement::what_gets_through;
+pub use confinement::why_confinement_is_lacking;
 pub use owner::{Orphans, Writable, detach, own_process_tree, wait_for_room, wake};
 pub use pipes::{Inflow, Outflow, Watch};
 pub use pty::{LONG_LINE_FATE, MAX_LINE_BYTES, Pty};
-pub use tree::{HAS_TERMINAL_DEVICES, SIGNALS, Tree, cleanup_mechanism};
+pub use tree::{HAS_TERMINAL_DEVICES, SIGNALS, Tree, cleanup_mechanism, exact_memory_bytes};
+#[cfg(unix)]
+pub use unix_probe::what_gets_through;
 
 /// How long killed processes get to disappear.
 pub const KILL_CONFIRMATION: Duration = Duration::from_secs(3);
@@ -63,6 +74,26 @@ pub struct Launch {
     pub is_job: bool,
     /// Its terminal says how many pixels it has.
     pub has_pixels: bool,
+    pub confinement: Option<Confinement>,
+}
+
+/// All that a confined process, and whatever it starts, may change or reach.
+#[derive(Clone)]
+#[cfg_attr(windows, expect(dead_code, reason = "Windows has no confinement"))]
+pub struct Confinement {
+    /// Files and directories, with the sockets in them.
+    pub writable: Vec<PathBuf>,
+    /// For TCP.
+    pub ports: Vec<u16>,
+    pub max_file_bytes: u64,
+}
+
+/// A target's processes at one moment.
+#[derive(Default)]
+pub struct Census {
+    pub processes: Vec<u32>,
+    /// What they hold in memory. Pages that they share count for each.
+    pub memory_bytes: u64,
 }
 
 /// A process that a [`Tree`] has started.
@@ -134,6 +165,7 @@ bitflags::bitflags! {
         const SIGNAL_KEYS = 1 << 2;
         const OUTPUT_PROCESSING = 1 << 3;
         const RETURN_IS_NEWLINE = 1 << 4;
+        const FLOW_CONTROL = 1 << 5;
     }
 }
 

@@ -78,6 +78,7 @@ impl Leader {
             env: launch.env.clone(),
             is_job: false,
             has_pixels: launch.has_pixels,
+            confinement: launch.confinement.clone(),
         };
         Ok(Self {
             pid: unix_spawn::start(&leader, Some(terminal), redirects, Some(leaders_end.into()))?,

@@ -34,10 +34,6 @@ pub struct Pty {
     master: OwnedFd,
     /// `None` after a hangup.
     pty: Option<Box<dyn MasterPty + Send>>,
-    #[cfg_attr(
-        not(target_os = "linux"),
-        expect(dead_code, reason = "elsewhere the descriptor is enough")
-    )]
     path: PathBuf,
     has_pixels: bool,
     /// As the target found them.
@@ -76,7 +72,6 @@ impl Pty {
         })
     }
 
-    #[cfg(target_os = "linux")]
     pub(super) fn path(&self) -> &std::path::Path {
         &self.path
     }
@@ -219,6 +214,10 @@ impl Pty {
         discipline.set(
             LineDiscipline::RETURN_IS_NEWLINE,
             modes.input_flags.contains(InputFlags::ICRNL),
+        );
+        discipline.set(
+            LineDiscipline::FLOW_CONTROL,
+            modes.input_flags.contains(InputFlags::IXON),
         );
         Some(discipline)
     }

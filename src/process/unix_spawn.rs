@@ -1,6 +1,7 @@
 //! Starting a process in a new session. With a PTY, that is its controlling terminal and each stream that is not
 //! redirected.
 
+use super::confinement::Restraints;
 use std::ffi::{CString, OsString};
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
@@ -47,6 +48,7 @@ struct Program {
     redirects: [Option<OwnedFd>; 3],
     /// For a leader.
     line: Option<OwnedFd>,
+    restraints: Option<Restraints>,
 }
 
 pub fn start(
@@ -55,7 +57,17 @@ pub fn start(
     redirects: Redirects,
     line: Option<OwnedFd>,
 ) -> io::Result<Pid> {
+    let restraints = launch
+        .confinement
+        .as_ref()
+        .map(|confinement| Restraints::new(confinement, terminal.map(Pty::path)))
+        .transpose()?;
+    let (path, argv) = match &restraints {
+        Some(restraints) => restraints.command(launch),
+        None => (launch.program.clone(), launch.argv.clone()),
+    };
     let program = Program {
+        restraints,
         // A descriptor that is copied onto itself would still be closed by `exec`.
         line: line
             .map(|line| rustix::io::fcntl_dupfd_cloexec(line, LINE_DESCRIPTOR + 1))
@@ -65,13 +77,8 @@ pub fn start(
             redirects.stdout.map(OwnedFd::from),
             redirects.stderr.map(OwnedFd::from),
         ],
-        path: CString::new(launch.program.as_os_str().as_bytes())?,
-        argv: CArray::new(
-            launch
-                .argv
-                .iter()
-                .map(|argument| argument.as_bytes().to_vec()),
-        )?,
+        path: CString::new(path.as_os_str().as_bytes())?,
+        argv: CArray::new(argv.iter().map(|argument| argument.as_bytes().to_vec()))?,
         env: CArray::new(
             launch
                 .env
@@ -81,7 +88,9 @@ pub fn start(
     };
     // A working directory that cannot be opened is one that `spawn` could not return to.
     #[cfg(target_os = "linux")]
-    if let Ok(own_directory) = std::fs::File::open(".") {
+    if program.restraints.is_none()
+        && let Ok(own_directory) = std::fs::File::open(".")
+    {
         std::env::set_current_dir(&launch.cwd)?;
         let started = spawn(&program, terminal);
         rustix::process::fchdir(own_directory)?;
@@ -159,7 +168,7 @@ fn spawn(program: &Program, pty: Option<&Pty>) -> io::Result<Pid> {
     }
 }
 
-/// On macOS a controlling terminal has to be asked for, which `posix_spawn` cannot do.
+/// `posix_spawn` can neither confine a process nor, on macOS, ask for a controlling terminal.
 fn fork(mut program: Program, cwd: &Path, terminal: Option<&Pty>) -> io::Result<Pid> {
     use std::os::unix::process::CommandExt;
 
@@ -193,6 +202,10 @@ fn fork(mut program: Program, cwd: &Path, terminal: Option<&Pty>) -> io::Result<
             rustix::process::setsid()?;
             if let Some(terminal) = controlling {
                 rustix::process::ioctl_tiocsctty(std::os::fd::BorrowedFd::borrow_raw(terminal))?;
+            }
+            // First, since the line may take the descriptor of the ruleset.
+            if let Some(restraints) = &program.restraints {
+                restraints.apply()?;
             }
             if let Some(line) = &program.line {
                 libc::dup2(line.as_raw_fd(), LINE_DESCRIPTOR);

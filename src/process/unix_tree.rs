@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, WaitStatus};
 
-pub use super::os::cleanup_mechanism;
+use super::Census;
+pub use super::os::{cleanup_mechanism, exact_memory_bytes};
 use super::unix_leader::{Leader, Report};
 use super::{ExitStatus, Launch, ProcessId, Pty, Redirects, Usage, Watch, os, owner, unix_spawn};
 use crate::terminal::Size;
@@ -275,6 +276,39 @@ impl Tree {
     /// Whether any thread of the target is running; `None` where the system cannot tell.
     pub fn is_target_busy(&self, id: ProcessId) -> Option<bool> {
         os::is_busy(self.target_roots(&self.started[id.0]))
+    }
+
+    /// Of a target with more than `limit` processes, not all are counted.
+    pub fn census(&mut self, id: ProcessId, limit: usize) -> Census {
+        let target = &self.started[id.0];
+        self.descendants
+            .census(self.target_roots(target), target.session, limit)
+    }
+
+    /// Whether any thread of the target waits in a way that input could end. True where the system cannot tell.
+    pub fn may_target_listen(&self, id: ProcessId) -> bool {
+        os::may_listen(self.target_roots(&self.started[id.0]))
+    }
+
+    /// Whether any process of the target has been stopped by a signal.
+    pub fn has_stopped_process(&self, id: ProcessId) -> bool {
+        self.is_stopped(id) || os::has_stopped(self.target_roots(&self.started[id.0]))
+    }
+
+    /// A group dies all at once, so no fork can outrun this. Each of these groups lies in a session that began here.
+    pub fn kill_groups(&self, census: &Census) {
+        let members = census
+            .processes
+            .iter()
+            .filter_map(|&member| Pid::from_raw(member as i32));
+        let mut groups: Vec<_> = members
+            .filter_map(|member| rustix::process::getpgid(Some(member)).ok())
+            .collect();
+        groups.dedup();
+        groups.retain(|group| *group != rustix::process::getpgrp());
+        for group in groups {
+            let _ = rustix::process::kill_process_group(group, Signal::KILL);
+        }
     }
 
     pub fn target_has_processes(&mut self, id: ProcessId) -> bool {

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use portable_pty::CommandBuilder;
 
+use super::Census;
 use super::job::{self, Job};
 use super::pipes::in_background;
 use super::{
@@ -61,6 +62,10 @@ pub struct Tree {
 
 pub fn cleanup_mechanism() -> &'static str {
     "job-object"
+}
+
+pub fn exact_memory_bytes(census: &Census) -> u64 {
+    census.memory_bytes
 }
 
 fn job() -> io::Result<&'static Job> {
@@ -215,6 +220,31 @@ impl Tree {
             .into_iter()
             .filter(|member| !is_anothers(*member))
             .collect()
+    }
+
+    pub fn census(&mut self, id: ProcessId, _limit: usize) -> Census {
+        let processes = self.members_of(id);
+        Census {
+            memory_bytes: processes
+                .iter()
+                .filter_map(|&member| job::memory_bytes(member))
+                .sum(),
+            processes,
+        }
+    }
+
+    pub fn may_target_listen(&self, _id: ProcessId) -> bool {
+        true
+    }
+
+    pub fn has_stopped_process(&self, _id: ProcessId) -> bool {
+        false
+    }
+
+    pub fn kill_groups(&self, census: &Census) {
+        for &member in &census.processes {
+            let _ = job().and_then(|job| job.kill(member));
+        }
     }
 
     pub fn target_has_processes(&mut self, id: ProcessId) -> bool {

@@ -21,6 +21,10 @@ fn status(result: &SpecResult) -> TestCaseStatus {
                 | StateAssertionFailure
                 | TerminalNotRestored
                 | CommandFailure
+                | Crash
+                | Hang
+                | MemoryLimit
+                | ConfinementLimit
         )
     };
     let mut status = match (result.status, &result.failure) {

@@ -61,6 +61,7 @@ fn versioned_names(result: &SpecResult) -> impl Iterator<Item = String> {
         ("workspace", result.workspace.is_some()),
         ("setup", !result.setup.is_empty()),
         ("teardown", !result.teardown.is_empty()),
+        ("finding", result.finding.is_some()),
         ("output_path", result.evidence.output_path.is_some()),
     ];
     let fields = fields
@@ -114,11 +115,20 @@ pub fn parse(text: &str) -> Result<Report, InvalidReport> {
 pub fn merge(inputs: &[PathBuf]) -> Result<Report, MergeError> {
     let mut merged: Option<Report> = None;
     let mut first_seen_in = HashMap::new();
+    let mut findings = std::collections::HashSet::new();
     for input in inputs {
         let shown = paths::display(input);
         let text = files::read_text(input, MAX_REPORT_BYTES)
             .map_err(|error| MergeError::Unreadable(shown.clone(), error))?;
-        let report = parse(&text).map_err(|error| MergeError::Invalid(shown.clone(), error))?;
+        let mut report = parse(&text).map_err(|error| MergeError::Invalid(shown.clone(), error))?;
+        // Searches with other seeds come upon the same bugs.
+        report.results.retain(|result| {
+            result
+                .finding
+                .as_ref()
+                .is_none_or(|finding| findings.insert(finding.clone()))
+        });
+        report.summary = Summary::of(&report.results, report.report_version);
         for result in &report.results {
             if let Some(first) =
                 first_seen_in.insert(paths::tidy(Path::new(&result.spec_path)), shown.clone())

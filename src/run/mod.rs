@@ -8,12 +8,14 @@
 //! | `prepare` | The workspace, variables, environment and program path |
 //! | `steps` | What each kind of step does |
 //! | `proof` | Whether a step that has passed proves anything |
+//! | `bugs` | Whether the way in which a program has ended shows a bug, and which |
 //! | `session` | All processes, and the one loop that reads, writes and waits |
 //! | `terminal` | A terminal with its program and its pacing |
 //! | `helpers` | Commands and services |
 //! | `waits` | The clock, and the rules of waiting |
 //! | `observers` | Traces, the screens of `--show` and the demo's film |
 
+mod bugs;
 mod helpers;
 mod live;
 pub mod observers;
@@ -31,6 +33,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use bugs::{Bug, BugKind};
 #[cfg(fuzzing)]
 pub use helpers::{HelperOutput, Stream};
 pub use live::{Live, Start, longest_teardown};
@@ -55,6 +58,8 @@ pub struct Options {
     pub update: UpdateMode,
     pub keep_workspace: bool,
     pub deny_warnings: bool,
+    /// The program is watched as if it had a `survives` step.
+    pub judges_survival: bool,
     /// For every process of the spec.
     pub env: Vec<(String, String)>,
     /// Values that are used before the host's variables.

@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Bug;
 use crate::results::{Category, Failure, SpecResult};
 use crate::snapshot::Update;
 use crate::spec::{Location, StepNumber};
@@ -31,6 +32,7 @@ pub struct Explanation {
     pub logs: Vec<Log>,
     /// Where the step stands that caused the failure, if that is not the one that failed.
     pub cause_location: Option<Location>,
+    pub bug: Option<Bug>,
     /// The failure goes away with `--update`, if the new screen is the right one.
     pub needs_update: bool,
 }
@@ -74,6 +76,7 @@ pub struct RunError {
     pub needs_update: bool,
     /// The step of a service that has failed during another.
     pub caused_by: Option<StepNumber>,
+    pub bug: Option<Box<Bug>>,
 }
 
 impl RunError {
@@ -103,6 +106,7 @@ impl RunError {
             diff: None,
             needs_update: false,
             caused_by: None,
+            bug: None,
         }
     }
 
@@ -153,6 +157,7 @@ impl Outcome {
             self.result.fail(error.failure);
             self.explanation.hints = error.hints;
             self.explanation.diff = error.diff;
+            self.explanation.bug = error.bug.map(|bug| *bug);
             self.explanation.needs_update = error.needs_update;
         }
     }

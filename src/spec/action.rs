@@ -99,6 +99,7 @@ pub enum Action {
         restored: bool,
     },
     Resume,
+    Survives,
 }
 
 /// What a step is to the steps around it.
@@ -141,6 +142,7 @@ impl Action {
             Self::Hangup => ActionKind::Hangup,
             Self::Suspend { .. } => ActionKind::Suspend,
             Self::Resume => ActionKind::Resume,
+            Self::Survives => ActionKind::Survives,
         }
     }
 
@@ -163,7 +165,8 @@ impl Action {
             | Self::ExpectStill(_)
             | Self::ExpectNot(_)
             | Self::KeysUntil(..)
-            | Self::Exit(_) => Role::Assertion,
+            | Self::Exit(_)
+            | Self::Survives => Role::Assertion,
             Self::WaitForRedraw | Self::Snapshot(_) | Self::State(_) => Role::Comparison,
             Self::Run(_) | Self::Write(_) | Self::Service(_) => Role::Outside,
             Self::Launch(_) | Self::Open(_) => Role::Launch,
@@ -234,7 +237,8 @@ impl Action {
             | Self::Background(_)
             | Self::Hangup
             | Self::Suspend { .. }
-            | Self::Resume => Vec::new(),
+            | Self::Resume
+            | Self::Survives => Vec::new(),
         }
     }
 

@@ -62,6 +62,7 @@ impl Display for Action {
             Self::Suspend { restored: false } => f.write_str("suspend"),
             Self::Suspend { restored: true } => f.write_str("suspend with the terminal restored"),
             Self::Resume => f.write_str("resume"),
+            Self::Survives => f.write_str("survives"),
             Self::Keys(Keys { keys, times, .. }) => {
                 write!(f, "key {}, {times} times", key_names(keys))
             }

@@ -43,6 +43,7 @@ pub enum ActionKind {
     Hangup,
     Suspend,
     Resume,
+    Survives,
     // Reports of version 1 may have it.
     Invalid,
     // What a report of a later playtestr has.

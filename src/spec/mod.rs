@@ -10,6 +10,7 @@ pub mod environment;
 mod expression;
 mod kinds;
 mod matcher;
+mod steering;
 mod syntax;
 mod version;
 mod weakness;
@@ -23,6 +24,7 @@ pub use action::*;
 pub use expression::Expression;
 pub use kinds::{ActionKind, MatcherKind};
 pub use matcher::*;
+pub use steering::{Confine, Rule, Steering};
 #[cfg(test)]
 pub use syntax::parse_matcher;
 pub use syntax::{
@@ -68,6 +70,8 @@ pub struct Header {
     pub masks: Vec<Mask>,
     pub workspace: Option<WorkspaceSpec>,
     pub answers_queries: bool,
+    pub confine: Option<Confine>,
+    pub steering: Steering,
     pub setup: Vec<Step>,
     pub teardown: Vec<Step>,
     pub needs: Needs,

@@ -249,6 +249,7 @@ impl Selected {
             failure: None,
             cleanup: Default::default(),
             evidence: Default::default(),
+            finding: None,
             workspace: workspace.map(|options| WorkspaceResult {
                 fixture: options
                     .fixture

@@ -5,6 +5,9 @@
 mod authoring;
 mod cancellation;
 mod commands;
+#[cfg(target_os = "linux")]
+// The profile for macOS has not been run, and Windows has no confinement.
+mod confinement;
 mod destinations;
 #[cfg(unix)] // The terminal's own echo, `stty` and SIGWINCH.
 mod doubts;

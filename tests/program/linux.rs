@@ -1,6 +1,8 @@
 //! Ways of working that only Linux's `/proc` could get wrong.
 
 use std::io::{self, Write};
+use std::net::{TcpStream, UdpSocket};
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::process::Command;
 
 use nix::sys::termios::{FlowArg, tcflow};
@@ -36,6 +38,12 @@ pub fn carry_out(name: &str, value: &str) -> Option<io::Result<()>> {
                 .map_err(Into::into)
         }
         "unstoppable" => flood_unstoppably(),
+        "unix-serve" => UnixListener::bind(value).map(std::mem::forget),
+        "unix-connect" => UnixStream::connect(value).map(drop),
+        "udp" => UdpSocket::bind("127.0.0.1:0")
+            .and_then(|socket| socket.send_to(b"x", format!("127.0.0.1:{value}")))
+            .map(drop),
+        "tcp-connect" => TcpStream::connect(format!("127.0.0.1:{value}")).map(drop),
         _ => return None,
     })
 }

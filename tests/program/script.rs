@@ -132,6 +132,16 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
                 }
                 stdout.flush()?;
             }
+            "abort" => std::process::abort(),
+            "panic" => panic!("{value}"),
+            "spin" => loop {
+                std::hint::spin_loop();
+            },
+            "megabytes" => std::mem::forget(std::hint::black_box(vec![
+                1u8;
+                number()? as usize
+                    * 1_000_000
+            ])),
             "menu" => menu()?,
             #[cfg(unix)]
             "pixels" => {

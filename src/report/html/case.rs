@@ -21,7 +21,7 @@ pub fn render(case: Case, is_open: bool, budget: &mut Budget) -> Markup {
                 span.label {
                     b { (escape_line(&result.name)) } " " code { (escape_line(&case.location())) }
                     @if let Some(runs) = case.repeats() { " " span.runs { (runs) } }
-                    @for warning in &details.warnings { span.warning { "StepWarning: " (escape_line(&warning.to_string())) } }
+                    @for warning in &details.warnings { span.warning { "Warning: " (escape_line(&warning.to_string())) } }
                 }
                 @if has_run { span.time { (duration(result.duration_ms)) } }
                 a.link href={ "#" (anchor(case)) } aria-label="Link to this spec" { "#" }

@@ -10,6 +10,7 @@ use crate::run::helpers::Kind;
 use crate::run::steps::exit_error;
 use crate::run::terminal::LiveTerminal;
 use crate::run::waits::{Condition, Deadline};
+use crate::spec::Action;
 use crate::spec::{Header, StepNumber};
 
 /// A step's timeout leaves out the time spent waiting for a CPU, so it can take longer than it says.
@@ -77,7 +78,16 @@ impl Live {
             else {
                 continue;
             };
-            if is_failure(status, terminal) {
+            if terminal
+                .program
+                .as_ref()
+                .is_some_and(|program| program.has_survived)
+                && self.is_last_step_survives()
+            {
+                self.session.choose(index);
+                self.require_sound_ending()?;
+                continue;
+            } else if is_failure(status, terminal) {
                 self.session.choose(index);
                 return Err(exit_error(
                     &self.session,
@@ -93,6 +103,24 @@ impl Live {
             self.warn_of_earlier(weak_step)?;
         }
         Ok(())
+    }
+
+    fn is_last_step_survives(&self) -> bool {
+        self.surroundings
+            .spec
+            .steps
+            .last()
+            .is_some_and(|step| step.action == Action::Survives)
+    }
+
+    /// If the target has exited, waits for the last of its output, and fails on a crash or a broken terminal.
+    pub fn require_sound_ending(&mut self) -> Result<(), RunError> {
+        if self.exit_status().is_none() {
+            return Ok(());
+        }
+        let header = self.surroundings.header();
+        self.session
+            .require_survival(header.settle, header.steering.hang)
     }
 
     /// Takes every step, whatever becomes of the others. False if one has failed.

@@ -144,6 +144,18 @@ impl Live {
         }
         self.current = None;
         self.note_first_files()?;
+        if spec.header.confine.is_some() {
+            self.session
+                .guard_confined(self.surroundings.required_workspace()?.root());
+        }
+        if self.options.judges_survival
+            || spec
+                .steps
+                .iter()
+                .any(|step| step.action == Action::Survives)
+        {
+            self.session.guard_memory(spec.header.steering.memory_mb);
+        }
         steps::launch(&mut self.session, &spec.header.target, &self.surroundings)
     }
 

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::Surroundings;
 use crate::files::{self, paths};
+use crate::process::Confinement;
 use crate::process::{self, Launch};
 use crate::results::Category;
 use crate::run::RunError;
@@ -16,6 +17,7 @@ use crate::run::terminal::Piping;
 use crate::spec::{
     Action, Command, Feature, Header, Spec, Stdin, Target, WorkspacePath, environment,
 };
+use crate::spec::{Confine, Ready};
 use crate::terminal::TerminalKind;
 use crate::text::quote;
 use crate::workspace::Workspace;
@@ -83,6 +85,19 @@ pub fn refuse_unsupported(spec: &Spec) -> Result<(), RunError> {
             return refuse(format!("the signal {name}"));
         }
     }
+    if let Some(reason) = spec
+        .header
+        .confine
+        .as_ref()
+        .and_then(|_| process::why_confinement_is_lacking())
+    {
+        let advice =
+            "Run the spec on a newer Linux, or remove \"confine\" if its input is safe here.";
+        return Err(launch_error(
+            format!("\"confine\" cannot be kept: {reason}"),
+            advice.into(),
+        ));
+    }
     match use_of_terminal_device(spec) {
         Some(what) if !process::HAS_TERMINAL_DEVICES => refuse(what.into()),
         _ => Ok(()),
@@ -119,7 +134,54 @@ pub fn prepare_target(target: &Target, surroundings: &Surroundings) -> Result<La
         .any(|step| matches!(step.action, Action::Suspend { .. }));
     launch.is_job = suspends || process::targets_need_a_leader();
     launch.has_pixels = surroundings.header().terminal.is_extended;
+    if let Some(confine) = &surroundings.header().confine {
+        launch.confinement = Some(confinement(confine, surroundings)?);
+    }
     Ok(launch)
+}
+
+fn confinement(confine: &Confine, surroundings: &Surroundings) -> Result<Confinement, RunError> {
+    let workspace = surroundings.required_workspace()?;
+    let mut writable: Vec<_> = [
+        Some(workspace.fixture_copy()),
+        workspace.home(),
+        workspace.temp(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
+    for path in &confine.write {
+        writable.push(dunce::canonicalize(path).map_err(|error| {
+            let advice = format!(
+                "The path is {}. Create it first, as in \"setup\".",
+                paths::display(path)
+            );
+            launch_error(format!("cannot use a path in \"confine\": {error}"), advice)
+        })?);
+    }
+    let of_services = surroundings
+        .spec
+        .all_steps()
+        .filter_map(|step| match &step.action {
+            Action::Service(service) => {
+                if let Ready::Port(port) = service.ready {
+                    port
+                } else {
+                    None
+                }
+            }
+            _ => None,
+        });
+    let ports = surroundings
+        .ports()
+        .chain(of_services)
+        .chain(confine.ports.iter().copied())
+        .collect();
+    Ok(Confinement {
+        writable,
+        ports,
+        max_file_bytes: crate::run::session::MAX_WORKSPACE_GROWTH,
+    })
 }
 
 /// `own_env` comes on top of the spec's.
@@ -168,6 +230,7 @@ pub fn prepare(
         env: variables(surroundings, own_env, expand),
         is_job: false,
         has_pixels: false,
+        confinement: None,
     })
 }
 

@@ -68,7 +68,7 @@ pub struct Surroundings {
     pub placeholders: Placeholders,
     /// The workspace at the first launch, if a step will ask what has changed.
     pub first_files: Option<Inventory>,
-    _ports: BTreeMap<String, Port>,
+    ports: BTreeMap<String, Port>,
 }
 
 impl Surroundings {
@@ -112,12 +112,16 @@ impl Surroundings {
             extra_env: options.env.clone(),
             placeholders,
             first_files: None,
-            _ports: ports,
+            ports,
         })
     }
 
     pub fn header(&self) -> &Header {
         &self.spec.header
+    }
+
+    pub fn ports(&self) -> impl Iterator<Item = u16> {
+        self.ports.values().map(|port| port.number)
     }
 
     pub fn required_workspace(&self) -> Result<&Workspace, RunError> {

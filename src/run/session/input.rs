@@ -43,6 +43,7 @@ impl Session {
         change: Change,
         deadline: Deadline,
     ) -> Result<(), RunError> {
+        self.note_first_processes();
         self.note(change);
         self.terminal_mut().write(input);
         if self.wait_until(deadline, |session| session.terminal().unsent_bytes() == 0)?

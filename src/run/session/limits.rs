@@ -26,6 +26,7 @@ impl Session {
             return Err(RunError::cancelled());
         }
         self.check_services()?;
+        self.check_guard()?;
         for index in 0..self.terminals.len() {
             self.check_output_of(index)?;
         }

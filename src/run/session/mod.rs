@@ -1,9 +1,11 @@
 //! A spec's processes joined to its screen. [`Session::wait`] is the one loop that reads, writes and waits: it feeds
 //! the rules in `waits` with the time from a `Clock` and with what the `Display` shows.
 
+mod guard;
 mod input;
 mod limits;
 mod stop;
+mod survival;
 mod terminals;
 
 use std::io;
@@ -20,6 +22,8 @@ use crate::process::{self, ExitStatus, Launch, Tree, Watch};
 use crate::spec::MAIN;
 use crate::spec::{Role, Spec, Step};
 use crate::terminal::{Frame, Modes};
+
+pub use guard::MAX_WORKSPACE_GROWTH;
 
 const LAST_OUTPUT_LOOK: Duration = Duration::from_millis(1);
 
@@ -38,6 +42,7 @@ pub struct Session {
     seen_until: Moment,
     limits: Limits,
     is_tearing_down: bool,
+    guard: guard::Guard,
     /// Programs had to be killed before the teardown.
     has_killed: bool,
 }
@@ -52,6 +57,7 @@ impl Session {
             )],
             chosen: 0,
             is_tearing_down: false,
+            guard: Default::default(),
             has_killed: false,
             retired: Vec::new(),
             helpers: Vec::new(),
@@ -276,7 +282,12 @@ impl Session {
                 Duration::ZERO
             });
         }
-        self.sleep(until, longest_pause.min(self.limits.left_of_run()));
+        self.sleep(
+            until,
+            longest_pause
+                .min(self.limits.left_of_run())
+                .min(self.guard.longest_pause()),
+        );
         self.exchange_in_background();
         for terminal in &mut self.terminals {
             if terminal.exchange(&self.tree, self.limits, self.seen_until) {

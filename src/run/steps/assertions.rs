@@ -198,6 +198,22 @@ impl Attempt<'_> {
         })
     }
 
+    pub(super) fn survives(&mut self) -> Result<(), RunError> {
+        let hang = self
+            .step
+            .timeout
+            .unwrap_or(self.surroundings.header().steering.hang);
+        // The limit of a hang may be longer than the whole run's.
+        self.session.extend_run(hang);
+        self.session.require_survival(self.settle_window(), hang)?;
+        let has_ended = self.session.has_ended();
+        if let Some(program) = &mut self.session.terminal_mut().program {
+            program.has_survived = true;
+            program.is_exit_awaited |= has_ended;
+        }
+        Ok(())
+    }
+
     pub(super) fn exit(&mut self, exit: Exit) -> Result<(), RunError> {
         let mut waited = self.session.wait_until(self.deadline, Session::has_ended)?;
         if waited == Waited::TimedOut && self.session.exit_code().is_some() {

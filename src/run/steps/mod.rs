@@ -114,6 +114,7 @@ impl<'a> Attempt<'a> {
             Action::Hangup => self.hang_up(),
             Action::Suspend { restored } => self.suspend(*restored),
             Action::Resume => self.resume(),
+            Action::Survives => self.survives(),
         }?;
         Ok(self.weakness)
     }

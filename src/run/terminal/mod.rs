@@ -16,6 +16,8 @@ pub use finder::Finder;
 pub use program::{Limits, Piping, Program};
 pub use since::Since;
 
+const MAX_KEPT_INPUT_BYTES: usize = 1 << 20;
+
 pub struct LiveTerminal {
     pub name: String,
     /// A step has looked at it since its latest launch.
@@ -24,6 +26,8 @@ pub struct LiveTerminal {
     pub program: Option<Program>,
     pub display: Display,
     pacing: Pacing,
+    /// The input of the latest launch, as far as it is kept.
+    sent: Vec<u8>,
 }
 
 impl LiveTerminal {
@@ -34,6 +38,7 @@ impl LiveTerminal {
             program: None,
             display,
             pacing: Pacing::default(),
+            sent: Vec::new(),
         }
     }
 
@@ -46,6 +51,7 @@ impl LiveTerminal {
             piping,
         )?);
         self.pacing = Pacing::default();
+        self.sent.clear();
         self.has_been_checked = false;
         Ok(())
     }
@@ -62,6 +68,14 @@ impl LiveTerminal {
 
     pub fn has_unread_input(&self) -> bool {
         self.program.as_ref().is_some_and(Program::has_unread_input)
+    }
+
+    pub fn sent(&self) -> &[u8] {
+        &self.sent
+    }
+
+    pub fn has_ever_rested(&self) -> bool {
+        self.pacing.has_ever_rested
     }
 
     pub fn unsent_bytes(&self) -> usize {
@@ -156,6 +170,9 @@ impl LiveTerminal {
         if let Some(Program { outbox, pty, .. }) = &mut self.program {
             outbox.add_input(input, pty);
             outbox.write_to(pty);
+        }
+        if self.sent.len() < MAX_KEPT_INPUT_BYTES {
+            self.sent.extend(input);
         }
         if input.ends_with(b"\x1b") {
             self.pacing.note_escape_sent();

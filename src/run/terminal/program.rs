@@ -59,6 +59,10 @@ pub struct Program {
     /// A step has seen it end.
     pub is_exit_awaited: bool,
     pub is_hung_up: bool,
+    /// A `survives` step has passed, so its end is judged as that step would.
+    pub has_survived: bool,
+    /// Those that it had at its first input, if its survival is watched.
+    pub first_processes: Option<Vec<u32>>,
     piping: Piping,
     write_error: Option<io::Error>,
     progress: Progress,
@@ -82,6 +86,8 @@ impl Program {
             outbox: Outbox::default(),
             is_exit_awaited: false,
             is_hung_up: false,
+            has_survived: false,
+            first_processes: None,
             piping,
             write_error: None,
             progress: Progress::Running,

@@ -3,7 +3,8 @@
 //! Each is given the time and what was observed, and answers with a [`Next`]: its result, or when to ask again.
 //! [`Deadline`] waits for a condition, [`Lasting`] for one that stays true, [`Settle`] for a value that stops
 //! changing, [`Pacing`] for a target that is ready for input, [`OpenUpdate`] for a frame that is never finished, and
-//! [`Linger`] for descendants that outlive the target. `Session::wait` is the one loop that feeds them.
+//! [`Linger`] for descendants that outlive the target. A [`Vigil`] tells a hang from work. `Session::wait` is the one
+//! loop that feeds them.
 
 mod clock;
 mod deadline;
@@ -12,6 +13,7 @@ mod linger;
 mod open_update;
 mod pacing;
 mod settle;
+mod vigil;
 
 use std::time::Duration;
 
@@ -22,6 +24,7 @@ pub use linger::Linger;
 pub use open_update::OpenUpdate;
 pub use pacing::{Pacing, Reader};
 pub use settle::{Reading, Settle, Settled};
+pub use vigil::{Pulse, Verdict, Vigil};
 
 /// A rule is also asked again after any output, and when a process ends.
 #[derive(Debug, PartialEq, Eq)]

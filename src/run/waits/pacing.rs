@@ -50,6 +50,7 @@ pub struct Pacing {
     watching: Watching,
     pause: Duration,
     stayed_busy: bool,
+    pub has_ever_rested: bool,
 }
 
 impl Pacing {
@@ -97,6 +98,7 @@ impl Pacing {
             Reader::Unknown { quiet_since } => now >= quiet_since + QUIET,
         };
         self.stayed_busy = !is_listening;
+        self.has_ever_rested |= is_listening;
         if is_listening {
             self.watching = Watching::ReadingLastOutput;
             Next::LookAgain {

@@ -64,7 +64,7 @@ const EXIT_FIELDS: &[Field] = &[
         "Also checks that the target has left the terminal fit for a shell.",
     ),
 ];
-const SIZE_FIELDS: &[Field] = &[WIDTH_FIELD.required(), HEIGHT_FIELD.required()];
+pub const SIZE_FIELDS: &[Field] = &[WIDTH_FIELD.required(), HEIGHT_FIELD.required()];
 
 impl ActionKind {
     /// `None` for the kind that only reports have.
@@ -189,6 +189,11 @@ impl ActionKind {
                 Kind::True,
                 "Continues a suspended target in the foreground, as fg does.",
             ),
+            Self::Survives => (
+                V5,
+                Kind::True,
+                "Waits until the target listens again or has ended, and fails if it has crashed, hangs, takes too much memory or has left the terminal broken.",
+            ),
             Self::Invalid | Self::Unknown => return None,
         };
         Some(field(self.into(), since, kind, description).alternative())
@@ -249,6 +254,7 @@ pub fn action(
             .only_true()
             .map(|()| Action::Suspend { restored: false })?,
         ActionKind::Resume => value.only_true().map(|()| Action::Resume)?,
+        ActionKind::Survives => value.only_true().map(|()| Action::Survives)?,
         ActionKind::Invalid | ActionKind::Unknown => unreachable!("no field has this name"),
     })
 }
@@ -277,7 +283,7 @@ fn hex(node: Node) -> Parsed<Vec<u8>> {
     }
 }
 
-fn size(object: &Object, setting: Setting) -> Parsed<Size> {
+pub fn size(object: &Object, setting: Setting) -> Parsed<Size> {
     Ok(Size {
         width: header::width(object.required("width")?, setting.terminal)?,
         height: object.required("height")?.number()? as u16,
@@ -354,6 +360,7 @@ impl Action {
             Self::WaitForRedraw
             | Self::Hangup
             | Self::Resume
+            | Self::Survives
             | Self::Suspend { restored: false } => json!(true),
             Self::Suspend { restored: true } => json!({"restored": true}),
             Self::Open(open) => open.to_json(),

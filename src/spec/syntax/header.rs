@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::json::{Node, Object, Parsed};
 use super::source::{File, Source, SpecError};
+use super::steering;
 use super::terminals::Terminals;
 use super::top_level::{self, MAX_MASKS, WIDTH};
 use super::variables::{self, Bindings, Scope, Values, Variables};
@@ -141,7 +142,17 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
             .required("extends")?
             .needs_version(newer.node.version, "extending this base")?;
     }
-    let workspace = top.optional("workspace", workspace)?;
+    let mut workspace = top.optional("workspace", workspace)?;
+    if let Some(confine) = top.get("confine")
+        && confine.boolean().ok() != Some(false)
+    {
+        let lacking = || {
+            confine
+                .error("\"confine\" needs a workspace to keep the target in; add \"workspace\": {}")
+                .unless_supplied()
+        };
+        add_home_and_temp(workspace.as_mut().ok_or_else(lacking)?, top)?;
+    }
     if version.requires_workspace() && workspace.is_none() {
         return Err(root.error(
             "version 2 needs a \"workspace\"; use version 1 or version 3 to run without one",
@@ -217,6 +228,11 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
     let cwd = top.optional("cwd", |cwd| Ok((cwd.os_string()?, cwd.file.directory())))?;
 
     let warnings = unused_variables(top, std::mem::take(&mut reader.unused_variables))?;
+    let confine = steering::confine(top.each("confine").map(|node| node.in_scope(scope)))?;
+    let steering = steering::steering(
+        top.each("explore").map(|node| node.in_scope(scope)),
+        setting,
+    )?;
     let startup_timeout = top.duration("startup_timeout_ms")?;
     let header = Header {
         version,
@@ -245,6 +261,8 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
         )?,
         workspace: workspace.clone(),
         needs: variables.needs(),
+        confine,
+        steering,
         warnings,
         answers_queries: top
             .optional("answer_queries", Node::boolean)?
@@ -258,6 +276,26 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
         .map_err(|error| error.unless_supplied())?;
     note_weaknesses(&mut spec)?;
     Ok(spec)
+}
+
+/// A confined program could not write to the host's. A spec that sets one of their variables has chosen for itself.
+fn add_home_and_temp(workspace: &mut WorkspaceSpec, top: &Top) -> Parsed<()> {
+    let mut names = top.joined("inherit_env")?;
+    for env in top.each("env") {
+        names.extend(env.entries()?.into_iter().map(|(name, _)| name));
+    }
+    let with_both = WorkspaceSpec {
+        home: true,
+        temp: true,
+        ..WorkspaceSpec::default()
+    };
+    let names = names.into_iter().filter_map(|name| name.as_written().ok());
+    let chosen: Vec<_> = names
+        .filter_map(|name| environment::managed_by(&with_both, &name))
+        .collect();
+    workspace.home |= !chosen.contains(&"home");
+    workspace.temp |= !chosen.contains(&"temp");
+    Ok(())
 }
 
 /// Those of the spec's own `vars`, after those of each `with`. A base's may be for other specs.

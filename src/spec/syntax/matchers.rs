@@ -166,7 +166,7 @@ pub fn goal(node: Node, setting: Setting) -> Parsed<Matcher> {
     }
 }
 
-/// The value of `expect_not`.
+/// The value of `expect_not`, or a part of a rule.
 pub fn absence(node: Node, setting: Setting) -> Parsed<Matcher> {
     let matcher = goal(node, setting)?;
     if matcher.looks_since_input() {

@@ -26,6 +26,7 @@ mod round_trip;
 pub mod schema;
 mod source;
 mod spelling;
+mod steering;
 mod steps;
 mod styles;
 mod terminals;

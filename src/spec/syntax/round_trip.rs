@@ -392,6 +392,7 @@ fn action_of(kind: ActionKind) -> Option<BoxedStrategy<Action>> {
             .prop_map(|restored| Action::Suspend { restored })
             .boxed(),
         ActionKind::Resume => Just(Action::Resume).boxed(),
+        ActionKind::Survives => Just(Action::Survives).boxed(),
         ActionKind::Invalid | ActionKind::Unknown => return None,
     })
 }

@@ -1,6 +1,7 @@
 //! The fields at the top level of a spec, and their limits.
 
 use super::field::{Field, Kind, Limit, field};
+use super::steering;
 use super::{commands, masks, steps};
 use crate::spec::Version::{V1, V2, V3, V4, V5};
 use crate::terminal::{MAX_HEIGHT, MAX_WIDTH, Size};
@@ -241,6 +242,8 @@ pub const FIELDS: &[Field] = &[
         Kind::TeardownSteps,
         "Commands that are always run, after the programs have stopped and before the services do.",
     ),
+    steering::CONFINE,
+    steering::EXPLORE,
 ];
 pub const SPEC: Kind = Kind::Object(FIELDS);
 

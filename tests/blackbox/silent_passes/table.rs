@@ -272,6 +272,8 @@ fn of_action(kind: ActionKind) -> (Vec<Change>, Vec<Assertion>) {
         ActionKind::Bytes => (vec![later(echoed(|_| vec![json!({"bytes": "50%\u{1b}[15~"})]))], vec![]),
         ActionKind::Focus => (vec![later(change(|round| vec![json!({"focus": round == 2})]))], vec![]),
         ActionKind::Background => (vec![later(change(|round| vec![json!({"background": (["light", "dark"][round - 1])})]))], vec![]),
+        // It says only that nothing has gone wrong, which is true of a program that does nothing.
+        ActionKind::Survives => (vec![], vec![]),
         // `suspend` fails unless the program stops.
         ActionKind::Suspend => (vec![], vec![]),
         ActionKind::Resume => (vec![later(change(|_| vec![json!({"suspend": true}), json!({"resume": true})]))], vec![]),

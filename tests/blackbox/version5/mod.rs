@@ -4,6 +4,8 @@ mod files;
 #[cfg(unix)] // They need `sh`, and bytes that ConPTY would rewrite.
 mod matchers;
 mod refusals;
+#[cfg(target_os = "linux")] // Only Linux shows what a program waits for.
+mod survives;
 mod terminals;
 #[cfg(unix)] // Job control, `stty`, and bytes that ConPTY would rewrite.
 mod window;

@@ -1,0 +1,211 @@
+//! What counts as a [`Bug`] in any program, and what tells one from another. No I/O.
+//!
+//! A false alarm costs more than a missed bug, so each doubt is settled in the program's favour.
+
+mod reports;
+#[cfg(test)]
+mod tests;
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::RunError;
+use super::terminal::Display;
+use crate::process::{ExitStatus, LineDiscipline, signal_name};
+use crate::results::Category;
+use crate::terminal::{Frame, RestoreCheck, Terminal};
+use crate::text::{compiled, shorten};
+use reports::Report;
+
+const MAX_PLACE_BYTES: usize = 200;
+/// A shell's codes for a command that Ctrl+C or Ctrl+\ has ended.
+const CODES_OF_SIGNAL_KEYS: [u32; 2] = [130, 131];
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum BugKind {
+    Crash,
+    Hang,
+    Memory,
+    Terminal,
+    Rule,
+}
+
+/// Two that are equal are taken for one and the same.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Bug {
+    pub kind: BugKind,
+    /// `panicked at ui/prompt.rs:769`. It may be the target's own words, so no report holds it.
+    pub place: String,
+}
+
+impl Bug {
+    pub fn new(kind: BugKind, place: impl AsRef<str>) -> Self {
+        Self {
+            kind,
+            place: shorten(place.as_ref(), MAX_PLACE_BYTES),
+        }
+    }
+}
+
+impl From<Bug> for RunError {
+    fn from(bug: Bug) -> Self {
+        let place = &bug.place;
+        let limit_advice = |field| {
+            [format!(
+                "If that is right, raise \"{field}\" in \"explore\"."
+            )]
+        };
+        let error = match bug.kind {
+            BugKind::Crash => Self::new(Category::Crash, "the target crashed")
+                .with_hints([format!("The crash: {place}.")]),
+            BugKind::Hang => Self::new(Category::Hang, format!("the target hangs: it is {place}"))
+                .with_hints(limit_advice("hang_ms")),
+            BugKind::Memory => Self::new(
+                Category::MemoryLimit,
+                format!("the target held {place}, and was stopped"),
+            )
+            .with_hints(limit_advice("memory_mb")),
+            BugKind::Terminal => Self::new(
+                Category::TerminalNotRestored,
+                format!("the target ended and left the terminal broken: {place}"),
+            ),
+            BugKind::Rule => Self::new(Category::AssertionTimeout, "a rule does not hold"),
+        };
+        Self {
+            bug: Some(bug.into()),
+            ..error
+        }
+    }
+}
+
+/// How a program has ended. Output is text, without its control sequences.
+pub struct Ending<'a> {
+    pub status: ExitStatus,
+    /// Since the latest input.
+    pub last_output: &'a str,
+    /// It ends in `last_output`.
+    pub all_output: &'a str,
+    pub input: &'a str,
+    /// At the latest input.
+    pub screen_before: &'a Frame,
+    pub is_confined: bool,
+    pub left_broken: Vec<&'static str>,
+}
+
+/// What the user of the next shell would notice at once.
+pub fn left_broken(discipline: Option<LineDiscipline>, terminal: &Terminal) -> Vec<&'static str> {
+    let lacks = |flag| discipline.is_some_and(|discipline| !discipline.contains(flag));
+    let settings = [
+        (lacks(LineDiscipline::ECHO), "echo is off"),
+        (lacks(LineDiscipline::LINE_MODE), "line mode is off"),
+        (lacks(LineDiscipline::OUTPUT_PROCESSING), "OPOST is off"),
+        (
+            !terminal.modes().kitty.is_empty(),
+            "the kitty keyboard protocol is on",
+        ),
+    ];
+    let settings = settings
+        .into_iter()
+        .filter(|(is_broken, _)| *is_broken)
+        .map(|(_, problem)| problem);
+    settings
+        .chain(terminal.left_on(RestoreCheck::Basic, cfg!(windows)))
+        .collect()
+}
+
+fn shows(frame: &Frame, holds: impl Fn(&str) -> bool) -> bool {
+    frame.screen().iter().any(|row| holds(row.text()))
+}
+
+/// Whether the program has said that it waits until it is interrupted, as a pager does when it follows a file.
+pub fn asks_for_interrupt(display: &Display) -> bool {
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        compiled(r"(?i)\binterrupt\b|(\^|ctrl ?[-+] ?)c\b.{0,12}\b(stop|abort|cancel)")
+    });
+    shows(display.frame(), |row| WORDS.is_match(row))
+}
+
+impl Ending<'_> {
+    /// Its own, or the one that a shell around it has reported.
+    fn fatal_signal(&self) -> Option<String> {
+        static SHELLS_WORDS: LazyLock<Regex> = LazyLock::new(|| {
+            compiled(
+                r"(Segmentation fault|Aborted|Abort trap|Illegal instruction|Bus error|Floating point exception).*\s*\z",
+            )
+        });
+        match self.status {
+            ExitStatus::Signal(number) => self.status.is_crash().then(|| signal_name(number)),
+            ExitStatus::Code(code) if self.status.is_crash() => {
+                Some(format!("exception {code:#x}"))
+            }
+            ExitStatus::Code(code @ 129..=160) if SHELLS_WORDS.is_match(self.last_output) => {
+                let number = (code - 128) as u8;
+                ExitStatus::Signal(number)
+                    .is_crash()
+                    .then(|| signal_name(number))
+            }
+            ExitStatus::Code(_) => None,
+        }
+    }
+
+    /// The program was told to end so, or was refused something.
+    fn is_not_its_fault(&self, report: Option<&Report>) -> bool {
+        static INTERRUPTED: LazyLock<Regex> = LazyLock::new(|| {
+            compiled(r"(?m)KeyboardInterrupt\s*$|SIGQUIT: quit|User force closed")
+        });
+        static REFUSED: LazyLock<Regex> = LazyLock::new(|| {
+            compiled(
+                r"(?i)permission ?(denied|error)|operation not permitted|\bE(ACCES|PERM|FBIG)\b|AccessDenied|file too large|cross-device link",
+            )
+        });
+        let text = report.map_or(self.last_output, |report| &self.last_output[report.start..]);
+        (report.is_some() && INTERRUPTED.is_match(text))
+            || (self.is_confined && REFUSED.is_match(text))
+    }
+
+    /// As opposed to text that only looks like one.
+    fn is_its_last_word(&self, report: &Report) -> bool {
+        let earlier_output = self
+            .all_output
+            .strip_suffix(self.last_output)
+            .unwrap_or_default();
+        let was_survived =
+            reports::find(earlier_output).is_some_and(|earlier| earlier.place == report.place);
+        !was_survived
+            && !self.input.contains(report.marker)
+            && report.ends_output(self.last_output, self.status.code() == 0)
+    }
+}
+
+pub fn in_ending(ending: &Ending) -> Option<Bug> {
+    let report = reports::find(ending.last_output);
+    if ending.is_not_its_fault(report.as_ref()) {
+        return None;
+    }
+    if let Some(signal) = ending.fatal_signal() {
+        // A process viewer lets its user send any signal, also to itself.
+        let was_offered = shows(ending.screen_before, |row| row.contains(&signal))
+            && shows(ending.screen_before, |row| {
+                row.contains("SIGHUP") || row.contains("SIGTERM")
+            });
+        let place = report.map_or(format!("killed by {signal}"), |report| report.place);
+        return (!was_offered).then(|| Bug::new(BugKind::Crash, place));
+    }
+    let ExitStatus::Code(code) = ending.status else {
+        return None;
+    };
+    match report {
+        Some(report) if ending.is_its_last_word(&report) => {
+            Some(Bug::new(BugKind::Crash, report.place))
+        }
+        _ if ending.left_broken.is_empty() || CODES_OF_SIGNAL_KEYS.contains(&code) => None,
+        // An editor tidies up after a signal that it has caught only as far as is safe.
+        _ if shows(ending.screen_before, |row| row.contains("SIGTERM")) => None,
+        _ => Some(Bug::new(BugKind::Terminal, ending.left_broken.join(", "))),
+    }
+}

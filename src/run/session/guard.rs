@@ -1,0 +1,157 @@
+//! Stopping targets that take too much memory, or that are confined and take too many processes or too much disk.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::Session;
+use crate::process::{self, Census};
+use crate::results::Category;
+use crate::run::{Bug, BugKind, RunError};
+use crate::text::thousands;
+
+const LOOK_INTERVAL: Duration = Duration::from_millis(50);
+const MAX_PROCESSES: usize = 500;
+pub const MAX_WORKSPACE_GROWTH: u64 = 1_000_000_000;
+const MAX_NEW_FILES: u64 = 100_000;
+const MEGABYTE: u64 = 1_000_000;
+
+#[derive(Default)]
+pub struct Guard {
+    memory_mb: Option<u64>,
+    /// Only for confined targets.
+    disk: Option<Disk>,
+    looked_at: Option<Instant>,
+}
+
+/// Bytes and files.
+type Amount = [u64; 2];
+
+struct Disk {
+    workspace: PathBuf,
+    allowed: Amount,
+    /// When the workspace was last measured, it could not have passed its limit before the free space fell to this.
+    measure_at: Amount,
+}
+
+fn size_of(directory: &Path) -> Amount {
+    let entries = walkdir::WalkDir::new(directory).into_iter().flatten();
+    entries.fold([0, 0], |[bytes, files], entry| {
+        [
+            bytes + entry.metadata().map_or(0, |metadata| metadata.len()),
+            files + 1,
+        ]
+    })
+}
+
+impl Disk {
+    fn new(workspace: &Path) -> Self {
+        let (free, used) = (crate::files::free_space(workspace), size_of(workspace));
+        let room = [
+            MAX_WORKSPACE_GROWTH.min(free[0] / 2),
+            MAX_NEW_FILES.min(free[1] / 2),
+        ];
+        Self {
+            workspace: workspace.into(),
+            allowed: [0, 1].map(|at| used[at] + room[at]),
+            measure_at: [0, 1].map(|at| free[at] - room[at]),
+        }
+    }
+
+    /// Asking for the free space costs little, but others use the disk too.
+    fn is_overfull(&mut self) -> bool {
+        let free = crate::files::free_space(&self.workspace);
+        if free[0] >= self.measure_at[0] && free[1] >= self.measure_at[1] {
+            return false;
+        }
+        let used = size_of(&self.workspace);
+        self.measure_at =
+            [0, 1].map(|at| free[at].saturating_sub(self.allowed[at].saturating_sub(used[at])));
+        used[0] > self.allowed[0] || used[1] > self.allowed[1]
+    }
+}
+
+impl Guard {
+    pub fn longest_pause(&self) -> Duration {
+        if self.is_on() {
+            LOOK_INTERVAL
+        } else {
+            Duration::MAX
+        }
+    }
+
+    pub fn watches_memory(&self) -> bool {
+        self.memory_mb.is_some()
+    }
+
+    pub fn is_for_confined(&self) -> bool {
+        self.disk.is_some()
+    }
+
+    fn is_on(&self) -> bool {
+        self.watches_memory() || self.is_for_confined()
+    }
+
+    fn judge(&mut self, census: &Census) -> Option<RunError> {
+        let passed = |what: String| {
+            Some(RunError::new(
+                Category::ConfinementLimit,
+                format!("the confined target {what}, and was stopped"),
+            ))
+        };
+        if let Some(disk) = &mut self.disk {
+            if census.processes.len() > MAX_PROCESSES {
+                return passed(format!("had more than {MAX_PROCESSES} processes"));
+            } else if disk.is_overfull() {
+                return passed("filled its workspace".into());
+            }
+        }
+        let limit = self.memory_mb?;
+        let is_over = census.memory_bytes > limit * MEGABYTE
+            && process::exact_memory_bytes(census) > limit * MEGABYTE;
+        is_over.then(|| {
+            Bug::new(
+                BugKind::Memory,
+                format!("more than {} MB", thousands(limit)),
+            )
+            .into()
+        })
+    }
+}
+
+impl Session {
+    pub fn guard_memory(&mut self, limit_mb: u64) {
+        self.guard.memory_mb = Some(limit_mb);
+    }
+
+    pub fn guard_confined(&mut self, workspace: &Path) {
+        self.guard.disk = Some(Disk::new(workspace));
+    }
+
+    pub(super) fn check_guard(&mut self) -> Result<(), RunError> {
+        if !self.guard.is_on()
+            || self
+                .guard
+                .looked_at
+                .get_or_insert_with(Instant::now)
+                .elapsed()
+                < LOOK_INTERVAL
+        {
+            return Ok(());
+        }
+        self.guard.looked_at = Some(Instant::now());
+        let ids: Vec<_> = self
+            .programs()
+            .chain(&self.retired)
+            .map(|program| program.id)
+            .collect();
+        for id in ids {
+            let census = self.tree.census(id, MAX_PROCESSES + 1);
+            if let Some(error) = self.guard.judge(&census) {
+                self.tree.kill_groups(&census);
+                self.has_killed = true;
+                return Err(error);
+            }
+        }
+        Ok(())
+    }
+}

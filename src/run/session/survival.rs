@@ -1,0 +1,148 @@
+//! Whether the target has survived its input: it listens again, or has ended without a [`Bug`].
+
+use std::time::Duration;
+
+use super::Session;
+use crate::process::LineDiscipline;
+use crate::run::bugs::{self, Ending};
+use crate::run::waits::{Next, Pulse, Verdict, Vigil};
+use crate::run::{Bug, BugKind, RunError};
+use crate::terminal::Size;
+
+/// Enough to see whether there is a new one.
+const MAX_COUNTED_PROCESSES: usize = 100;
+/// Ctrl+Space, which few programs act on.
+const NUDGE: &[u8] = b"\0";
+
+impl Session {
+    /// Whatever comes later is a command that the input has started.
+    pub(super) fn note_first_processes(&mut self) {
+        let program = self.terminals[self.chosen].program.as_mut();
+        if let Some(program) = program
+            .filter(|program| self.guard.watches_memory() && program.first_processes.is_none())
+        {
+            program.first_processes = Some(
+                self.tree
+                    .census(program.id, MAX_COUNTED_PROCESSES)
+                    .processes,
+            );
+        }
+    }
+
+    pub fn pulse(&self) -> Pulse {
+        let terminal = self.terminal();
+        let id = terminal.program.as_ref().map(|program| program.id);
+        let has_unread_input = terminal.has_unread_input();
+        let is_busy = id.and_then(|id| self.tree.is_target_busy(id)) == Some(true);
+        Pulse {
+            has_unread_input,
+            is_busy,
+            may_listen: !has_unread_input
+                && !is_busy
+                && id.is_some_and(|id| self.tree.may_target_listen(id)),
+            has_ever_rested: terminal.has_ever_rested(),
+            active_at: terminal.display.active_at(),
+        }
+    }
+
+    /// Whether the target has a reason not to listen that is no fault of its own.
+    pub fn is_excused(&mut self) -> bool {
+        let terminal = &self.terminals[self.chosen];
+        let Some(program) = &terminal.program else {
+            return true;
+        };
+        let has = |flag| {
+            terminal
+                .line_discipline()
+                .is_some_and(|discipline| discipline.contains(flag))
+        };
+        let last_flow_key = terminal
+            .sent()
+            .iter()
+            .rfind(|byte| matches!(byte, b'\x11' | b'\x13'));
+        let is_held_by_ctrl_s =
+            has(LineDiscipline::FLOW_CONTROL) && last_flow_key == Some(&b'\x13');
+        let awaits_ctrl_c =
+            has(LineDiscipline::SIGNAL_KEYS) && bugs::asks_for_interrupt(&terminal.display);
+        let now = self
+            .tree
+            .census(program.id, MAX_COUNTED_PROCESSES)
+            .processes;
+        let runs_a_command = program
+            .first_processes
+            .as_ref()
+            .is_some_and(|first| now.iter().any(|id| !first.contains(id)));
+        is_held_by_ctrl_s
+            || awaits_ctrl_c
+            || runs_a_command
+            || self.tree.has_stopped_process(program.id)
+    }
+
+    /// Gives the target something to read, and something to draw. True if it can be seen whether it reads that.
+    fn nudge(&mut self) -> bool {
+        let size = self.frame().size;
+        self.tell_size(Size {
+            height: size.height + 1,
+            ..size
+        });
+        let reads_bytes = self
+            .terminal()
+            .line_discipline()
+            .is_some_and(|discipline| !discipline.contains(LineDiscipline::LINE_MODE));
+        if reads_bytes && !self.terminal().has_unread_input() {
+            self.terminal_mut().write(NUDGE);
+        }
+        reads_bytes
+    }
+
+    fn tell_size(&mut self, size: Size) {
+        if let Some(program) = &mut self.terminal_mut().program {
+            let _ = program.pty.resize(size);
+        }
+    }
+
+    /// The target must listen twice, `window` apart, since a crash may be on its way.
+    pub fn require_survival(&mut self, window: Duration, hang: Duration) -> Result<(), RunError> {
+        let mut vigil = Vigil::new(self.now(), window, hang);
+        let mut has_nudged = false;
+        let verdict = self.wait(|session, now| {
+            if session.has_ended() {
+                return Next::Done(Verdict::Survived);
+            } else if session.exit_status().is_some() {
+                return Next::WakeAt(now + window);
+            }
+            if vigil.wants_nudge(now) {
+                if session.is_excused() {
+                    return Next::Done(Verdict::Survived);
+                }
+                has_nudged = true;
+                vigil.note_nudge(session.nudge());
+            }
+            vigil.observe(now, session.pulse())
+        })?;
+        if has_nudged {
+            self.tell_size(self.frame().size);
+        }
+        let bug = match verdict {
+            Verdict::Survived => self.bug_in_ending(),
+            _ if self.is_excused() => None,
+            Verdict::Spins => Some(Bug::new(BugKind::Hang, "busy, and not answering")),
+            Verdict::Sleeps => Some(Bug::new(BugKind::Hang, "asleep, and not reading")),
+        };
+        bug.map_or(Ok(()), |bug| Err(bug.into()))
+    }
+
+    /// `None` also while the target runs.
+    pub fn bug_in_ending(&self) -> Option<Bug> {
+        let terminal = self.terminal();
+        bugs::in_ending(&Ending {
+            status: self.exit_status().filter(|_| self.has_ended())?,
+            last_output: &terminal.display.written_since_change(),
+            all_output: &terminal.display.recently_written(),
+            input: &String::from_utf8_lossy(terminal.sent()),
+            screen_before: &terminal.display.last_change().frame,
+            is_confined: self.guard.is_for_confined(),
+            left_broken: bugs::left_broken(terminal.line_discipline(), terminal.display.terminal()),
+        })
+    }
+}

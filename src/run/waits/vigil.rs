@@ -1,0 +1,188 @@
+//! Waiting until the target listens again, and telling a hang from a program that is only busy.
+
+use std::time::Duration;
+
+use super::{Moment, Next};
+
+const LOOK: Duration = Duration::from_millis(5);
+/// A target that is not seen to listen within this part of the limit is nudged.
+const NUDGE_DIVISOR: u32 = 5;
+/// A target that keeps drawing is answering. It is waited for this many times the limit.
+const PATIENCE_WITH_OUTPUT: u32 = 2;
+
+/// One look at the target.
+#[derive(Clone, Copy, Default)]
+pub struct Pulse {
+    pub has_unread_input: bool,
+    pub is_busy: bool,
+    /// It has read all, and waits in a way that input could end.
+    pub may_listen: bool,
+    /// Some programs poll for keys, and are always busy.
+    pub has_ever_rested: bool,
+    /// The latest input or output.
+    pub active_at: Moment,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Survived,
+    Spins,
+    Sleeps,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Nudge {
+    NotSent,
+    Readable,
+    Unreadable,
+}
+
+pub struct Vigil {
+    started: Moment,
+    window: Duration,
+    limit: Duration,
+    first_listened_at: Option<Moment>,
+    listened_at: Moment,
+    nudge: Nudge,
+    /// How often it was seen asleep, and how often busy.
+    looks: [u32; 2],
+}
+
+impl Vigil {
+    pub fn new(started: Moment, window: Duration, limit: Duration) -> Self {
+        Self {
+            started,
+            window,
+            limit,
+            first_listened_at: None,
+            listened_at: started,
+            nudge: Nudge::NotSent,
+            looks: [0; 2],
+        }
+    }
+
+    pub fn wants_nudge(&self, now: Moment) -> bool {
+        self.nudge == Nudge::NotSent && now >= self.listened_at + self.limit / NUDGE_DIVISOR
+    }
+
+    pub fn note_nudge(&mut self, is_readable: bool) {
+        self.nudge = if is_readable {
+            Nudge::Readable
+        } else {
+            Nudge::Unreadable
+        };
+    }
+
+    pub fn observe(&mut self, now: Moment, pulse: Pulse) -> Next<Verdict> {
+        self.looks[usize::from(pulse.is_busy)] += 1;
+        let has_read_nudge = self.nudge == Nudge::Readable && !pulse.has_unread_input;
+        // A thread may go on reading for another that spins.
+        let spins_silently = pulse.is_busy
+            && pulse.has_ever_rested
+            && now >= pulse.active_at + self.limit / NUDGE_DIVISOR;
+        if pulse.may_listen || (has_read_nudge && !spins_silently) {
+            self.listened_at = now;
+            if now >= *self.first_listened_at.get_or_insert(now) + self.window {
+                return Next::Done(Verdict::Survived);
+            }
+        } else if now >= self.listened_at.max(pulse.active_at) + self.limit {
+            return Next::Done(if self.looks[1] > self.looks[0] {
+                Verdict::Spins
+            } else {
+                Verdict::Sleeps
+            });
+        } else if now >= self.started + self.limit * PATIENCE_WITH_OUTPUT {
+            return Next::Done(Verdict::Survived);
+        }
+        Next::WakeAt(now + LOOK)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{at, ms};
+    use super::*;
+
+    /// The verdict and its time, for a limit of a second. `pulse` is given the time, and whether a nudge was sent.
+    fn watch(pulse: impl Fn(u64, bool) -> Pulse) -> (Verdict, u64) {
+        let (mut vigil, mut is_nudged) = (Vigil::new(at(0), ms(100), ms(1_000)), false);
+        for now in (0..).step_by(10) {
+            if vigil.wants_nudge(at(now)) {
+                is_nudged = true;
+                vigil.note_nudge(true);
+            }
+            if let Next::Done(verdict) = vigil.observe(at(now), pulse(now, is_nudged)) {
+                return (verdict, now);
+            }
+        }
+        unreachable!()
+    }
+
+    const LISTENING: Pulse = Pulse {
+        has_unread_input: false,
+        is_busy: false,
+        may_listen: true,
+        has_ever_rested: true,
+        active_at: Moment::START,
+    };
+    const BUSY: Pulse = Pulse {
+        is_busy: true,
+        may_listen: false,
+        ..LISTENING
+    };
+
+    #[test]
+    fn a_program_that_comes_back_has_survived() {
+        assert_eq!(watch(|_, _| LISTENING), (Verdict::Survived, 100));
+        let slow = |now, is_nudged| {
+            if now < 900 {
+                Pulse {
+                    has_unread_input: is_nudged,
+                    ..BUSY
+                }
+            } else {
+                LISTENING
+            }
+        };
+        assert_eq!(watch(slow), (Verdict::Survived, 1_000));
+    }
+
+    #[test]
+    fn a_program_that_polls_or_draws_has_survived() {
+        assert_eq!(
+            watch(|_, _| Pulse {
+                has_ever_rested: false,
+                ..BUSY
+            }),
+            (Verdict::Survived, 300)
+        );
+        assert_eq!(
+            watch(|now, _| Pulse {
+                has_unread_input: true,
+                active_at: at(now),
+                ..BUSY
+            }),
+            (Verdict::Survived, 2_000)
+        );
+    }
+
+    #[test]
+    fn a_program_that_neither_reads_nor_draws_hangs() {
+        assert_eq!(
+            watch(|_, is_nudged| Pulse {
+                has_unread_input: is_nudged,
+                ..BUSY
+            }),
+            (Verdict::Spins, 1_000)
+        );
+        assert_eq!(
+            watch(|_, is_nudged| Pulse {
+                has_unread_input: is_nudged,
+                is_busy: false,
+                ..BUSY
+            }),
+            (Verdict::Sleeps, 1_000)
+        );
+        assert_eq!(watch(|_, _| BUSY), (Verdict::Spins, 1_000));
+    }
+}

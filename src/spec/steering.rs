@@ -1,0 +1,43 @@
+//! What a spec says of exploring and confining its program.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::{Matcher, Search};
+use crate::terminal::Size;
+
+/// What a confined program may use beyond its workspace and the spec's own ports.
+#[derive(Clone, Debug, Default)]
+pub struct Confine {
+    pub write: Vec<PathBuf>,
+    pub ports: Vec<u16>,
+}
+
+/// The field `explore`. Its two limits hold for `survives` too.
+#[derive(Clone, Debug)]
+pub struct Steering {
+    pub rules: Vec<Rule>,
+    pub words: Vec<String>,
+    /// Names of keys, and text on the screen.
+    pub avoid: Vec<String>,
+    pub ignore: Vec<String>,
+    pub min_size: Option<Size>,
+    pub hang: Duration,
+    pub memory_mb: u64,
+}
+
+/// What must be true of every settled screen.
+#[derive(Clone, Debug)]
+pub enum Rule {
+    Never(Search),
+    When(Matcher, Matcher),
+}
+
+impl std::fmt::Display for Rule {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Never(search) => write!(f, "never {search}"),
+            Self::When(condition, expected) => write!(f, "when {condition}, expect {expected}"),
+        }
+    }
+}

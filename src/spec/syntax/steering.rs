@@ -1,0 +1,193 @@
+//! The fields `confine` and `explore`. The lists of a spec and its bases are joined.
+
+use std::time::Duration;
+
+use super::field::{Field, Kind, Limit, field};
+use super::json::{Node, Object, Parsed};
+use super::steps::Setting;
+use super::{actions, matchers};
+use crate::spec::Version::V5;
+use crate::spec::{Confine, Matcher, Rule, Steering};
+
+const MAX_ENTRIES: usize = 1_000;
+const HANG: Limit = Limit {
+    min: 100,
+    max: 120_000,
+    default: 5_000,
+};
+const MEMORY: Limit = Limit {
+    min: 1,
+    max: 1_000_000,
+    default: 1_000,
+};
+const TEXTS: Kind = Kind::AnyList(&Kind::Text, MAX_ENTRIES);
+
+pub const CONFINE: Field = field(
+    "confine",
+    V5,
+    Kind::Either(&Kind::Flag, &Kind::Object(CONFINE_FIELDS)),
+    "Keeps the target from changing anything outside its workspace, and from reaching other processes and sockets.",
+);
+
+const CONFINE_FIELDS: &[Field] = &[
+    field(
+        "write",
+        V5,
+        TEXTS,
+        "More files and directories that it may change, by their paths from this file.",
+    ),
+    field(
+        "ports",
+        V5,
+        Kind::AnyList(&Kind::Number(1, u16::MAX as u64), MAX_ENTRIES),
+        "More TCP ports that it may use.",
+    ),
+];
+
+pub const EXPLORE: Field = field(
+    "explore",
+    V5,
+    Kind::Object(EXPLORE_FIELDS),
+    "Steers playtestr explore, and sets the limits of survives.",
+);
+
+const EXPLORE_FIELDS: &[Field] = &[
+    field(
+        "rules",
+        V5,
+        Kind::AnyList(&Kind::Object(RULE_FIELDS), MAX_ENTRIES),
+        "What must be true of every settled screen.",
+    ),
+    field("words", V5, TEXTS, "More things to type."),
+    field(
+        "avoid",
+        V5,
+        TEXTS,
+        "Keys never to press, and text never to click.",
+    ),
+    field(
+        "ignore",
+        V5,
+        TEXTS,
+        "A finding whose description or name has one of these is listed, but does not fail the run.",
+    ),
+    field(
+        "min_size",
+        V5,
+        Kind::Object(actions::SIZE_FIELDS),
+        "The smallest terminal to try.",
+    ),
+    field(
+        "hang_ms",
+        V5,
+        Kind::Limit(HANG),
+        "How long the target may go without reading or answering.",
+    ),
+    field(
+        "memory_mb",
+        V5,
+        Kind::Limit(MEMORY),
+        "How much memory the target's processes may hold together.",
+    ),
+];
+
+const RULE_FIELDS: &[Field] = &[
+    field(
+        "never",
+        V5,
+        matchers::MATCHER,
+        "Text or a regex that no screen may show.",
+    )
+    .alternative(),
+    field(
+        "when",
+        V5,
+        matchers::MATCHER,
+        "The screens of which expect must hold.",
+    )
+    .alternative(),
+    field(
+        "expect",
+        V5,
+        matchers::MATCHER,
+        "What must hold wherever when does.",
+    ),
+];
+
+fn joined<'a>(objects: &[Object<'a>], name: &str) -> Parsed<Vec<Node<'a>>> {
+    let mut all = Vec::new();
+    for list in objects.iter().filter_map(|object| object.get(name)) {
+        let items = list.items()?;
+        if items.len() > MAX_ENTRIES {
+            return Err(list.must(format!("have at most {MAX_ENTRIES} entries")));
+        }
+        all.extend(items);
+    }
+    Ok(all)
+}
+
+/// `nodes` are the field in each file that has it, the base's first.
+pub fn confine<'a>(nodes: impl Iterator<Item = Node<'a>>) -> Parsed<Option<Confine>> {
+    let (mut is_confined, mut widenings) = (false, Vec::new());
+    for node in nodes {
+        if node.is_object() {
+            widenings.push(node.object()?);
+        }
+        is_confined = node.is_object()
+            || node
+                .boolean()
+                .map_err(|_| node.must("be true, false or an object"))?;
+    }
+    let mut confine = Confine::default();
+    for path in joined(&widenings, "write")? {
+        confine.write.push(path.file.directory().join(path.text()?));
+    }
+    for port in joined(&widenings, "ports")? {
+        confine.ports.push(port.number()? as u16);
+    }
+    Ok(is_confined.then_some(confine))
+}
+
+/// `nodes` are the field in each file that has it, the base's first.
+pub fn steering<'a>(nodes: impl Iterator<Item = Node<'a>>, setting: Setting) -> Parsed<Steering> {
+    let objects: Vec<_> = nodes.map(Node::object).collect::<Parsed<_>>()?;
+    let texts = |name| {
+        joined(&objects, name)?
+            .into_iter()
+            .map(Node::text)
+            .collect::<Parsed<Vec<_>>>()
+    };
+    let nearest = |name| objects.iter().rev().find_map(|object| object.get(name));
+    let number = |name, limit: Limit| nearest(name).map_or(Ok(limit.default), Node::number);
+    Ok(Steering {
+        rules: joined(&objects, "rules")?
+            .into_iter()
+            .map(|node| rule(node, setting))
+            .collect::<Parsed<_>>()?,
+        words: texts("words")?,
+        avoid: texts("avoid")?,
+        ignore: texts("ignore")?,
+        min_size: nearest("min_size")
+            .map(|size| actions::size(&size.object()?, setting))
+            .transpose()?,
+        hang: Duration::from_millis(number("hang_ms", HANG)?),
+        memory_mb: number("memory_mb", MEMORY)?,
+    })
+}
+
+fn rule(node: Node, setting: Setting) -> Parsed<Rule> {
+    let object = node.labelled("a rule").object()?;
+    let (name, value) = object.alternative()?;
+    let matcher = matchers::absence(value, setting)?;
+    if name == "when" {
+        return Ok(Rule::When(
+            matcher,
+            matchers::absence(object.required("expect")?, setting)?,
+        ));
+    }
+    object.forbid(&["expect"], name)?;
+    match matcher {
+        Matcher::Content(search) if search.count.is_none() && !search.pattern.can_never_show() => Ok(Rule::Never(search)),
+        _ => Err(value.must("be text or a regex that a screen can show, with no count; for more, use \"when\" and \"expect\"")),
+    }
+}
