@@ -6,6 +6,7 @@
 mod cli;
 mod demo;
 mod editor_schema;
+mod explore;
 mod files;
 #[cfg(fuzzing)]
 pub mod fuzzing;

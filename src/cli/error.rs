@@ -28,6 +28,8 @@ pub enum CliError {
     Write(#[from] WriteError),
     #[error(transparent)]
     Record(#[from] RecordError),
+    #[error(transparent)]
+    Explore(#[from] crate::explore::ExploreError),
     #[error("cannot {action}: {cause}")]
     System {
         action: &'static str,
@@ -55,6 +57,7 @@ impl CliError {
         match self {
             Self::Usage(_) | Self::Suite(_) | Self::Merge(_) => Exit::Usage,
             _ if crate::process::is_cancelled() => Exit::Cancelled,
+            Self::Explore(_) => Exit::Usage,
             _ => Exit::Failure,
         }
     }

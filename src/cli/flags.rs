@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use super::{CliError, utf8_path};
+use crate::output;
 use crate::record::Program;
+use crate::report::{Format, Suite, github};
 use crate::terminal::{MAX_HEIGHT, MAX_WIDTH};
 
 const DEFAULT_PATH: &str = "tests/terminal";
@@ -57,20 +59,35 @@ pub fn variable(text: &str) -> Result<(String, String), CliError> {
     }
 }
 
+/// As [`variable`], for a spec that is to be written. The host's value may be a secret, and stays out of it.
+fn spec_variable(text: &str) -> Result<(String, Option<String>), CliError> {
+    let (name, value) = variable(text)?;
+    Ok((name, text.contains('=').then_some(value)))
+}
+
 #[derive(clap::Args)]
-pub struct ProgramArgs {
+pub struct StartArgs {
     /// Take the command, workspace and set-up from this base
     #[arg(long, value_name = "BASE", value_parser = utf8_path)]
-    extends: Option<PathBuf>,
+    pub extends: Option<PathBuf>,
     /// Start the program in a copy of this directory
     #[arg(long, value_name = "DIR", value_parser = utf8_path)]
-    fixture: Option<PathBuf>,
+    pub fixture: Option<PathBuf>,
+    /// Give the program this variable; without a value, the host's
+    #[arg(long, value_name = "NAME[=VALUE]", value_parser = spec_variable)]
+    env: Vec<(String, Option<String>)>,
     /// The terminal's columns
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(2..=i64::from(MAX_WIDTH)))]
     width: Option<u16>,
     /// The terminal's rows
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_HEIGHT)))]
     height: Option<u16>,
+}
+
+#[derive(clap::Args)]
+pub struct ProgramArgs {
+    #[command(flatten)]
+    start: StartArgs,
     /// The program and its arguments
     #[arg(
         required_unless_present = "extends",
@@ -80,22 +97,82 @@ pub struct ProgramArgs {
     command: Vec<String>,
 }
 
-impl From<ProgramArgs> for Program {
-    fn from(
-        ProgramArgs {
+impl StartArgs {
+    pub fn into_program(self, command: Vec<String>) -> Program {
+        let Self {
             extends,
             fixture,
+            env,
             width,
             height,
-            command,
-        }: ProgramArgs,
-    ) -> Self {
-        Self {
+        } = self;
+        Program {
             command,
             base: extends,
             fixture,
+            env,
             width,
             height,
         }
+    }
+}
+
+impl From<ProgramArgs> for Program {
+    fn from(args: ProgramArgs) -> Self {
+        args.start.into_program(args.command)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ReportArgs {
+    /// Write a JSON report
+    #[arg(long, value_name = "FILE", value_parser = utf8_path)]
+    pub report: Option<PathBuf>,
+    /// Write a JUnit XML report
+    #[arg(long, value_name = "FILE", value_parser = utf8_path)]
+    junit: Option<PathBuf>,
+    /// Write a self-contained HTML report
+    #[arg(long, value_name = "FILE", value_parser = utf8_path)]
+    html: Option<PathBuf>,
+    /// Write no annotations and no job summary in GitHub Actions
+    #[arg(long)]
+    no_github: bool,
+}
+
+impl ReportArgs {
+    fn formats(&self) -> impl Iterator<Item = (&'static str, &Path, Format)> {
+        let all = [
+            ("--report", &self.report, Format::Json),
+            ("--junit", &self.junit, Format::Junit),
+            ("--html", &self.html, Format::Html),
+        ];
+        all.into_iter()
+            .filter_map(|(flag, path, format)| Some((flag, path.as_deref()?, format)))
+    }
+
+    /// Each with its flag.
+    pub fn destinations(&self) -> Vec<(&'static str, &Path)> {
+        self.formats().map(|(flag, path, _)| (flag, path)).collect()
+    }
+
+    pub fn is_for_github(&self) -> bool {
+        output::in_github_actions() && !self.no_github
+    }
+
+    /// Says what could not be written. False if that was a report.
+    pub fn write(&self, suite: &Suite) -> bool {
+        let errors: Vec<_> = self
+            .formats()
+            .filter_map(|(_, path, format)| format.write(suite, path).err())
+            .collect();
+        errors
+            .iter()
+            .for_each(|error| output::error(&error.to_string()));
+        if self.is_for_github()
+            && let Err(error) = github::write_summary(suite)
+        {
+            output::warning(&format!("cannot write the job summary: {error}"));
+        }
+        errors.is_empty()
     }
 }

@@ -6,6 +6,7 @@ mod audit;
 mod check;
 mod demo;
 mod error;
+mod explore;
 mod flags;
 mod init;
 mod record;
@@ -20,6 +21,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::demo::DemoJob;
+use crate::explore::ExploreJob;
 use crate::output::{self, Stdout};
 #[cfg(unix)]
 use crate::process::{unix_leader, unix_probe};
@@ -43,6 +45,8 @@ struct Cli {
 enum Command {
     /// Run specs
     Test(test::Args),
+    /// Play a program to find its bugs, and save each as a spec
+    Explore(explore::Args),
     /// Write a spec by using the program
     Record(record::Args),
     /// Send keys to a program and print its screens; needs no terminal
@@ -83,6 +87,7 @@ fn serve_as_worker() -> ExitCode {
     match std::env::args_os().nth(2).unwrap_or_default().to_str() {
         Some(SpecJob::NAME) => worker::serve::<SpecJob>(),
         Some(DemoJob::NAME) => worker::serve::<DemoJob>(),
+        Some(ExploreJob::NAME) => worker::serve::<ExploreJob>(),
         Some(RecordingJob::NAME) => worker::serve::<RecordingJob>(),
         _ => return ExitCode::from(Exit::Usage as u8),
     }
@@ -140,6 +145,7 @@ fn run(cli: Cli) -> Result<Exit, CliError> {
     let mut stdout = Stdout::default();
     let exit = match cli.command {
         Command::Test(args) => test::run(args, &mut stdout),
+        Command::Explore(args) => explore::run(args, &mut stdout),
         Command::Record(args) => record::run(args, &mut stdout),
         Command::Try(args) => try_out::run(args, &mut stdout),
         Command::Audit(args) => audit::run(args, &mut stdout),

@@ -11,7 +11,7 @@ use super::{Cli, CliError, Exit, utf8_path};
 use crate::files::paths;
 use crate::output::{self, Lines, PLAIN, Stdout};
 use crate::report::console::Console;
-use crate::report::{Collector, Format, details_file, github, saved};
+use crate::report::{Collector, details_file, github, saved};
 use crate::results::Status;
 use crate::run::{Options, UpdateMode};
 use crate::suite::{
@@ -22,7 +22,7 @@ use crate::text::shell_word;
 #[derive(clap::Args)]
 pub struct Args {
     /// Print the selected specs, one per line, and launch nothing
-    #[arg(long, conflicts_with = "Execution")]
+    #[arg(long, conflicts_with_all = ["Execution", "ReportArgs"])]
     list: bool,
     /// Take only part I of N of the selection
     #[arg(long, value_name = "I/N")]
@@ -32,6 +32,8 @@ pub struct Args {
     failed_in: Option<PathBuf>,
     #[command(flatten)]
     execution: Execution,
+    #[command(flatten)]
+    reports: flags::ReportArgs,
     /// Spec files, and directories to search for *.json; flags come first [default: tests/terminal]
     #[arg(value_name = "PATH", trailing_var_arg = true)]
     paths: Vec<PathBuf>,
@@ -51,15 +53,7 @@ struct Execution {
     /// Write evidence to a new directory under DIR, not beside each spec
     #[arg(long, value_name = "DIR", value_parser = utf8_path)]
     artifacts_dir: Option<PathBuf>,
-    /// Write a JSON report
-    #[arg(long, value_name = "FILE", value_parser = utf8_path)]
-    report: Option<PathBuf>,
-    /// Write a JUnit XML report
-    #[arg(long, value_name = "FILE", value_parser = utf8_path)]
-    junit: Option<PathBuf>,
-    /// Write a self-contained HTML report
-    #[arg(long, value_name = "FILE", value_parser = utf8_path)]
-    html: Option<PathBuf>,
+
     /// Keep an asciicast of each failure beside its evidence; with =all, of every spec
     #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "failures")]
     trace: Option<Tracing>,
@@ -84,9 +78,6 @@ struct Execution {
     /// Fail a spec that has a warning
     #[arg(long)]
     deny_warnings: bool,
-    /// Write no annotations and no job summary in GitHub Actions
-    #[arg(long)]
-    no_github: bool,
 }
 
 impl Execution {
@@ -98,17 +89,6 @@ impl Execution {
             None => UpdateMode::Compare,
         }
     }
-
-    fn reports(&self) -> Vec<(&'static str, &Path, Format)> {
-        let all = [
-            ("--report", &self.report, Format::Json),
-            ("--junit", &self.junit, Format::Junit),
-            ("--html", &self.html, Format::Html),
-        ];
-        all.into_iter()
-            .filter_map(|(flag, path, format)| Some((flag, path.as_deref()?, format)))
-            .collect()
-    }
 }
 
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
@@ -118,6 +98,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         shard,
         failed_in,
         execution,
+        reports,
         paths,
     } = args;
     let paths = flags::paths_or_default(paths)?;
@@ -153,24 +134,12 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         .collect();
     let specs = select(&paths, &output_roots, shard)?.specs;
     let mut outputs = Outputs::new(execution.artifacts_dir.clone(), execution.update_to.clone());
-    let reports = execution.reports();
+
     checks::updates(&specs, &execution.update_mode())?;
-    checks::destinations(
-        &specs,
-        &outputs,
-        &reports
-            .iter()
-            .map(|(flag, path, _)| (*flag, *path))
-            .collect::<Vec<_>>(),
-    )?;
+    checks::destinations(&specs, &outputs, &reports.destinations())?;
     let specs = narrow(specs);
 
-    let mut write_errors = Vec::from_iter(
-        outputs
-            .open_run_directory()
-            .err()
-            .map(|error| error.to_string()),
-    );
+    let directory_error = outputs.open_run_directory().err();
     let options = Options {
         update: execution.update_mode(),
 
@@ -183,7 +152,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         execution.jobs.map_or(1, |jobs| jobs.0),
         execution.repeat.unwrap_or(1) as usize,
     );
-    let for_github = output::in_github_actions() && !execution.no_github;
+    let for_github = reports.is_for_github();
     let mut console = Console::new(
         stdout,
         specs.len(),
@@ -212,22 +181,17 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     );
 
     let suite = collector.into_suite();
-    for (_, path, format) in &reports {
-        if let Err(error) = format.write(&suite, path) {
-            write_errors.push(error.to_string());
-        }
-    }
+    directory_error
+        .iter()
+        .for_each(|error| output::error(&error.to_string()));
+    let is_all_written = reports.write(&suite) && directory_error.is_none();
     if let Some(Err(error)) = outputs
         .run_directory()
         .map(|directory| details_file::write(&suite, directory))
     {
         output::warning(&format!("{error}; a merged page will say less"));
     }
-    write_errors.iter().for_each(|error| output::error(error));
-    if for_github && let Err(error) = github::write_summary(&suite) {
-        output::warning(&format!("cannot write the job summary: {error}"));
-    }
-    if let Some(report) = execution
+    if let Some(report) = reports
         .report
         .as_ref()
         .filter(|report| suite::would_select(&paths, &output_roots, report))
@@ -241,7 +205,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
 
     Ok(if crate::process::is_cancelled() {
         Exit::Cancelled
-    } else if suite.report.summary.is_green() && write_errors.is_empty() {
+    } else if suite.report.summary.is_green() && is_all_written {
         Exit::Success
     } else {
         Exit::Failure

@@ -17,11 +17,14 @@ use crate::suite::Selected;
 use crate::worker::Pool;
 
 /// What the command line says of the program.
+#[derive(Clone)]
 pub struct Program {
     /// Empty for that of the base.
     pub command: Vec<String>,
     pub base: Option<PathBuf>,
     pub fixture: Option<PathBuf>,
+    /// Without a value, the host's is passed on.
+    pub env: Vec<(String, Option<String>)>,
     pub width: Option<u16>,
     pub height: Option<u16>,
 }
@@ -29,7 +32,7 @@ pub struct Program {
 pub struct Unsaved {
     /// Where the spec will be.
     pub(super) path: PathBuf,
-    pub(super) header: NewSpec,
+    pub header: NewSpec,
     fixture: Option<Fixture>,
 }
 
@@ -57,6 +60,16 @@ impl Unsaved {
             height: program.height,
             ..NewSpec::default()
         };
+        for (name, value) in &program.env {
+            match value {
+                Some(value) => {
+                    _ = header
+                        .env
+                        .insert(name.clone(), crate::spec::environment::escape(value))
+                }
+                None => header.inherit_env.push(name.clone()),
+            }
+        }
         if !program.command.is_empty() {
             header.command =
                 command::for_spec(&program.command, spec_dir, program.fixture.as_deref());
@@ -75,7 +88,7 @@ impl Unsaved {
                 .fixture
                 .as_ref()
                 .map(|fixture| fixture.name_in_spec.clone());
-            unsaved.header.workspace = Some(NewWorkspace { fixture });
+            unsaved.header.workspace = Some(NewWorkspace { fixture, cwd: None });
         }
         unsaved.without_limits()?;
         Ok(unsaved)
@@ -91,7 +104,7 @@ impl Unsaved {
         Selected::header_from_text(&self.path, header.to_text())
     }
 
-    pub(super) fn options(&self) -> Options {
+    pub fn options(&self) -> Options {
         Options {
             unsaved_fixture: self.fixture.as_ref().map(|fixture| fixture.source.clone()),
             ..Options::default()
@@ -162,7 +175,7 @@ impl Unsaved {
         }
     }
 
-    pub(super) fn place_fixture(&self, stdout: &mut Stdout) -> Result<(), DraftError> {
+    pub fn place_fixture(&self, stdout: &mut Stdout) -> Result<(), DraftError> {
         self.fixture
             .iter()
             .try_for_each(|fixture| fixture.place(paths::parent(&self.path), stdout))

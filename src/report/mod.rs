@@ -6,6 +6,7 @@
 mod collector;
 pub mod console;
 pub mod details_file;
+mod exploration;
 pub mod github;
 mod html;
 mod junit;
@@ -26,6 +27,7 @@ use crate::spec::Location;
 use crate::suite::{Finished, Runs, Selected};
 use crate::{host, text};
 pub use collector::Collector;
+pub use exploration::{Exploration, Reached};
 
 pub const MAX_REPORT_BYTES: u64 = 8_000_000;
 
@@ -271,6 +273,8 @@ pub struct Suite {
     pub details: Vec<Details>,
     /// From the first launch to the last result, if that is known.
     pub period: Option<Period>,
+    /// If the results are the findings of a search.
+    pub exploration: Option<Exploration>,
 }
 
 impl Suite {
@@ -291,6 +295,7 @@ impl Suite {
             report,
             details,
             period: None,
+            exploration: None,
         }
     }
 
@@ -308,6 +313,9 @@ impl Suite {
 
     /// `2 of 5 specs failed`.
     pub fn headline(&self) -> String {
+        if let Some(exploration) = &self.exploration {
+            return exploration.headline();
+        }
         let Summary {
             total,
             passed,

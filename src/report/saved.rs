@@ -249,6 +249,7 @@ pub fn with_evidence(report: Report, root: &Path) -> Suite {
     });
     Suite {
         details: details.collect(),
+        exploration: None,
         period,
         report,
     }

@@ -41,6 +41,7 @@ pub use outcome::{Explanation, Log, Outcome, RunError, StepDiff, StepWarning};
 pub use prepare::Placeholders;
 use prepare::Surroundings;
 pub use screens::terminal_screens;
+pub use session::Rest;
 use session::Session;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,8 +59,8 @@ pub struct Options {
     pub update: UpdateMode,
     pub keep_workspace: bool,
     pub deny_warnings: bool,
-    /// The program is watched as if it had a `survives` step.
-    pub judges_survival: bool,
+    /// The program is watched as if it had a `survives` step, and has a temporary home and temp.
+    pub is_exploring: bool,
     /// For every process of the spec.
     pub env: Vec<(String, String)>,
     /// Values that are used before the host's variables.

@@ -263,6 +263,7 @@ pub struct Keys {
 }
 
 impl Keys {
+    pub const MAX_PRESSES: usize = 1_000;
     /// The most presses with `until`, unless the step gives `times`.
     pub const USUAL_TIMES_UNTIL: usize = 100;
 

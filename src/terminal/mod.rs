@@ -57,7 +57,7 @@ pub const CELL_PIXELS: Size = Size {
 const PIECE_WORK: usize = 20_000_000;
 const END_OF_UPDATE: &str = "\x1b[?2026l";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Size {

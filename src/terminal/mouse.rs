@@ -10,7 +10,7 @@ const ENCODING_MODES: [u16; 3] = [UTF8, SGR, URXVT];
 const RELEASE: u32 = 3;
 const MOTION: u32 = 32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum MouseAction {
     Click,
     DoubleClick,

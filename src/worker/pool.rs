@@ -255,19 +255,28 @@ impl<J: Job> Pool<J> {
                 }
             }
             Ok(Event::Gone(id)) => return self.reap(id),
-            Ok(Event::Request(line)) => {
-                let busy = self
-                    .workers
-                    .iter_mut()
-                    .filter(|worker| worker.assignment.is_some());
-                for pipe in busy.filter_map(|worker| worker.child.stdin.as_mut()) {
-                    let _ = pipe.write_all(&line);
-                }
-            }
+            Ok(Event::Request(line)) => self.write_to_busy_workers(&line),
             Ok(Event::Cancel) => {}
             Err(_) => self.kill_overdue(),
         }
         None
+    }
+
+    /// Sends a request to every running job.
+    pub fn broadcast(&mut self, request: J::Request) {
+        if let Ok(line) = line_of(&Order::<(), _>::Request(request)) {
+            self.write_to_busy_workers(&line);
+        }
+    }
+
+    fn write_to_busy_workers(&mut self, line: &[u8]) {
+        let busy = self
+            .workers
+            .iter_mut()
+            .filter(|worker| worker.assignment.is_some());
+        for pipe in busy.filter_map(|worker| worker.child.stdin.as_mut()) {
+            let _ = pipe.write_all(line);
+        }
     }
 
     /// Runs one job to its end. A signal to its worker cancels this process too.

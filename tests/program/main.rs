@@ -5,6 +5,7 @@ mod linux;
 #[cfg(unix)]
 mod reactor;
 mod script;
+mod stockroom;
 #[cfg(windows)]
 mod windows;
 
@@ -17,6 +18,16 @@ fn main() -> std::io::Result<()> {
         .is_some_and(|first| first == "react")
     {
         return reactor::run(&std::env::args().nth(2).unwrap_or_default());
+    }
+    if std::env::args()
+        .nth(1)
+        .is_some_and(|first| first == "stockroom")
+    {
+        return stockroom::run(
+            std::env::args()
+                .nth(2)
+                .is_some_and(|second| second == "fixed"),
+        );
     }
     script::run(std::env::args().skip(1))
 }

@@ -6,6 +6,7 @@ mod case;
 mod diff;
 mod grid;
 mod player;
+mod screens;
 
 use std::time::{Duration, Instant};
 
@@ -140,6 +141,7 @@ pub fn render(suite: &Suite) -> String {
                         (case::render(case, case.result.is_red() && index < OPEN_FAILURES, &mut budget))
                     }
                 }
+                @if let Some(exploration) = &suite.exploration { (screens::render(exploration, &mut budget)) }
                 script { (PreEscaped(include_str!("page.js"))) }
             }
         }

@@ -44,6 +44,16 @@ pub struct Bug {
 }
 
 impl Bug {
+    pub fn hang(is_busy: bool) -> Self {
+        Self::new(
+            BugKind::Hang,
+            if is_busy {
+                "busy, and not answering"
+            } else {
+                "asleep, and not reading"
+            },
+        )
+    }
     pub fn new(kind: BugKind, place: impl AsRef<str>) -> Self {
         Self {
             kind,

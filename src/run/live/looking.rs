@@ -5,11 +5,15 @@ use std::time::Duration;
 
 use super::Live;
 use crate::process::{ExitStatus, LineDiscipline};
+use crate::run::Rest;
+use crate::run::waits::Condition;
 use crate::run::waits::{Moment, Next, Waited};
 use crate::run::{Placeholders, RunError};
 use crate::spec::Spec;
+use crate::spec::{Area, Detail};
 use crate::terminal::{Frame, Modes};
 
+const MODE_LOOK: Duration = Duration::from_millis(2);
 /// Longer than any run.
 const FOR_EVER: Duration = Duration::from_secs(u32::MAX as u64);
 
@@ -21,6 +25,19 @@ impl Live {
 
     pub fn frame(&self) -> &Rc<Frame> {
         self.session.frame()
+    }
+
+    /// The screen, without secrets.
+    pub fn screen_text(&self) -> String {
+        self.surroundings.masks.secrets_only().text_of(
+            &self.session.display().evidence_frame(),
+            &Area::SCREEN,
+            Detail::Text,
+        )
+    }
+
+    pub fn workspace_root(&self) -> Option<&std::path::Path> {
+        Some(self.surroundings.workspace.as_ref()?.root())
     }
 
     pub fn placeholders(&self) -> &Placeholders {
@@ -44,8 +61,13 @@ impl Live {
     }
 
     /// The target has exited, and all of its output is on the screen.
+
     pub fn has_ended(&self) -> bool {
         self.session.has_ended()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.session.pulse().is_busy
     }
 
     pub fn output_bytes(&self) -> u64 {
@@ -68,6 +90,41 @@ impl Live {
 
     pub fn pause(&mut self, length: Duration) -> Result<(), RunError> {
         self.session.wait_for_moment(self.now() + length)
+    }
+
+    pub fn await_rest(&mut self, limit: Duration) -> Result<Rest, RunError> {
+        self.session.await_rest(limit)
+    }
+
+    /// What the step `survives` does.
+    pub fn require_survival(&mut self, window: Duration, hang: Duration) -> Result<(), RunError> {
+        self.session.require_survival(window, hang)
+    }
+
+    /// Waits until the terminal is in line mode or out of it, or the target has ended.
+    pub fn wait_for_line_mode(
+        &mut self,
+        is_wanted: bool,
+        limit: Duration,
+    ) -> Result<Waited, RunError> {
+        let deadline = self.session.deadline_in(limit);
+        self.session.wait(|session, now| {
+            let discipline = session.terminal().line_discipline();
+            let holds = discipline.is_none_or(|discipline| {
+                discipline.contains(LineDiscipline::LINE_MODE) == is_wanted
+            });
+            deadline
+                .observe(Condition {
+                    now,
+                    holds,
+                    is_final: session.exit_status().is_some(),
+                })
+                .within(MODE_LOOK)
+        })
+    }
+
+    pub fn kill_programs(&mut self) {
+        self.session.kill_programs();
     }
 
     pub fn wait_for_screen(

@@ -148,7 +148,7 @@ impl Live {
             self.session
                 .guard_confined(self.surroundings.required_workspace()?.root());
         }
-        if self.options.judges_survival
+        if self.options.is_exploring
             || spec
                 .steps
                 .iter()

@@ -24,6 +24,7 @@ use crate::spec::{Role, Spec, Step};
 use crate::terminal::{Frame, Modes};
 
 pub use guard::MAX_WORKSPACE_GROWTH;
+pub use survival::Rest;
 
 const LAST_OUTPUT_LOOK: Duration = Duration::from_millis(1);
 

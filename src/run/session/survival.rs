@@ -6,13 +6,26 @@ use super::Session;
 use crate::process::LineDiscipline;
 use crate::run::bugs::{self, Ending};
 use crate::run::waits::{Next, Pulse, Verdict, Vigil};
-use crate::run::{Bug, BugKind, RunError};
+use crate::run::{Bug, RunError};
 use crate::terminal::Size;
 
 /// Enough to see whether there is a new one.
 const MAX_COUNTED_PROCESSES: usize = 100;
 /// Ctrl+Space, which few programs act on.
 const NUDGE: &[u8] = b"\0";
+
+/// How a wait for the target to take in its input has ended.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rest {
+    Listens,
+    HasExited,
+    /// It does not listen, and is not to blame.
+    IsExcused,
+    /// If it stays so, it hangs.
+    IsSilent {
+        is_busy: bool,
+    },
+}
 
 impl Session {
     /// Whatever comes later is a command that the input has started.
@@ -46,7 +59,7 @@ impl Session {
     }
 
     /// Whether the target has a reason not to listen that is no fault of its own.
-    pub fn is_excused(&mut self) -> bool {
+    fn is_excused(&mut self) -> bool {
         let terminal = &self.terminals[self.chosen];
         let Some(program) = &terminal.program else {
             return true;
@@ -101,6 +114,48 @@ impl Session {
         }
     }
 
+    /// Far quicker than [`Self::require_survival`], and never sends anything. A sleeping target shows only once it has
+    /// left input unread.
+    pub fn await_rest(&mut self, limit: Duration) -> Result<Rest, RunError> {
+        let deadline = self.deadline_in(limit);
+        loop {
+            self.pace(deadline)?;
+            let terminal = self.terminal();
+            if self.exit_status().is_some() {
+                return Ok(Rest::HasExited);
+            } else if !terminal.has_stayed_busy() {
+                return Ok(Rest::Listens);
+            }
+            let has_unread_input = terminal.has_unread_input();
+            let has_drawn =
+                terminal.display.output_bytes() > terminal.display.last_input().output_bytes;
+            let is_late = self.now() >= deadline.at;
+            let is_drawing = self.now().since(terminal.display.active_at()) < limit / 2;
+            if !has_unread_input && (has_drawn || !terminal.has_ever_rested()) {
+                return Ok(Rest::Listens);
+            } else if (is_late && is_drawing)
+                || ((is_late || has_unread_input) && self.is_excused())
+            {
+                return Ok(Rest::IsExcused);
+            } else if is_late {
+                return Ok(Rest::IsSilent {
+                    is_busy: self.pulse().is_busy,
+                });
+            }
+        }
+    }
+
+    /// With no chance to tidy up.
+    pub fn kill_programs(&mut self) {
+        for id in self
+            .programs()
+            .map(|program| program.id)
+            .collect::<Vec<_>>()
+        {
+            self.tree.kill_target(id);
+        }
+    }
+
     /// The target must listen twice, `window` apart, since a crash may be on its way.
     pub fn require_survival(&mut self, window: Duration, hang: Duration) -> Result<(), RunError> {
         let mut vigil = Vigil::new(self.now(), window, hang);
@@ -126,14 +181,14 @@ impl Session {
         let bug = match verdict {
             Verdict::Survived => self.bug_in_ending(),
             _ if self.is_excused() => None,
-            Verdict::Spins => Some(Bug::new(BugKind::Hang, "busy, and not answering")),
-            Verdict::Sleeps => Some(Bug::new(BugKind::Hang, "asleep, and not reading")),
+            Verdict::Spins => Some(Bug::hang(true)),
+            Verdict::Sleeps => Some(Bug::hang(false)),
         };
         bug.map_or(Ok(()), |bug| Err(bug.into()))
     }
 
     /// `None` also while the target runs.
-    pub fn bug_in_ending(&self) -> Option<Bug> {
+    fn bug_in_ending(&self) -> Option<Bug> {
         let terminal = self.terminal();
         bugs::in_ending(&Ending {
             status: self.exit_status().filter(|_| self.has_ended())?,

@@ -74,6 +74,10 @@ impl LiveTerminal {
         &self.sent
     }
 
+    pub fn has_stayed_busy(&self) -> bool {
+        self.pacing.stayed_busy
+    }
+
     pub fn has_ever_rested(&self) -> bool {
         self.pacing.has_ever_rested
     }

@@ -49,7 +49,8 @@ pub struct Pacing {
     escape: Escape,
     watching: Watching,
     pause: Duration,
-    stayed_busy: bool,
+    /// The latest wait has ended without its having been seen to listen.
+    pub stayed_busy: bool,
     pub has_ever_rested: bool,
 }
 

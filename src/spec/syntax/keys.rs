@@ -8,12 +8,10 @@ use super::{matchers, spelling};
 use crate::spec::{Action, Feature, Keys, Matcher};
 use crate::terminal::Key;
 
-pub const MAX_PRESSES: usize = 1_000;
-
 pub fn keys(node: Node, step: &Object, setting: Setting) -> Parsed<Action> {
     let names = if node.is_array() {
         node.needs_version(Feature::KeyLists.since(), "a list of keys")?;
-        node.some_items(MAX_PRESSES)?
+        node.some_items(Keys::MAX_PRESSES)?
     } else {
         vec![node]
     };

@@ -1,40 +1,51 @@
 //! A spec that playtestr writes, laid out as people do: one field, mask or step on each line.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
 use super::json::without_nulls;
 use crate::spec::{Mask, Step, Version};
 use crate::text::json_on_one_line;
 
 /// A field that is `None` or empty is left to the base, or to its default.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct NewSpec {
     pub schema: Option<String>,
     pub name: String,
     pub extends: Option<String>,
     /// As it is written, so with any variables.
     pub command: Vec<String>,
+    /// As it is written.
+    pub env: BTreeMap<String, String>,
+    pub inherit_env: Vec<String>,
+    pub terminal: Option<String>,
     pub width: Option<u16>,
     pub height: Option<u16>,
     pub workspace: Option<NewWorkspace>,
+    pub confine: Option<bool>,
+    pub startup_timeout_ms: Option<u64>,
     pub key_delay_ms: Option<u64>,
     pub run_timeout_ms: Option<u64>,
     pub max_output_bytes: Option<u64>,
+    #[serde(skip)]
     pub masks: Vec<Mask>,
+    #[serde(skip)]
     pub steps: Vec<Step>,
 }
 
 /// It has a temporary home and temp.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct NewWorkspace {
     pub fixture: Option<String>,
+    pub cwd: Option<String>,
 }
 
 impl NewSpec {
     fn header(&self) -> Value {
         let workspace = |workspace: &NewWorkspace| {
             without_nulls(
-                json!({"fixture": workspace.fixture, "home": "temporary", "temp": "temporary"}),
+                json!({"fixture": workspace.fixture, "cwd": workspace.cwd, "home": "temporary", "temp": "temporary"}),
             )
         };
         without_nulls(json!({
@@ -43,9 +54,14 @@ impl NewSpec {
             "name": self.name,
             "extends": self.extends,
             "command": (!self.command.is_empty()).then_some(&self.command),
+            "env": (!self.env.is_empty()).then_some(&self.env),
+            "inherit_env": (!self.inherit_env.is_empty()).then_some(&self.inherit_env),
+            "terminal": self.terminal,
             "width": self.width,
             "height": self.height,
             "workspace": self.workspace.as_ref().map(workspace),
+            "confine": self.confine,
+            "startup_timeout_ms": self.startup_timeout_ms,
             "key_delay_ms": self.key_delay_ms,
             "run_timeout_ms": self.run_timeout_ms,
             "max_output_bytes": self.max_output_bytes,

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::field::{self, Field, Kind, Presence};
-use super::{keys, masks, matchers, mouse, regions, steps, styles, top_level};
+use super::{masks, matchers, mouse, regions, steps, styles, top_level};
 use crate::spec::{Feature, Version};
 use crate::terminal::{COLOR_NAMES, Key};
 
@@ -68,7 +68,7 @@ fn keys(version: Version) -> Value {
     if !version.has(Feature::KeyLists) {
         return key;
     }
-    json!({"anyOf": [key, list_of(key.clone(), keys::MAX_PRESSES)]})
+    json!({"anyOf": [key, list_of(key.clone(), crate::spec::Keys::MAX_PRESSES)]})
 }
 
 fn of(kind: Kind, version: Version) -> Value {

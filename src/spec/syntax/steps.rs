@@ -14,7 +14,7 @@ use super::source::{Location, SpecError};
 use super::terminals::{self, Terminals};
 use super::top_level::{KEY_DELAY_FIELD, TIMEOUT};
 use super::variables::{self, Scope, Use};
-use super::{actions, keys, matchers, spelling};
+use super::{actions, matchers, spelling};
 use crate::spec::Version::{self, V3, V4, V5};
 use crate::spec::{ActionKind, COMMAND_TIMEOUT, MAIN, Role, Step};
 use crate::terminal::{Profile, Size};
@@ -42,7 +42,7 @@ const OTHER_FIELDS: &[Field] = &[
     field(
         "times",
         V4,
-        Kind::Number(1, keys::MAX_PRESSES as u64),
+        Kind::Number(1, crate::spec::Keys::MAX_PRESSES as u64),
         "How often to press the key. With until, the most presses (100 by default).",
     ),
     field(

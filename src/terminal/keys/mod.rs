@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Modes;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum KeyCode {
     Enter,
     Tab,
@@ -58,7 +58,7 @@ const NAMED: [(&str, KeyCode); 15] = [
 
 bitflags::bitflags! {
     /// With the values that both protocols use.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
     pub struct Modifiers: u8 {
         const SHIFT = 1;
         const ALT = 2;
@@ -95,7 +95,7 @@ impl Modifiers {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Key {
     pub code: KeyCode,
     pub modifiers: Modifiers,

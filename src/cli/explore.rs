@@ -1,0 +1,128 @@
+//! `playtestr explore`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::error::{CliError, Exit};
+use super::flags::{self, Jobs, ReportArgs, StartArgs};
+use super::utf8_path;
+use crate::explore::{self, Request};
+use crate::output::{self, Stdout};
+use crate::report::{details_file, github};
+use crate::suite::{Outputs, Selected, SuiteError, checks};
+
+const LONGEST_SEARCH: Duration = Duration::from_secs(7 * 24 * 3_600);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How long to search, as in 90s, 5m or 1h; shrinking may take as long again, or a minute
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = length_of_time)]
+    time: Duration,
+    /// Repeat the search that printed this seed
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Run N copies of the program at once, or `auto` for two per core [default: 1]
+    #[arg(long, value_name = "N")]
+    jobs: Option<Jobs>,
+    /// Stop searching after N findings
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_findings: Option<u32>,
+    /// Where the spec of each finding goes
+    #[arg(long, value_name = "DIR", default_value = "artifacts/explore", value_parser = utf8_path)]
+    output: PathBuf,
+    #[command(flatten)]
+    reports: ReportArgs,
+    #[command(flatten)]
+    start: StartArgs,
+    /// Let random input do all that you can do; only for a throwaway container
+    #[arg(long)]
+    unconfined: bool,
+    /// Specs to go on from, and directories of them [default: tests/terminal]
+    #[arg(value_name = "PATH", conflicts_with_all = ["command", "extends", "fixture"])]
+    paths: Vec<PathBuf>,
+    /// The program and its arguments
+    #[arg(value_name = "COMMAND", last = true)]
+    command: Vec<String>,
+}
+
+fn length_of_time(text: &str) -> Result<Duration, CliError> {
+    let units = [
+        ("ms", 0.001),
+        ("s", 1.0),
+        ("m", 60.0),
+        ("h", 3_600.0),
+        ("", 1.0),
+    ];
+    let seconds = units
+        .iter()
+        .find_map(|(unit, seconds)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * seconds));
+    let length = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let length = length.filter(|length| !length.is_zero() && *length <= LONGEST_SEARCH);
+    length.ok_or_else(|| {
+        CliError::Usage("use a time such as 90s, 5m or 1h, of at most a week".into())
+    })
+}
+
+fn specs_to_start_from(args: &Args) -> Result<Vec<Selected>, CliError> {
+    if !args.command.is_empty() || args.start.extends.is_some() {
+        return Ok(Vec::new());
+    }
+    let with_advice = |error| match error {
+        CliError::Usage(_) | CliError::Suite(SuiteError::Unselectable { .. }) => CliError::Usage(
+            format!("{error}\nA program comes after two dashes: playtestr explore -- COMMAND"),
+        ),
+        other => other,
+    };
+    if args.start.fixture.is_some() {
+        return Err(with_advice(CliError::Usage(
+            "--fixture needs a program".into(),
+        )));
+    }
+    let selection = flags::paths_or_default(args.paths.clone())
+        .and_then(|paths| super::test::select(&paths, &[&args.output], None));
+    Ok(selection.map_err(with_advice)?.specs)
+}
+
+pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
+    super::cancel_on_signals()?;
+    let specs = specs_to_start_from(&args)?;
+    checks::destinations(
+        &specs,
+        &Outputs::new(Some(args.output.clone()), None),
+        &args.reports.destinations(),
+    )?;
+    let request = Request {
+        specs,
+        program: args.start.into_program(args.command),
+        time: args.time,
+        seed: args.seed.unwrap_or_else(|| fastrand::u64(..1_000_000)),
+        jobs: args.jobs.map_or(1, |jobs| jobs.0),
+        max_findings: args.max_findings.map(|most| most as usize),
+        output: args.output,
+        is_confined: !args.unconfined,
+    };
+    let suite = explore::explore(&request, stdout)?;
+
+    if args.reports.is_for_github() {
+        let mut annotations = github::Annotations::default();
+        suite
+            .cases()
+            .for_each(|case| stdout.raw(&annotations.for_case(case)));
+    }
+    let is_all_written = args.reports.write(&suite);
+    let has_findings = !suite.report.results.is_empty();
+    if has_findings && let Err(error) = details_file::write(&suite, &request.output) {
+        output::warning(&format!("{error}; a merged page will say less"));
+    }
+    suite
+        .exploration
+        .iter()
+        .for_each(|exploration| stdout.line(&format!("Explored: {exploration}")));
+    Ok(if crate::process::is_cancelled() {
+        Exit::Cancelled
+    } else if has_findings || !is_all_written {
+        Exit::Failure
+    } else {
+        Exit::Success
+    })
+}

@@ -1,0 +1,181 @@
+//! The screens that a search has seen, and the ways back to them.
+//!
+//! A screen is founded by phrases that were never shown before, and owns them from then on. Whatever is shown later
+//! belongs to the youngest screen that owns one of its phrases. So a dialog is one screen, whatever lies behind it.
+
+use std::collections::{HashMap, HashSet};
+
+use fastrand::Rng;
+
+use super::hash;
+use super::input::Way;
+use super::reading::Reading;
+
+const MAX_SCREENS: usize = 2_000;
+const MAX_VARIANTS: usize = 16;
+const MAX_DETAILS: usize = 500_000;
+const MAX_WAY_INPUTS: usize = 150;
+/// This many moves on a screen count as much as one return to it.
+const MOVES_PER_RETURN: f64 = 12.0;
+
+struct Screen {
+    phrases: Vec<u64>,
+    shortest: Way,
+    /// All that was sent when it was first seen. A shorter way may lack something that does not show.
+    first: Way,
+    /// Ways to it with another selection, or other numbers, and how often each was taken.
+    variants: Vec<(Way, u32)>,
+    worth: f64,
+    attention: f64,
+}
+
+#[derive(Default)]
+pub struct Atlas {
+    screens: Vec<Screen>,
+    owners: HashMap<u64, usize>,
+    details: HashSet<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Novelty {
+    None,
+    Detail,
+    ShorterWay(usize),
+    Screen(usize),
+}
+
+/// How a screen was come upon.
+pub struct Arrival<'a> {
+    /// Without the inputs that seemed to do nothing.
+    pub trail: &'a Way,
+    pub history: &'a dyn Fn() -> Way,
+    /// Scrolling shows new text without end, but seldom new behaviour.
+    pub is_by_scrolling: bool,
+}
+
+impl Atlas {
+    pub fn screen_of(&self, reading: &Reading) -> Option<usize> {
+        reading
+            .phrases()
+            .filter_map(|phrase| self.owners.get(&phrase).copied())
+            .max()
+    }
+
+    pub fn knows(&self, phrases: &[u64]) -> bool {
+        phrases
+            .iter()
+            .all(|phrase| self.owners.contains_key(phrase))
+    }
+
+    pub fn phrases_of(&self, screen: usize) -> &[u64] {
+        &self.screens[screen].phrases
+    }
+
+    fn shows(&self, screen: usize, reading: &Reading) -> bool {
+        let phrases = self.phrases_of(screen);
+        phrases
+            .iter()
+            .filter(|phrase| reading.phrases().any(|shown| shown == **phrase))
+            .count()
+            * 2
+            > phrases.len()
+    }
+
+    fn found(&mut self, reading: &Reading, arrival: &Arrival) -> Option<usize> {
+        let new: Vec<_> = reading
+            .segments
+            .iter()
+            .filter(|segment| {
+                segment
+                    .phrase
+                    .is_some_and(|phrase| !self.owners.contains_key(&phrase))
+            })
+            .collect();
+        let has_new_word = new.iter().any(|segment| segment.has_new_word);
+        let is_first = self.screens.is_empty();
+        if !(has_new_word || new.len() > 1 || is_first) || self.screens.len() == MAX_SCREENS {
+            return None;
+        }
+        let phrases: Vec<_> = new.iter().filter_map(|segment| segment.phrase).collect();
+        self.owners
+            .extend(phrases.iter().map(|phrase| (*phrase, self.screens.len())));
+        let worth =
+            if has_new_word { 1.0 } else { 0.3 } * if arrival.is_by_scrolling { 0.15 } else { 1.0 };
+        let first = Some((arrival.history)())
+            .filter(|way| way.inputs.len() <= MAX_WAY_INPUTS)
+            .unwrap_or_else(|| arrival.trail.clone());
+        self.screens.push(Screen {
+            phrases,
+            shortest: arrival.trail.clone(),
+            first,
+            variants: Vec::new(),
+            worth,
+            attention: 0.0,
+        });
+        Some(self.screens.len() - 1)
+    }
+
+    pub fn note(&mut self, reading: &Reading, arrival: &Arrival, random: &mut Rng) -> Novelty {
+        if arrival.trail.inputs.len() > MAX_WAY_INPUTS {
+            return Novelty::None;
+        }
+        let founded = self.found(reading, arrival);
+        let Some(index) = founded.or_else(|| self.screen_of(reading)) else {
+            return Novelty::None;
+        };
+        let known_details = self.details.len();
+        if known_details < MAX_DETAILS {
+            self.details
+                .extend(reading.details.iter().map(|detail| hash((index, detail))));
+        }
+        if founded.is_some() {
+            return Novelty::Screen(index);
+        }
+        let is_shorter = arrival.trail.inputs.len() < self.screens[index].shortest.inputs.len()
+            && self.shows(index, reading);
+        let screen = &mut self.screens[index];
+        screen.attention += 1.0 / MOVES_PER_RETURN;
+        if is_shorter {
+            screen.shortest = arrival.trail.clone();
+            return Novelty::ShorterWay(index);
+        } else if self.details.len() == known_details {
+            return Novelty::None;
+        }
+        if screen.variants.len() == MAX_VARIANTS {
+            screen.variants.swap_remove(random.usize(..MAX_VARIANTS));
+        }
+        screen.variants.push((arrival.trail.clone(), 0));
+        Novelty::Detail
+    }
+
+    /// A screen that has had little attention, and a way to it. The screen is given only with its shortest way.
+    pub fn choose(&mut self, random: &mut Rng) -> Option<(Way, Option<usize>)> {
+        let weight = |screen: &Screen| {
+            screen.worth
+                / (1.0 + screen.attention)
+                / (1.0 + screen.shortest.inputs.len() as f64 / 20.0)
+        };
+        let index =
+            super::chooser::weighted(&self.screens.iter().map(weight).collect::<Vec<_>>(), random)?;
+        let screen = &mut self.screens[index];
+        screen.attention += 1.0;
+        if screen.variants.is_empty() || random.bool() {
+            return Some((screen.shortest.clone(), Some(index)));
+        }
+        let drawn = [(); 2].map(|()| random.usize(..screen.variants.len()));
+        let least_taken = drawn
+            .into_iter()
+            .min_by_key(|variant| screen.variants[*variant].1)?;
+        screen.variants[least_taken].1 += 1;
+        Some((screen.variants[least_taken].0.clone(), None))
+    }
+
+    /// Call with what the shortest way to `screen` has led to.
+    pub fn check_arrival(&mut self, screen: usize, reading: &Reading) {
+        if !self.shows(screen, reading) {
+            let screen = &mut self.screens[screen];
+            screen.shortest = screen.first.clone();
+            screen.worth *= 0.7;
+        }
+    }
+}

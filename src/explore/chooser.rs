@@ -1,0 +1,181 @@
+//! Choosing the next move by what earlier ones did: those not yet tried on this screen, of the kinds that have an
+//! effect there, and not those that end the program.
+
+use fastrand::Rng;
+use strum::IntoEnumIterator;
+
+use super::hash;
+use super::input::Input;
+use super::moves::{Kind, Move, View};
+use crate::terminal::{Key, KeyCode};
+
+/// The table never grows. Two things that share an entry only blur each other's figures.
+const TALLIES: usize = 1 << 21;
+const CANDIDATES: usize = 4;
+const MAX_DRAWS: usize = 20;
+/// Stands for every screen.
+const ANYWHERE: u64 = 0;
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    tries: u8,
+    effects: u8,
+    /// Each end of the program counts more, the more time it has cost.
+    endings: u8,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effect {
+    None,
+    Shown,
+    Ended,
+    Stalled,
+}
+
+pub struct Chooser {
+    tallies: Vec<Tally>,
+    /// What each kind's weight is multiplied by in this launch.
+    swarm: Vec<f64>,
+}
+
+/// An index, each as likely as its weight says.
+pub fn weighted(weights: &[f64], random: &mut Rng) -> Option<usize> {
+    let mut left = random.f64() * weights.iter().sum::<f64>();
+    weights.iter().position(|weight| {
+        left -= weight;
+        left < 0.0
+    })
+}
+
+impl Chooser {
+    pub fn new() -> Self {
+        Self {
+            tallies: vec![Tally::default(); TALLIES],
+            swarm: Vec::new(),
+        }
+    }
+
+    fn tally(&self, shape: u64, subject: impl std::hash::Hash) -> Tally {
+        self.tallies[hash((shape, subject)) as usize % TALLIES]
+    }
+
+    fn count(&mut self, shape: u64, subject: impl std::hash::Hash, effect: Effect) {
+        let tally = &mut self.tallies[hash((shape, subject)) as usize % TALLIES];
+        if tally.tries == u8::MAX {
+            *tally = Tally {
+                tries: tally.tries / 2,
+                effects: tally.effects / 2,
+                endings: tally.endings / 2,
+            };
+        }
+        tally.tries += 1;
+        tally.effects += u8::from(effect == Effect::Shown);
+        tally.endings = tally.endings.saturating_add(match effect {
+            Effect::None | Effect::Shown => 0,
+            Effect::Ended => 1,
+            Effect::Stalled => 8,
+        });
+    }
+
+    /// Some bugs need much of one kind of input, and others the lack of one.
+    pub fn begin_launch(&mut self, random: &mut Rng) {
+        let is_mixed = random.u8(..3) == 0;
+        let factor = |_| {
+            if is_mixed {
+                1.0
+            } else {
+                *super::texts::pick(&[0.02, 0.02, 0.02, 1.0, 1.0, 1.0, 1.0, 4.0], random)
+            }
+        };
+        self.swarm = Kind::iter().map(factor).collect();
+    }
+
+    fn promise(&self, kind: Kind, shape: u64) -> f64 {
+        let (here, anywhere) = (self.tally(shape, kind), self.tally(ANYWHERE, kind));
+        let usual =
+            ((f64::from(anywhere.effects) + 1.0) / (f64::from(anywhere.tries) + 1.0)).max(0.3);
+        let rate = (f64::from(here.effects) + 2.0 * usual) / (f64::from(here.tries) + 2.0);
+        // Where text shows there is a field, and filling it is what the screen is for.
+        if kind.fills_a_field() {
+            (3.0 * rate * rate).max(0.02)
+        } else {
+            rate.max(0.04)
+        }
+    }
+
+    /// How likely it is to be passed over.
+    fn risk(&self, candidate: &Move, shape: u64, view: &View) -> f64 {
+        let rate =
+            |tally: Tally, doubt: f64| f64::from(tally.endings) / (f64::from(tally.tries) + doubt);
+        let (here, anywhere) = (
+            self.tally(shape, candidate),
+            self.tally(ANYWHERE, candidate),
+        );
+        // A key that quits elsewhere is worth one try on each screen.
+        let by_others = if here.tries == 0 {
+            rate(anywhere, 1.0).min(0.8)
+        } else {
+            0.0
+        };
+        // The next input has to wait, or the two would be read as one key.
+        let is_slow = view.modes.kitty.is_empty()
+            && matches!(
+                candidate.last(),
+                Some(Input::Key(
+                    Key {
+                        code: KeyCode::Escape,
+                        ..
+                    },
+                    _
+                ))
+            );
+        rate(here, 0.05)
+            .max(by_others)
+            .max(if is_slow { 0.8 } else { 0.0 })
+            .min(0.995)
+    }
+
+    pub fn choose(&self, shape: u64, view: &View, random: &mut Rng) -> (Kind, Move) {
+        let kinds: Vec<_> = Kind::iter().collect();
+        let weight =
+            |(kind, factor): (&Kind, &f64)| kind.weight(view) * factor * self.promise(*kind, shape);
+        let weights: Vec<_> = kinds.iter().zip(&self.swarm).map(weight).collect();
+        for _ in 0..MAX_DRAWS {
+            let kind = kinds[weighted(&weights, random).unwrap_or(0)];
+            let count = if random.u8(..4) == 0 || kind == Kind::Again {
+                1
+            } else {
+                CANDIDATES
+            };
+            let mut candidates: Vec<_> =
+                (0..count).filter_map(|_| kind.make(view, random)).collect();
+            candidates.retain(|candidate| random.f64() >= self.risk(candidate, shape, view));
+            let staleness = |candidate: &Move| {
+                let tally = self.tally(shape, subject_of(kind, candidate));
+                u32::from(tally.tries) * if tally.effects == 0 { 6 } else { 1 }
+            };
+            if let Some(freshest) = candidates.into_iter().min_by_key(staleness) {
+                return (kind, freshest);
+            }
+        }
+        (Kind::Navigate, vec![Input::key(KeyCode::ArrowDown)])
+    }
+
+    pub fn learn(&mut self, shape: u64, kind: Kind, made: &Move, effect: Effect) {
+        for place in [shape, ANYWHERE] {
+            self.count(place, kind, effect);
+            self.count(place, made, effect);
+        }
+        if subject_of(kind, made).len() != made.len() {
+            self.count(shape, subject_of(kind, made), effect);
+        }
+    }
+}
+
+/// What is new about filling a field is the text, and not how the field was cleared.
+fn subject_of(kind: Kind, made: &Move) -> &[Input] {
+    let text = made
+        .iter()
+        .position(|input| matches!(input, Input::Text(_)));
+    &made[text.filter(|_| kind.fills_a_field()).unwrap_or(0)..]
+}

@@ -1,0 +1,388 @@
+//! From sightings to findings: each bug is shrunk by a worker, saved as a spec, and replayed as `test` would run it.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use sha2::{Digest, Sha256};
+
+use super::job::{self, ExploreJob, Sighting, Update};
+use super::root::{Pace, Root};
+use super::roots::Origin;
+use super::shrink::{ShrinkJob, Shrunk};
+use super::survey::LONGEST_LAUNCH;
+use super::{Request, input, rules};
+use crate::files::{self, paths};
+use crate::output::{self, DIM, Lines, PLAIN, Progress, RED, Stdout, YELLOW};
+use crate::process;
+use crate::report::{Details, Period, Suite};
+use crate::results::{ReportVersion, SpecResult, StepStatus};
+use crate::run::{Bug, BugKind, Outcome};
+use crate::spec::{NewSpec, OUTPUT, RUN_TIMEOUT};
+use crate::suite::{self, Finished, Listener, Outputs, Runs, Selected, Task, Tracing};
+use crate::text::{counted, hex};
+use crate::worker::{News, Pool};
+
+const LEAST_SHRINKING: Duration = Duration::from_secs(60);
+const MAX_SIGHTINGS: usize = 4;
+const REPLAYS: usize = 10;
+/// Each replay of a hang takes its whole limit.
+const REPLAYS_OF_A_HANG: usize = 4;
+/// A spec gets this many times the time and the output that its trial needed.
+const HEADROOM: u64 = 4;
+
+/// The sightings of one bug.
+pub struct Lead {
+    /// `crash-1a2b3c`.
+    pub name: String,
+    pub is_ignored: bool,
+    draft: PathBuf,
+    /// The most promising first.
+    sightings: Vec<Sighting>,
+}
+
+fn name_of(bug: &Bug, root: &Root) -> String {
+    format!(
+        "{}-{}",
+        bug.kind,
+        hex(&Sha256::digest(format!("{}\n{}", root.program(), bug.place))[..3])
+    )
+}
+
+fn is_ignored(bug: &Bug, root: &Root) -> bool {
+    let description = format!("{}: {} {}.json", bug.kind, bug.place, name_of(bug, root));
+    root.header
+        .steering
+        .ignore
+        .iter()
+        .any(|known| description.contains(known))
+}
+
+impl Lead {
+    pub fn new(sighting: Sighting, root: &Root) -> Self {
+        let name = name_of(&sighting.bug, root);
+        let draft = root.plan.path.with_file_name(format!("{name}.json.draft"));
+        Self {
+            is_ignored: !sighting.is_suspicion && is_ignored(&sighting.bug, root),
+            name,
+            draft,
+            sightings: vec![sighting],
+        }
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.sightings.extend(other.sightings);
+        self.sightings
+            .sort_by_key(|sighting| (sighting.is_suspicion, sighting.way.inputs.len()));
+        let mut last_inputs = Vec::new();
+        // Suspicions that end alike have one cause.
+        self.sightings.retain(|sighting| {
+            let last = sighting.way.inputs.last().cloned();
+            let is_repeat = sighting.is_suspicion && last_inputs.contains(&last);
+            last_inputs.push(last);
+            !is_repeat
+        });
+        self.sightings.truncate(MAX_SIGHTINGS);
+    }
+
+    pub fn is_suspicion(&self) -> bool {
+        self.sightings[0].is_suspicion
+    }
+
+    fn unshrunk(&self) -> Shrunk {
+        let sighting = self.sightings[0].clone();
+        let pace = Pace {
+            awaits_drawing: sighting.draws,
+            awaits_listening: true,
+            key_delay_ms: None,
+        };
+        Shrunk {
+            from_inputs: sighting.way.inputs.len(),
+            sighting,
+            pace,
+            output_bytes: OUTPUT.default,
+            duration: Duration::from_millis(RUN_TIMEOUT.default),
+        }
+    }
+}
+
+fn spec_of(shrunk: &Shrunk, root: &Root) -> NewSpec {
+    let Sighting { bug, way, .. } = &shrunk.sighting;
+    let mut spec = root.spec_of(&way.inputs, shrunk.pace);
+    spec.name = name_of(bug, root);
+    spec.max_output_bytes = OUTPUT.raised_for(shrunk.output_bytes * HEADROOM);
+    spec.run_timeout_ms = RUN_TIMEOUT.raised_for(shrunk.duration.as_millis() as u64 * HEADROOM);
+    if let Some(rule) = root
+        .header
+        .steering
+        .rules
+        .iter()
+        .find(|rule| rules::bug_of(rule) == *bug)
+    {
+        spec.steps.push(rules::last_step(
+            rule,
+            spec.steps.iter().any(|step| step.action.is_change()),
+        ));
+    }
+    spec
+}
+
+fn write(path: &std::path::Path, spec: &NewSpec) -> bool {
+    files::write_atomically(path, spec.to_text().as_bytes())
+        .inspect_err(|error| output::error(&error.to_string()))
+        .is_ok()
+}
+
+pub fn save_draft(lead: &Lead, root: &Root) {
+    write(&lead.draft, &spec_of(&lead.unshrunk(), root));
+}
+
+/// One for each lead, if it has come back.
+fn shrink_all(request: &Request, origins: &[Origin], leads: &[&Lead]) -> Vec<Option<Shrunk>> {
+    let ends_at = Instant::now() + request.time.max(LEAST_SHRINKING);
+    let (mut pool, progress) = (Pool::new(), Progress::default());
+    let (mut shrunk, mut next) = (vec![None; leads.len()], 0);
+    loop {
+        while next < leads.len() && pool.busy() < request.jobs && !process::is_cancelled() {
+            // Most need far less than their share, so each may take two.
+            let shares = (leads.len() - next).div_ceil(request.jobs) as f64;
+            let time = ends_at
+                .saturating_duration_since(Instant::now())
+                .mul_f64(2.0 / (shares + 1.0));
+            let with_plan = |sighting: &Sighting| {
+                (
+                    sighting.clone(),
+                    origins[sighting.way.root].root.plan.clone(),
+                )
+            };
+            let job = ShrinkJob {
+                index: next,
+                sightings: leads[next].sightings.iter().map(with_plan).collect(),
+                time,
+            };
+            if let Err(error) =
+                pool.assign(&ExploreJob::Shrink(job.into()), next, time + LONGEST_LAUNCH)
+            {
+                output::warning(&error.to_string());
+            }
+            next += 1;
+            progress.show(&format!("Shrinking {next} of {}", leads.len()));
+        }
+        if process::is_cancelled() || pool.busy() == 0 {
+            pool.dismiss_all();
+            if pool.is_empty() {
+                progress.show("");
+                return shrunk;
+            }
+        }
+        match pool.wait() {
+            Some(News::Update(Update::Shrunk(index, found))) => shrunk[index] = Some(found),
+            Some(News::Done { outcome, .. }) => job::warn_of(&outcome),
+            Some(News::Lost { worker, .. }) => job::warn_of(&worker.outcome(job::blank_result())),
+            Some(News::Update(_)) | None => {}
+        }
+    }
+}
+
+impl Listener for Option<Finished> {
+    fn started(&mut self, _: &Selected) {}
+
+    fn finished(&mut self, _: &Selected, finished: Finished) {
+        *self = Some(finished);
+    }
+}
+
+/// `None` if it does not fail in the same way. A replay that is cancelled leaves the first sighting as its result.
+fn replay(selected: &Selected, bug: &Bug, root: &Root, jobs: usize) -> Option<Finished> {
+    let task = Task {
+        options: root.plan.options.clone(),
+        trace: Some(Tracing::Failures),
+        ..Task::default()
+    };
+    let repeat = if bug.kind == BugKind::Hang {
+        REPLAYS_OF_A_HANG
+    } else {
+        REPLAYS
+    };
+    let (mut outputs, mut replayed) = (Outputs::new(None, None), None);
+    suite::run(
+        &suite::Plan {
+            specs: &[(selected, task)],
+            jobs,
+            repeat,
+            fail_fast: false,
+        },
+        &mut outputs,
+        &mut replayed,
+    );
+    let is_same = |finished: &Finished| match bug.kind {
+        BugKind::Rule => finished
+            .result
+            .steps
+            .last()
+            .is_some_and(|step| step.status == StepStatus::Failed),
+        _ => finished
+            .explanation
+            .bug
+            .as_ref()
+            .is_some_and(|found| found.kind == bug.kind),
+    };
+    replayed.filter(is_same).or_else(|| {
+        let mut outcome = Outcome::new(selected.blank_result());
+        outcome.fail(bug.clone().into());
+        let sighted = outputs.finish(selected, outcome, Runs::default());
+        process::is_cancelled().then_some(sighted)
+    })
+}
+
+struct Findings<'a> {
+    stdout: &'a mut Stdout,
+    results: Vec<SpecResult>,
+    details: Vec<Details>,
+    unconfirmed: usize,
+}
+
+impl Findings<'_> {
+    fn announce(
+        &mut self,
+        label: (anstyle::Style, &str),
+        sighting: &Sighting,
+        root: &Root,
+        facts: &str,
+        path: Option<&std::path::Path>,
+    ) {
+        let Sighting { bug, way, .. } = sighting;
+        let inputs = input::describe(&way.inputs, &root.given);
+        let when = if inputs.is_empty() {
+            "at the start".into()
+        } else {
+            format!("after {inputs}")
+        };
+        let mut lines = Lines::default();
+        lines.add(&[
+            (label.0.bold(), label.1),
+            (PLAIN, &format!(" {}: {}", bug.kind, bug.place)),
+        ]);
+        lines.add(&[
+            (PLAIN, &format!("  {when}")),
+            (DIM, &format!("  ({facts})")),
+        ]);
+        path.iter()
+            .for_each(|path| lines.add(&[(PLAIN, &format!("  {}", paths::display(path)))]));
+        lines.add(&[]);
+        self.stdout.print(&lines);
+    }
+
+    /// False if it did not come back.
+    fn add(&mut self, shrunk: &Shrunk, root: &Root, jobs: usize) -> bool {
+        let (spec, bug) = (spec_of(shrunk, root), &shrunk.sighting.bug);
+        let path = root.plan.path.with_file_name(format!("{}.json", spec.name));
+        if self
+            .results
+            .iter()
+            .any(|result| result.finding.as_ref() == Some(&spec.name))
+        {
+            return true;
+        }
+        let selected = Selected::from_text(&path, spec.to_text());
+        let Some(finished) = replay(&selected, bug, root, jobs) else {
+            return false;
+        };
+        let replays = match finished.runs {
+            Runs { ended: 0, .. } => "not replayed".into(),
+            Runs { ended, failed } => format!("fails {} in {ended}", counted(failed, "time")),
+        };
+        let facts = format!(
+            "{}, from {}; {replays}",
+            counted(spec.steps.len(), "step"),
+            counted(shrunk.from_inputs, "input")
+        );
+        let is_saved = write(&path, &spec);
+        self.announce(
+            (RED, "FOUND"),
+            &shrunk.sighting,
+            root,
+            &facts,
+            is_saved.then_some(&path),
+        );
+        let (result, details) = Details::of_run(&selected, finished);
+        self.results.push(SpecResult {
+            finding: Some(spec.name),
+            ..result
+        });
+        self.details.push(details);
+        true
+    }
+}
+
+/// Gives the findings, and how many sightings did not come back.
+pub fn confirm(
+    request: &Request,
+    origins: &[Origin],
+    leads: &[Lead],
+    stdout: &mut Stdout,
+) -> (Suite, usize) {
+    let root_of = |sighting: &Sighting| &origins[sighting.way.root].root;
+    let mut findings = Findings {
+        stdout,
+        results: Vec::new(),
+        details: Vec::new(),
+        unconfirmed: 0,
+    };
+    let (ignored, mut leads): (Vec<_>, Vec<_>) = leads.iter().partition(|lead| lead.is_ignored);
+    // Waiting for hangs takes whatever time is left.
+    leads.sort_by_key(|lead| lead.is_suspicion());
+    for (lead, shrunk) in leads.iter().zip(shrink_all(request, origins, &leads)) {
+        let shrunk = shrunk
+            .or_else(|| (process::is_cancelled() && !lead.is_suspicion()).then(|| lead.unshrunk()));
+        let has_enough = request
+            .max_findings
+            .is_some_and(|most| findings.results.len() >= most);
+        let is_settled = match &shrunk {
+            _ if has_enough => continue,
+            Some(Shrunk { sighting, .. }) if is_ignored(&sighting.bug, root_of(sighting)) => {
+                findings.announce(
+                    (YELLOW, "IGNORED"),
+                    sighting,
+                    root_of(sighting),
+                    "listed in \"ignore\"",
+                    None,
+                );
+                true
+            }
+            Some(shrunk) => findings.add(shrunk, root_of(&shrunk.sighting), request.jobs),
+            // It was only slow.
+            None => lead.is_suspicion(),
+        };
+        if is_settled {
+            let _ = std::fs::remove_file(&lead.draft);
+        } else {
+            let sighting = &lead.sightings[0];
+            findings.unconfirmed += 1;
+            findings.announce(
+                (YELLOW, "UNCONFIRMED"),
+                sighting,
+                root_of(sighting),
+                "seen, but it did not come back",
+                Some(&lead.draft),
+            );
+        }
+    }
+    for sighting in ignored.iter().map(|lead| &lead.sightings[0]) {
+        findings.announce(
+            (YELLOW, "IGNORED"),
+            sighting,
+            root_of(sighting),
+            "listed in \"ignore\"",
+            None,
+        );
+    }
+    let now = chrono::Utc::now().timestamp_millis();
+    let suite = Suite {
+        period: Some(Period {
+            start: now,
+            end: now,
+        }),
+        ..Suite::new(ReportVersion::LATEST, findings.results, findings.details)
+    };
+    (suite, findings.unconfirmed)
+}

@@ -1,0 +1,151 @@
+//! What a worker does for `explore`, and what it and the runner tell each other.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::ExploreError;
+use super::input::Way;
+use super::search::{self, SearchJob};
+use super::shrink::{self, ShrinkJob, Shrunk};
+use crate::process;
+use crate::results::SpecResult;
+use crate::run::{Bug, Outcome};
+use crate::spec::{SpecError, WorkspaceSpec};
+use crate::suite::Selected;
+use crate::worker::{Job, Pool, Runner};
+use crate::workspace::Workspace;
+
+const LONGEST_PROBE: Duration = Duration::from_secs(60);
+
+#[derive(Serialize, Deserialize)]
+pub enum ExploreJob {
+    Probe,
+    Search(SearchJob),
+    Shrink(Box<ShrinkJob>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Order {
+    /// Another worker has found these phrases there.
+    Visit(Way, Vec<u64>),
+    Stop,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Update {
+    /// What is wrong with the confinement, if anything.
+    Probed(Option<String>),
+    /// Since the last update.
+    Inputs(u64),
+    Screen(Discovery),
+    Sighting(Sighting),
+    Note(String),
+    CannotStart(usize, String),
+    /// For the bug with this index.
+    Shrunk(usize, Shrunk),
+}
+
+/// A new screen, or a shorter way to one.
+#[derive(Serialize, Deserialize)]
+pub struct Discovery {
+    pub phrases: Vec<u64>,
+    pub way: Way,
+    pub text: String,
+    pub width: u16,
+}
+
+/// A bug, seen once.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Sighting {
+    pub bug: Bug,
+    pub way: Way,
+    /// The program was only silent for a while.
+    pub is_suspicion: bool,
+    /// The program draws before its first input.
+    pub draws: bool,
+}
+
+/// These jobs run many programs or none, so their own result says nothing unless they fail.
+pub fn blank_result() -> SpecResult {
+    Selected::from_text("explore".as_ref(), String::new()).blank_result()
+}
+
+fn probe(runner: &Runner<ExploreJob>) -> std::io::Result<Vec<String>> {
+    let workspace = Workspace::create(&crate::host::temp_directory(), &WorkspaceSpec::default())?;
+    runner.announce_workspace(workspace.root());
+    let [outside, inside] = ["outside", "inside"].map(|name| workspace.root().join(name));
+    let through = std::fs::create_dir(&outside)
+        .and_then(|()| std::fs::create_dir(&inside))
+        .and_then(|()| process::what_gets_through(&outside, &inside));
+    workspace.remove()?;
+    through
+}
+
+pub fn require_confinement() -> Result<(), ExploreError> {
+    let mut problem = Some("the probe gave no answer".to_string());
+    Pool::new().run_alone(
+        &ExploreJob::Probe,
+        LONGEST_PROBE,
+        blank_result(),
+        |update| {
+            if let Update::Probed(found) = update {
+                problem = found;
+            }
+        },
+    );
+    match problem.or_else(process::why_confinement_is_lacking) {
+        _ if process::is_cancelled() => Err(ExploreError::Nothing("the run was cancelled".into())),
+        Some(problem) => Err(ExploreError::NotConfined(problem)),
+        None => Ok(()),
+    }
+}
+
+impl Job for ExploreJob {
+    const NAME: &str = "explore";
+    type Request = Order;
+    type Update = Update;
+
+    fn run(self, runner: &Runner<Self>) -> Result<Outcome, SpecError> {
+        let unclean = match self {
+            Self::Probe => {
+                runner.tell(Update::Probed(match probe(runner) {
+                    Ok(through) if through.is_empty() => None,
+                    Ok(through) => Some(format!(
+                        "outside its workspace, a program could {}",
+                        through.join(", ")
+                    )),
+                    Err(error) => Some(format!("it could not be tried ({error})")),
+                }));
+                None
+            }
+            Self::Search(job) => search::run(&job, runner)?,
+            Self::Shrink(job) => shrink::run(*job, runner)?,
+        };
+        Ok(unclean.unwrap_or_else(|| Outcome::new(blank_result())))
+    }
+}
+
+/// A process or a workspace is left. More launches would only leave more.
+pub fn is_unclean(outcome: &Outcome) -> bool {
+    outcome.result.cleanup.failure.is_some() || outcome.result.retained_path().is_some()
+}
+
+/// Says what a worker has left behind, or why it was lost.
+pub fn warn_of(outcome: &Outcome) {
+    let result = &outcome.result;
+    for failure in result
+        .failure
+        .iter()
+        .chain(result.other_failures())
+        .filter(|_| !process::is_cancelled())
+    {
+        crate::output::warning(&format!("a job has stopped early: {}", failure.message));
+    }
+    if let Some(path) = result
+        .retained_path()
+        .filter(|path| std::path::Path::new(path).exists())
+    {
+        crate::output::warning(&format!("the workspace {path} is retained"));
+    }
+}

@@ -1,0 +1,109 @@
+//! Playing a program to find its bugs, and handing each back as a short spec.
+//!
+//! A `Root` is a way to start the program. In each worker a `Search` launches it again and again as a `Player`, makes
+//! a `Reading` of each screen, keeps the ways to new ones in its `Atlas`, and lets a `Chooser` pick the next `Input`s.
+//! The runner's `Survey` collects screens and `Sighting`s of bugs. Workers then `shrink` each bug's way, and
+//! `findings` saves and replays it.
+
+mod atlas;
+mod chooser;
+mod findings;
+mod hints;
+mod input;
+mod job;
+mod manners;
+mod moves;
+mod player;
+mod reading;
+mod root;
+mod roots;
+mod rules;
+mod search;
+mod shrink;
+mod simpler;
+mod survey;
+mod texts;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::files::{self, WriteError};
+use crate::output::Stdout;
+use crate::record::{Program, RecordError};
+use crate::report::{Exploration, Suite};
+use crate::spec::SpecError;
+use crate::suite::Selected;
+use crate::text::counted;
+pub use job::ExploreJob;
+
+pub struct Request {
+    /// To go on from. With none, `program` is started.
+    pub specs: Vec<Selected>,
+    pub program: Program,
+    pub time: Duration,
+    pub seed: u64,
+    pub jobs: usize,
+    pub max_findings: Option<usize>,
+    pub output: PathBuf,
+    pub is_confined: bool,
+}
+
+/// Why nothing could be explored.
+#[derive(Debug, thiserror::Error)]
+pub enum ExploreError {
+    #[error(transparent)]
+    Program(#[from] RecordError),
+    #[error(transparent)]
+    Spec(#[from] SpecError),
+    #[error(transparent)]
+    Write(#[from] WriteError),
+    #[error(
+        "confinement does not hold here: {0}.\nRandom keys can delete files and end processes. Explore on Linux 6.12 or later, or \
+         pass --unconfined inside a throwaway container."
+    )]
+    NotConfined(String),
+    #[error("nothing could be explored: {0}")]
+    Nothing(String),
+}
+
+/// The suite has a failed result for each finding.
+pub fn explore(request: &Request, stdout: &mut Stdout) -> Result<Suite, ExploreError> {
+    let started = chrono::Utc::now().timestamp_millis();
+    let mut origins = roots::of(request)?;
+    // Found out now, and not after the search.
+    let any_finding = request.output.join("finding.json");
+    files::Staged::new(&any_finding, b"").map_err(|error| WriteError::new(&any_finding, error))?;
+    if request.is_confined {
+        job::require_confinement()?;
+    }
+    stdout.line(&format!(
+        "Exploring for {:?} with {} and seed {}.",
+        request.time,
+        counted(request.jobs, "job"),
+        request.seed
+    ));
+
+    let survey = survey::take(request, &mut origins, stdout)?;
+    let (mut suite, unconfirmed) = findings::confirm(request, &origins, &survey.sightings, stdout);
+    let screens = survey.screens(&origins);
+    survey::describe(&screens, stdout);
+    suite
+        .period
+        .iter_mut()
+        .for_each(|period| period.start = started);
+    suite.exploration = Some(Exploration {
+        seed: request.seed,
+        inputs: survey.inputs,
+        screens,
+        findings: suite.report.results.len(),
+        unconfirmed,
+    });
+    Ok(suite)
+}
+
+fn hash(value: impl std::hash::Hash) -> u64 {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+    // With no random keys, so that a seed gives the same search.
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
