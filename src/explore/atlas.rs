@@ -3,6 +3,7 @@
 //! A screen is founded by phrases that were never shown before, and owns them from then on. Whatever is shown later
 //! belongs to the youngest screen that owns one of its phrases. So a dialog is one screen, whatever lies behind it.
 
+use super::trail::Trail;
 use std::collections::{HashMap, HashSet};
 
 use fastrand::Rng;
@@ -14,7 +15,7 @@ use super::reading::Reading;
 const MAX_SCREENS: usize = 2_000;
 const MAX_VARIANTS: usize = 16;
 const MAX_DETAILS: usize = 500_000;
-const MAX_WAY_INPUTS: usize = 150;
+const MAX_WAY_KEYS: usize = 400;
 /// This many moves on a screen count as much as one return to it.
 const MOVES_PER_RETURN: f64 = 12.0;
 
@@ -23,10 +24,14 @@ struct Screen {
     shortest: Way,
     /// All that was sent when it was first seen. A shorter way may lack something that does not show.
     first: Way,
+    /// A direct way has failed to lead to it, so it depends on what was done on the way.
+    needs_detours: bool,
     /// Ways to it with another selection, or other numbers, and how often each was taken.
     variants: Vec<(Way, u32)>,
     worth: f64,
     attention: f64,
+    /// The worth of its best offer when it was last seen.
+    appeal: f64,
 }
 
 #[derive(Default)]
@@ -46,8 +51,7 @@ pub enum Novelty {
 
 /// How a screen was come upon.
 pub struct Arrival<'a> {
-    /// Without the inputs that seemed to do nothing.
-    pub trail: &'a Way,
+    pub trail: &'a Trail,
     pub history: &'a dyn Fn() -> Way,
     /// Scrolling shows new text without end, but seldom new behaviour.
     pub is_by_scrolling: bool,
@@ -65,6 +69,16 @@ impl Atlas {
         phrases
             .iter()
             .all(|phrase| self.owners.contains_key(phrase))
+    }
+
+    pub fn note_appeal(&mut self, reading: &Reading, appeal: f64) {
+        if let Some(screen) = self.screen_of(reading) {
+            self.screens[screen].appeal = appeal;
+        }
+    }
+
+    pub fn shortest_way(&self, screen: usize) -> &Way {
+        &self.screens[screen].shortest
     }
 
     pub fn phrases_of(&self, screen: usize) -> &[u64] {
@@ -102,21 +116,26 @@ impl Atlas {
         let worth =
             if has_new_word { 1.0 } else { 0.3 } * if arrival.is_by_scrolling { 0.15 } else { 1.0 };
         let first = Some((arrival.history)())
-            .filter(|way| way.inputs.len() <= MAX_WAY_INPUTS)
-            .unwrap_or_else(|| arrival.trail.clone());
+            .filter(|way| way.keys() <= MAX_WAY_KEYS)
+            .unwrap_or_else(|| arrival.trail.effective.clone());
         self.screens.push(Screen {
             phrases,
-            shortest: arrival.trail.clone(),
+            shortest: arrival.trail.direct.clone(),
             first,
+            needs_detours: false,
             variants: Vec::new(),
             worth,
             attention: 0.0,
+            appeal: 1.0,
         });
         Some(self.screens.len() - 1)
     }
 
     pub fn note(&mut self, reading: &Reading, arrival: &Arrival, random: &mut Rng) -> Novelty {
-        if arrival.trail.inputs.len() > MAX_WAY_INPUTS {
+        let Trail {
+            direct, effective, ..
+        } = arrival.trail;
+        if direct.keys() > MAX_WAY_KEYS {
             return Novelty::None;
         }
         let founded = self.found(reading, arrival);
@@ -131,12 +150,17 @@ impl Atlas {
         if founded.is_some() {
             return Novelty::Screen(index);
         }
-        let is_shorter = arrival.trail.inputs.len() < self.screens[index].shortest.inputs.len()
-            && self.shows(index, reading);
+        let way = if self.screens[index].needs_detours {
+            effective
+        } else {
+            direct
+        };
+        let is_shorter =
+            way.cost() < self.screens[index].shortest.cost() && self.shows(index, reading);
         let screen = &mut self.screens[index];
         screen.attention += 1.0 / MOVES_PER_RETURN;
         if is_shorter {
-            screen.shortest = arrival.trail.clone();
+            screen.shortest = way.clone();
             return Novelty::ShorterWay(index);
         } else if self.details.len() == known_details {
             return Novelty::None;
@@ -144,22 +168,34 @@ impl Atlas {
         if screen.variants.len() == MAX_VARIANTS {
             screen.variants.swap_remove(random.usize(..MAX_VARIANTS));
         }
-        screen.variants.push((arrival.trail.clone(), 0));
+        let way = if effective.cost() <= MAX_WAY_KEYS / 2 {
+            effective
+        } else {
+            direct
+        };
+        screen.variants.push((way.clone(), 0));
         Novelty::Detail
     }
 
     /// A screen that has had little attention, and a way to it. The screen is given only with its shortest way.
-    pub fn choose(&mut self, random: &mut Rng) -> Option<(Way, Option<usize>)> {
+    pub fn choose(
+        &mut self,
+        goes_by_appeal: bool,
+        random: &mut Rng,
+    ) -> Option<(Way, Option<usize>)> {
         let weight = |screen: &Screen| {
-            screen.worth
-                / (1.0 + screen.attention)
-                / (1.0 + screen.shortest.inputs.len() as f64 / 20.0)
+            let interest = if goes_by_appeal {
+                screen.appeal.powi(2) / (1.0 + screen.attention).sqrt()
+            } else {
+                1.0 / (1.0 + screen.attention)
+            };
+            screen.worth * interest / (1.0 + screen.shortest.cost() as f64 / 40.0)
         };
         let index =
             super::chooser::weighted(&self.screens.iter().map(weight).collect::<Vec<_>>(), random)?;
         let screen = &mut self.screens[index];
         screen.attention += 1.0;
-        if screen.variants.is_empty() || random.bool() {
+        if screen.variants.is_empty() || random.f64() < screen.appeal.max(0.4) {
             return Some((screen.shortest.clone(), Some(index)));
         }
         let drawn = [(); 2].map(|()| random.usize(..screen.variants.len()));
@@ -176,6 +212,7 @@ impl Atlas {
             let screen = &mut self.screens[screen];
             screen.shortest = screen.first.clone();
             screen.worth *= 0.7;
+            screen.needs_detours = true;
         }
     }
 }

@@ -7,12 +7,14 @@ use strum::IntoEnumIterator;
 use super::hash;
 use super::input::Input;
 use super::moves::{Kind, Move, View};
-use crate::terminal::{Key, KeyCode};
+use crate::terminal::KeyCode;
 
 /// The table never grows. Two things that share an entry only blur each other's figures.
 const TALLIES: usize = 1 << 21;
 const CANDIDATES: usize = 4;
 const MAX_DRAWS: usize = 20;
+/// Escape takes as long as a hundred other keys, and a new launch is another way back.
+const ESCAPE_SHARE: f64 = 0.04;
 /// Stands for every screen.
 const ANYWHERE: u64 = 0;
 
@@ -96,15 +98,25 @@ impl Chooser {
             ((f64::from(anywhere.effects) + 1.0) / (f64::from(anywhere.tries) + 1.0)).max(0.3);
         let rate = (f64::from(here.effects) + 2.0 * usual) / (f64::from(here.tries) + 2.0);
         // Where text shows there is a field, and filling it is what the screen is for.
-        if kind.fills_a_field() {
-            (3.0 * rate * rate).max(0.02)
-        } else {
-            rate.max(0.04)
-        }
+        let worth = match kind {
+            _ if kind.fills_a_field() => {
+                (rate * rate * (1.0 + 2.0 / (1.0 + f64::from(here.tries) / 30.0))).max(0.02)
+            }
+            Kind::Edit => rate.max(0.04) * self.promise(Kind::Word, shape).max(0.5),
+            _ => rate.max(0.04),
+        };
+        worth / (1.0 + 8.0 * f64::from(anywhere.endings) / (f64::from(anywhere.tries) + 20.0))
+    }
+
+    /// How likely it is that typed text shows on this screen. `guess` is from its look alone.
+    pub fn takes_text(&self, shape: u64, guess: f64) -> f64 {
+        let tallies = [Kind::Word, Kind::Number, Kind::OddText].map(|kind| self.tally(shape, kind));
+        let sum = |count: fn(&Tally) -> u8| tallies.iter().map(count).map(f64::from).sum::<f64>();
+        (sum(|tally| tally.effects) + guess / 2.0) / (sum(|tally| tally.tries) + 0.5)
     }
 
     /// How likely it is to be passed over.
-    fn risk(&self, candidate: &Move, shape: u64, view: &View) -> f64 {
+    fn risk(&self, candidate: &Move, shape: u64) -> f64 {
         let rate =
             |tally: Tally, doubt: f64| f64::from(tally.endings) / (f64::from(tally.tries) + doubt);
         let (here, anywhere) = (
@@ -117,22 +129,14 @@ impl Chooser {
         } else {
             0.0
         };
-        // The next input has to wait, or the two would be read as one key.
-        let is_slow = view.modes.kitty.is_empty()
-            && matches!(
-                candidate.last(),
-                Some(Input::Key(
-                    Key {
-                        code: KeyCode::Escape,
-                        ..
-                    },
-                    _
-                ))
-            );
-        rate(here, 0.05)
+        let by_parts = candidate
+            .iter()
+            .map(|input| rate(self.tally(ANYWHERE, family_of(input)), 4.0))
+            .fold(0.0, f64::max);
+        rate(here, 0.5)
             .max(by_others)
-            .max(if is_slow { 0.8 } else { 0.0 })
-            .min(0.995)
+            .max(by_parts.min(0.9))
+            .min(0.98)
     }
 
     pub fn choose(&self, shape: u64, view: &View, random: &mut Rng) -> (Kind, Move) {
@@ -140,6 +144,7 @@ impl Chooser {
         let weight =
             |(kind, factor): (&Kind, &f64)| kind.weight(view) * factor * self.promise(*kind, shape);
         let weights: Vec<_> = kinds.iter().zip(&self.swarm).map(weight).collect();
+        let may_escape = !view.modes.kitty.is_empty() || random.f64() < ESCAPE_SHARE;
         for _ in 0..MAX_DRAWS {
             let kind = kinds[weighted(&weights, random).unwrap_or(0)];
             let count = if random.u8(..4) == 0 || kind == Kind::Again {
@@ -149,7 +154,8 @@ impl Chooser {
             };
             let mut candidates: Vec<_> =
                 (0..count).filter_map(|_| kind.make(view, random)).collect();
-            candidates.retain(|candidate| random.f64() >= self.risk(candidate, shape, view));
+            candidates.retain(|candidate| random.f64() >= self.risk(candidate, shape));
+            candidates.retain(|candidate| may_escape || !candidate.iter().any(Input::is_escape));
             let staleness = |candidate: &Move| {
                 let tally = self.tally(shape, subject_of(kind, candidate));
                 u32::from(tally.tries) * if tally.effects == 0 { 6 } else { 1 }
@@ -166,6 +172,8 @@ impl Chooser {
             self.count(place, kind, effect);
             self.count(place, made, effect);
         }
+        made.iter()
+            .for_each(|input| self.count(ANYWHERE, family_of(input), effect));
         if subject_of(kind, made).len() != made.len() {
             self.count(shape, subject_of(kind, made), effect);
         }
@@ -176,6 +184,17 @@ impl Chooser {
 fn subject_of(kind: Kind, made: &Move) -> &[Input] {
     let text = made
         .iter()
-        .position(|input| matches!(input, Input::Text(_)));
+        .position(|input| matches!(input, Input::Text(_) | Input::Burst(_)));
     &made[text.filter(|_| kind.fills_a_field()).unwrap_or(0)..]
+}
+
+/// Inputs that are likely to end a program for the same reason.
+fn family_of(input: &Input) -> u64 {
+    match input {
+        Input::Key(key, _) => hash(key),
+        Input::Text(text) | Input::Paste(text) | Input::Burst(text) => {
+            hash((text.chars().next(), text.len().checked_ilog(4)))
+        }
+        other => hash(other),
+    }
 }

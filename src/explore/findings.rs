@@ -24,6 +24,7 @@ use crate::worker::{News, Pool};
 
 const LEAST_SHRINKING: Duration = Duration::from_secs(60);
 const MAX_SIGHTINGS: usize = 4;
+const MAX_SUSPICIONS: usize = 12;
 const REPLAYS: usize = 10;
 /// Each replay of a hang takes its whole limit.
 const REPLAYS_OF_A_HANG: usize = 4;
@@ -62,7 +63,7 @@ impl Lead {
         let name = name_of(&sighting.bug, root);
         let draft = root.plan.path.with_file_name(format!("{name}.json.draft"));
         Self {
-            is_ignored: !sighting.is_suspicion && is_ignored(&sighting.bug, root),
+            is_ignored: !sighting.is_suspicion() && is_ignored(&sighting.bug, root),
             name,
             draft,
             sightings: vec![sighting],
@@ -72,20 +73,27 @@ impl Lead {
     pub fn absorb(&mut self, other: Self) {
         self.sightings.extend(other.sightings);
         self.sightings
-            .sort_by_key(|sighting| (sighting.is_suspicion, sighting.way.inputs.len()));
-        let mut last_inputs = Vec::new();
-        // Suspicions that end alike have one cause.
-        self.sightings.retain(|sighting| {
-            let last = sighting.way.inputs.last().cloned();
-            let is_repeat = sighting.is_suspicion && last_inputs.contains(&last);
-            last_inputs.push(last);
-            !is_repeat
+            .sort_by_key(|sighting| (sighting.is_suspicion(), sighting.way.inputs.len()));
+        let mut screens = Vec::new();
+        // Silences on one screen most likely have one cause, so the second of each comes after the first of all.
+        self.sightings.sort_by_cached_key(|sighting| {
+            screens.push(sighting.silent_on);
+            sighting.silent_on.map(|screen| {
+                screens
+                    .iter()
+                    .filter(|other| **other == Some(screen))
+                    .count()
+            })
         });
-        self.sightings.truncate(MAX_SIGHTINGS);
+        self.sightings.truncate(if self.is_suspicion() {
+            MAX_SUSPICIONS
+        } else {
+            MAX_SIGHTINGS
+        });
     }
 
     pub fn is_suspicion(&self) -> bool {
-        self.sightings[0].is_suspicion
+        self.sightings[0].is_suspicion()
     }
 
     fn unshrunk(&self) -> Shrunk {
@@ -138,7 +146,8 @@ pub fn save_draft(lead: &Lead, root: &Root) {
 
 /// One for each lead, if it has come back.
 fn shrink_all(request: &Request, origins: &[Origin], leads: &[&Lead]) -> Vec<Option<Shrunk>> {
-    let ends_at = Instant::now() + request.time.max(LEAST_SHRINKING);
+    // The rest is for the last trials, and the replays.
+    let ends_at = Instant::now() + request.time.max(LEAST_SHRINKING).mul_f64(0.75);
     let (mut pool, progress) = (Pool::new(), Progress::default());
     let (mut shrunk, mut next) = (vec![None; leads.len()], 0);
     loop {

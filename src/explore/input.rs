@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::spec::{Action, Area, Keys, Mouse, Place, Search, Step};
 use crate::terminal::{Key, KeyCode, Modifiers, MouseAction, Size};
 
+const ESCAPE_COST: usize = 40;
+const STALL_COST: usize = 2_000;
 const MAX_SHOWN_CHARACTERS: usize = 24;
 const MAX_SHOWN_WAY: usize = 300;
 
@@ -37,6 +39,26 @@ pub enum Spot {
 pub struct Way {
     pub root: usize,
     pub inputs: Vec<Rc<Input>>,
+    /// How often the program takes long on the way.
+    pub stalls: usize,
+}
+
+impl Way {
+    pub fn new(root: usize, inputs: Vec<Rc<Input>>) -> Self {
+        Self {
+            root,
+            inputs,
+            stalls: 0,
+        }
+    }
+    /// Roughly how long it takes, in keys. It is counted and not timed, so that a seed gives the same search.
+    pub fn cost(&self) -> usize {
+        self.keys() + self.stalls * STALL_COST
+    }
+
+    pub fn keys(&self) -> usize {
+        self.inputs.iter().map(|input| input.cost()).sum()
+    }
 }
 
 impl Spot {
@@ -73,6 +95,30 @@ impl Input {
             Self::Resize(size) => Action::Resize(*size),
             Self::Focus(has_focus) => Action::Focus(*has_focus),
         })
+    }
+
+    fn cost(&self) -> usize {
+        match self {
+            Self::Key(_, times) if self.is_escape() => times * ESCAPE_COST,
+            Self::Key(_, times) => *times,
+            Self::Text(text) => text.len(),
+            Self::Paste(text) | Self::Burst(text) => 1 + text.len() / 8,
+            _ => 1,
+        }
+    }
+
+    /// The next input has to wait, or the two would be read as one key.
+    pub fn is_escape(&self) -> bool {
+        matches!(
+            self,
+            Self::Key(
+                Key {
+                    code: KeyCode::Escape,
+                    ..
+                },
+                _
+            )
+        )
     }
 
     /// The characters that it types.

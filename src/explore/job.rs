@@ -60,10 +60,16 @@ pub struct Discovery {
 pub struct Sighting {
     pub bug: Bug,
     pub way: Way,
-    /// The program was only silent for a while.
-    pub is_suspicion: bool,
+    /// The program was only silent for a while, on the screen that this stands for.
+    pub silent_on: Option<u64>,
     /// The program draws before its first input.
     pub draws: bool,
+}
+
+impl Sighting {
+    pub fn is_suspicion(&self) -> bool {
+        self.silent_on.is_some()
+    }
 }
 
 /// These jobs run many programs or none, so their own result says nothing unless they fail.

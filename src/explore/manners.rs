@@ -96,7 +96,7 @@ impl Manners {
             let is_marked = frame.rows[row]
                 .text_in(0..col)
                 .trim_end()
-                .ends_with(['>', '❯', '›', '▶', '●', '→', '*']);
+                .ends_with(super::reading::SELECTION_MARKERS);
             is_marked
                 || style.attributes.contains(Attributes::INVERSE)
                 || style.bg != Color::Default

@@ -7,12 +7,15 @@
 
 mod atlas;
 mod chooser;
+mod dead_ends;
 mod findings;
 mod hints;
 mod input;
 mod job;
 mod manners;
 mod moves;
+mod offers;
+mod planner;
 mod player;
 mod reading;
 mod root;
@@ -23,6 +26,7 @@ mod shrink;
 mod simpler;
 mod survey;
 mod texts;
+mod trail;
 
 use std::path::PathBuf;
 use std::time::Duration;

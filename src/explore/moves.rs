@@ -4,10 +4,11 @@ use fastrand::Rng;
 
 use super::hints;
 use super::input::{Input, Spot};
+use super::reading::Segment;
 use super::texts::{self, Sources, pick};
-use crate::screen;
-use crate::spec::{Header, Search};
+use crate::spec::Header;
 use crate::terminal::{Frame, Key, KeyCode, Modes, MouseAction, Size};
+use unicode_width::UnicodeWidthStr;
 
 pub type Move = Vec<Input>;
 
@@ -25,6 +26,8 @@ pub enum Kind {
     Number,
     OddText,
     LongText,
+    /// Text in the prompt that `:` or `/` opens in many programs.
+    Command,
     Paste,
     Click,
     OtherMouse,
@@ -39,9 +42,20 @@ const NAVIGATION: &str = "ArrowDown ArrowDown ArrowDown ArrowUp ArrowUp ArrowRig
 const CONFIRMATION: &str = "Enter Enter Enter Enter Enter Enter Enter Space Space Space Space Tab y y Backspace Delete Escape";
 const EDITING: &str = "Backspace Delete Home End Enter Tab ArrowLeft ArrowUp Ctrl+A Ctrl+E Ctrl+K Ctrl+U Ctrl+W Ctrl+Y Ctrl+T Ctrl+V Ctrl+X Ctrl+Z Ctrl+C Ctrl+R \
     Ctrl+W Ctrl+K Ctrl+V Ctrl+Z Alt+b Alt+d Alt+f Alt+u Alt+Backspace Shift+ArrowLeft Shift+ArrowRight Shift+ArrowUp Shift+ArrowDown Shift+Home Shift+End";
-const BURSTS: [&str; 10] = [
-    "\r", "\t", " ", "\x7f", "a", "j", "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D",
+pub const BURST_KEYS: [(&str, KeyCode); 9] = [
+    ("\r", KeyCode::Enter),
+    ("\t", KeyCode::Tab),
+    ("\x7f", KeyCode::Backspace),
+    (" ", KeyCode::Character(' ')),
+    ("j", KeyCode::Character('j')),
+    ("\x1b[A", KeyCode::ArrowUp),
+    ("\x1b[B", KeyCode::ArrowDown),
+    ("\x1b[C", KeyCode::ArrowRight),
+    ("\x1b[D", KeyCode::ArrowLeft),
 ];
+
+const DELETING: &str = "Backspace Ctrl+W Ctrl+U Ctrl+K Ctrl+A Home Alt+Backspace Tab";
+const CLEARING_PRESSES: usize = 8;
 
 /// What a move is made from.
 pub struct View<'a> {
@@ -51,9 +65,13 @@ pub struct View<'a> {
     pub header: &'a Header,
     pub sources: Sources<'a>,
     pub earlier_moves: &'a [Move],
+    pub shape: u64,
+    pub prompt: Option<u64>,
+    /// How many characters have been typed since the latest Enter.
+    pub unsubmitted: usize,
 }
 
-fn press(name: &str, times: usize) -> Input {
+pub fn press(name: &str, times: usize) -> Input {
     Input::Key(
         Key::parse(name).expect("the name is one of this file's"),
         times,
@@ -88,6 +106,7 @@ impl Kind {
             | Self::Chord
             | Self::Edit
             | Self::Burst
+            | Self::Command
                 if view.is_line_mode =>
             {
                 0.2
@@ -95,10 +114,9 @@ impl Kind {
             Self::Hint | Self::Click => 16.0,
             Self::Select | Self::Word => 12.0,
             Self::Navigate | Self::Confirm | Self::Character | Self::Number => 9.0,
-            Self::Control | Self::Edit | Self::Again => 6.0,
-            Self::OddText | Self::Chord => 4.0,
-            Self::Paste | Self::OtherMouse | Self::Resize => 3.0,
-            Self::LongText => 2.0,
+            Self::Control | Self::Edit | Self::Again | Self::Resize | Self::Chord => 6.0,
+            Self::OddText | Self::Command => 4.0,
+            Self::Paste | Self::OtherMouse | Self::LongText => 3.0,
             Self::Burst => 1.0,
             Self::Focus => 0.5,
         }
@@ -108,7 +126,7 @@ impl Kind {
     pub fn fills_a_field(self) -> bool {
         matches!(
             self,
-            Self::Word | Self::Number | Self::OddText | Self::LongText
+            Self::Word | Self::Number | Self::OddText | Self::LongText | Self::Command
         )
     }
 
@@ -126,14 +144,36 @@ impl Kind {
             }
             Self::Control => vec![press(&format!("Ctrl+{}", random.uppercase()), 1)],
             Self::Chord => vec![chord(random)],
-            Self::Edit => (0..random.usize(1..=3))
+            Self::Edit => (0..random.usize(2..=5))
                 .map(|_| press(one_of(EDITING, random), 1))
                 .collect(),
-            Self::Word => view.filling(view.sources.command(random), random),
-            Self::Number => view.filling(view.sources.number(random), random),
+            Self::Word => view.filling(
+                Input::Text(view.sources.command(&view.typed_words(), random)),
+                random,
+            ),
+            Self::Number => view.filling(Input::Text(view.sources.number(random)), random),
             Self::OddText if random.u8(..6) == 0 => vec![press("Backspace", 20), press("Enter", 1)],
-            Self::OddText => view.filling(texts::odd(random), random),
-            Self::LongText => view.filling(texts::long(random), random),
+            Self::OddText => view.filling(Input::Text(texts::odd(random)), random),
+            Self::LongText if random.u8(..6) == 0 => {
+                view.filling(Input::Text(texts::long(random)), random)
+            }
+            Self::LongText => view.filling(Input::Burst(texts::long(random)), random),
+            Self::Command => {
+                let mut filling = pick(
+                    &[
+                        Self::Word,
+                        Self::Word,
+                        Self::Number,
+                        Self::OddText,
+                        Self::LongText,
+                        Self::LongText,
+                    ],
+                    random,
+                )
+                .make(view, random)?;
+                filling.retain(|input| *input != press("Backspace", CLEARING_PRESSES));
+                [vec![press(one_of(": : /", random), 1)], filling].concat()
+            }
             Self::Paste => view.submitted(Input::Paste(texts::pasted(random)), random),
             Self::Click => vec![Input::Mouse(
                 MouseAction::Click,
@@ -145,7 +185,7 @@ impl Kind {
             Self::Focus => vec![Input::Focus(random.bool())],
             Self::Burst => vec![Input::Burst(
                 (0..random.usize(2..12))
-                    .map(|_| *pick(&BURSTS, random))
+                    .map(|_| pick(&BURST_KEYS, random).0)
                     .collect(),
             )],
             Self::Again => {
@@ -201,6 +241,10 @@ impl View<'_> {
     }
 
     fn hint(&self, random: &mut Rng) -> Option<Key> {
+        // A help page names the keys of other screens.
+        if random.u8(..5) == 0 {
+            return random.choice(&self.sources.lexicon.keys).copied();
+        }
         random.choice(
             self.sources
                 .segments
@@ -208,6 +252,21 @@ impl View<'_> {
                 .flat_map(|segment| hints::keys_in(&segment.text))
                 .collect::<Vec<_>>(),
         )
+    }
+
+    pub fn typed_words(&self) -> Vec<&str> {
+        let texts = self.earlier_moves.iter().flatten().filter_map(|input| {
+            if let Input::Text(text) = input {
+                Some(text)
+            } else {
+                None
+            }
+        });
+        texts
+            .rev()
+            .take(5)
+            .flat_map(|text| text.split_whitespace())
+            .collect()
     }
 
     /// Moves some way through a list, and chooses.
@@ -225,11 +284,13 @@ impl View<'_> {
     }
 
     /// A field may hold a default that has to go first.
-    fn filling(&self, text: String, random: &mut Rng) -> Move {
-        let clearing = (!self.is_line_mode && random.u8(..3) == 0).then(|| press("Backspace", 8));
+    fn filling(&self, text: Input, random: &mut Rng) -> Move {
+        let clearing = (!self.is_line_mode && random.u8(..3) == 0)
+            .then(|| press("Backspace", CLEARING_PRESSES));
         let ending = match random.u8(..20) {
             _ if self.is_line_mode => Some("Enter"),
-            0..12 => Some("Enter"),
+            0..10 if matches!(text, Input::Burst(_)) => Some(one_of(DELETING, random)),
+            ..12 => Some("Enter"),
             12..14 => Some("Tab"),
             14 => Some("Space"),
             15..17 => Some(one_of(EDITING, random)),
@@ -237,12 +298,11 @@ impl View<'_> {
         };
         clearing
             .into_iter()
-            .chain([Input::Text(text)])
+            .chain([text])
             .chain(ending.map(|name| press(name, 1)))
             .collect()
     }
 
-    /// By its text where that has one match, since a spec then says what it clicks.
     fn text_spot(&self, random: &mut Rng) -> Option<Spot> {
         let segment = random.choice(self.sources.segments)?;
         let words: Vec<_> = segment
@@ -254,13 +314,29 @@ impl View<'_> {
             Some(word) if words.len() > 2 || random.u8(..3) == 0 => word,
             _ => segment.text.as_str(),
         };
+        Some(self.spot_of(text, segment, random))
+    }
+
+    /// By its text where that has one match, since a spec then says what it clicks. `text` is a part of `segment`.
+    pub fn spot_of(&self, text: &str, segment: &Segment, random: &mut Rng) -> Spot {
         let is_steady = segment.phrase.is_some()
             && !text.contains(char::is_numeric)
             && !self.sources.noise.is_private(text);
-        if is_steady && screen::find(self.frame, &Search::text(text), 2).len() == 1 {
-            return Some(Spot::Text(text.into()));
+        let shown = || {
+            self.sources
+                .segments
+                .iter()
+                .map(|segment| segment.text.matches(text).count())
+                .sum::<usize>()
+        };
+        if is_steady && shown() == 1 {
+            return Spot::Text(text.into());
         }
-        Some(Spot::Cell(segment.row, random.usize(segment.cols.clone())))
+        let before = segment.text.split(text).next().unwrap_or_default();
+        Spot::Cell(
+            segment.row,
+            segment.cols.start + before.width() + random.usize(..text.width().max(1)),
+        )
     }
 
     fn other_mouse(&self, random: &mut Rng) -> Input {

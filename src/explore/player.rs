@@ -12,7 +12,9 @@ use crate::run::{Bug, Live, Outcome, Rest, RunError};
 use crate::terminal::Frame;
 
 /// A program that is silent for this part of the limit of a hang is suspected of one.
-pub const SUSPICION_DIVISOR: u32 = 5;
+const SUSPICION_DIVISOR: u32 = 2;
+/// After this, the search decides whether to wait on.
+const FIRST_PATIENCE: Duration = Duration::from_millis(120);
 const FIRST_DRAWING: Duration = Duration::from_secs(3);
 const LONGEST_START: Duration = Duration::from_secs(20);
 const FIRST_SETTLING: Duration = Duration::from_millis(300);
@@ -91,7 +93,7 @@ impl<'a> Player<'a> {
             .is_some_and(|discipline| discipline.contains(LineDiscipline::LINE_MODE))
     }
 
-    fn patience(&self) -> Duration {
+    pub fn patience(&self) -> Duration {
         self.root.header.steering.hang / SUSPICION_DIVISOR
     }
 
@@ -100,7 +102,7 @@ impl<'a> Player<'a> {
         while self.live.now().since(launched_at) < LONGEST_START {
             self.live
                 .wait_for_screen(FIRST_DRAWING, |frame| !frame.is_blank())?;
-            if !self.live.frame().is_blank() || !self.live.is_busy() {
+            if !self.live.frame().is_blank() || !self.live.pulse().is_busy {
                 break;
             }
         }
@@ -139,8 +141,12 @@ impl<'a> Player<'a> {
         }
     }
 
-    /// False if the input may not or cannot be sent now.
-    pub fn send(&mut self, input: &Rc<Input>) -> Result<bool, End> {
+    /// False if the input may not or cannot be sent now. `waits_on` is asked if the program is slow to take it.
+    pub fn send(
+        &mut self,
+        input: &Rc<Input>,
+        waits_on: impl FnOnce(&Self) -> bool,
+    ) -> Result<bool, End> {
         let mut step = input.step(&self.root.given);
         if !matches!(**input, Input::Given(_)) {
             if !self.manners.allow(&step.action, &self.live) {
@@ -174,7 +180,12 @@ impl<'a> Player<'a> {
             }
             (Err(_), _) => {}
         }
-        self.rest(self.patience())?;
+        match self.rest(FIRST_PATIENCE) {
+            Err(End::Silent(_) | End::Away) => waits_on(self)
+                .then(|| self.rest(self.patience()))
+                .unwrap_or(Err(End::Away))?,
+            other => other?,
+        }
         if !was_line_mode && self.is_line_mode() {
             self.live.wait_for_line_mode(false, LAST_MOMENTS)?;
             self.rest(self.patience())?;

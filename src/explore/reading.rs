@@ -1,15 +1,20 @@
 //! What a screen says, without what varies: numbers, and whatever was typed.
 
+use regex::Regex;
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::hash;
+use crate::terminal::{Attributes, Color, LineId};
 use crate::terminal::{Frame, Row};
+use crate::text::compiled;
 
 const MAX_VOCABULARY: usize = 100_000;
 const MAX_WORD_BYTES: usize = 40;
 /// A word that starts or ends with this many typed characters may have been typed.
 const TYPED_RUN: usize = 4;
+pub const SELECTION_MARKERS: [char; 8] = ['>', '❯', '›', '▶', '▸', '●', '→', '*'];
 const MAX_MARKER_CHARACTERS: usize = 4;
 
 /// Text that stands by itself in a row, such as a button, a title or an item.
@@ -21,6 +26,10 @@ pub struct Segment {
     pub phrase: Option<u64>,
     /// One of those has not been seen before.
     pub has_new_word: bool,
+    /// It stands out as a selection does.
+    pub is_marked: bool,
+    /// It was printed before the latest line was entered, and has only not scrolled away yet.
+    pub is_stale: bool,
 }
 
 #[derive(Default)]
@@ -31,6 +40,23 @@ pub struct Reading {
     /// The first phrase in the row of a visible cursor.
     pub prompt: Option<u64>,
     words: Vec<String>,
+}
+
+impl Segment {
+    /// Each part in brackets, or else the whole.
+    pub fn buttons(&self) -> Vec<&str> {
+        static BUTTON: LazyLock<Regex> =
+            LazyLock::new(|| compiled(r"\[[^\[\]]{3,24}\]|<[^<>]{2,24}>|\[[-+]\]"));
+        let buttons: Vec<_> = BUTTON
+            .find_iter(&self.text)
+            .map(|button| button.as_str())
+            .collect();
+        if buttons.is_empty() {
+            vec![&self.text]
+        } else {
+            buttons
+        }
+    }
 }
 
 /// The words that the program itself has shown.
@@ -49,6 +75,8 @@ pub struct Noise {
     /// Secrets, and the workspace's name. No part of them is ever typed or clicked, since it would end up in a spec.
     private: Vec<String>,
     made_by_editing: HashSet<String>,
+    /// The line in which Enter was last pressed, if the program prints one line after another.
+    pub entered_line: Option<LineId>,
 }
 
 impl Noise {
@@ -197,8 +225,15 @@ impl Vocabulary {
         learns: bool,
     ) -> Reading {
         let mut reading = Reading::default();
+        let first_fresh_row = frame
+            .line_ids
+            .iter()
+            .position(|line| Some(*line) == noise.entered_line)
+            .map_or(0, |row| row + 1 - frame.history_len())
+            .min(frame.cursor.row);
         for (index, row) in frame.screen().iter().enumerate() {
             let (mut marker, mut label) = (String::new(), None);
+            let row_below = frame.screen().get(index + 1).unwrap_or(row);
             for cols in spans(row) {
                 let text = row.text_in(cols.clone());
                 let words: Vec<_> = words_in(&text).collect();
@@ -208,7 +243,12 @@ impl Vocabulary {
                 marker.extend(text.split(' ').next().filter(|first| {
                     words_in(first).next().is_none() && !first.contains(char::is_numeric)
                 }));
-                if phrase.is_some() {
+                let style = row.cell((cols.start + cols.end) / 2).1;
+                let is_marked = marker.contains(SELECTION_MARKERS)
+                    || style.attributes.contains(Attributes::INVERSE)
+                    || (style.bg != Color::Default && style.bg != row_below.cell(cols.start).1.bg);
+                let is_stale = index < first_fresh_row;
+                if phrase.is_some() && !is_stale {
                     let styles = [cols.start, cols.end - 1].map(|col| row.cell(col).1.to_string());
                     let marker: String = std::mem::take(&mut marker)
                         .chars()
@@ -218,6 +258,7 @@ impl Vocabulary {
                 }
                 reading.details.extend(
                     sizes_of_numbers(&text)
+                        .filter(|_| !is_stale)
                         .enumerate()
                         .map(|size| hash((label, size))),
                 );
@@ -235,6 +276,8 @@ impl Vocabulary {
                     text,
                     phrase,
                     has_new_word,
+                    is_marked,
+                    is_stale,
                 });
             }
         }
@@ -244,7 +287,10 @@ impl Vocabulary {
 
 impl Reading {
     pub fn phrases(&self) -> impl Iterator<Item = u64> {
-        self.segments.iter().filter_map(|segment| segment.phrase)
+        self.segments
+            .iter()
+            .filter(|segment| !segment.is_stale)
+            .filter_map(|segment| segment.phrase)
     }
 }
 

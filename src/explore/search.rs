@@ -1,6 +1,7 @@
 //! One worker's search: launch, return to a screen that is rare or new, make some moves, and begin again.
 
 mod launch;
+mod sending;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
@@ -11,8 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use super::atlas::Atlas;
 use super::chooser::Chooser;
+use super::dead_ends::DeadEnds;
 use super::input::{Input, Way};
 use super::job::{ExploreJob, Order, Sighting, Update};
+use super::planner::Planner;
 use super::player::{End, Player, Startup};
 use super::reading::Vocabulary;
 use super::root::{Plan, Root};
@@ -23,8 +26,10 @@ use crate::spec::SpecError;
 use crate::worker::Runner;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
-/// Of the launches, this share stays near the start, where most of a program is.
+/// Of the launches that play at random, this share stays near the start, where most of a program is.
 const FROM_THE_START: f64 = 0.3;
+/// A launch takes about as long as this many inputs.
+const COST_OF_A_LAUNCH: u64 = 30;
 const MAX_WAITING_WAYS: usize = 500;
 /// After this many launches in a row that take no input, a root is given up.
 const MAX_FALSE_STARTS: u32 = 3;
@@ -56,6 +61,8 @@ struct Outset {
     screen: Option<usize>,
     /// The screens on the way may be new to this worker.
     is_unknown: bool,
+    /// It takes what screens offer, and seldom makes a move at random.
+    is_methodical: bool,
     moves: usize,
 }
 
@@ -67,6 +74,10 @@ struct Search<'a> {
     vocabulary: Vocabulary,
     lexicon: Lexicon,
     chooser: Chooser,
+    planner: Planner,
+    /// How many inputs the launches have had that play at random, and those that are methodical.
+    shares: [u64; 2],
+    dead_ends: DeadEnds,
     courses: Vec<Course>,
     /// Ways that the user's specs or other workers have given, each with the phrases at its end if those are known.
     waiting: VecDeque<(Way, Vec<u64>)>,
@@ -98,6 +109,9 @@ pub fn run(job: &SearchJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcom
         vocabulary: Vocabulary::default(),
         lexicon: Lexicon::default(),
         chooser: Chooser::new(),
+        planner: Planner::default(),
+        shares: [0; 2],
+        dead_ends: DeadEnds::default(),
         courses: roots
             .iter()
             .map(|root| Course {
@@ -129,12 +143,12 @@ pub fn run(job: &SearchJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcom
 }
 
 fn given_way(root: usize, steps: usize) -> Way {
-    Way {
+    Way::new(
         root,
-        inputs: (0..steps)
+        (0..steps)
             .map(|index| Rc::new(Input::Given(index)))
             .collect(),
-    }
+    )
 }
 
 impl Search<'_> {
@@ -180,19 +194,23 @@ impl Search<'_> {
                 way,
                 screen: None,
                 is_unknown: true,
-                moves: 10,
+                is_methodical: true,
+                moves: 5,
             });
         }
-        if self.random.f64() >= FROM_THE_START
-            && let Some((way, screen)) = self.atlas.choose(&mut self.random)
+        let is_methodical = self.shares[1] <= self.shares[0] && !self.is_blind;
+        if (is_methodical || self.random.f64() >= FROM_THE_START)
+            && let Some((way, screen)) = self.atlas.choose(is_methodical, &mut self.random)
             && is_usable(way.root)
         {
             // A long way should not take more time than what follows it.
-            let moves = self.random.usize(3..20) + way.inputs.len() / 2;
+            let moves =
+                self.random.usize(3..if is_methodical { 10 } else { 30 }) + way.inputs.len() / 2;
             return Some(Outset {
                 way,
                 screen,
                 is_unknown: false,
+                is_methodical,
                 moves,
             });
         }
@@ -201,6 +219,7 @@ impl Search<'_> {
             way,
             screen: None,
             is_unknown: false,
+            is_methodical,
             moves: if self.is_blind {
                 200
             } else {
@@ -219,7 +238,7 @@ impl Search<'_> {
                 let bug = outcome.explanation.bug.take();
                 let unclean = Outcome::new(outcome.result.clone());
                 bug.into_iter()
-                    .for_each(|bug| self.sight(bug, false, given_way(index, 0)));
+                    .for_each(|bug| self.sight(bug, None, given_way(index, 0)));
                 self.note_false_start(index, RecordError::of_run(*outcome).to_string());
                 return Ok(unclean);
             }
@@ -228,12 +247,11 @@ impl Search<'_> {
             .start(&mut player, index)
             .and_then(|()| self.play(&mut player, outset))
             .err();
-        let way = Way {
-            root: index,
-            inputs: player.history.clone(),
-        };
+        let way = Way::new(index, player.history.clone());
+        self.shares[usize::from(outset.is_methodical)] +=
+            COST_OF_A_LAUNCH + way.inputs.len() as u64;
         match end {
-            Some(End::Bug(bug)) => self.sight(bug, false, way),
+            Some(End::Bug(bug)) => self.sight(bug, None, way),
             Some(End::Silent(bug)) => self.suspect(bug, &mut player, way),
             Some(End::OffTrack(step, problem))
                 if outset.is_unknown && step < self.courses[index].usable_steps =>
@@ -286,7 +304,17 @@ impl Search<'_> {
 
     fn suspect(&mut self, bug: Bug, player: &mut Player, way: Way) {
         if !self.job.waits_for_hangs {
-            return self.sight(bug, true, way);
+            let reading = self.vocabulary.read(
+                player.live.frame(),
+                &mut Default::default(),
+                &Default::default(),
+                false,
+            );
+            let screen = self
+                .atlas
+                .screen_of(&reading)
+                .map(|screen| self.atlas.phrases_of(screen));
+            return self.sight(bug, Some(super::hash(screen)), way);
         }
         let header = &player.root.header;
         if !self.sighted.contains_key(&bug)
@@ -297,7 +325,7 @@ impl Search<'_> {
             error
                 .bug
                 .into_iter()
-                .for_each(|bug| self.sight(*bug, false, way.clone()));
+                .for_each(|bug| self.sight(*bug, None, way.clone()));
         }
     }
 
@@ -307,15 +335,15 @@ impl Search<'_> {
             .is_none_or(|shortest| inputs < *shortest)
     }
 
-    fn sight(&mut self, bug: Bug, is_suspicion: bool, way: Way) {
+    fn sight(&mut self, bug: Bug, silent_on: Option<u64>, way: Way) {
         // Two silences may have two causes, of which one is harmless.
-        if is_suspicion || self.is_news(&bug, way.inputs.len()) {
+        if silent_on.is_some() || self.is_news(&bug, way.inputs.len()) {
             self.sighted.insert(bug.clone(), way.inputs.len());
             let draws = self.courses[way.root].startup.is_some_and(Startup::draws);
             self.runner.tell(Update::Sighting(Sighting {
                 bug,
                 way,
-                is_suspicion,
+                silent_on,
                 draws,
             }));
         }

@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use super::input::Input;
 use super::job::{ExploreJob, Sighting, Update};
 use super::manners::Manners;
-use super::player::SUSPICION_DIVISOR;
 use super::root::{self, Pace, Plan, Root};
 use super::simpler::Simplifier;
 use super::{hash, rules};
@@ -20,6 +19,7 @@ use crate::worker::Runner;
 
 /// Enough for a bug that shows as soon as the input is read.
 const BRIEF_WATCH: Duration = Duration::from_millis(5);
+const BRIEF_HANG_DIVISOR: u32 = 10;
 /// What ends within this many times the limit of a hang is slow, and no more.
 const SLOWNESS: u32 = 3;
 const STEADY_RUNS: usize = 3;
@@ -215,7 +215,7 @@ impl Bench<'_> {
             ..self.full_watch()
         };
         let paces = paces(sighting.draws);
-        for pace in if sighting.is_suspicion {
+        for pace in if sighting.is_suspicion() {
             &paces[1..2]
         } else {
             &paces[..3]
@@ -224,7 +224,7 @@ impl Bench<'_> {
                 .trial(&sighting.way.inputs, *pace, watch)
                 .and_then(|trial| trial.bug)
             {
-                Some(bug) if bug == self.bug || sighting.is_suspicion => {
+                Some(bug) if bug == self.bug || sighting.is_suspicion() => {
                     self.bug = bug;
                     return Some(*pace);
                 }
@@ -264,7 +264,7 @@ impl Bench<'_> {
             ..self.full_watch()
         };
         if self.bug.kind == BugKind::Hang {
-            watch.hang /= SUSPICION_DIVISOR;
+            watch.hang /= BRIEF_HANG_DIVISOR;
         } else if self.bug.kind == BugKind::Memory {
             watch.hang /= 2;
         }
@@ -327,7 +327,7 @@ pub fn run(job: ShrinkJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcome
                 let sighting = Sighting {
                     bug: bench.bug,
                     way,
-                    is_suspicion: false,
+                    silent_on: None,
                     ..sighting
                 };
                 runner.tell(Update::Shrunk(

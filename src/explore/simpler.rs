@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::input::{self, Input};
+use super::moves;
 use crate::terminal::{KeyCode, MouseAction, Size};
 
 type Inputs = Vec<Rc<Input>>;
@@ -153,6 +154,20 @@ impl<F: FnMut(&[Rc<Input>]) -> bool> Simplifier<F> {
         }
     }
 
+    fn press_one_by_one(&mut self, index: usize, mut burst: &str) {
+        let mut presses = Vec::new();
+        while let Some((bytes, code)) = moves::BURST_KEYS
+            .iter()
+            .find(|(bytes, _)| burst.starts_with(bytes))
+        {
+            presses.push(Rc::new(Input::key(*code)));
+            burst = &burst[bytes.len()..];
+        }
+        if burst.is_empty() {
+            self.accept([&self.inputs[..index], &presses, &self.inputs[index + 1..]].concat());
+        }
+    }
+
     fn make_plainer(&mut self, index: usize) {
         self.shorten(index);
         let usual = self.usual_size;
@@ -165,6 +180,9 @@ impl<F: FnMut(&[Rc<Input>]) -> bool> Simplifier<F> {
                     && text.len() <= SHORT_TEXT
                 {
                     self.replace(index, Some(Input::Text(text)));
+                }
+                if let Input::Burst(keys) = (*self.inputs[index]).clone() {
+                    self.press_one_by_one(index, &keys);
                 }
             }
             Input::Resize(size) => {

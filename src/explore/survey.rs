@@ -58,7 +58,7 @@ impl Survey {
             .max()
             .map(|index| &mut self.discoveries[index])
             && known.phrases == discovery.phrases
-            && discovery.way.inputs.len() < known.way.inputs.len()
+            && discovery.way.cost() < known.way.cost()
         {
             *known = discovery;
         }

@@ -6,9 +6,12 @@ use fastrand::Rng;
 use regex::Regex;
 
 use super::reading::{Noise, Segment};
+use crate::terminal::Key;
 use crate::text::compiled;
 
 const MAX_REMEMBERED: usize = 3_000;
+/// crossterm leaves what passes 1,024 bytes unread until the next key, which wastes the search's time.
+const MAX_LONG_BYTES: usize = 900;
 const MAX_TOKEN_CHARACTERS: usize = 30;
 const COMMON_WORDS: &[&str] = &[
     "help",
@@ -114,7 +117,7 @@ const FILLINGS: &[&str] = &[
 /// Text that the screen sets off, as a prompt does with the word that it wants.
 static STRESSED: LazyLock<Regex> = LazyLock::new(|| {
     compiled(
-        r#"["'`“‘]([^"'`”’]{1,30})["'`”’]|(?i:type|enter|try|code|pin|password|word|key|user|is)\b:? +(\S{2,30})|\b([A-Z][A-Z0-9_-]{2,})\b|(?:^|\s)([:/.\\-]{1,2}[a-z]{2,})"#,
+        r#"["'`“‘]([^"'`”’]{1,30})["'`”’]|(?i:type|enter|try|code|pin|password|word|key|user)\b(?::|\ is)? +(\S{2,30})|\b(\d{4,8})\b|\b([A-Z][A-Z0-9_-]{2,})\b|(?:^|\s)([:/.\\-]{1,2}[a-z]{2,})"#,
     )
 });
 
@@ -145,11 +148,21 @@ fn stressed(text: &str) -> impl Iterator<Item = &str> {
         .filter(|part| !part.is_empty())
 }
 
+/// As in `show N`, `move <from> <to>` and `light red|green`.
+static USAGE: LazyLock<Regex> = LazyLock::new(|| {
+    compiled(
+        r"(?:^|[,;:] )([:/.]?[a-z][a-z-]+)((?: (?:<[^<>]+>|\[[^\[\]]+\]|[A-Z]+\b|\w+(?:\|\w+)+))+)",
+    )
+});
+
 /// What earlier screens have shown, since a help page names the commands of a prompt elsewhere.
 #[derive(Default)]
 pub struct Lexicon {
     tokens: Vec<String>,
     stressed: Vec<String>,
+    pub keys: Vec<Key>,
+    /// Commands, each with the number of its arguments.
+    usages: Vec<(String, usize)>,
 }
 
 impl Lexicon {
@@ -162,7 +175,21 @@ impl Lexicon {
                 list.push(token.into());
             }
         };
+        for key in super::hints::keys_in(&segment.text) {
+            if !self.keys.contains(&key) {
+                self.keys.push(key);
+            }
+        }
         tokens(&segment.text).for_each(|token| keep(&mut self.tokens, token));
+        for usage in USAGE
+            .captures_iter(&segment.text)
+            .take(MAX_REMEMBERED - self.usages.len())
+        {
+            let usage = (usage[1].to_string(), usage[2].split_whitespace().count());
+            if !self.usages.contains(&usage) && !noise.is_private(&usage.0) {
+                self.usages.push(usage);
+            }
+        }
         // A list of commands has one at the start of each row.
         let first = tokens(&segment.text)
             .next()
@@ -240,18 +267,69 @@ impl Sources<'_> {
         }
     }
 
-    /// A word, now and then with arguments.
-    pub fn command(&self, random: &mut Rng) -> String {
+    /// A word, now and then with arguments. Commands that follow each other are often about the same thing.
+    pub fn command(&self, typed_words: &[&str], random: &mut Rng) -> String {
         let mut command = self.word(random);
         for _ in 0..*pick(&[0, 0, 0, 0, 0, 1, 1, 1, 2], random) {
-            let argument = match random.u8(..10) {
-                0..5 => self.number(random),
-                5..9 => self.word(random),
-                _ => odd(random),
-            };
-            command = format!("{command} {argument}");
+            command = format!("{command} {}", self.argument(typed_words, random));
         }
         command
+    }
+
+    fn argument(&self, typed_words: &[&str], random: &mut Rng) -> String {
+        match random.u8(..20) {
+            0..6 => self.number(random),
+            6..9 if !typed_words.is_empty() => pick(typed_words, random).to_string(),
+            6..14 => self.on_screen(tokens, random).unwrap_or_default(),
+            14..19 => self.word(random),
+            _ => odd(random),
+        }
+    }
+
+    /// Some of what a field may want, each with how likely that is.
+    pub fn answers(&self, typed_words: &[&str], random: &mut Rng) -> Vec<(String, f64)> {
+        let mut answers = Vec::new();
+        let is_fresh = |segment: &&Segment| !segment.is_stale;
+        let shown = self
+            .segments
+            .iter()
+            .filter(is_fresh)
+            .flat_map(|segment| stressed(&segment.text));
+        answers.extend(
+            shown
+                .filter(|word| !self.noise.is_private(word))
+                .take(20)
+                .map(|word| (word.to_string(), 1.0)),
+        );
+        let mut draw = |list: &[String], count: usize, value: f64| {
+            answers.extend(
+                (0..count)
+                    .filter_map(|_| random.choice(list))
+                    .map(|word| (word.clone(), value)),
+            );
+        };
+        draw(self.users_words, 4, 1.0);
+        let codes: Vec<_> = self
+            .lexicon
+            .stressed
+            .iter()
+            .filter(|word| !word.contains(char::is_lowercase))
+            .cloned()
+            .collect();
+        draw(&codes, 6, 0.6);
+        draw(&self.lexicon.stressed, 6, 0.3);
+        draw(&self.lexicon.tokens, 2, 0.1);
+        for _ in 0..3 {
+            answers.extend(self.on_screen(tokens, random).map(|word| (word, 0.35)));
+            answers.push((self.number(random), 0.3));
+            if let Some((command, arguments)) = random.choice(&self.lexicon.usages) {
+                let arguments: Vec<_> = (0..*arguments)
+                    .map(|_| self.argument(typed_words, random))
+                    .collect();
+                answers.push((format!("{command} {}", arguments.join(" ")), 0.25));
+            }
+        }
+        answers
     }
 }
 
@@ -262,14 +340,17 @@ pub fn odd(random: &mut Rng) -> String {
 }
 
 pub fn long(random: &mut Rng) -> String {
-    pick(FILLINGS, random).repeat(*pick(&[12, 20, 40, 70, 100, 100, 130, 260], random))
+    let filling = pick(FILLINGS, random);
+    filling.repeat(
+        *pick(&[12, 20, 40, 70, 100, 100, 130, 260], random).min(&(MAX_LONG_BYTES / filling.len())),
+    )
 }
 
 pub fn pasted(random: &mut Rng) -> String {
     match random.u8(..10) {
         0..2 => odd(random),
         2..7 => long(random),
-        7 => long(random).repeat(10),
+        7 if random.u8(..4) == 0 => long(random).repeat(10),
         _ => pick(&["line\n", "\n", "a\tb\n", "  é 日\n"], random)
             .repeat(*pick(&[1, 2, 3, 10, 60], random)),
     }

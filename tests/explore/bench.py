@@ -45,7 +45,7 @@ def subjects() -> dict[str, Subject]:
             [f"{old}/python3.13"],
             {"kill": r"IndexError.*Ctrl\+K", "narrow": r"crash.*resize:[1-4]x", "paste": r"^(hang|memory)"},
         ),
-        "helix": Subject([f"{old}/hx"], {"prompt": r"prompt\.rs", "tiny": "crash.*resize"}),
+        "helix": Subject([f"{old}/hx"], {"prompt": r"prompt\.rs:769", "tiny": "crash.*resize"}),
         "htop": Subject([f"{old}/htop"], {"screens": "^crash"}),
         "fzf": Subject(["sh", "-c", preview], {"one row": "^crash"}),
         "nano": Subject(["/usr/bin/nano", "notes.txt"], {"segv": "Nano crashed"}),

@@ -1,51 +1,60 @@
 //! What a search does with one launch of the program.
 
-use std::rc::Rc;
-use std::time::Duration;
-
+use super::sending::LATE_DRAWING;
 use super::{Outset, Search};
 use crate::explore::atlas::{Arrival, Novelty};
 use crate::explore::chooser::Effect;
+use crate::explore::dead_ends::Turn;
 use crate::explore::input::{Input, Way};
 use crate::explore::job::{Discovery, Update};
 use crate::explore::moves::{self, Kind, Move, View};
+use crate::explore::planner::Situation;
 use crate::explore::player::{End, Player};
 use crate::explore::reading::{Noise, Reading};
 use crate::explore::texts::Sources;
-use crate::explore::{hash, rules};
-use crate::terminal::{Frame, KeyCode, MouseAction};
+use crate::explore::trail::Trail;
+use crate::explore::{hash, offers, rules};
+use crate::run::BugKind;
+use crate::spec::Rule;
+use crate::terminal::{KeyCode, MouseAction};
 
-/// Longer than the frame timers of the usual libraries.
-const LATE_DRAWING: Duration = Duration::from_millis(40);
-/// A program is watched for late drawing until it has drawn this often, and now and then afterwards.
-const FIRST_DRAWINGS: u32 = 12;
 const MOVES_ON_A_NEW_SCREEN: usize = 15;
 const MOVES_AFTER_A_NEW_DETAIL: usize = 3;
 const MAX_MOVES: usize = 400;
 const MOVES_AFTER_A_SLOW_START: usize = 80;
+/// An offer that is worth this much earns its launch more moves.
+const GOOD_OFFER: f64 = 0.25;
+const MAX_MOVES_OF_A_ROUND: usize = 4;
 
 /// What is known of the launch so far.
-struct Walk {
-    noise: Noise,
-    reading: Reading,
-    trail: Way,
-    /// The latest move, if it did nothing. It may be the first half of a sequence of keys.
-    idle_move: Vec<Rc<Input>>,
+pub struct Walk {
+    pub noise: Noise,
+    pub reading: Reading,
+    pub trail: Trail,
+    /// Those that have changed the screen, each with the situation before it.
     moves: Vec<Move>,
+    situations: Vec<Situation>,
+    pub unsubmitted: usize,
+    /// If the program fell asleep on the latest input: what it would stall on, and that input.
+    pub doze: Option<(u64, Turn)>,
     /// It does not wait for a program that draws late. So it sends more, and can trust no screen.
-    is_hasty: bool,
+    pub is_hasty: bool,
+}
+
+struct Choice {
+    kind: Kind,
+    inputs: Move,
+    /// If it is an offer of the screen, and the worth of the best one.
+    offer: Option<(u64, f64)>,
 }
 
 fn is_scrolling(made: &[Input]) -> bool {
+    use KeyCode::{ArrowDown, ArrowUp, End, Home, PageDown, PageUp};
+
     match made {
         [Input::Key(key, _)] => matches!(
             key.code,
-            KeyCode::PageUp
-                | KeyCode::PageDown
-                | KeyCode::Home
-                | KeyCode::End
-                | KeyCode::ArrowUp
-                | KeyCode::ArrowDown
+            PageUp | PageDown | Home | End | ArrowUp | ArrowDown
         ),
         [Input::Mouse(action, ..)] => {
             matches!(action, MouseAction::ScrollUp | MouseAction::ScrollDown)
@@ -54,31 +63,8 @@ fn is_scrolling(made: &[Input]) -> bool {
     }
 }
 
-/// Whether typing `text` has put something of it on the screen, or stars in its place.
-fn is_echo(text: &str, before: &Frame, after: &Frame) -> bool {
-    let start: String = text.trim().chars().take(6).collect();
-    let count = |frame: &Frame, wanted: &str| {
-        frame
-            .screen()
-            .iter()
-            .map(|row| row.text().matches(wanted).count())
-            .sum::<usize>()
-    };
-    let has_cursor_moved_on = after.cursor.visible
-        && after.cursor.row == before.cursor.row
-        && after.cursor.col > before.cursor.col;
-    has_cursor_moved_on
-        || [start.as_str(), "*", "•"]
-            .iter()
-            .any(|wanted| !wanted.is_empty() && count(after, wanted) > count(before, wanted))
-}
-
-impl Search<'_> {
-    fn draws_late(&self) -> bool {
-        self.drawings.1 * 4 > self.drawings.0
-    }
-
-    pub(super) fn play(&mut self, player: &mut Player, outset: &Outset) -> Result<(), End> {
+impl Walk {
+    fn new(root: usize, player: &Player) -> Self {
         let mut private = player.live.secret_values();
         private.extend(
             player
@@ -86,27 +72,42 @@ impl Search<'_> {
                 .workspace_root()
                 .and_then(|root| root.to_string_lossy().rsplit('-').next().map(String::from)),
         );
-        let mut walk = Walk {
+        Self {
             noise: Noise::new(private),
             reading: Reading::default(),
-            trail: Way {
-                root: outset.way.root,
-                inputs: Vec::new(),
-            },
-            idle_move: Vec::new(),
+            trail: Trail::new(root, player.live.frame()),
             moves: Vec::new(),
+            situations: Vec::new(),
+            unsubmitted: 0,
+            doze: None,
             is_hasty: false,
-        };
+        }
+    }
+
+    /// The latest moves, if they have come back to this screen and changed something about it.
+    fn round(&self, now: Situation) -> &[Move] {
+        let recent =
+            self.situations.len().saturating_sub(MAX_MOVES_OF_A_ROUND)..self.situations.len();
+        let start = recent
+            .rev()
+            .find(|index| self.situations[*index].shape == now.shape);
+        start
+            .filter(|start| self.situations[*start].state != now.state)
+            .map_or(&[], |start| &self.moves[start..])
+    }
+}
+
+impl Search<'_> {
+    pub(super) fn play(&mut self, player: &mut Player, outset: &Outset) -> Result<(), End> {
+        let mut walk = Walk::new(outset.way.root, player);
         self.follow(outset, player, &mut walk)?;
 
         self.chooser.begin_launch(&mut self.random);
-        walk.is_hasty = self.draws_late() && self.random.u8(..3) == 0;
-        let is_slow = self.courses[outset.way.root]
-            .startup
-            .is_some_and(|startup| startup.is_slow);
+        walk.is_hasty = self.draws_late() && !outset.is_methodical && self.random.bool();
+        let is_slow = self.is_launch_costly(outset.way.root);
         let mut left = outset.moves
-            + if is_slow || walk.is_hasty {
-                MOVES_AFTER_A_SLOW_START
+            + if is_slow {
+                MOVES_AFTER_A_SLOW_START / if outset.is_methodical { 8 } else { 1 }
             } else {
                 0
             };
@@ -114,20 +115,33 @@ impl Search<'_> {
             if left == 0 || !self.goes_on() {
                 break;
             }
-            left = (left - 1).max(match self.make_move(player, &mut walk)? {
-                Novelty::Screen(_) => MOVES_ON_A_NEW_SCREEN,
-                Novelty::Detail => MOVES_AFTER_A_NEW_DETAIL,
-                Novelty::ShorterWay(_) | Novelty::None => 0,
-            });
+            let situation = self.situation(player, &walk);
+            let choice = self.choose(situation, outset.is_methodical, player, &walk);
+            let is_promising = choice.offer.is_some_and(|(_, best)| best >= GOOD_OFFER);
+            left = (left - 1).max(
+                match self.make_move(choice, situation, player, &mut walk)? {
+                    Novelty::Screen(_) => MOVES_ON_A_NEW_SCREEN,
+                    Novelty::Detail => MOVES_AFTER_A_NEW_DETAIL,
+                    _ if is_promising => MOVES_AFTER_A_NEW_DETAIL,
+                    Novelty::ShorterWay(_) | Novelty::None => 0,
+                },
+            );
         }
         Ok(())
+    }
+
+    fn is_launch_costly(&self, root: usize) -> bool {
+        self.draws_late()
+            || self.courses[root]
+                .startup
+                .is_some_and(|startup| startup.is_slow)
     }
 
     fn follow(&mut self, outset: &Outset, player: &mut Player, walk: &mut Walk) -> Result<(), End> {
         self.look(player, walk, false)?;
         for input in &outset.way.inputs {
-            if self.send(input, player, walk)? {
-                walk.trail.inputs.push(input.clone());
+            if self.send(input, true, player, walk)? {
+                walk.trail.add(input, false);
             }
             if !self.goes_on() {
                 return Err(End::Away);
@@ -136,7 +150,8 @@ impl Search<'_> {
             }
         }
         if self.draws_late() && !outset.way.inputs.is_empty() {
-            player.live.settle(LATE_DRAWING, LATE_DRAWING * 4)?;
+            player.live.pause(LATE_DRAWING)?;
+            player.rest(player.patience())?;
         }
         self.look(player, walk, false)?;
         outset
@@ -146,78 +161,130 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn send(
-        &mut self,
-        input: &Rc<Input>,
-        player: &mut Player,
-        walk: &mut Walk,
-    ) -> Result<bool, End> {
-        match &**input {
-            Input::Paste(text) | Input::Burst(text) => walk.noise.note_typed(text),
-            other => walk.noise.note_typed(&other.typed().unwrap_or_default()),
+    fn situation(&self, player: &Player, walk: &Walk) -> Situation {
+        let shape = hash((
+            self.atlas.screen_of(&walk.reading),
+            walk.reading.prompt,
+            player.is_line_mode(),
+        ));
+        Situation {
+            shape,
+            state: hash((shape, &walk.reading.details)),
         }
-        let sent = player.send(input);
-        self.unreported_inputs += std::mem::take(&mut player.inputs_sent);
-        sent
     }
 
-    fn choose(&mut self, shape: u64, player: &Player, walk: &Walk) -> (Kind, Move) {
-        let header = &player.root.header;
+    fn choose(
+        &mut self,
+        situation: Situation,
+        is_methodical: bool,
+        player: &Player,
+        walk: &Walk,
+    ) -> Choice {
+        let (header, segments) = (&player.root.header, &walk.reading.segments);
         let view = View {
             frame: player.live.frame(),
             modes: player.live.modes(),
             is_line_mode: player.is_line_mode(),
             header,
             sources: Sources {
-                segments: &walk.reading.segments,
+                segments,
                 noise: &walk.noise,
                 lexicon: &self.lexicon,
                 users_words: &header.steering.words,
             },
             earlier_moves: &walk.moves,
+            shape: situation.shape,
+            prompt: walk.reading.prompt.or(segments
+                .iter()
+                .rfind(|segment| segment.text.contains([':', '?']))
+                .and_then(|segment| segment.phrase)),
+            unsubmitted: walk.unsubmitted,
         };
-        if self.is_blind {
+        let (kind, inputs) = if self.is_blind {
             (Kind::Character, moves::blind(&view, &mut self.random))
-        } else if view.frame.size != header.size && self.random.u8(..4) == 0 {
+        } else if view.frame.size != header.size && (is_methodical || self.random.u8(..6) == 0) {
             (Kind::Resize, vec![Input::Resize(header.size)])
+        } else if is_methodical && self.random.u8(..10) > 0 {
+            let asks = segments
+                .iter()
+                .any(|segment| segment.text.ends_with([':', '?', '_', '█', '▏']));
+            let guess = if view.is_line_mode || view.frame.cursor.visible || asks {
+                0.7
+            } else {
+                0.3
+            };
+            let mut offers = offers::on(
+                &view,
+                self.chooser.takes_text(situation.shape, guess),
+                walk.round(situation),
+                &mut self.random,
+            );
+            if !self.is_launch_costly(walk.trail.direct.root)
+                && view.modes.kitty.is_empty()
+                && self.random.u8(..8) > 0
+            {
+                // A new launch is a quicker way back.
+                offers.retain(|offer| !offer.inputs.iter().any(Input::is_escape));
+            }
+            if let Some((offer, best)) = self.planner.choose(offers, situation, &mut self.random) {
+                self.atlas.note_appeal(&walk.reading, best);
+                return Choice {
+                    kind: offer.kind,
+                    inputs: offer.inputs,
+                    offer: Some((offer.meaning, best)),
+                };
+            }
+            self.chooser
+                .choose(situation.shape, &view, &mut self.random)
         } else {
-            self.chooser.choose(shape, &view, &mut self.random)
+            self.chooser
+                .choose(situation.shape, &view, &mut self.random)
+        };
+        Choice {
+            kind,
+            inputs,
+            offer: None,
         }
     }
 
-    fn make_move(&mut self, player: &mut Player, walk: &mut Walk) -> Result<Novelty, End> {
-        let shape = hash((
-            self.atlas.screen_of(&walk.reading),
-            walk.reading.prompt,
-            player.is_line_mode(),
-        ));
-        let (kind, made) = self.choose(shape, player, walk);
-        let (before, sent_before) = (player.live.frame().clone(), player.history.len());
-        let has_echoed = self.send_move(&made, player, walk).inspect_err(|end| {
+    fn make_move(
+        &mut self,
+        Choice {
+            kind,
+            inputs,
+            offer,
+        }: Choice,
+        situation: Situation,
+        player: &mut Player,
+        walk: &mut Walk,
+    ) -> Result<Novelty, End> {
+        let before = player.live.frame().clone();
+        let has_echoed = self.send_move(&inputs, player, walk).inspect_err(|end| {
             let is_costly = matches!(end, End::Silent(_) | End::Away)
-                || matches!(end, End::Bug(bug) if bug.kind == crate::run::BugKind::Memory);
+                || matches!(end, End::Bug(bug) if bug.kind == BugKind::Memory);
             self.chooser.learn(
-                shape,
+                situation.shape,
                 kind,
-                &made,
+                &inputs,
                 if is_costly {
                     Effect::Stalled
                 } else {
                     Effect::Ended
                 },
             );
+            offer
+                .iter()
+                .for_each(|(meaning, _)| self.planner.learn(situation, *meaning, false, None));
         })?;
         let has_changed = **player.live.frame() != *before;
-        let has_effect = if kind.fills_a_field() && has_echoed.is_some() {
-            has_echoed == Some(true)
-        } else {
-            has_changed
-        };
-        if !walk.is_hasty {
+        let has_effect = has_echoed
+            .filter(|_| kind.fills_a_field())
+            .unwrap_or(has_changed);
+        if !walk.is_hasty && (has_echoed.is_some() || !kind.fills_a_field()) {
             self.chooser.learn(
-                shape,
+                situation.shape,
                 kind,
-                &made,
+                &inputs,
                 if has_effect {
                     Effect::Shown
                 } else {
@@ -225,86 +292,49 @@ impl Search<'_> {
                 },
             );
         }
-        let sent = player.history[sent_before..].to_vec();
-        if !has_changed {
-            walk.idle_move = if matches!(kind, Kind::Hint | Kind::Character | Kind::Control) {
-                sent
-            } else {
-                Vec::new()
-            };
-            return Ok(Novelty::None);
+        let novelty = if has_changed {
+            self.look(player, walk, is_scrolling(&inputs))?
+        } else {
+            Novelty::None
+        };
+        let reached = self.situation(player, walk);
+        offer.iter().for_each(|(meaning, _)| {
+            self.planner.learn(
+                situation,
+                *meaning,
+                has_effect,
+                Some(reached.shape).filter(|_| has_effect),
+            )
+        });
+        if has_echoed == Some(false) || reached.shape != situation.shape {
+            walk.unsubmitted = 0;
         }
-        walk.trail.inputs.append(&mut walk.idle_move);
-        walk.trail.inputs.extend(sent);
-        let novelty = self.look(player, walk, is_scrolling(&made));
-        walk.moves.push(made);
-        novelty
-    }
-
-    /// Says whether the text among the inputs has shown, if there is any.
-    fn send_move(
-        &mut self,
-        made: &[Input],
-        player: &mut Player,
-        walk: &mut Walk,
-    ) -> Result<Option<bool>, End> {
-        let mut has_echoed = None;
-        for (number, input) in (1..).zip(made) {
-            let before = player.live.frame().clone();
-            if !self.send(&Rc::new(input.clone()), player, walk)? {
-                break;
-            }
-            if !walk.is_hasty && (number == made.len() || matches!(input, Input::Text(_))) {
-                self.await_drawing(&before, player)?;
-            }
-            if let Input::Text(text) = input {
-                has_echoed = Some(is_echo(text, &before, player.live.frame()));
-            }
+        if has_changed {
+            walk.moves.push(inputs);
+            walk.situations.push(situation);
         }
-        Ok(has_echoed)
-    }
-
-    /// Most programs have drawn by the time that they listen again. Those with a frame timer have not.
-    fn await_drawing(&mut self, before: &Frame, player: &mut Player) -> Result<(), End> {
-        let is_watched =
-            self.draws_late() || self.drawings.0 < FIRST_DRAWINGS || self.random.u16(..500) == 0;
-        if !is_watched || self.is_blind {
-            return Ok(());
-        }
-        let was_on_time = **player.live.frame() != *before;
-        if !was_on_time {
-            player
-                .live
-                .wait_for_screen(LATE_DRAWING, |frame| frame != before)?;
-            player.rest(player.root.header.steering.hang)?;
-        }
-        if **player.live.frame() != *before {
-            self.drawings = (
-                self.drawings.0 + 1,
-                self.drawings.1 + u32::from(!was_on_time),
-            );
-        }
-        Ok(())
+        Ok(novelty)
     }
 
     fn check_rules(&mut self, player: &mut Player, walk: &Walk) -> Result<(), End> {
         let header = &player.root.header;
-        for rule in &header.steering.rules {
-            let is_own_doing = matches!(rule, crate::spec::Rule::Never(search) if search.pattern.is_in(walk.noise.typed_as_it_was()));
-            if !rules::seems_broken(rule, player.live.frame(), header) || is_own_doing {
-                continue;
-            }
+        for rule in header
+            .steering
+            .rules
+            .iter()
+            .filter(|rule| rules::seems_broken(rule, player.live.frame(), header))
+            .collect::<Vec<_>>()
+        {
+            let is_own_doing = matches!(rule, Rule::Never(search) if search.pattern.is_in(walk.noise.typed_as_it_was()));
             let bug = rules::bug_of(rule);
-            if self.is_news(&bug, player.history.len())
+            if !is_own_doing
+                && self.is_news(&bug, player.history.len())
                 && rules::is_broken(rule, &mut player.live, header)?
             {
                 self.sight(
                     bug,
-                    false,
-                    Way {
-                        root: walk.trail.root,
-                        inputs: player.history.clone(),
-                    },
+                    None,
+                    Way::new(walk.trail.direct.root, player.history.clone()),
                 );
             }
         }
@@ -330,9 +360,10 @@ impl Search<'_> {
         if !learns {
             return Ok(Novelty::None);
         }
+        walk.trail.arrive_at(frame);
         let history = || Way {
-            root: walk.trail.root,
             inputs: player.history.clone(),
+            ..walk.trail.effective
         };
         let novelty = self.atlas.note(
             &walk.reading,
@@ -351,10 +382,13 @@ impl Search<'_> {
                     .is_some_and(|phrase| phrases.contains(&phrase))
             });
             own_segments.for_each(|segment| self.lexicon.remember(segment, &walk.noise));
-            let text = player.live.screen_text();
+            let (way, text) = (
+                self.atlas.shortest_way(screen).clone(),
+                player.live.screen_text(),
+            );
             self.runner.tell(Update::Screen(Discovery {
                 phrases: phrases.into(),
-                way: walk.trail.clone(),
+                way,
                 text,
                 width: frame.size.width,
             }));

@@ -7,6 +7,7 @@ use super::Live;
 use crate::process::{ExitStatus, LineDiscipline};
 use crate::run::Rest;
 use crate::run::waits::Condition;
+use crate::run::waits::Pulse;
 use crate::run::waits::{Moment, Next, Waited};
 use crate::run::{Placeholders, RunError};
 use crate::spec::Spec;
@@ -66,8 +67,13 @@ impl Live {
         self.session.has_ended()
     }
 
-    pub fn is_busy(&self) -> bool {
-        self.session.pulse().is_busy
+    pub fn pulse(&self) -> Pulse {
+        self.session.pulse()
+    }
+
+    /// False only if it is known to be asleep for another reason.
+    pub fn may_listen(&self) -> bool {
+        self.session.may_listen()
     }
 
     pub fn output_bytes(&self) -> u64 {

@@ -42,6 +42,13 @@ impl Session {
         }
     }
 
+    pub fn may_listen(&self) -> bool {
+        self.terminal()
+            .program
+            .as_ref()
+            .is_some_and(|program| self.tree.may_target_listen(program.id))
+    }
+
     pub fn pulse(&self) -> Pulse {
         let terminal = self.terminal();
         let id = terminal.program.as_ref().map(|program| program.id);
@@ -50,9 +57,7 @@ impl Session {
         Pulse {
             has_unread_input,
             is_busy,
-            may_listen: !has_unread_input
-                && !is_busy
-                && id.is_some_and(|id| self.tree.may_target_listen(id)),
+            may_listen: !has_unread_input && !is_busy && self.may_listen(),
             has_ever_rested: terminal.has_ever_rested(),
             active_at: terminal.display.active_at(),
         }
@@ -102,7 +107,7 @@ impl Session {
             .terminal()
             .line_discipline()
             .is_some_and(|discipline| !discipline.contains(LineDiscipline::LINE_MODE));
-        if reads_bytes && !self.terminal().has_unread_input() {
+        if reads_bytes {
             self.terminal_mut().write(NUDGE);
         }
         reads_bytes
@@ -171,7 +176,7 @@ impl Session {
                     return Next::Done(Verdict::Survived);
                 }
                 has_nudged = true;
-                vigil.note_nudge(session.nudge());
+                vigil.note_nudge(now, session.nudge());
             }
             vigil.observe(now, session.pulse())
         })?;

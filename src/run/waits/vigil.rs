@@ -7,6 +7,8 @@ use super::{Moment, Next};
 const LOOK: Duration = Duration::from_millis(5);
 /// A target that is not seen to listen within this part of the limit is nudged.
 const NUDGE_DIVISOR: u32 = 5;
+/// A program that is woken only by new input, as crossterm's are, may leave some unread until more comes.
+const BETWEEN_NUDGES: Duration = Duration::from_millis(100);
 /// A target that keeps drawing is answering. It is waited for this many times the limit.
 const PATIENCE_WITH_OUTPUT: u32 = 2;
 
@@ -44,6 +46,8 @@ pub struct Vigil {
     first_listened_at: Option<Moment>,
     listened_at: Moment,
     nudge: Nudge,
+    /// The latest nudge, or the latest look that found no input unread.
+    drained_at: Moment,
     /// How often it was seen asleep, and how often busy.
     looks: [u32; 2],
 }
@@ -57,15 +61,21 @@ impl Vigil {
             first_listened_at: None,
             listened_at: started,
             nudge: Nudge::NotSent,
+            drained_at: started,
             looks: [0; 2],
         }
     }
 
     pub fn wants_nudge(&self, now: Moment) -> bool {
-        self.nudge == Nudge::NotSent && now >= self.listened_at + self.limit / NUDGE_DIVISOR
+        match self.nudge {
+            Nudge::NotSent => now >= self.listened_at + self.limit / NUDGE_DIVISOR,
+            Nudge::Readable => now >= self.drained_at + BETWEEN_NUDGES,
+            Nudge::Unreadable => false,
+        }
     }
 
-    pub fn note_nudge(&mut self, is_readable: bool) {
+    pub fn note_nudge(&mut self, now: Moment, is_readable: bool) {
+        self.drained_at = now;
         self.nudge = if is_readable {
             Nudge::Readable
         } else {
@@ -75,6 +85,9 @@ impl Vigil {
 
     pub fn observe(&mut self, now: Moment, pulse: Pulse) -> Next<Verdict> {
         self.looks[usize::from(pulse.is_busy)] += 1;
+        if !pulse.has_unread_input {
+            self.drained_at = now;
+        }
         let has_read_nudge = self.nudge == Nudge::Readable && !pulse.has_unread_input;
         // A thread may go on reading for another that spins.
         let spins_silently = pulse.is_busy
@@ -109,7 +122,7 @@ mod tests {
         for now in (0..).step_by(10) {
             if vigil.wants_nudge(at(now)) {
                 is_nudged = true;
-                vigil.note_nudge(true);
+                vigil.note_nudge(at(now), true);
             }
             if let Next::Done(verdict) = vigil.observe(at(now), pulse(now, is_nudged)) {
                 return (verdict, now);

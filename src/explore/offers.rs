@@ -1,0 +1,275 @@
+//! What a screen invites its user to do: the items of its lists, its hints, its buttons, and what to try in its field.
+
+use fastrand::Rng;
+
+use super::input::Input;
+use super::moves::{Kind, Move, View, press};
+use super::reading::Segment;
+use super::{hash, hints, texts};
+use crate::terminal::{MouseAction, Size};
+
+const MAX_ITEMS_EACH_WAY: usize = 12;
+const MAX_SEGMENTS: usize = 80;
+/// The items of one list start in nearly the same column.
+const MARKER_WIDTH: usize = 4;
+const REPEATS_OF_A_ROUND: usize = 5;
+const SMALL_SIZES: [(u16, u16); 4] = [(u16::MAX, 1), (2, u16::MAX), (12, 4), (30, 9)];
+const USUAL_ANSWERS: [(&str, f64); 12] = [
+    ("1", 1.0),
+    ("0", 1.0),
+    ("abc", 0.9),
+    ("-1", 0.9),
+    ("", 0.7),
+    ("é日", 0.7),
+    ("999999999", 0.7),
+    ("2", 0.6),
+    ("help", 0.6),
+    ("a b c", 0.4),
+    ("7", 0.4),
+    ("%(*[{\\'", 0.5),
+];
+
+pub struct Offer {
+    pub kind: Kind,
+    pub inputs: Move,
+    /// Stands for what it means, wherever the selection is and whatever else the screen shows.
+    pub meaning: u64,
+    /// How likely it is to be worth a try, from 0 to 1.
+    pub value: f64,
+}
+
+struct Offers<'a> {
+    view: &'a View<'a>,
+    /// How likely it is that the screen takes text.
+    field: f64,
+    all: Vec<Offer>,
+}
+
+/// Those that follow `start` in the same list, one row after the other.
+fn items_from<'s>(start: &Segment, segments: &'s [Segment], direction: isize) -> Vec<&'s Segment> {
+    let in_row = |row| {
+        segments.iter().find(|item| {
+            item.row == row
+                && item.phrase.is_some()
+                && item.cols.start.abs_diff(start.cols.start) <= MARKER_WIDTH
+        })
+    };
+    let rows = (1..=MAX_ITEMS_EACH_WAY as isize)
+        .map_while(|distance| start.row.checked_add_signed(distance * direction));
+    // One blank row may lie between a form's fields and its buttons.
+    let mut gaps = 0;
+    rows.map(in_row)
+        .take_while(|item| {
+            gaps += usize::from(item.is_none());
+            gaps < 2
+        })
+        .flatten()
+        .collect()
+}
+
+impl Offers<'_> {
+    fn add(&mut self, kind: Kind, inputs: Move, meaning: impl std::hash::Hash, value: f64) {
+        self.all.push(Offer {
+            kind,
+            inputs,
+            meaning: hash((kind, meaning)),
+            value,
+        });
+    }
+
+    fn add_choice(&mut self, item: &Segment, towards: &str, distance: usize, value: f64) {
+        let is_checkbox = item.text.contains("[ ]") || item.text.contains(['◯', '☐', '◻']);
+        for (key, share) in [
+            ("Enter", 1.0),
+            ("Space", if is_checkbox { 1.0 } else { 0.15 }),
+        ] {
+            let inputs = (distance > 0)
+                .then(|| press(towards, distance))
+                .into_iter()
+                .chain([press(key, 1)])
+                .collect();
+            self.add(
+                Kind::Select,
+                inputs,
+                (item.phrase, key, towards == "Tab"),
+                value * share,
+            );
+        }
+    }
+
+    fn add_lists(&mut self, segments: &[Segment]) {
+        // A title bar is marked too, but is seldom between other items.
+        let marked: Vec<_> = segments
+            .iter()
+            .filter(|segment| segment.is_marked && segment.phrase.is_some())
+            .collect();
+        let share = 1.0 / (marked.len() as f64).sqrt();
+        for selected in marked.iter().take(MAX_ITEMS_EACH_WAY) {
+            self.add_choice(selected, "", 0, share);
+            for (towards, direction) in [("ArrowDown", 1), ("ArrowUp", -1)] {
+                for (distance, item) in (1..).zip(items_from(selected, segments, direction)) {
+                    self.add_choice(item, towards, distance, share);
+                }
+            }
+            let beside = segments
+                .iter()
+                .filter(|item| item.row == selected.row && item.cols.start > selected.cols.start);
+            for (distance, item) in (1..=MAX_ITEMS_EACH_WAY).zip(beside) {
+                self.add_choice(item, "ArrowRight", distance, share / 2.0);
+                self.add_choice(item, "Tab", distance, share / 2.0);
+            }
+        }
+        let value = if marked.is_empty() { 0.6 } else { 0.15 };
+        self.add(Kind::Confirm, vec![press("Enter", 1)], "Enter", value);
+        for distance in 1..6 {
+            for (towards, share) in [("ArrowDown", 0.6), ("Tab", 0.3), ("ArrowRight", 0.2)] {
+                self.add(
+                    Kind::Select,
+                    vec![press(towards, distance), press("Enter", 1)],
+                    (towards, distance),
+                    value * share,
+                );
+            }
+        }
+        for key in ["Tab", "ArrowDown", "ArrowRight", "Space", "?"] {
+            self.add(Kind::Navigate, vec![press(key, 1)], key, 0.3);
+        }
+        self.add(Kind::Confirm, vec![press("Escape", 1)], "Escape", 0.2);
+    }
+
+    fn add_hints(&mut self, segment: &Segment) {
+        for key in hints::keys_in(&segment.text) {
+            let input = Input::Key(key, 1);
+            let needs_enter =
+                input.typed().is_some() && (self.view.is_line_mode || self.field > 0.7);
+            let value = if input.is_escape() { 0.2 } else { 0.9 }
+                * if segment.is_stale { 0.3 } else { 1.0 };
+            self.add(
+                Kind::Hint,
+                [input]
+                    .into_iter()
+                    .chain(needs_enter.then(|| press("Enter", 1)))
+                    .collect(),
+                (segment.phrase, key),
+                value,
+            );
+        }
+    }
+
+    fn add_clicks(&mut self, segment: &Segment, random: &mut Rng) {
+        for part in segment.buttons() {
+            let is_button = part.starts_with(['[', '<', '(']);
+            let value = if is_button {
+                1.0
+            } else if part.split(' ').count() <= 3 {
+                0.4
+            } else {
+                0.1
+            };
+            let spot = self.view.spot_of(part, segment, random);
+            let words: String = part
+                .chars()
+                .filter(|character| !character.is_numeric())
+                .collect();
+            self.add(
+                Kind::Click,
+                vec![Input::Mouse(MouseAction::Click, spot, None)],
+                words,
+                value,
+            );
+        }
+    }
+
+    fn add_answer(&mut self, text: &str, value: f64, random: &mut Rng) {
+        let view = self.view;
+        let to_clear = if view.is_line_mode {
+            view.unsubmitted
+        } else {
+            view.unsubmitted + if random.u8(..3) > 0 { 4 } else { 0 }
+        };
+        let clearing = (to_clear > 0).then(|| press("Backspace", to_clear.min(300)));
+        let typing = (!text.is_empty()).then(|| {
+            if text.len() > 100 {
+                Input::Burst(text.into())
+            } else {
+                Input::Text(text.into())
+            }
+        });
+        let inputs = clearing
+            .into_iter()
+            .chain(typing)
+            .chain([press("Enter", 1)])
+            .collect();
+        self.add(Kind::Word, inputs, (view.prompt, text), value * self.field);
+    }
+
+    fn add_answers(&mut self, random: &mut Rng) {
+        for (text, value) in USUAL_ANSWERS {
+            self.add_answer(text, value, random);
+        }
+        self.add_answer(&"a".repeat(130), 0.7, random);
+        let typed = self.view.typed_words();
+        for (text, value) in self.view.sources.answers(&typed, random) {
+            self.add_answer(&text, value, random);
+        }
+        self.add_answer(&texts::odd(random), 0.15, random);
+    }
+
+    fn add_sizes(&mut self) {
+        let header = self.view.header;
+        let least = header.steering.min_size.unwrap_or(Size {
+            width: 1,
+            height: 1,
+        });
+        for (width, height) in SMALL_SIZES {
+            let small = Size::clamped(
+                width.min(header.size.width).max(least.width),
+                height.min(header.size.height).max(least.height),
+                header.terminal,
+            );
+            // The size tells no screen from another, so each has its own meaning.
+            self.add(
+                Kind::Resize,
+                vec![Input::Resize(small), Input::Resize(header.size)],
+                (small, self.view.shape),
+                if self.view.is_line_mode { 0.05 } else { 0.4 },
+            );
+        }
+    }
+}
+
+/// `round` are the moves since this screen was last shown, if something about it has changed meanwhile.
+pub fn on(view: &View, field: f64, round: &[Move], random: &mut Rng) -> Vec<Offer> {
+    let mut offers = Offers {
+        view,
+        field,
+        all: Vec::new(),
+    };
+    let segments = view.sources.segments;
+    if !view.is_line_mode {
+        offers.add_lists(segments);
+    }
+    let skipped = segments.len().saturating_sub(MAX_SEGMENTS);
+    let first = if random.bool() { skipped } else { 0 };
+    for segment in segments.iter().skip(first).take(MAX_SEGMENTS) {
+        offers.add_hints(segment);
+        if view.modes.mouse.tracking.is_some() && segment.phrase.is_some() {
+            offers.add_clicks(segment, random);
+        }
+    }
+    offers.add_answers(random);
+    offers.add_sizes();
+    if !round.is_empty() {
+        let once = round.concat();
+        offers.add(
+            Kind::Again,
+            std::iter::repeat_n(&once, random.usize(1..=REPEATS_OF_A_ROUND))
+                .flatten()
+                .cloned()
+                .collect(),
+            &once,
+            0.7,
+        );
+    }
+    offers.all
+}
