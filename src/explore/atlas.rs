@@ -71,6 +71,21 @@ impl Atlas {
             .all(|phrase| self.owners.contains_key(phrase))
     }
 
+    /// How many thirds of the time of random play should go to what screens offer.
+    pub fn keenness(&self) -> u64 {
+        let offering = self
+            .screens
+            .iter()
+            .filter(|screen| screen.worth >= 1.0 && screen.appeal >= 0.2)
+            .count();
+        // With hundreds of screens, the program is showing text of its own and not choices.
+        if offering > 0 && self.screens.len() < 120 {
+            4
+        } else {
+            1
+        }
+    }
+
     pub fn note_appeal(&mut self, reading: &Reading, appeal: f64) {
         if let Some(screen) = self.screen_of(reading) {
             self.screens[screen].appeal = appeal;

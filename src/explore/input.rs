@@ -97,12 +97,12 @@ impl Input {
         })
     }
 
-    fn cost(&self) -> usize {
+    pub fn cost(&self) -> usize {
         match self {
             Self::Key(_, times) if self.is_escape() => times * ESCAPE_COST,
             Self::Key(_, times) => *times,
-            Self::Text(text) => text.len(),
-            Self::Paste(text) | Self::Burst(text) => 1 + text.len() / 8,
+            Self::Text(text) => text.chars().count(),
+            Self::Paste(text) | Self::Burst(text) => 1 + text.chars().count() / 3,
             _ => 1,
         }
     }

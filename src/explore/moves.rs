@@ -40,8 +40,9 @@ pub enum Kind {
 
 const NAVIGATION: &str = "ArrowDown ArrowDown ArrowDown ArrowUp ArrowUp ArrowRight ArrowRight ArrowLeft ArrowLeft Tab Tab Shift+Tab Home End PageUp PageDown";
 const CONFIRMATION: &str = "Enter Enter Enter Enter Enter Enter Enter Space Space Space Space Tab y y Backspace Delete Escape";
-const EDITING: &str = "Backspace Delete Home End Enter Tab ArrowLeft ArrowUp Ctrl+A Ctrl+E Ctrl+K Ctrl+U Ctrl+W Ctrl+Y Ctrl+T Ctrl+V Ctrl+X Ctrl+Z Ctrl+C Ctrl+R \
-    Ctrl+W Ctrl+K Ctrl+V Ctrl+Z Alt+b Alt+d Alt+f Alt+u Alt+Backspace Shift+ArrowLeft Shift+ArrowRight Shift+ArrowUp Shift+ArrowDown Shift+Home Shift+End";
+const CHANGING: &str = "Backspace Delete Enter Tab Ctrl+K Ctrl+U Ctrl+W Ctrl+Y Ctrl+T Ctrl+V Ctrl+X Ctrl+Z Alt+d Alt+Backspace";
+const POSITIONING: &str = "Home End ArrowLeft ArrowUp Ctrl+A Ctrl+E Ctrl+C Ctrl+R Alt+b Alt+f Shift+ArrowLeft Shift+ArrowRight Shift+ArrowUp Shift+ArrowDown Shift+Home Shift+End";
+const UNDOING: &str = "Ctrl+Z Ctrl+Z Ctrl+Z Ctrl+Z Alt+u Ctrl+_";
 pub const BURST_KEYS: [(&str, KeyCode); 9] = [
     ("\r", KeyCode::Enter),
     ("\t", KeyCode::Tab),
@@ -56,6 +57,7 @@ pub const BURST_KEYS: [(&str, KeyCode); 9] = [
 
 const DELETING: &str = "Backspace Ctrl+W Ctrl+U Ctrl+K Ctrl+A Home Alt+Backspace Tab";
 const CLEARING_PRESSES: usize = 8;
+pub const MAX_KEYS_TO_REPEAT: usize = 12;
 
 /// What a move is made from.
 pub struct View<'a> {
@@ -111,13 +113,12 @@ impl Kind {
             {
                 0.2
             }
-            Self::Hint | Self::Click => 16.0,
-            Self::Select | Self::Word => 12.0,
-            Self::Navigate | Self::Confirm | Self::Character | Self::Number => 9.0,
-            Self::Control | Self::Edit | Self::Again | Self::Resize | Self::Chord => 6.0,
-            Self::OddText | Self::Command => 4.0,
-            Self::Paste | Self::OtherMouse | Self::LongText => 3.0,
-            Self::Burst => 1.0,
+            Self::Hint | Self::Click | Self::Character | Self::Edit => 12.0,
+            Self::Navigate | Self::Confirm | Self::Control | Self::Chord | Self::Resize => 8.0,
+            Self::Select | Self::Again => 5.0,
+            Self::Word | Self::Paste | Self::OtherMouse => 4.0,
+            Self::Number | Self::OddText | Self::Command => 2.5,
+            Self::LongText | Self::Burst => 1.0,
             Self::Focus => 0.5,
         }
     }
@@ -144,9 +145,7 @@ impl Kind {
             }
             Self::Control => vec![press(&format!("Ctrl+{}", random.uppercase()), 1)],
             Self::Chord => vec![chord(random)],
-            Self::Edit => (0..random.usize(2..=5))
-                .map(|_| press(one_of(EDITING, random), 1))
-                .collect(),
+            Self::Edit => edits(random),
             Self::Word => view.filling(
                 Input::Text(view.sources.command(&view.typed_words(), random)),
                 random,
@@ -181,6 +180,7 @@ impl Kind {
                 None,
             )],
             Self::OtherMouse => vec![view.other_mouse(random)],
+            Self::Resize if random.bool() => view.visit_to(view.odd_size(random), random),
             Self::Resize => vec![Input::Resize(view.odd_size(random))],
             Self::Focus => vec![Input::Focus(random.bool())],
             Self::Burst => vec![Input::Burst(
@@ -194,6 +194,9 @@ impl Kind {
                     .len()
                     .saturating_sub(*pick(&[1, 3, 30], random));
                 let earlier = random.choice(&view.earlier_moves[first..])?;
+                if earlier.iter().map(Input::cost).sum::<usize>() > MAX_KEYS_TO_REPEAT {
+                    return None;
+                }
                 let times = if earlier.len() == 1
                     && matches!(earlier[0], Input::Key(_, 1) | Input::Mouse(..))
                 {
@@ -207,6 +210,19 @@ impl Kind {
             }
         })
     }
+}
+
+fn edits(random: &mut Rng) -> Move {
+    let (mut keys, mut names) = (Vec::new(), POSITIONING);
+    for _ in 0..random.usize(2..=6) {
+        names = match random.u8(..10) {
+            0..3 if names == CHANGING => UNDOING,
+            ..8 => CHANGING,
+            _ => POSITIONING,
+        };
+        keys.push(press(one_of(names, random), 1));
+    }
+    keys
 }
 
 fn chord(random: &mut Rng) -> Input {
@@ -285,7 +301,7 @@ impl View<'_> {
 
     /// A field may hold a default that has to go first.
     fn filling(&self, text: Input, random: &mut Rng) -> Move {
-        let clearing = (!self.is_line_mode && random.u8(..3) == 0)
+        let clearing = (!self.is_line_mode && random.u8(..6) == 0)
             .then(|| press("Backspace", CLEARING_PRESSES));
         let ending = match random.u8(..20) {
             _ if self.is_line_mode => Some("Enter"),
@@ -293,7 +309,7 @@ impl View<'_> {
             ..12 => Some("Enter"),
             12..14 => Some("Tab"),
             14 => Some("Space"),
-            15..17 => Some(one_of(EDITING, random)),
+            15..17 => Some(one_of(CHANGING, random)),
             _ => None,
         };
         clearing
@@ -369,6 +385,21 @@ impl View<'_> {
             at,
             (action == MouseAction::Drag).then(|| cell(random)),
         )
+    }
+
+    /// A position that was fine at one size may be out of range at the next.
+    pub fn visit_to(&self, size: Size, random: &mut Rng) -> Move {
+        let meanwhile = random.bool().then(|| {
+            press(
+                one_of("End End PageDown ArrowDown ArrowUp Tab a", random),
+                1,
+            )
+        });
+        [Input::Resize(size)]
+            .into_iter()
+            .chain(meanwhile)
+            .chain([Input::Resize(self.header.size)])
+            .collect()
     }
 
     fn odd_size(&self, random: &mut Rng) -> Size {

@@ -13,7 +13,13 @@ const MAX_SEGMENTS: usize = 80;
 /// The items of one list start in nearly the same column.
 const MARKER_WIDTH: usize = 4;
 const REPEATS_OF_A_ROUND: usize = 5;
-const SMALL_SIZES: [(u16, u16); 4] = [(u16::MAX, 1), (2, u16::MAX), (12, 4), (30, 9)];
+const SMALL_SIZES: [(u16, u16); 5] = [
+    (u16::MAX, 1),
+    (2, u16::MAX),
+    (12, 4),
+    (35, u16::MAX),
+    (u16::MAX, 8),
+];
 const USUAL_ANSWERS: [(&str, f64); 12] = [
     ("1", 1.0),
     ("0", 1.0),
@@ -34,6 +40,8 @@ pub struct Offer {
     pub inputs: Move,
     /// Stands for what it means, wherever the selection is and whatever else the screen shows.
     pub meaning: u64,
+    /// Offers of one family wear out together, since there is no end of them.
+    pub family: Option<u64>,
     /// How likely it is to be worth a try, from 0 to 1.
     pub value: f64,
 }
@@ -69,10 +77,16 @@ fn items_from<'s>(start: &Segment, segments: &'s [Segment], direction: isize) ->
 
 impl Offers<'_> {
     fn add(&mut self, kind: Kind, inputs: Move, meaning: impl std::hash::Hash, value: f64) {
+        let family = match kind {
+            Kind::Word => Some(hash((kind, self.view.prompt))),
+            Kind::Again => Some(hash((kind, self.view.shape))),
+            _ => None,
+        };
         self.all.push(Offer {
             kind,
             inputs,
             meaning: hash((kind, meaning)),
+            family,
             value,
         });
     }
@@ -215,7 +229,7 @@ impl Offers<'_> {
         self.add_answer(&texts::odd(random), 0.15, random);
     }
 
-    fn add_sizes(&mut self) {
+    fn add_sizes(&mut self, random: &mut Rng) {
         let header = self.view.header;
         let least = header.steering.min_size.unwrap_or(Size {
             width: 1,
@@ -230,7 +244,7 @@ impl Offers<'_> {
             // The size tells no screen from another, so each has its own meaning.
             self.add(
                 Kind::Resize,
-                vec![Input::Resize(small), Input::Resize(header.size)],
+                self.view.visit_to(small, random),
                 (small, self.view.shape),
                 if self.view.is_line_mode { 0.05 } else { 0.4 },
             );
@@ -258,9 +272,10 @@ pub fn on(view: &View, field: f64, round: &[Move], random: &mut Rng) -> Vec<Offe
         }
     }
     offers.add_answers(random);
-    offers.add_sizes();
-    if !round.is_empty() {
-        let once = round.concat();
+    offers.add_sizes(random);
+    let once = round.concat();
+    if (1..=super::moves::MAX_KEYS_TO_REPEAT).contains(&once.iter().map(Input::cost).sum::<usize>())
+    {
         offers.add(
             Kind::Again,
             std::iter::repeat_n(&once, random.usize(1..=REPEATS_OF_A_ROUND))

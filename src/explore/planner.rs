@@ -58,6 +58,13 @@ impl Planner {
             * (0.6 * freshness(anywhere) + 0.25 * freshness(here) + 0.15 * in_this_state)
             * effect(here)
             * effect(anywhere).sqrt();
+        let family = offer.family.and_then(|family| self.records.get(&family));
+        let own = own
+            * family.map_or(1.0, |record| {
+                (f64::from(record.effects) + 3.0)
+                    / (f64::from(record.tries) + 3.0)
+                    / (1.0 + f64::from(record.tries) / 200.0)
+            });
         let beyond = here
             .led_to
             .or(anywhere.led_to)
@@ -86,14 +93,17 @@ impl Planner {
     pub fn learn(
         &mut self,
         situation: Situation,
-        meaning: u64,
+        offer: &Offer,
         has_effect: bool,
         led_to: Option<u64>,
     ) {
         if self.records.len() >= MAX_ENTRIES {
             *self = Self::default();
         }
-        for key in keys(situation, meaning) {
+        for key in keys(situation, offer.meaning)
+            .into_iter()
+            .chain(offer.family)
+        {
             let record = self.records.entry(key).or_default();
             *record = Record {
                 tries: record.tries.saturating_add(1),
@@ -110,6 +120,7 @@ fn what_is_new_comes_first_and_then_the_way_to_it() {
         kind: super::moves::Kind::Hint,
         inputs: Vec::new(),
         meaning,
+        family: None,
         value: 1.0,
     };
     let (menu, dialog) = (
@@ -117,7 +128,7 @@ fn what_is_new_comes_first_and_then_the_way_to_it() {
         Situation { shape: 2, state: 2 },
     );
     let (mut planner, mut random) = (Planner::default(), Rng::with_seed(1));
-    planner.learn(menu, 10, true, Some(dialog.shape));
+    planner.learn(menu, &offer(10), true, Some(dialog.shape));
     assert_eq!(
         planner
             .choose(vec![offer(10), offer(11)], menu, &mut random)
@@ -126,7 +137,7 @@ fn what_is_new_comes_first_and_then_the_way_to_it() {
             .meaning,
         11
     );
-    planner.learn(menu, 11, true, Some(menu.shape));
+    planner.learn(menu, &offer(11), true, Some(menu.shape));
     planner.choose(vec![offer(20)], dialog, &mut random);
     assert_eq!(
         planner

@@ -27,7 +27,7 @@ use crate::worker::Runner;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 /// Of the launches that play at random, this share stays near the start, where most of a program is.
-const FROM_THE_START: f64 = 0.3;
+const FROM_THE_START: f64 = 0.45;
 /// A launch takes about as long as this many inputs.
 const COST_OF_A_LAUNCH: u64 = 30;
 const MAX_WAITING_WAYS: usize = 500;
@@ -75,7 +75,7 @@ struct Search<'a> {
     lexicon: Lexicon,
     chooser: Chooser,
     planner: Planner,
-    /// How many inputs the launches have had that play at random, and those that are methodical.
+    /// How many keys the launches have had that play at random, and those that are methodical.
     shares: [u64; 2],
     dead_ends: DeadEnds,
     courses: Vec<Course>,
@@ -198,7 +198,8 @@ impl Search<'_> {
                 moves: 5,
             });
         }
-        let is_methodical = self.shares[1] <= self.shares[0] && !self.is_blind;
+        let is_methodical =
+            self.shares[1] * 3 <= self.shares[0] * self.atlas.keenness() && !self.is_blind;
         if (is_methodical || self.random.f64() >= FROM_THE_START)
             && let Some((way, screen)) = self.atlas.choose(is_methodical, &mut self.random)
             && is_usable(way.root)
@@ -248,8 +249,7 @@ impl Search<'_> {
             .and_then(|()| self.play(&mut player, outset))
             .err();
         let way = Way::new(index, player.history.clone());
-        self.shares[usize::from(outset.is_methodical)] +=
-            COST_OF_A_LAUNCH + way.inputs.len() as u64;
+        self.shares[usize::from(outset.is_methodical)] += COST_OF_A_LAUNCH + way.keys() as u64;
         match end {
             Some(End::Bug(bug)) => self.sight(bug, None, way),
             Some(End::Silent(bug)) => self.suspect(bug, &mut player, way),

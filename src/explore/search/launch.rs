@@ -20,7 +20,8 @@ use crate::terminal::{KeyCode, MouseAction};
 
 const MOVES_ON_A_NEW_SCREEN: usize = 15;
 const MOVES_AFTER_A_NEW_DETAIL: usize = 3;
-const MAX_MOVES: usize = 400;
+const MAX_MOVES: usize = 200;
+const MAX_METHODICAL_MOVES: usize = 80;
 const MOVES_AFTER_A_SLOW_START: usize = 80;
 /// An offer that is worth this much earns its launch more moves.
 const GOOD_OFFER: f64 = 0.25;
@@ -45,7 +46,7 @@ struct Choice {
     kind: Kind,
     inputs: Move,
     /// If it is an offer of the screen, and the worth of the best one.
-    offer: Option<(u64, f64)>,
+    offer: Option<(offers::Offer, f64)>,
 }
 
 fn is_scrolling(made: &[Input]) -> bool {
@@ -111,13 +112,20 @@ impl Search<'_> {
             } else {
                 0
             };
-        for _ in 0..MAX_MOVES {
+        for _ in 0..if outset.is_methodical {
+            MAX_METHODICAL_MOVES
+        } else {
+            MAX_MOVES
+        } {
             if left == 0 || !self.goes_on() {
                 break;
             }
             let situation = self.situation(player, &walk);
             let choice = self.choose(situation, outset.is_methodical, player, &walk);
-            let is_promising = choice.offer.is_some_and(|(_, best)| best >= GOOD_OFFER);
+            let is_promising = choice
+                .offer
+                .as_ref()
+                .is_some_and(|(_, best)| *best >= GOOD_OFFER);
             left = (left - 1).max(
                 match self.make_move(choice, situation, player, &mut walk)? {
                     Novelty::Screen(_) => MOVES_ON_A_NEW_SCREEN,
@@ -230,8 +238,8 @@ impl Search<'_> {
                 self.atlas.note_appeal(&walk.reading, best);
                 return Choice {
                     kind: offer.kind,
-                    inputs: offer.inputs,
-                    offer: Some((offer.meaning, best)),
+                    inputs: offer.inputs.clone(),
+                    offer: Some((offer, best)),
                 };
             }
             self.chooser
@@ -274,7 +282,7 @@ impl Search<'_> {
             );
             offer
                 .iter()
-                .for_each(|(meaning, _)| self.planner.learn(situation, *meaning, false, None));
+                .for_each(|(offer, _)| self.planner.learn(situation, offer, false, None));
         })?;
         let has_changed = **player.live.frame() != *before;
         let has_effect = has_echoed
@@ -292,18 +300,28 @@ impl Search<'_> {
                 },
             );
         }
+        let phrases_before: Vec<_> = walk.reading.phrases().collect();
         let novelty = if has_changed {
             self.look(player, walk, is_scrolling(&inputs))?
         } else {
             Novelty::None
         };
         let reached = self.situation(player, walk);
-        offer.iter().for_each(|(meaning, _)| {
+        // An editor takes any line, and says nothing to it.
+        let is_answered = has_effect
+            && (!matches!(kind, Kind::Word | Kind::Again)
+                || walk
+                    .reading
+                    .phrases()
+                    .any(|phrase| !phrases_before.contains(&phrase))
+                || player.is_line_mode()
+                || (kind == Kind::Again && reached.state != situation.state));
+        offer.iter().for_each(|(offer, _)| {
             self.planner.learn(
                 situation,
-                *meaning,
-                has_effect,
-                Some(reached.shape).filter(|_| has_effect),
+                offer,
+                is_answered,
+                Some(reached.shape).filter(|_| is_answered),
             )
         });
         if has_echoed == Some(false) || reached.shape != situation.shape {

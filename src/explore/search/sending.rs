@@ -136,8 +136,15 @@ impl Search<'_> {
             let is_dead_end = !self.is_blind
                 && self.dead_ends.has(Turn::new(&before, input))
                 && self.random.u8(..RETRIES_OF_DEAD_ENDS) > 0;
-            if is_dead_end || !self.send(&sent, false, player, walk)? {
+            if is_dead_end {
                 break;
+            } else if !self.send(&sent, false, player, walk)? {
+                // The Enter after a text that was not typed would be a move of another kind.
+                if matches!(input, Input::Key(..)) {
+                    continue;
+                } else {
+                    break;
+                }
             }
             let is_awaited =
                 !walk.is_hasty && (number == made.len() || !matches!(input, Input::Key(..)));
