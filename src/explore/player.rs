@@ -97,11 +97,13 @@ impl<'a> Player<'a> {
         self.root.header.steering.hang / SUSPICION_DIVISOR
     }
 
-    pub fn watch_first_start(&mut self) -> Result<Startup, End> {
+    pub fn watch_first_start(&mut self, search_time: Duration) -> Result<Startup, End> {
         let launched_at = self.live.now();
         while self.live.now().since(launched_at) < LONGEST_START {
             self.live
-                .wait_for_screen(FIRST_DRAWING, |frame| !frame.is_blank())?;
+                .wait_for_screen(FIRST_DRAWING.min(search_time / 5), |frame| {
+                    !frame.is_blank()
+                })?;
             if !self.live.frame().is_blank() || !self.live.pulse().is_busy {
                 break;
             }
@@ -178,7 +180,8 @@ impl<'a> Player<'a> {
                 self.history.pop();
                 return Ok(false);
             }
-            (Err(_), _) => {}
+            // It has stopped reading in the middle of the input, and has had its time.
+            (Err(_), _) => return self.rest(FIRST_PATIENCE).and(Err(End::Away)),
         }
         match self.rest(FIRST_PATIENCE) {
             Err(End::Silent(_) | End::Away) => waits_on(self)

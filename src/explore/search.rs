@@ -83,8 +83,9 @@ struct Search<'a> {
     waiting: VecDeque<(Way, Vec<u64>)>,
     /// The length of the shortest way that has been reported for each.
     sighted: BTreeMap<Bug, usize>,
-    /// How often the screen was seen to change, and how often that was after the program had gone back to sleep.
-    drawings: (u32, u32),
+    /// How often an input that seemed to do nothing was waited on, and how often the screen changed after all.
+    second_looks: u32,
+    late_drawings: u32,
     is_blind: bool,
     ends_at: Instant,
     unreported_inputs: u64,
@@ -124,7 +125,8 @@ pub fn run(job: &SearchJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcom
             .map(|(index, root)| (given_way(index, root.given.len()), Vec::new()))
             .collect(),
         sighted: BTreeMap::new(),
-        drawings: (0, 0),
+        second_looks: 0,
+        late_drawings: 0,
         is_blind: std::env::var_os("PLAYTESTR_INTERNAL_BLIND").is_some(),
         ends_at: Instant::now() + job.time,
         unreported_inputs: 0,
@@ -272,7 +274,7 @@ impl Search<'_> {
         let started = match self.courses[root].startup {
             Some(startup) => player.await_start(startup),
             None => player
-                .watch_first_start()
+                .watch_first_start(self.job.time)
                 .map(|startup| self.courses[root].startup = Some(startup)),
         };
         match (&started, player.live.exit_status()) {

@@ -215,6 +215,17 @@ impl<F: FnMut(&[Rc<Input>]) -> bool> Simplifier<F> {
         }
     }
 
+    /// `{"text": "b\n"}` sends the same as two steps would.
+    fn type_enter_with_its_line(&mut self) {
+        for index in (1..self.inputs.len()).rev() {
+            let is_enter = *self.inputs[index] == Input::key(KeyCode::Enter);
+            if let Some(line) = self.inputs[index - 1].typed().filter(|_| is_enter) {
+                self.inputs
+                    .splice(index - 1..=index, [Rc::new(Input::Text(line + "\n"))]);
+            }
+        }
+    }
+
     /// Ends when no input can be left out or made plainer.
     pub fn polish(&mut self) {
         loop {
@@ -227,6 +238,7 @@ impl<F: FnMut(&[Rc<Input>]) -> bool> Simplifier<F> {
                 self.leave_out(run, 1);
             }
             self.inputs = input::joined(&self.inputs);
+            self.type_enter_with_its_line();
             self.leave_out(1, 1);
             if self.inputs == before {
                 return;

@@ -12,6 +12,8 @@ mod destinations;
 #[cfg(unix)] // The terminal's own echo, `stty` and SIGWINCH.
 mod doubts;
 mod endings;
+#[cfg(target_os = "linux")] // Random input needs confinement.
+mod explore;
 mod family;
 mod formats;
 #[cfg(unix)] // They depend on the bytes that the target wrote, which ConPTY rewrites.

@@ -36,6 +36,8 @@ pub struct Walk {
     moves: Vec<Move>,
     situations: Vec<Situation>,
     pub unsubmitted: usize,
+    /// In the move that is being made.
+    pub has_stalled: bool,
     /// If the program fell asleep on the latest input: what it would stall on, and that input.
     pub doze: Option<(u64, Turn)>,
     /// It does not wait for a program that draws late. So it sends more, and can trust no screen.
@@ -80,6 +82,7 @@ impl Walk {
             moves: Vec::new(),
             situations: Vec::new(),
             unsubmitted: 0,
+            has_stalled: false,
             doze: None,
             is_hasty: false,
         }
@@ -267,6 +270,7 @@ impl Search<'_> {
         walk: &mut Walk,
     ) -> Result<Novelty, End> {
         let before = player.live.frame().clone();
+        walk.has_stalled = false;
         let has_echoed = self.send_move(&inputs, player, walk).inspect_err(|end| {
             let is_costly = matches!(end, End::Silent(_) | End::Away)
                 || matches!(end, End::Bug(bug) if bug.kind == BugKind::Memory);
@@ -288,7 +292,10 @@ impl Search<'_> {
         let has_effect = has_echoed
             .filter(|_| kind.fills_a_field())
             .unwrap_or(has_changed);
-        if !walk.is_hasty && (has_echoed.is_some() || !kind.fills_a_field()) {
+        if walk.has_stalled {
+            self.chooser
+                .learn(situation.shape, kind, &inputs, Effect::Stalled);
+        } else if !walk.is_hasty && (has_echoed.is_some() || !kind.fills_a_field()) {
             self.chooser.learn(
                 situation.shape,
                 kind,

@@ -13,9 +13,9 @@ use crate::terminal::{Frame, KeyCode};
 
 /// Longer than the frame timers of the usual libraries.
 pub const LATE_DRAWING: Duration = Duration::from_millis(40);
-/// A program is watched for late drawing until it has drawn this often, and now and then afterwards.
-const FIRST_DRAWINGS: u32 = 12;
-const STALL: Duration = Duration::from_millis(500);
+/// A program is watched for late drawing this often at first, and now and then afterwards.
+const FIRST_SECOND_LOOKS: u32 = 20;
+const STALL: Duration = Duration::from_millis(350);
 /// The screen does not show all, so a dead end is tried again once in this many times.
 const RETRIES_OF_DEAD_ENDS: u8 = 40;
 
@@ -49,7 +49,7 @@ fn is_echo(text: &str, before: &Frame, after: &Frame) -> bool {
 
 impl Search<'_> {
     pub(super) fn draws_late(&self) -> bool {
-        self.drawings.1 * 4 > self.drawings.0
+        self.late_drawings * 6 > self.second_looks + 6
     }
 
     /// Stands for what the program has stalled on: its screen with the selection, and the latest word.
@@ -95,6 +95,7 @@ impl Search<'_> {
         });
         self.unreported_inputs += std::mem::take(&mut player.inputs_sent);
         let has_stalled = player.live.now().since(sent_at) >= STALL;
+        walk.has_stalled |= has_stalled && walk.doze.is_none();
         if let Some(stall) = stall.filter(|_| has_stalled) {
             self.dead_ends.add_stall(stall);
             walk.trail.add_stall();
@@ -178,23 +179,17 @@ impl Search<'_> {
 
     /// Most programs have drawn by the time that they listen again. Those with a frame timer have not.
     fn await_drawing(&mut self, before: &Frame, player: &mut Player) -> Result<(), End> {
-        let is_watched =
-            self.draws_late() || self.drawings.0 < FIRST_DRAWINGS || self.random.u16(..500) == 0;
-        if !is_watched || self.is_blind {
+        if self.is_blind || **player.live.frame() != *before {
             return Ok(());
         }
-        let was_on_time = **player.live.frame() != *before;
-        if !was_on_time {
+        if self.draws_late() || self.second_looks < FIRST_SECOND_LOOKS || self.random.u8(..200) == 0
+        {
             player
                 .live
                 .wait_for_screen(LATE_DRAWING, |frame| frame != before)?;
             player.rest(player.patience())?;
-        }
-        if **player.live.frame() != *before {
-            self.drawings = (
-                self.drawings.0 + 1,
-                self.drawings.1 + u32::from(!was_on_time),
-            );
+            self.second_looks += 1;
+            self.late_drawings += u32::from(**player.live.frame() != *before);
         }
         Ok(())
     }

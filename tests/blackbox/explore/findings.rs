@@ -1,0 +1,194 @@
+//! What is a finding, and what becomes of it.
+
+use super::*;
+
+#[test]
+fn a_crash_becomes_a_short_spec_that_fails_until_it_is_fixed() {
+    let project = project_with(&menu("b) kill -SEGV $$;;"), json!({}))
+        .with_env("GITHUB_ACTIONS", "true")
+        .with_env("GITHUB_STEP_SUMMARY", "summary.md");
+    let run = project.run(&format!(
+        "{UNTIL_FOUND} --report r.json --junit r.xml --html r.html --extends base.json"
+    ));
+    let run = run
+        .exits(1)
+        .says("FOUND crash: killed by SIGSEGV")
+        .says("fails 10 times in 10")
+        .says("::error file=artifacts/explore/crash-");
+    assert!(run.stdout.ends_with(" findings=1 unconfirmed=0\n"), "{run}");
+    let (path, spec) = only_finding(&project);
+    assert_eq!(
+        (&spec["extends"], &spec["confine"]),
+        (&json!("../../base.json"), &json!(true))
+    );
+    assert_eq!(spec["steps"], json!([{"text": "b\n"}, {"survives": true}]));
+    assert_eq!(
+        project.report("r.json")["results"][0]["failure"]["category"],
+        "crash"
+    );
+    assert!(
+        project.read("r.xml").contains("<failure")
+            && project.read("summary.md").contains("1 finding after")
+    );
+    assert!(project.read("r.html").contains("At the start"));
+    assert!(
+        project
+            .names_in("artifacts/explore")
+            .iter()
+            .all(|name| !name.contains("draft"))
+    );
+
+    project.run(&format!("test {path}")).exits(1).says("crash");
+    project
+        .run(
+            &format!(
+                "{UNTIL_FOUND} --jobs 2 --output elsewhere --report other.json --extends base.json"
+            )
+            .replace("--seed 1", "--seed 2"),
+        )
+        .exits(1);
+    project
+        .run("report --input r.json other.json --evidence-root . --output all.json")
+        .exits(0)
+        .says("total=1 passed=0 failed=1");
+    project.write(
+        "base.json",
+        project
+            .read("base.json")
+            .replace("kill -SEGV $$", "echo Beans"),
+    );
+    project
+        .run(&format!("test --deny-warnings {path}"))
+        .exits(0);
+}
+
+#[test]
+fn each_kind_is_found_and_fails_as_a_spec() {
+    let program = target(&[])[0].as_str().unwrap().to_string();
+    let limits = json!({"hang_ms": 500, "memory_mb": 60});
+    for (case, steering, said) in [
+        (
+            "while :; do :; done".into(),
+            limits.clone(),
+            "FOUND hang: busy",
+        ),
+        (
+            format!("exec {program} megabytes:90 line line"),
+            limits,
+            "FOUND memory: more than 60 MB",
+        ),
+        (
+            "stty -echo; exit".into(),
+            json!({}),
+            "FOUND terminal: echo is off",
+        ),
+        (
+            "echo Price: NaN".into(),
+            json!({"rules": [{"never": {"regex": "NaN|undefined"}}]}),
+            "FOUND rule: never",
+        ),
+        (
+            "echo Cart".into(),
+            json!({"rules": [{"when": "Cart", "expect": {"regex": "Total: \\d+"}}]}),
+            "FOUND rule: when",
+        ),
+    ] {
+        let project = project_with(&menu(&format!("b) {case};;")), json!({"explore": steering}));
+        project
+            .run(&format!("{UNTIL_FOUND} --extends base.json"))
+            .exits(1)
+            .says(said);
+        let (path, _) = only_finding(&project);
+        project.run(&format!("test {path}")).exits(1);
+        project.write(
+            "base.json",
+            project
+                .read("base.json")
+                .replace(&case, "echo Cart Total: 3"),
+        );
+        project.run(&format!("test {path}")).exits(0);
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_bug_is_none() {
+    let traceback = r#"printf 'Traceback (most recent call last):\n  File "/a/b.py", line 1, in f\nValueError: no\n'"#;
+    let cases = format!(
+        "a) {traceback};; b) exit 4;; 1) sleep 1;; 0) echo x >/outside || exit 1;; 2) kill -STOP $$;; *) echo \"$line\";;"
+    );
+    let steering =
+        json!({"hang_ms": 500, "words": ["app crashed", "NaN"], "rules": [{"never": "NaN"}]});
+    let project = project_with(&menu(&cases), json!({"explore": steering}));
+    project
+        .run("explore --seed 1 --time 6s --jobs 2 --extends base.json")
+        .exits(0)
+        .says("findings=0 unconfirmed=0");
+    assert!(findings(&project).is_empty());
+}
+
+#[test]
+fn the_users_words_are_typed_and_what_is_avoided_or_ignored_fails_nothing() {
+    let script = menu("b) kill -ABRT $$;; 'open sesame') kill -SEGV $$;;");
+    let project = project_with(
+        &script,
+        json!({"explore": {"words": ["open sesame"], "ignore": ["SIGABRT"]}}),
+    );
+    project
+        .run(&format!("{UNTIL_FOUND} --extends base.json"))
+        .exits(1)
+        .says("after open sesame<Enter>")
+        .never_says("FOUND crash: killed by SIGABRT");
+    let project = project_with(
+        &menu("*) kill -ABRT $$;;"),
+        json!({"explore": {"ignore": ["SIGABRT"]}}),
+    );
+    project
+        .run("explore --time 3s --extends base.json")
+        .exits(0)
+        .says("IGNORED crash: killed by SIGABRT");
+    let project = project_with(
+        &menu("*b*) kill -ABRT $$;;"),
+        json!({"explore": {"avoid": ["b"]}}),
+    );
+    project
+        .run("explore --time 3s --extends base.json")
+        .exits(0)
+        .says("findings=0");
+}
+
+#[test]
+fn a_bug_that_does_not_come_back_is_only_a_draft() {
+    let project = project_with(
+        &menu("b) mkdir $OUT/once/made && kill -SEGV $$;;"),
+        json!({"confine": {"write": ["once"]}, "env": {"OUT": "${spec_dir}"}}),
+    );
+    project.write("once/kept", "");
+    project
+        .run(&format!("{UNTIL_FOUND} --extends base.json"))
+        .exits(0)
+        .says("UNCONFIRMED")
+        .says("findings=0 unconfirmed=1");
+    let [draft] = project.names_in("artifacts/explore").try_into().unwrap();
+    assert!(draft.ends_with(".json.draft"), "{draft}");
+}
+
+#[test]
+fn a_secret_is_in_no_finding_and_no_page() {
+    let script = format!("echo Token $TOKEN; {}", menu("b) kill -SEGV $$;;"));
+    let project =
+        project_with(&script, json!({"secrets": ["TOKEN"]})).with_env("TOKEN", "hunter2hunter2");
+    project
+        .run(&format!(
+            "{UNTIL_FOUND} --html artifacts/explore/page.html --extends base.json"
+        ))
+        .exits(1)
+        .never_says("hunter2");
+    for name in project.names_in("artifacts/explore") {
+        assert!(
+            !project
+                .read(&format!("artifacts/explore/{name}"))
+                .contains("hunter2"),
+            "{name}"
+        );
+    }
+}

@@ -1,0 +1,87 @@
+//! A search leaves nothing behind, and starts only where confinement holds.
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::*;
+
+#[test]
+fn it_refuses_where_the_probe_gets_through() {
+    for (abi, through) in [
+        ("0", "create a file"),
+        ("2", "truncate a file"),
+        ("5", "signal a process"),
+    ] {
+        let project = Project::new().with_env("PLAYTESTR_INTERNAL_LANDLOCK_ABI", abi);
+        project
+            .run("explore -- cat")
+            .exits(2)
+            .says(through)
+            .says("--unconfined");
+        project
+            .run_unprivileged("explore -- cat")
+            .exits(2)
+            .says(through);
+        assert!(project.names_in(&project.temp).is_empty());
+    }
+    let oldest = Project::new().with_env("PLAYTESTR_INTERNAL_LANDLOCK_ABI", "6");
+    oldest.run("explore --time 2s -- cat").exits(0);
+    oldest.run_unprivileged("explore --time 2s -- cat").exits(0);
+}
+
+#[test]
+fn unconfined_needs_no_probe_and_its_finding_no_confinement() {
+    let project = project_with(&menu("b) kill -SEGV $$;;"), json!({}))
+        .with_env("PLAYTESTR_INTERNAL_LANDLOCK_ABI", "0");
+    project
+        .run(&format!("{UNTIL_FOUND} --unconfined --extends base.json"))
+        .exits(1);
+    assert!(only_finding(&project).1.get("confine").is_none());
+}
+
+#[test]
+fn cancelling_keeps_what_was_found_and_leaves_nothing_else() {
+    for signal in [Signal::INT, Signal::KILL] {
+        let script = format!(
+            "trap '' INT HUP; setsid sleep 99 & echo $! >>$OUT/log/pids; {}",
+            menu("b) kill -SEGV $$;;")
+        );
+        let project = project_with(
+            &script,
+            json!({"confine": {"write": ["log"]}, "env": {"OUT": "${spec_dir}"}}),
+        );
+        project.write("log/pids", "");
+        let runner = project
+            .command("explore --time 1h --jobs 2 --extends base.json")
+            .stdout(std::process::Stdio::piped())
+            .spawn()
+            .unwrap();
+        let has_draft = || {
+            project.has("artifacts/explore")
+                && project
+                    .names_in("artifacts/explore")
+                    .iter()
+                    .any(|name| name.ends_with(".draft"))
+        };
+        eventually("the crash is found", has_draft);
+        kill_process(Pid::from_child(&runner), signal).unwrap();
+        let run = Run::from(runner.wait_with_output().unwrap());
+
+        eventually("the workspaces are gone", || {
+            project.names_in(&project.temp).is_empty()
+        });
+        let is_sleeping = |pid: &str| {
+            std::fs::read(format!("/proc/{pid}/cmdline"))
+                .is_ok_and(|words| words == b"sleep\x0099\0")
+        };
+        assert!(!project.read("log/pids").lines().any(is_sleeping));
+        if signal == Signal::INT {
+            run.exits(130).says("FOUND crash").says("findings=1");
+            project
+                .run(&format!("test {}", only_finding(&project).0))
+                .exits(1)
+                .says("SIGSEGV");
+        } else {
+            assert!(has_draft());
+        }
+    }
+}
