@@ -133,7 +133,9 @@ fn the_workflows_from_init_and_in_the_docs_pass_actionlint() {
         .iter()
         .for_each(|file| _ = project.write(file, ""));
     project.run("init").exits(0);
-    let docs = std::fs::read_to_string(repository("docs/github-actions.md")).unwrap();
+    let docs = ["docs/github-actions.md", "docs/explore.md"]
+        .map(|page| std::fs::read_to_string(repository(page)).unwrap())
+        .concat();
     let blocks = docs
         .split("```yaml\n")
         .skip(1)
@@ -145,7 +147,7 @@ fn the_workflows_from_init_and_in_the_docs_pass_actionlint() {
         workflows
             .map(|(n, text)| project.write(&format!(".github/workflows/{n}.yml"), text))
             .count(),
-        2
+        3
     );
     project.shell("actionlint .github/workflows/*.yml").exits(0);
 }

@@ -43,9 +43,15 @@ def subjects() -> dict[str, Subject]:
     return {
         "python": Subject(
             [f"{old}/python3.13"],
-            {"kill": r"IndexError.*Ctrl\+K", "narrow": r"crash.*resize:[1-4]x", "paste": r"^(hang|memory)"},
+            {
+                "kill": r"IndexError at _pyrepl/commands",
+                "narrow": r"crash.*resize:[1-4]x",
+                "paste": r"^(hang|memory)",
+            },
         ),
-        "helix": Subject([f"{old}/hx"], {"prompt": r"prompt\.rs:769", "tiny": "crash.*resize"}),
+        "helix": Subject(
+            [f"{old}/hx"], {"prompt": r"prompt\.rs:769", "tiny": "crash.*resize"}
+        ),
         "htop": Subject([f"{old}/htop"], {"screens": "^crash"}),
         "fzf": Subject(["sh", "-c", preview], {"one row": "^crash"}),
         "nano": Subject(["/usr/bin/nano", "notes.txt"], {"segv": "Nano crashed"}),
@@ -54,12 +60,16 @@ def subjects() -> dict[str, Subject]:
             {"filter": "TypeError.*autocompleteMultiselect"},
             {"NODE_PATH": f"{TOOLS}/node/node_modules"},
         ),
-        "textual": Subject([f"{CI}/python/bin/python", f"{PROGRAMS}/editor.py"], {"undo": "ValueError"}),
+        "textual": Subject(
+            [f"{CI}/python/bin/python", f"{PROGRAMS}/editor.py"], {"undo": "ValueError"}
+        ),
         "planted": Subject([PLANTED, "stockroom"]),
         "twin": Subject([PLANTED, "stockroom", "fixed"]),
         "less": Subject(["less", f"{ROOT}/docs/spec.md"]),
         "tig": Subject(["sh", "-c", f"{repository}; exec tig"], env=author),
-        "lazygit": Subject(["sh", "-c", f"{repository}; exec {CI}/today/lazygit"], env=author),
+        "lazygit": Subject(
+            ["sh", "-c", f"{repository}; exec {CI}/today/lazygit"], env=author
+        ),
         "bash": Subject(["bash", "--norc"]),
         "clack": Subject([NODE, f"{ROOT}/tests/data/programs/wizard.mjs"]),
     }
@@ -69,8 +79,24 @@ def install() -> None:
     pinned = ["python=3.13.0", "helix=25.07.1", "htop=3.4.1"]
     packages = ["prompts@2.4.2", "@antithesishq/bombadil@0.7.0"]
     commands = {
-        TOOLS / "old": ["micromamba", "create", "-qy", "-c", "conda-forge", "-p", f"{TOOLS}/old", *pinned],
-        TOOLS / "node": ["npm", "install", "--silent", "--prefix", f"{TOOLS}/node", *packages],
+        TOOLS / "old": [
+            "micromamba",
+            "create",
+            "-qy",
+            "-c",
+            "conda-forge",
+            "-p",
+            f"{TOOLS}/old",
+            *pinned,
+        ],
+        TOOLS / "node": [
+            "npm",
+            "install",
+            "--silent",
+            "--prefix",
+            f"{TOOLS}/node",
+            *packages,
+        ],
         Path("/usr/bin/fzf"): ["apt-get", "install", "-qy", "fzf=0.38.*"],
         Path("/usr/bin/bwrap"): ["apt-get", "install", "-qy", "bubblewrap"],
     }
@@ -96,24 +122,50 @@ def in_bubblewrap(command: list[str], scratch: Path, env: dict[str, str]) -> str
     return done.stdout.decode(errors="replace")
 
 
-def run(contender: str, subject: Subject, seed: int, options: argparse.Namespace, scratch: Path) -> str:
+def run(
+    contender: str,
+    subject: Subject,
+    seed: int,
+    options: argparse.Namespace,
+    scratch: Path,
+) -> str:
     if contender == "bombadil":
         bombadil = [f"{TOOLS}/node/node_modules/.bin/bombadil", "terminal", "test"]
-        limits = ["--time-limit", f"{options.time}s", "--output-path", f"{scratch}/trace"]
+        limits = [
+            "--time-limit",
+            f"{options.time}s",
+            "--output-path",
+            f"{scratch}/trace",
+        ]
         # It has no confinement, so the program gets a process namespace of its own.
         apart = ["bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc"]
-        command = [*bombadil, *limits, "--exit-on-violation", "--", *apart, *subject.command]
-        return in_bubblewrap(command, scratch, {**subject.env, "TERM": "xterm-256color"})
+        command = [
+            *bombadil,
+            *limits,
+            "--exit-on-violation",
+            "--",
+            *apart,
+            *subject.command,
+        ]
+        return in_bubblewrap(
+            command, scratch, {**subject.env, "TERM": "xterm-256color"}
+        )
     flags = f"explore --time {options.time}s --jobs {options.jobs} --seed {seed} --html page.html".split()
     variables = [f"--env={name}={value}" for name, value in subject.env.items()]
     blind = {"PLAYTESTR_INTERNAL_BLIND": "1"} if contender == "blind" else {}
-    return in_bubblewrap([BINARY, *flags, *variables, "--", *subject.command], scratch, blind)
+    return in_bubblewrap(
+        [BINARY, *flags, *variables, "--", *subject.command], scratch, blind
+    )
 
 
-def measure(name: str, subject: Subject, contender: str, options: argparse.Namespace) -> None:
+def measure(
+    name: str, subject: Subject, contender: str, options: argparse.Namespace
+) -> None:
     seeds_by_bug: Counter[str] = Counter()
     for seed in options.seeds:
-        scratch = Path(tempfile.mkdtemp(prefix=f"{name}-{contender}-{seed}-", dir=options.keep))
+        scratch = Path(
+            tempfile.mkdtemp(prefix=f"{name}-{contender}-{seed}-", dir=options.keep)
+        )
         started = time.monotonic()
         output = run(contender, subject, seed, options, scratch)
         took = time.monotonic() - started
@@ -131,7 +183,10 @@ def measure(name: str, subject: Subject, contender: str, options: argparse.Names
         for bug, pattern in subject.bugs.items():
             seeds_by_bug[bug] += any(re.search(pattern, found) for found in findings)
     for bug, seeds in seeds_by_bug.items():
-        print(f"  {name} {contender}, {bug}: {seeds} of {len(options.seeds)} seeds", flush=True)
+        print(
+            f"  {name} {contender}, {bug}: {seeds} of {len(options.seeds)} seeds",
+            flush=True,
+        )
 
 
 def main() -> None:
@@ -140,7 +195,9 @@ def main() -> None:
     parser.add_argument("--time", type=int, default=60)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4, 5])
-    parser.add_argument("--contenders", nargs="+", default=["explore", "blind", "bombadil"])
+    parser.add_argument(
+        "--contenders", nargs="+", default=["explore", "blind", "bombadil"]
+    )
     parser.add_argument("--keep", type=Path, default=ROOT / "target/explore")
     parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args()

@@ -5,6 +5,8 @@ mod cases;
 #[cfg(target_os = "linux")]
 mod crowd;
 #[cfg(target_os = "linux")]
+mod exploring;
+#[cfg(target_os = "linux")]
 mod load;
 #[cfg(target_os = "linux")]
 #[path = "../blackbox/load_cases.rs"]
@@ -55,9 +57,11 @@ fn main() {
         // Whatever playtestr leaves running then becomes a child of this process.
         rustix::process::set_child_subreaper(Some(rustix::process::getpid())).unwrap();
         fastrand::seed(seed);
+        let of_explore = if only_version_3 { 0 } else { signals / 4 };
         let faults = load::soak(load_runs, &load_filter)
             + verdicts::soak(&cases::all(only_version_3), runs)
-            + signals::soak(signals);
+            + signals::soak(signals - of_explore)
+            + exploring::soak(of_explore);
         println!(
             "soak: {} passed, {faults} failed",
             (runs + signals).saturating_sub(faults)

@@ -9,7 +9,7 @@ use crate::scratch::Scratch;
 
 const SPECS: usize = 4;
 const COMMAND: &str = "test --update --jobs 2 --report report.json t";
-const CANCELLATION_LIMIT: Duration = Duration::from_secs(5);
+pub const CANCELLATION_LIMIT: Duration = Duration::from_secs(5);
 
 fn baselines() -> impl Iterator<Item = String> {
     (0..SPECS).flat_map(|spec| ["a", "b"].map(|name| format!("t/snapshots/{spec}{name}")))

@@ -1,0 +1,65 @@
+//! Signalling `explore` at random moments of its probe, search, shrinking and replays.
+
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+
+use crate::scratch::Scratch;
+use crate::signals::CANCELLATION_LIMIT;
+
+const COMMAND: &str =
+    "explore --seed 1 --jobs 2 --max-findings 1 --output found --extends base.json";
+
+/// Gives the number of faults.
+pub fn soak(runs: usize) -> usize {
+    if runs == 0 {
+        return 0;
+    }
+    let scratch = Scratch::new();
+    let script = "trap '' HUP INT TERM; setsid sleep 99 & while echo '[b] beans'; read -r line; do [ \"$line\" = b ] && kill -SEGV $$; done";
+    scratch.write(
+        "base.json",
+        json!({"version": 5, "command": ["sh", "-c", script], "settle_ms": 20}).to_string(),
+    );
+    let started = Instant::now();
+    assert_eq!(scratch.playtestr(COMMAND).status().unwrap().code(), Some(1));
+    let whole_run = started.elapsed();
+
+    let run = || {
+        let signal = [Signal::INT, Signal::TERM, Signal::KILL][fastrand::usize(..3)];
+        let mut runner = scratch
+            .playtestr(COMMAND)
+            .stderr(std::process::Stdio::null())
+            .spawn()
+            .unwrap();
+        std::thread::sleep(whole_run.mul_f64(fastrand::f64()));
+        kill_process(Pid::from_child(&runner), signal).unwrap();
+        let signalled = Instant::now();
+        let code = runner.wait().unwrap().code();
+        let files = std::fs::read_dir(scratch.path("found"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        let mut specs = files.filter(|path| {
+            path.extension()
+                .is_some_and(|end| end == "json" || end == "draft")
+        });
+        let fault = scratch
+            .leaks(if code.is_none() {
+                CANCELLATION_LIMIT
+            } else {
+                Duration::ZERO
+            })
+            .or((signalled.elapsed() > CANCELLATION_LIMIT).then_some("cancelling took too long"))
+            .or((!matches!(code, None | Some(1 | 130))).then_some("the exit status was wrong"))
+            .or(specs
+                .any(|path| serde_json::from_str::<Value>(&scratch.read(path)).is_err())
+                .then_some("a finding was half written"));
+        fault
+            .inspect(|fault| println!("FAULT of explore after {signal:?}: {fault}"))
+            .is_some()
+    };
+    let faults = (0..runs).filter(|_| run()).count();
+    println!("{runs} signals sent to explore, {faults} faults");
+    faults
+}
