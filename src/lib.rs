@@ -19,6 +19,7 @@ mod process;
 mod record;
 mod report;
 mod results;
+mod review;
 mod run;
 #[cfg(test)]
 mod schemas;

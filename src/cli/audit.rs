@@ -27,6 +27,8 @@ struct Totals {
     skipped: usize,
     failing: usize,
     inconclusive: usize,
+    /// The weak steps of definitions that have been listed.
+    listed: std::collections::HashSet<(String, usize)>,
 }
 
 /// What a run without one input has shown.
@@ -149,6 +151,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         skipped,
         failing,
         inconclusive,
+        ..
     } = totals;
     let rest = if inconclusive > 0 {
         format!(" inconclusive={inconclusive}")
@@ -224,12 +227,18 @@ fn report<'a>(
             Finding::Noticed => continue,
             Finding::Unnoticed => {
                 totals.unnoticed += 1;
-                say(
-                    stdout,
-                    YELLOW,
-                    "WEAK",
-                    &format!("{}: the spec still passes {without}", step.location),
-                );
+                if step
+                    .definitions
+                    .last()
+                    .is_none_or(|place| totals.listed.insert((place.file.clone(), place.offset)))
+                {
+                    say(
+                        stdout,
+                        YELLOW,
+                        "WEAK",
+                        &format!("{}: the spec still passes {without}", step.location),
+                    );
+                }
             }
             Finding::Inconclusive => {
                 totals.inconclusive += 1;

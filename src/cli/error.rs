@@ -5,6 +5,7 @@ use std::io;
 use crate::files::WriteError;
 use crate::record::RecordError;
 use crate::report::saved::MergeError;
+use crate::review::ReviewError;
 use crate::suite::SuiteError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +29,8 @@ pub enum CliError {
     Write(#[from] WriteError),
     #[error(transparent)]
     Record(#[from] RecordError),
+    #[error(transparent)]
+    Review(#[from] ReviewError),
     #[error(transparent)]
     Explore(#[from] crate::explore::ExploreError),
     #[error("cannot {action}: {cause}")]
@@ -58,6 +61,11 @@ impl CliError {
             Self::Usage(_) | Self::Suite(_) | Self::Merge(_) => Exit::Usage,
             _ if crate::process::is_cancelled() => Exit::Cancelled,
             Self::Explore(_) => Exit::Usage,
+            Self::Review(
+                ReviewError::NothingPending
+                | ReviewError::UnknownItem(_)
+                | ReviewError::Unreadable(..),
+            ) => Exit::Usage,
             _ => Exit::Failure,
         }
     }

@@ -11,6 +11,7 @@ mod flags;
 mod init;
 mod record;
 mod report;
+mod review;
 mod self_update;
 mod test;
 mod try_out;
@@ -47,6 +48,8 @@ enum Command {
     Test(test::Args),
     /// Play a program to find its bugs, and save each as a spec
     Explore(explore::Args),
+    /// Go through changed screens and texts, and accept those that are right
+    Review(review::Args),
     /// Write a spec by using the program
     Record(record::Args),
     /// Send keys to a program and print its screens; needs no terminal
@@ -145,6 +148,7 @@ fn run(cli: Cli) -> Result<Exit, CliError> {
     let mut stdout = Stdout::default();
     let exit = match cli.command {
         Command::Test(args) => test::run(args, &mut stdout),
+        Command::Review(args) => review::run(args, &mut stdout),
         Command::Explore(args) => explore::run(args, &mut stdout),
         Command::Record(args) => record::run(args, &mut stdout),
         Command::Try(args) => try_out::run(args, &mut stdout),

@@ -21,6 +21,9 @@ pub struct Args {
     /// Save without running the program again
     #[arg(long)]
     no_replay: bool,
+    /// Run at most N replays at once [default: 8]
+    #[arg(long, value_name = "N", conflicts_with = "no_replay")]
+    jobs: Option<super::flags::Jobs>,
     /// The key that takes a snapshot
     #[arg(long, value_name = "KEY", default_value = "Ctrl+]", value_parser = |name: &str| Key::parse(name).ok_or("use a key such as F12"))]
     hotkey: Key,
@@ -57,6 +60,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         program,
         user,
         replay: !args.no_replay,
+        jobs: args.jobs.map(|jobs| jobs.0),
     };
     super::cancel_on_signals()?;
     record::record(&request, stdout)?;

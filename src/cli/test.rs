@@ -163,7 +163,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         options,
         trace: execution.trace,
         show: execution.show,
-        left_out_step: None,
+        ..Task::default()
     };
     let runs: Vec<_> = specs
         .iter()

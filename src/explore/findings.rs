@@ -26,8 +26,9 @@ const LEAST_SHRINKING: Duration = Duration::from_secs(60);
 const MAX_SIGHTINGS: usize = 4;
 const MAX_SUSPICIONS: usize = 12;
 const REPLAYS: usize = 10;
-/// Each replay of a hang takes its whole limit.
-const REPLAYS_OF_A_HANG: usize = 4;
+/// For a spec that takes long to fail, as that of a hang does.
+const SLOW_REPLAYS: usize = 4;
+const SLOW: Duration = Duration::from_secs(4);
 /// A spec gets this many times the time and the output that its trial needed.
 const HEADROOM: u64 = 4;
 
@@ -201,14 +202,15 @@ impl Listener for Option<Finished> {
 }
 
 /// `None` if it does not fail in the same way. A replay that is cancelled leaves the first sighting as its result.
-fn replay(selected: &Selected, bug: &Bug, root: &Root, jobs: usize) -> Option<Finished> {
+fn replay(selected: &Selected, shrunk: &Shrunk, root: &Root, jobs: usize) -> Option<Finished> {
     let task = Task {
         options: root.plan.options.clone(),
         trace: Some(Tracing::Failures),
         ..Task::default()
     };
-    let repeat = if bug.kind == BugKind::Hang {
-        REPLAYS_OF_A_HANG
+    let bug = &shrunk.sighting.bug;
+    let repeat = if shrunk.duration >= SLOW {
+        SLOW_REPLAYS
     } else {
         REPLAYS
     };
@@ -283,7 +285,7 @@ impl Findings<'_> {
 
     /// False if it did not come back.
     fn add(&mut self, shrunk: &Shrunk, root: &Root, jobs: usize) -> bool {
-        let (spec, bug) = (spec_of(shrunk, root), &shrunk.sighting.bug);
+        let spec = spec_of(shrunk, root);
         let path = root.plan.path.with_file_name(format!("{}.json", spec.name));
         if self
             .results
@@ -293,7 +295,7 @@ impl Findings<'_> {
             return true;
         }
         let selected = Selected::from_text(&path, spec.to_text());
-        let Some(finished) = replay(&selected, bug, root, jobs) else {
+        let Some(finished) = replay(&selected, shrunk, root, jobs) else {
             return false;
         };
         let replays = match finished.runs {

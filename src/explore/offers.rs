@@ -79,6 +79,7 @@ impl Offers<'_> {
     fn add(&mut self, kind: Kind, inputs: Move, meaning: impl std::hash::Hash, value: f64) {
         let family = match kind {
             Kind::Word => Some(hash((kind, self.view.prompt))),
+            Kind::LongText => Some(hash(kind)),
             Kind::Again => Some(hash((kind, self.view.shape))),
             _ => None,
         };
@@ -145,7 +146,7 @@ impl Offers<'_> {
                 );
             }
         }
-        for key in ["Tab", "ArrowDown", "ArrowRight", "Space", "?"] {
+        for key in ["Tab", "ArrowDown", "ArrowRight", "Space", "?", ":", "/"] {
             self.add(Kind::Navigate, vec![press(key, 1)], key, 0.3);
         }
         self.add(Kind::Confirm, vec![press("Escape", 1)], "Escape", 0.2);
@@ -222,6 +223,27 @@ impl Offers<'_> {
             self.add_answer(text, value, random);
         }
         self.add_answer(&"a".repeat(130), 0.7, random);
+        // A field that has scrolled has to find its way back.
+        for key in ["Ctrl+W", "Ctrl+U", "Home"]
+            .into_iter()
+            .filter(|_| !self.view.is_line_mode)
+        {
+            let inputs = vec![
+                Input::Burst("a".repeat(130)),
+                press(key, 1),
+                press("Enter", 1),
+            ];
+            self.add(
+                Kind::LongText,
+                inputs,
+                (
+                    self.view.prompt,
+                    self.view.frame.cursor.row + 1 == self.view.frame.screen().len(),
+                    key,
+                ),
+                0.4 * self.field,
+            );
+        }
         let typed = self.view.typed_words();
         for (text, value) in self.view.sources.answers(&typed, random) {
             self.add_answer(&text, value, random);

@@ -23,6 +23,8 @@ const BRIEF_HANG_DIVISOR: u32 = 10;
 /// What ends within this many times the limit of a hang is slow, and no more.
 const SLOWNESS: u32 = 3;
 const STEADY_RUNS: usize = 3;
+/// The last trials may go on for this long after the time is up.
+const OVERTIME: Duration = Duration::from_secs(5);
 
 #[derive(Serialize, Deserialize)]
 pub struct ShrinkJob {
@@ -253,6 +255,9 @@ impl Bench<'_> {
                 return Some((pace, failures.pop()?));
             }
             unsteady = unsteady.or(failures.pop().map(|trial| (pace, trial)));
+            if Instant::now() >= self.ends_at + OVERTIME {
+                break;
+            }
         }
         unsteady
     }

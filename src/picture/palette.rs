@@ -67,7 +67,16 @@ impl Palette {
             _ if is_on_dark => &ON_DARK,
             _ => &CLASSIC,
         };
-        let (text, background) = (resolve(style.fg, named), resolve(style.bg, &CLASSIC));
+        // dialog draws its light edges in bold white on white, and counts on bold being brighter.
+        let fg = match style.fg {
+            Color::Indexed(index @ ..8)
+                if style.fg == style.bg && style.attributes.contains(Attributes::BOLD) =>
+            {
+                Color::Indexed(index + 8)
+            }
+            other => other,
+        };
+        let (text, background) = (resolve(fg, named), resolve(style.bg, &CLASSIC));
         if style.attributes.contains(Attributes::INVERSE) {
             (background.or(Some(self.paper)), text.or(Some(self.ink)))
         } else {

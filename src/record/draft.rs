@@ -2,10 +2,14 @@
 
 use std::time::Duration;
 
+use super::guesses::effects::{self, FileChecks};
+use super::guesses::highlights;
 use super::guesses::masks::{Baseline, Masking};
 use super::guesses::steps::{self, Item};
 use super::guesses::{Present, plain_text_of};
 use super::{DraftError, Recording, Unsaved, free_path};
+use crate::run::Effect;
+use crate::spec::Detail;
 use crate::spec::{Action, Area, Keys, NewSpec, OUTPUT, RUN_TIMEOUT, Snapshot, Step, TIMEOUT};
 use crate::suite::Selected;
 
@@ -19,6 +23,9 @@ pub struct Draft<'a> {
     pub unsaved: &'a Unsaved,
     pub present: Present,
     pub masking: Masking,
+    pub files: FileChecks,
+    /// The names of the snapshots that keep their styles.
+    styled: Vec<String>,
     pub key_delay_ms: u64,
     pub schema: Option<String>,
     items: Vec<(Item, Duration)>,
@@ -34,6 +41,7 @@ impl<'a> Draft<'a> {
         let present = Present {
             time: chrono::Utc::now(),
             machine: crate::host::machine_name(),
+            has_git: recording.ending.has_git,
         };
         let items = steps::items(recording, &present);
         let count = items
@@ -57,16 +65,101 @@ impl<'a> Draft<'a> {
                 .into_owned()
         };
         let snapshot_names = (1..=count).map(name).collect();
-        Self {
+        let (masking, files) = Default::default();
+        let mut draft = Self {
             recording,
             unsaved,
             present,
-            masking: Masking::default(),
+            masking,
+            files,
+            styled: Vec::new(),
             key_delay_ms: 0,
             schema: None,
             items,
             snapshot_names,
+        };
+        draft.check_more_than_text(&[]);
+        draft
+    }
+
+    /// For replays that show what varies.
+    pub fn check_only_text(&mut self) {
+        (self.masking, self.files, self.styled) = Default::default();
+    }
+
+    /// Adds the styles of selections, and the files on which the recording and the replays agree.
+    pub fn check_more_than_text(&mut self, replayed: &[Vec<Effect>]) {
+        let runs: Vec<_> = [&self.recording.ending.effects]
+            .into_iter()
+            .chain(replayed)
+            .map(Vec::as_slice)
+            .collect();
+        let (stem, directory) = (
+            &self.unsaved.header.name,
+            crate::snapshot::directory(&self.unsaved.path),
+        );
+        let name_for = |path: &str| {
+            let readable = path.replace(|character: char| !character.is_alphanumeric(), "-");
+            let readable = crate::text::prefix(readable.trim_matches('-'), 100);
+            let path =
+                free_path(|suffix| directory.join(format!("{stem}-file-{readable}{suffix}.txt")));
+            path.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        };
+        self.files = effects::checks(&runs, &mut self.masking, &self.present, name_for);
+
+        let seen: Vec<_> = self
+            .recording
+            .events
+            .iter()
+            .chain([&self.recording.ending.last])
+            .map(|event| &event.seen)
+            .collect();
+        let moving: Vec<_> = seen
+            .windows(2)
+            .flat_map(|pair| highlights::moved(pair[0], pair[1]))
+            .collect();
+        let frames = self.items.iter().filter_map(|(item, _)| {
+            if let Item::Snapshot(frame) = item {
+                Some(frame)
+            } else {
+                None
+            }
+        });
+        let with_selection = frames
+            .zip(&self.snapshot_names)
+            .filter(|(frame, _)| highlights::has_selection(frame, &moving));
+        self.styled = with_selection.map(|(_, name)| name.clone()).collect();
+    }
+
+    /// Gives up the styles or the file that `step` (from 0) checks. False if it checks neither.
+    pub fn check_less(&mut self, step: usize) -> bool {
+        if let Some(index) = step
+            .checked_sub(self.items.len())
+            .filter(|index| *index < self.files.steps.len())
+        {
+            self.files.give_up(index);
+            return true;
         }
+        let Some(Step {
+            action:
+                Action::Snapshot(Snapshot {
+                    name,
+                    detail: Detail::TextAndStyles,
+                    ..
+                }),
+            ..
+        }) = self.steps().into_iter().nth(step)
+        else {
+            return false;
+        };
+        self.styled.retain(|styled| *styled != name);
+        self.masking.cautions.push(format!(
+            "The styles of {name} differ from run to run, so only its text is checked."
+        ));
+        true
     }
 
     /// Back to the steps as they were recorded, with no masks.
@@ -74,6 +167,7 @@ impl<'a> Draft<'a> {
         self.masking = Masking::default();
         self.key_delay_ms = 0;
         self.items = steps::items(self.recording, &self.present);
+        self.check_more_than_text(&[]);
     }
 
     /// Gives up the matcher at `step` (from 0), and its alternatives that are not on `screen`. False for other steps.
@@ -114,8 +208,14 @@ impl<'a> Draft<'a> {
                         .get(&name)
                         .cloned()
                         .unwrap_or(Area::SCREEN);
+                    let detail = if self.styled.contains(&name) {
+                        Detail::TextAndStyles
+                    } else {
+                        Detail::Text
+                    };
                     Action::Snapshot(Snapshot {
                         area,
+                        detail,
                         ..Snapshot::named(name)
                     })
                 }
@@ -129,7 +229,12 @@ impl<'a> Draft<'a> {
             }
             step
         };
-        self.items.iter().map(step_for).collect()
+        let of_files = self
+            .files
+            .steps
+            .iter()
+            .map(|state| Step::new(Action::State(state.clone())));
+        self.items.iter().map(step_for).chain(of_files).collect()
     }
 
     pub fn spec(&self) -> NewSpec {
@@ -174,11 +279,17 @@ impl<'a> Draft<'a> {
             }),
             _ => None,
         };
+        let of_file = |file: &Baseline| Baseline {
+            name: file.name.clone(),
+            text: masks.apply_to_text(&file.text),
+            height: 0,
+        };
         Ok(self
             .items
             .iter()
             .zip(&spec.steps)
             .filter_map(render)
+            .chain(self.files.baselines.iter().map(of_file))
             .collect())
     }
 }

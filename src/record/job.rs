@@ -117,10 +117,12 @@ impl Job for RecordingJob {
     type Update = Update;
 
     fn run(self, runner: &Runner<Self>) -> Result<Outcome, SpecError> {
-        let start = Selected::header_only(self.sources).into_start()?;
+        let mut start = Selected::header_only(self.sources).into_start()?;
+        let opening = crate::run::observers::shared(super::transcript::Opening::default());
+        start.observers.push(opening.clone());
         let drive = |live: &mut Live| {
             live.extend_run(MAX_RECORDING_TIME);
-            let mut transcript = Transcript::new(live);
+            let mut transcript = Transcript::new(live, opening);
             match &self.user {
                 User::Person { .. } => follow_person(live, &mut transcript, runner)?,
                 User::Script(script) => script.play(live, &mut transcript, |look| {

@@ -40,6 +40,7 @@ pub struct Request {
     pub program: Program,
     pub user: User,
     pub replay: bool,
+    pub jobs: Option<usize>,
 }
 
 pub fn record(request: &Request, stdout: &mut Stdout) -> Result<(), RecordError> {
@@ -80,7 +81,7 @@ pub fn record(request: &Request, stdout: &mut Stdout) -> Result<(), RecordError>
         stdout.line(&format!(
             "The program {ending}. playtestr will now run it again a few times, also side by side, to replay the recording."
         ));
-        verdict = replay::refine(&mut draft);
+        verdict = replay::refine(&mut draft, request.jobs);
     }
     // Nothing is written before this, so a recorder that is killed leaves nothing.
     let placed = unsaved.place_fixture(stdout);
@@ -159,6 +160,9 @@ fn list_what_to_review(draft: &Draft, stdout: &mut Stdout) {
     }
     for caution in &draft.masking.cautions {
         stdout.line(&format!("  {caution}"));
+    }
+    for unchecked in &draft.files.unchecked {
+        stdout.line(&format!("  Not checked: {unchecked}."));
     }
     if draft.key_delay_ms > 0 {
         stdout

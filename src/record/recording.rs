@@ -61,6 +61,8 @@ pub struct Event {
     pub seen: Rc<Frame>,
     /// Text that a script waited for first.
     pub awaited: Vec<String>,
+    /// Only the first event has them: the texts that were drawn before the one that the user saw.
+    pub earlier_screens: Vec<String>,
     /// How long the target went on drawing after the input before.
     pub drawing_time: Duration,
 }
@@ -76,6 +78,8 @@ pub struct Ending {
     pub passwords: BTreeMap<String, String>,
     pub declared_secrets: Vec<String>,
     pub placeholders: Placeholders,
+    pub effects: Vec<crate::run::Effect>,
+    pub has_git: bool,
 }
 
 pub struct Recording {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::DraftError;
 use super::draft::Draft;
-use super::guesses::masks::{self, Masking, Sampled};
+use super::guesses::masks::{self, Sampled};
 use crate::results::{Category, Status};
 use crate::run::{Options, UpdateMode};
 use crate::spec::StepNumber;
@@ -24,15 +24,18 @@ struct Replayer<'a, 'r> {
     refuted: usize,
     has_tried_delays: bool,
     denies_warnings: bool,
+    /// The most replays that may run at once.
+    jobs: usize,
 }
 
 /// Drops the `expect`s that do not hold again and masks what varies. The error says why the draft does not replay.
-pub fn refine(draft: &mut Draft) -> Result<(), DraftError> {
+pub fn refine(draft: &mut Draft, jobs: Option<usize>) -> Result<(), DraftError> {
     let refined = Replayer {
         draft,
         refuted: 0,
         has_tried_delays: false,
         denies_warnings: true,
+        jobs: jobs.unwrap_or(SIDE_BY_SIDE),
     }
     .stabilize();
     refined.inspect_err(|_| draft.start_over())
@@ -78,10 +81,11 @@ fn explain(run: &Finished, copies: usize) -> DraftError {
 impl Replayer<'_, '_> {
     fn stabilize(&mut self) -> Result<(), DraftError> {
         let mut samples: Vec<Vec<String>> = Vec::new();
+        let mut effects = Vec::new();
         let mut round = 0;
         loop {
             round += 1;
-            self.draft.masking = Masking::default();
+            self.draft.check_only_text();
             let recorded = self.draft.baselines()?;
             samples.resize(recorded.len(), Vec::new());
             for copies in [1; SAMPLES_IN_TURN].into_iter().chain([SIDE_BY_SIDE]) {
@@ -92,6 +96,7 @@ impl Replayer<'_, '_> {
                     );
                 }
                 for run in self.run_to_a_pass(UpdateMode::All, copies)? {
+                    effects.push(run.explanation.effects);
                     samples
                         .iter_mut()
                         .zip(run.unwritten)
@@ -104,6 +109,7 @@ impl Replayer<'_, '_> {
                 .map(|(recorded, replayed)| Sampled { recorded, replayed })
                 .collect();
             self.draft.masking = masks::masking(&snapshots, &self.draft.present)?;
+            self.draft.check_more_than_text(&effects);
             match [1, SIDE_BY_SIDE]
                 .into_iter()
                 .try_for_each(|copies| self.run_to_a_pass(UpdateMode::Compare, copies).map(drop))
@@ -135,6 +141,9 @@ impl Replayer<'_, '_> {
     fn repair(&mut self, failed: &Finished) -> Result<bool, DraftError> {
         let category = failed.result.category();
         let is_warning = category == Some(Category::InvalidSpec);
+        if self.draft.check_less(progress(failed)) {
+            return Ok(true);
+        }
         if !is_warning && !self.has_tried_delays {
             self.has_tried_delays = true;
             if self.find_key_delay(progress(failed))? {
@@ -197,6 +206,7 @@ impl Replayer<'_, '_> {
             deny_warnings: self.denies_warnings,
             secrets: self.draft.recording.ending.passwords.clone(),
             unsaved_baselines: Some(baselines),
+            notes_effects: *update == UpdateMode::All,
             ..self.draft.unsaved.options()
         };
         let runs = vec![
@@ -209,7 +219,7 @@ impl Replayer<'_, '_> {
             );
             copies
         ];
-        let runs = suite::run_quietly(&runs, copies, |_| {});
+        let runs = suite::run_quietly(&runs, self.jobs, |_| {});
         for path in runs.iter().filter_map(|run| run.result.retained_path()) {
             crate::output::warning(&format!("the workspace {path} is retained"));
         }

@@ -18,6 +18,7 @@ use crate::text::quote;
 const FIRST_SCREEN_WAIT: Duration = Duration::from_secs(5);
 const LONGEST_SETTLING: Duration = Duration::from_secs(3);
 const TEXT_WAIT: Duration = Duration::from_secs(10);
+const LOADING_LOOK: Duration = Duration::from_millis(5);
 /// For a program that is on its way out after the last key.
 const EXIT_WAIT: Duration = Duration::from_secs(1);
 
@@ -152,6 +153,12 @@ impl Script {
         mut show: impl FnMut(Look),
     ) -> Result<(), RunError> {
         live.wait_for_screen(FIRST_SCREEN_WAIT, |frame| !frame.is_blank())?;
+        // A program that is still loading has only drawn its banner.
+        let loading_ends = live.now() + LONGEST_SETTLING;
+        while !live.pulse().may_listen && live.exit_status().is_none() && live.now() < loading_ends
+        {
+            live.pause(LOADING_LOOK)?;
+        }
         settle(live)?;
         show(look("at the start".into(), live));
         for cue in &self.0 {

@@ -1,20 +1,46 @@
 //! Performing a user's inputs, and noting each with the screen before it.
 
 use std::collections::BTreeMap;
+use std::collections::VecDeque;
 use std::time::Duration;
+use std::{cell::RefCell, rc::Rc};
 
 use super::guesses::typing;
 use super::recording::Ending;
 use super::{Event, Input};
 use crate::process::LineDiscipline;
 use crate::results::Category;
+use crate::run::observers::{self, Observer};
 use crate::run::waits::Moment;
 use crate::run::{Live, RunError};
+use crate::screen::{Masks, plain_text};
 use crate::spec::Step;
+use crate::terminal::Row;
 use crate::terminal::{Modifiers, MouseEvent};
 
 const MAX_EVENTS: usize = 20_000;
 const INPUT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The texts that a program draws before its first input.
+#[derive(Default)]
+pub struct Opening {
+    screens: VecDeque<String>,
+    is_over: bool,
+}
+
+impl Observer for Opening {
+    fn observe(&mut self, event: observers::Event, _: &Masks) {
+        const MAX_SCREENS: usize = 30;
+        if let observers::Event::Drawn(frame) = event
+            && !self.is_over
+        {
+            self.screens
+                .push_back(plain_text(frame.screen().iter().map(Row::text)));
+            self.screens
+                .drain(..self.screens.len().saturating_sub(MAX_SCREENS));
+        }
+    }
+}
 
 pub struct Transcript {
     events: Vec<Event>,
@@ -22,6 +48,7 @@ pub struct Transcript {
     at_password_prompt: Vec<bool>,
     awaited: Vec<String>,
     acted_at: Moment,
+    opening: Rc<RefCell<Opening>>,
 }
 
 /// What is not is dropped, as in a terminal.
@@ -50,12 +77,13 @@ fn would_arrive(input: &Input, live: &Live) -> bool {
 }
 
 impl Transcript {
-    pub fn new(live: &Live) -> Self {
+    pub fn new(live: &Live, opening: Rc<RefCell<Opening>>) -> Self {
         Self {
             events: Vec::new(),
             at_password_prompt: Vec::new(),
             awaited: Vec::new(),
             acted_at: live.now(),
+            opening,
         }
     }
 
@@ -69,6 +97,14 @@ impl Transcript {
         let awaited = std::mem::take(&mut self.awaited);
         Event {
             input,
+            earlier_screens: self
+                .opening
+                .replace(Opening {
+                    is_over: true,
+                    ..Opening::default()
+                })
+                .screens
+                .into(),
             seen: live.frame().clone(),
             awaited,
             drawing_time: drawn_at.since(self.acted_at),
@@ -127,6 +163,8 @@ impl Transcript {
             passwords,
             declared_secrets: live.secret_values(),
             placeholders: live.placeholders().clone(),
+            effects: live.effects(),
+            has_git: live.has_git_repository(),
         };
         (events, ending)
     }

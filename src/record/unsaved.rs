@@ -145,7 +145,10 @@ impl Unsaved {
         };
         let job = RecordingJob {
             sources: selected.sources.clone(),
-            options: self.options(),
+            options: Options {
+                notes_effects: true,
+                ..self.options()
+            },
             user,
         };
         let (mut events, mut ending) = (Vec::new(), None);

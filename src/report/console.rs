@@ -135,9 +135,9 @@ fn describe(case: Case) -> Lines {
         add_field("workspace retained", path);
     }
     if result.status == Status::Failed {
-        add_field("rerun", &case.command(""));
-        if details.needs_update && details.baselines_written.is_empty() {
-            add_field("accept", &case.command("--update "));
+        add_field("rerun", &case.command());
+        if let Some(command) = case.review_command() {
+            add_field("review", &command);
         }
         lines.add(&[]);
     }

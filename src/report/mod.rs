@@ -249,9 +249,26 @@ impl Case<'_> {
             .collect()
     }
 
-    pub fn command(&self, flags: &str) -> String {
+    /// For a failure that a new baseline or a new text may mend.
+    pub fn review_command(&self) -> Option<String> {
+        let is_mismatch = self.details.needs_update
+            || self.result.category() == Some(crate::results::Category::SnapshotMismatch);
+        let has_near_match = self
+            .details
+            .hints
+            .iter()
+            .any(|hint| hint.contains("has a near match"));
+        (is_mismatch || has_near_match)
+            .then(|| format!("playtestr review {}", self.path_in_command()))
+    }
+
+    fn path_in_command(&self) -> String {
         let path = &self.result.spec_path;
         let prefix = if path.starts_with('-') { "./" } else { "" };
+        text::shell_word(&format!("{prefix}{path}"))
+    }
+
+    pub fn command(&self) -> String {
         // Only a denied warning makes a spec invalid at one of its steps.
         let failure = self
             .result
@@ -260,10 +277,7 @@ impl Case<'_> {
         let was_denied = failure
             .is_some_and(|failure| failure.category == crate::results::Category::InvalidSpec);
         let strict = if was_denied { "--deny-warnings " } else { "" };
-        format!(
-            "playtestr test {strict}{flags}{}",
-            text::shell_word(&format!("{prefix}{path}"))
-        )
+        format!("playtestr test {strict}{}", self.path_in_command())
     }
 }
 

@@ -36,8 +36,8 @@ use serde::{Deserialize, Serialize};
 pub use bugs::{Bug, BugKind};
 #[cfg(fuzzing)]
 pub use helpers::{HelperOutput, Stream};
-pub use live::{Live, Start, longest_teardown};
-pub use outcome::{Explanation, Log, Outcome, RunError, StepDiff, StepWarning};
+pub use live::{Effect, Live, Start, longest_teardown};
+pub use outcome::{Explanation, Log, Outcome, Rewording, RunError, StepDiff, StepWarning};
 pub use prepare::Placeholders;
 use prepare::Surroundings;
 pub use screens::terminal_screens;
@@ -59,6 +59,8 @@ pub struct Options {
     pub update: UpdateMode,
     pub keep_workspace: bool,
     pub deny_warnings: bool,
+    /// What the program does to its files is noted.
+    pub notes_effects: bool,
     /// The program is watched as if it had a `survives` step, and has a temporary home and temp.
     pub is_exploring: bool,
     /// For every process of the spec.

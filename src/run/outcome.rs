@@ -33,6 +33,9 @@ pub struct Explanation {
     /// Where the step stands that caused the failure, if that is not the one that failed.
     pub cause_location: Option<Location>,
     pub bug: Option<Bug>,
+    pub rewordings: Vec<Rewording>,
+    /// On request.
+    pub effects: Vec<super::Effect>,
     /// The failure goes away with `--update`, if the new screen is the right one.
     pub needs_update: bool,
 }
@@ -42,6 +45,15 @@ pub struct StepDiff {
     /// `step 4`.
     pub step: String,
     pub text: String,
+}
+
+/// A step has passed with another text than its own.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Rewording {
+    /// An index into the spec's steps.
+    pub step: usize,
+    pub old: String,
+    pub new: String,
 }
 
 /// The end of what a command or a service wrote.

@@ -7,6 +7,7 @@ mod boxes;
 pub mod covering;
 pub mod input_line;
 mod masks;
+pub mod near;
 pub mod novelty;
 mod placeholders;
 mod render;
@@ -22,7 +23,7 @@ use crate::terminal::Frame;
 pub use boxes::BoxError;
 pub use masks::Masks;
 pub use novelty::find_new;
-pub use render::{composed, plain_text};
+pub use render::{STYLES_HEADING, composed, plain_text};
 pub use search::{Position, find};
 
 /// An [`Area`] of one frame, as indexes into its rows and cells.

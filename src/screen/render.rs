@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::spec::Detail;
 use crate::terminal::{Row, Style};
 
-const STYLES_HEADING: &str = "--- styles ---";
+pub const STYLES_HEADING: &str = "--- styles ---";
 
 /// One spelling for each letter that Unicode lets be written in several.
 pub fn composed(text: &str) -> Cow<'_, str> {

@@ -2,6 +2,8 @@
 //!
 //! A run stages an [`Update`] for each changed baseline, and the runner passes them to [`commit`].
 
+pub mod marks;
+
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};

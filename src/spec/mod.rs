@@ -28,8 +28,8 @@ pub use steering::{Confine, Rule, Steering};
 #[cfg(test)]
 pub use syntax::parse_matcher;
 pub use syntax::{
-    Declared, Document, Location, MAX_BASES, NewSpec, NewWorkspace, OUTPUT, RUN_TIMEOUT, Source,
-    SpecError, TIMEOUT, Values, key_meant_by, parse, parse_header, schema,
+    Declared, Document, Literal, Location, MAX_BASES, NewSpec, NewWorkspace, OUTPUT, RUN_TIMEOUT,
+    Source, SpecError, TIMEOUT, Values, key_meant_by, parse, parse_header, reword, schema,
 };
 pub use version::{Feature, Version};
 pub use weakness::Weakness;

@@ -26,6 +26,8 @@ pub struct Task {
     pub show: bool,
     /// The number of a step that an audit does not take.
     pub left_out_step: Option<usize>,
+    /// Goes on with a near match of a text that does not come.
+    pub rewords: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,10 +36,12 @@ pub struct SpecJob {
     pub task: Task,
 }
 
-fn perform_steps(live: &mut Live, left_out: Option<usize>) -> Result<(), RunError> {
+fn perform_steps(live: &mut Live, task: &Task) -> Result<(), RunError> {
     for (number, step) in (1..).zip(&live.spec().steps) {
-        if Some(number) == left_out {
+        if Some(number) == task.left_out_step {
             live.skip_step();
+        } else if task.rewords {
+            live.perform_or_reword(step)?;
         } else {
             live.perform(step)?;
         }
@@ -64,13 +68,23 @@ impl Job for SpecJob {
             start.observers.push(screens.clone());
         }
         let announce = |root: &_| runner.announce_workspace(root);
+        let mut effects = Vec::new();
         let mut outcome = Live::run(start, &task.options, announce, |live| {
-            perform_steps(live, task.left_out_step)
+            perform_steps(live, &task)?;
+            effects.extend(
+                task.options
+                    .notes_effects
+                    .then(|| live.effects())
+                    .into_iter()
+                    .flatten(),
+            );
+            Ok(())
         });
+        outcome.explanation.effects = effects;
         if outcome.result.is_red() || task.trace == Some(Tracing::All) {
             outcome.explanation.trace = trace.borrow_mut().take_cast();
         }
-        outcome.explanation.step_screens = screens.take().0;
+        outcome.explanation.step_screens = screens.take().into_texts();
         Ok(outcome)
     }
 }

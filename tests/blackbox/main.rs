@@ -37,10 +37,14 @@ mod processes;
 mod programs;
 #[cfg(unix)] // The recipes' programs are for Unix.
 mod recipes;
+#[cfg(unix)] // The recorded programs are for Unix.
+mod recorded_effects;
 #[cfg(unix)] // The recorder runs inside a PTY, with signals and `stty`.
 mod recorder;
 #[cfg(unix)] // The recorded programs are for Unix.
 mod recordings;
+#[cfg(unix)] // They need `sh`.
+mod review;
 mod saved_reports;
 mod scaling;
 mod selection;

@@ -152,7 +152,7 @@ fn write_pages(project: &Project) {
     project
         .write("t/snapshots/one", "你好 13 |\n❤️🇯🇵 ab |\nabcd ef |\n")
         .write("t/snapshots/two", "❤️🇯🇵 ab |\nabcd eg |\n");
-    let dialog = "\x1b[37;44mwhite on blue\x1b[97;47m┌border\x1b[0m <script>alert(1)</script>";
+    let dialog = "\x1b[37;44mwhite on blue\x1b[1;37;47m┌border\x1b[0m <script>alert(1)</script>";
     project.spec(
         "t/colours.json",
         printing(
@@ -175,6 +175,52 @@ fn write_pages(project: &Project) {
         "t/secret.json",
         with(failing("x"), json!({"version": 4, "secrets": ["KEY"]})),
     );
+    let counter = "stty raw -echo; n=0; printf 'count 0'; while dd bs=1 count=1 >/dev/null 2>&1; do sleep 0.02; printf '\\rcount %s' $((n += 1)); done";
+    project.spec("u/late.json", spec(5, sh(counter), json!([{"expect": "count 0"}, {"key": "a"}, {"key": "a"}, {"key": "a"}, {"expect": "count 3"}])));
+    let wide = format!(
+        "{}far 10\nsame\nsame\n\x1b[31mred\x1b[0m\x1b[6 q",
+        " ".repeat(190)
+    );
+    let snapshots = json!([
+        {"expect": "red"}, {"snapshot": {"name": "far", "region": {"rows": [1, 1]}}}, {"snapshot": {"name": "third", "region": {"rows": [3, 3]}}},
+        {"snapshot": {"name": "colour", "region": {"rows": [4, 4]}, "styles": true}},
+    ]);
+    project.spec(
+        "u/marks.json",
+        with(printing(&wide, snapshots), json!({"width": 200})),
+    );
+    project
+        .write("u/snapshots/far", format!("{}far 9\n", " ".repeat(190)))
+        .write("u/snapshots/third", "some\n")
+        .write(
+            "u/snapshots/colour",
+            "red\n--- styles ---\n1:1-3 fg=blue \"red\"\n",
+        );
+    project.spec(
+        "u/file.json",
+        impatient(in_workspace(
+            &["write:a=same", "print:same", "line"],
+            json!([{"expect": "same"}, {"state": {"path": "a", "text": "some"}}]),
+        )),
+    );
+    let log = json!({"run": sh("seq 300; printf '10%%\\r99%%\\na\\tb\\n'; exit 1")});
+    project.spec(
+        "u/log.json",
+        with(menu(json!([{"exit": 0}])), json!({"setup": [log]})),
+    );
+    let cleared = ["print:goodbye", "line", "print:\x1b[2J"];
+    project.spec(
+        "u/cleared.json",
+        in_workspace(
+            &cleared,
+            json!([{"expect": "goodbye"}, {"key": "Enter"}, {"exit": 0}]),
+        ),
+    );
+    project.spec(
+        "u/skipped.json",
+        with(menu(json!([{"exit": 0}])), json!({"os": ["windows"]})),
+    );
+    project.run("test --jobs 2 --trace=all --update-to proposed --artifacts-dir evidence --html more.html u").exits(1);
     project.run("test --jobs 8 --trace=all --update-to proposed --artifacts-dir evidence --html page.html t").exits(1);
 
     project.spec(
@@ -199,7 +245,13 @@ fn write_pages(project: &Project) {
         } else {
             passing()
         };
-        project.spec(&format!("suite/order-{number:03}.json"), spec);
+        project.spec(
+            &format!("suite/order-{number:03}.json"),
+            with(
+                spec,
+                json!({"name": format!("order number {}", 199 - number)}),
+            ),
+        );
     }
     project
         .run("test --jobs 4 --html suite.html suite")

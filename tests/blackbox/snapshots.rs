@@ -27,7 +27,7 @@ fn a_missing_baseline_fails_with_the_command_that_creates_it() {
     project
         .test(two_snapshots(0))
         .fails_at(2, "artifact_failure")
-        .says("playtestr test --update spec.json");
+        .says("review: playtestr review spec.json");
     project
         .test_file("--update")
         .passes()

@@ -118,7 +118,11 @@ for (const [kind, program] of [["chrome", "chromium"], ["firefox", "firefox-esr"
       await open("page.html", "t/it~27s~20two.json");
       await page.evaluate(() => (navigator.clipboard.writeText = async (copied) => (window.copied = copied)));
       await page.click(":target .command:last-child button");
-      assert.equal(await page.evaluate(() => window.copied), `playtestr test --update "t/it's two.json"`);
+      assert.equal(await page.evaluate(() => window.copied), `playtestr review "t/it's two.json"`);
+      await page.waitForFunction(() => document.querySelector(":target .command:last-child button").textContent === "Copy");
+      await page.evaluate(() => (navigator.clipboard.writeText = () => Promise.reject(new Error("refused"))));
+      await page.click(":target .command:last-child button");
+      assert.equal(await text(".command:last-child button"), "Selected");
     });
 
     test("dialog's colours can be read, and rows have numbers", async () => {
@@ -131,6 +135,8 @@ for (const [kind, program] of [["chrome", "chromium"], ["firefox", "firefox-esr"
     test("the whole screen is beside its step, at 1920 px and on a phone", async () => {
       for (const [spec, viewport] of [["t/inputs.json", WIDE], ["t/colours.json", PHONE]]) {
         await open("page.html", spec, viewport);
+        assert.ok(await page.$eval(":target .grid", (grid) => parseFloat(getComputedStyle(grid).fontSize) >= 11));
+        if (viewport === PHONE) await page.click(":target .player button[aria-pressed]");
         await assertInView(".frame:not([hidden]) .grid", viewport);
         await assertInView(".steps [aria-current]", viewport);
         assert.ok(await page.$eval(":target .player .terminal", (screen) => screen.scrollWidth <= screen.clientWidth));
@@ -164,6 +170,68 @@ for (const [kind, program] of [["chrome", "chromium"], ["firefox", "firefox-esr"
       await open("many.html");
       await page.type("#search", "0987");
       assert.deepEqual(await texts(".case > summary b"), ["0987.json"]);
+    });
+
+    test("a step gets the first drawing that follows its input", async () => {
+      await open("more.html", "u/late.json");
+      for (const count of [1, 2, 3]) {
+        await choose(count + 1);
+        assert.match(await screen(), new RegExp(`count ${count}`));
+      }
+    });
+
+    test("marks are on the cells that differ, and in view", async () => {
+      await open("more.html", "u/marks.json", PHONE);
+      const marks = () => page.$$eval(":target .frame:not([hidden]) .changed", (all) => all.map((cell) => cell.getAttribute("style")));
+      for (const mark of [".frame:not([hidden]) .changed", ".diff .added mark"]) {
+        const [{ left, right }] = await boxes(mark);
+        assert.ok(left >= 0 && right <= PHONE.width, `${mark} is at ${left}`);
+      }
+      assert.deepEqual(await marks(), ["--row:0;--col:194;width:2ch"]);
+      await choose(3);
+      assert.deepEqual(await marks(), ["--row:2;--col:1;width:1ch"]);
+      await choose(4);
+      assert.deepEqual(await marks(), ["--row:3;--col:0;width:3ch"]);
+      assert.notEqual(await page.$eval(":target .cursor.bar", (cursor) => getComputedStyle(cursor).boxShadow), "none");
+      await open("more.html", "u/file.json");
+      assert.deepEqual(await marks(), []);
+    });
+
+    test("a log opens at its end and reads as in a terminal, a pass on its last text, and a skip says why", async () => {
+      await open("more.html", "u/log.json");
+      assert.match(await text(".log pre"), /300\n99%\na {7}b\n$/);
+      assert.ok(await page.$eval(":target .log pre", (log) => log.scrollTop > 0 && log.scrollTop + log.clientHeight >= log.scrollHeight - 1));
+      await open("more.html", "u/cleared.json");
+      assert.match(await screen(), /goodbye/);
+      await open("more.html", "u/skipped.json");
+      assert.match(await text(".skipped-because"), /"os"/);
+    });
+
+    test("the arrow keys step from the screen, a failure's name and the focused step", async () => {
+      const stepAfter = async (key) => (await page.keyboard.press(key), Number((await text(".caption")).match(/step (\d+)/)[1]));
+      await open("page.html");
+      const name = "nav a[href$='inputs.json']";
+      await page.click(name);
+      await page.waitForSelector(":target summary:focus");
+      assert.equal(await stepAfter("ArrowLeft"), 12);
+      await page.click(":target .player .terminal");
+      assert.equal(await stepAfter("ArrowLeft"), 11);
+      await page.focus(":target .steps li:nth-child(3) button");
+      assert.equal(await stepAfter("ArrowDown"), 4);
+      await page.click(":target > summary .status");
+      await page.click(name);
+      await page.waitForSelector(".case[open]:target");
+    });
+
+    test("a search puts the very name first, and holds after coming back", async () => {
+      await open("suite.html");
+      await page.type("#search", "order number 3");
+      const found = await texts(".case > summary b");
+      assert.deepEqual([found[0], found.length], ["order number 3", 11]);
+      if (kind !== "chrome") return;
+      await page.goto("about:blank");
+      await page.goBack();
+      await page.waitForFunction(() => document.querySelector("#shown").value === "11 of 200");
     });
 
     if (kind !== "chrome") return;

@@ -32,6 +32,8 @@ pub struct Change<'a> {
     pub masks: &'a Masks,
     pub present: &'a Present,
     pub precedes_snapshot: bool,
+    /// Before the first input: what was drawn on the way to `after`.
+    pub earlier_screens: &'a [String],
 }
 
 fn text_matcher(text: &str) -> Matcher {
@@ -132,6 +134,13 @@ impl Change<'_> {
             .collect();
         found.retain(|phrase| !self.typed().contains(phrase.as_str()));
         found.sort_by_key(|phrase| Reverse(letters(phrase)));
+        // A banner is there before the data that the user waited for.
+        found.sort_by_key(|phrase| {
+            self.earlier_screens
+                .iter()
+                .filter(|screen| screen.contains(phrase.as_str()))
+                .count()
+        });
         found.dedup();
         found
     }

@@ -6,6 +6,8 @@ use crate::text::compiled;
 
 pub const CLOCK: &str = r"\b\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?";
 
+/// A time so short ago that the next run may say another.
+pub const MOMENTS_AGO: &str = r"\b((?i:just now)|(\d+|a|a few|less than a) ?(m?s|secs?|seconds?|moments?) ago|(less than a|<1) ?(m|min|minute) ago|moments ago)\b";
 const WEEKDAY: &str = r"\b(Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day\b";
 /// Covers a long recording.
 const RECENT_MINUTES: i64 = 30;
@@ -85,6 +87,11 @@ pub fn masks(screen: &str, now: DateTime<Utc>) -> Vec<(&'static str, &'static st
         matches!(weekdays[..], [day] if names_today(day, now)).then_some((WEEKDAY, "<WEEKDAY>")),
     );
     masks
+}
+
+/// Whether `text`, which has the form of a date or a time, is the present.
+pub fn is_present(text: &str, now: DateTime<Utc>) -> bool {
+    !masks(text, now).is_empty()
 }
 
 pub fn hide(screen: &str, masks: &[(&str, &str)]) -> String {

@@ -12,6 +12,7 @@ pub fn present() -> Present {
     Present {
         time: "2031-03-04T05:06:07Z".parse().unwrap(),
         machine: "laptop".into(),
+        has_git: false,
     }
 }
 
@@ -37,6 +38,7 @@ pub fn event(seen: &str, input: Input) -> Event {
         input,
         seen: screen(seen),
         awaited: Vec::new(),
+        earlier_screens: Vec::new(),
         drawing_time: Duration::ZERO,
     }
 }

@@ -12,7 +12,8 @@ use super::{Present, calendar, replacing, shapes, words};
 use crate::spec::{Area, Mask, Pattern, Rows};
 use crate::text::{compiled, quote};
 
-const PINNING: &str = "Pin it in \"env\" or \"setup\" and remove the mask. For git, set GIT_AUTHOR_DATE and GIT_COMMITTER_DATE.";
+const PINNING: &str = "Pin it in \"env\" or \"setup\" and remove the mask.";
+const PINNING_IN_GIT: &str = " For git, set GIT_AUTHOR_DATE and GIT_COMMITTER_DATE.";
 const FRAME_SIDES: [char; 5] = ['│', '┃', '║', '▐', '|'];
 
 /// Each message follows the word "because".
@@ -45,6 +46,9 @@ pub struct Masking {
     pub regions: BTreeMap<String, Area>,
     /// What the user should know is not tested.
     pub cautions: Vec<String>,
+    pinning: String,
+    /// The patterns of dates and times that some snapshot shows as constant text.
+    constants: Vec<&'static str>,
 }
 
 /// The versions of one snapshot, the recorded one first, with what is known by its shape hidden. Rows count from 0.
@@ -114,8 +118,61 @@ fn bands(rows: &[usize]) -> impl Iterator<Item = &[usize]> {
     rows.chunk_by(|above, below| above + 1 == *below)
 }
 
+/// Of a date or a time.
+struct Occurrence {
+    area: Area,
+    is_constant: bool,
+}
+
+fn occurrences(pattern: &str, snapshot: &Sampled, present: &Present) -> Vec<Occurrence> {
+    // `9:59` grows into `10:00`, to either side.
+    const SLACK: usize = 1;
+    let (pattern, mut found) = (compiled(pattern), Vec::new());
+    for (row, line) in snapshot.recorded.text.lines().enumerate() {
+        for shown in pattern.find_iter(line) {
+            let is_in_all = snapshot.replayed.iter().all(|screen| {
+                screen
+                    .lines()
+                    .nth(row)
+                    .is_some_and(|other| other.contains(shown.as_str()))
+            });
+            let first = line[..shown.start()].width() + 1;
+            let last = (first + shown.as_str().width() - 1 + SLACK) as i32;
+            // No column of a region may lie beyond the screen, whose last the row may have reached.
+            let cols = (
+                first.saturating_sub(SLACK).max(1) as i32,
+                if shown.end() == line.len() { -1 } else { last },
+            );
+            found.push(Occurrence {
+                area: Area {
+                    cols: Some(cols),
+                    ..rows_region(&[row])
+                },
+                is_constant: is_in_all && !calendar::is_present(shown.as_str(), present.time),
+            });
+        }
+    }
+    found
+}
+
 pub fn masking(snapshots: &[Sampled], present: &Present) -> Result<Masking, MaskingError> {
-    let mut masking = Masking::default();
+    let mut masking = Masking {
+        pinning: [PINNING, if present.has_git { PINNING_IN_GIT } else { "" }].concat(),
+        ..Masking::default()
+    };
+    for (pattern, _) in snapshots
+        .iter()
+        .flat_map(|snapshot| calendar::masks(&snapshot.recorded.text, present.time))
+    {
+        let has_constant = |snapshot| {
+            occurrences(pattern, snapshot, present)
+                .iter()
+                .any(|occurrence| occurrence.is_constant)
+        };
+        masking
+            .constants
+            .extend(snapshots.iter().any(has_constant).then_some(pattern));
+    }
     let all: Vec<_> = snapshots
         .iter()
         .map(|snapshot| masking.hide_shapes(snapshot, present))
@@ -152,19 +209,32 @@ impl Masking {
 
     fn hide_shapes<'a>(
         &mut self,
-        &Sampled { recorded, replayed }: &Sampled<'a>,
+        snapshot @ &Sampled { recorded, replayed }: &Sampled<'a>,
         present: &Present,
     ) -> Versions<'a> {
         let screens = [std::slice::from_ref(&recorded.text), replayed].concat();
         let dates = calendar::masks(&recorded.text, present.time);
-        let mut found: Vec<_> = dates
-            .into_iter()
-            .map(|(pattern, label)| (pattern.to_string(), label))
-            .collect();
+        let mut placed = Vec::new();
+        let mut found = Vec::new();
+        for (pattern, label) in dates {
+            if self.constants.contains(&pattern) {
+                let passing = occurrences(pattern, snapshot, present)
+                    .into_iter()
+                    .filter(|occurrence| !occurrence.is_constant);
+                self.add(
+                    passing.filter_map(|occurrence| replacing(pattern, occurrence.area, label)),
+                );
+                placed.push((pattern.to_string(), label));
+            } else {
+                found.push((pattern.to_string(), label));
+            }
+        }
+        found.extend(shapes::moments_ago(&screens));
         let identifiers = shapes::identifiers(&screens);
         if !identifiers.is_empty() {
             self.caution(format!(
-                "An identifier differs from run to run, so it is not checked. {PINNING}"
+                "An identifier differs from run to run, so it is not checked. {}",
+                self.pinning
             ));
         }
         found.extend(identifiers);
@@ -181,9 +251,34 @@ impl Masking {
             recorded,
             screens: screens
                 .iter()
-                .map(|screen| shapes::hide(screen, &found))
+                .map(|screen| shapes::hide(&shapes::hide(screen, &placed), &found))
                 .collect(),
         }
+    }
+
+    /// False if the versions of a file differ in more than dates and identifiers. A mask for a file holds on every screen.
+    pub fn hide_in_file(&mut self, versions: &[String], present: &Present) -> bool {
+        let dates = calendar::masks(&versions[0], present.time);
+        let spares_constants = dates
+            .iter()
+            .all(|(pattern, _)| !self.constants.contains(pattern));
+        let found: Vec<_> = dates
+            .into_iter()
+            .map(|(pattern, label)| (pattern.to_string(), label))
+            .chain(shapes::identifiers(versions))
+            .collect();
+        let is_steady = spares_constants
+            && versions
+                .iter()
+                .all(|version| shapes::hide(version, &found) == shapes::hide(&versions[0], &found));
+        if is_steady {
+            self.add(
+                found
+                    .iter()
+                    .filter_map(|(pattern, label)| replacing(pattern, Area::SCREEN, label)),
+            );
+        }
+        is_steady
     }
 
     fn hide_in_row(
@@ -216,9 +311,18 @@ impl Masking {
                 let drawn = versions.recorded.text.lines().nth(row).unwrap_or("");
                 let cols =
                     varying_pane(&texts, drawn).map(|[first, last]| (first as i32, last as i32));
-                self.add([covering(Area {
-                    cols,
-                    ..rows_region(&[row])
+                let narrow = words::between_steady_words(&texts, &rows_region(&[row]))
+                    .filter(|_| cols.is_none());
+                let hidden = if narrow.is_some() {
+                    "what differs is masked"
+                } else {
+                    "it is masked in every snapshot"
+                };
+                self.add([narrow.unwrap_or_else(|| {
+                    covering(Area {
+                        cols,
+                        ..rows_region(&[row])
+                    })
                 })]);
                 let other = texts
                     .iter()
@@ -227,7 +331,8 @@ impl Masking {
                     .unwrap_or_default();
                 let (row, first, other) = (row + 1, quote(texts[0].trim()), quote(other.trim()));
                 self.caution(format!(
-                    "In {name}, row {row} was {first} and then {other}, so it is masked in every snapshot. {PINNING}"
+                    "In {name}, row {row} was {first} and then {other}, so {hidden}. {}",
+                    self.pinning
                 ));
             }
         }

@@ -9,11 +9,15 @@
 //! | `text` | Which words will be on the screen again next time |
 //! | `masks`, `words` | What to hide, from how replays differ |
 //! | `calendar`, `shapes` | What to hide because of how it looks |
+//! | `highlights` | Which snapshots keep their styles |
+//! | `effects` | What to check of the files that the program has changed |
 
 mod anchors;
 mod calendar;
+pub mod effects;
 #[cfg(test)]
 mod examples;
+pub mod highlights;
 pub mod masks;
 mod shapes;
 pub mod steps;
@@ -29,6 +33,8 @@ use crate::spec::{Area, Expression, Mask, Matcher, Pattern, Search};
 pub struct Present {
     pub time: DateTime<Utc>,
     pub machine: String,
+    /// The workspace is a git repository.
+    pub has_git: bool,
 }
 
 /// The text of a matcher that is nothing but text.

@@ -20,6 +20,15 @@ pub fn user_at_host(screen: &str, present: &Present) -> Option<Shape> {
     names_this_machine(screen, present).then(|| (USER_AT_HOST.into(), "<USER@HOST>"))
 }
 
+/// The padding around it grows and shrinks with it.
+pub fn moments_ago(screens: &[String]) -> Option<Shape> {
+    let pattern = format!(" *{} *", super::calendar::MOMENTS_AGO);
+    screens
+        .iter()
+        .any(|screen| compiled(&pattern).is_match(screen))
+        .then_some((pattern, " <AGO> "))
+}
+
 /// The shapes of the identifiers that differ between `screens`.
 pub fn identifiers(screens: &[String]) -> Vec<Shape> {
     let hexadecimal = compiled(r"\b[0-9a-f]{7,64}\b");

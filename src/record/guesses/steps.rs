@@ -87,6 +87,7 @@ fn change_before<'a>(
     Change {
         before: previous.map(|previous| &*previous.seen),
         after: &events[index].seen,
+        earlier_screens: &events[index].earlier_screens,
         input: previous.map(|previous| &previous.input),
         is_movement: previous.is_some_and(|previous| movement(&previous.input).is_some()),
         masks,
@@ -192,6 +193,8 @@ mod tests {
             output_bytes: 0,
             passwords: Default::default(),
             declared_secrets: Vec::new(),
+            effects: Vec::new(),
+            has_git: false,
             placeholders: Default::default(),
         };
         let recording = Recording {

@@ -21,8 +21,12 @@ static FIGURE: LazyLock<Regex> =
     LazyLock::new(|| compiled(r"\b\d|\b[a-f]+\d[0-9a-f]{4,}\b|\d[a-z]+\d"));
 static CLOCK_OR_DATE: LazyLock<Regex> =
     LazyLock::new(|| compiled(&format!(r"{CLOCK}|\d{{4}}-\d\d-\d\d")));
-static GAP: LazyLock<Regex> =
-    LazyLock::new(|| compiled(r" {2,}|[\u{2500}-\u{259f}|]|\S*<[A-Z_]+>\S*"));
+static GAP: LazyLock<Regex> = LazyLock::new(|| {
+    compiled(&format!(
+        r" {{2,}}|[\u{{2500}}-\u{{259f}}|]|\S*<[A-Z_]+>\S*|\S*{}\S*",
+        super::calendar::MOMENTS_AGO
+    ))
+});
 
 pub fn has_figure(text: &str) -> bool {
     FIGURE.is_match(text)

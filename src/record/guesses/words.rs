@@ -79,6 +79,50 @@ pub fn masks(versions: &[&str], row: &Area) -> Option<(Vec<Mask>, bool)> {
     (!masks.is_empty()).then_some((masks, only_figures))
 }
 
+/// For a row whose words differ in number or in kind: a mask for what lies between those that all versions share.
+pub fn between_steady_words(versions: &[&str], row: &Area) -> Option<Mask> {
+    const CONTEXT_WORDS: usize = 3;
+    let words: Vec<Vec<&str>> = versions
+        .iter()
+        .map(|version| version.split_whitespace().collect())
+        .collect();
+    let (first, fewest) = (&words[0], words.iter().map(Vec::len).min()?);
+    let same_start = (0..fewest)
+        .take_while(|&at| words.iter().all(|other| other[at] == first[at]))
+        .count();
+    let is_same_from_end = |back: &usize| {
+        words
+            .iter()
+            .all(|other| other[other.len() - back] == first[first.len() - back])
+    };
+    let same_end = (1..=fewest - same_start)
+        .take_while(is_same_from_end)
+        .count();
+    let before = &first[same_start.saturating_sub(CONTEXT_WORDS)..same_start];
+    let after = &first[first.len() - same_end..][..same_end.min(CONTEXT_WORDS)];
+    let context = [before, after].concat().join(" ");
+    if letters(&context) == 0 || context.contains('<') || context.len() > 2 * MAX_CONTEXT_CHARS {
+        return None;
+    }
+    let exactly = |words: &[&str], edge: &str| {
+        if words.is_empty() {
+            edge.into()
+        } else {
+            words
+                .iter()
+                .map(|word| regex::escape(word))
+                .collect::<Vec<_>>()
+                .join(" +")
+        }
+    };
+    let label = [before, &["<ANY>"], after].concat().join(" ");
+    replacing(
+        &format!("{}.*?{}", exactly(before, "^"), exactly(after, "$")),
+        row.clone(),
+        &label,
+    )
+}
+
 /// So that `id` is not found in `Paid`.
 fn whole_word(word: &str) -> String {
     format!(

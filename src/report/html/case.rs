@@ -27,6 +27,7 @@ pub fn render(case: Case, is_open: bool, budget: &mut Budget) -> Markup {
                 a.link href={ "#" (anchor(case)) } aria-label="Link to this spec" { "#" }
             }
             @if result.is_red() { (why(case)) }
+            @if result.status == Status::Skipped { p.skipped-because { "It was skipped because its \"os\" does not list the system that it ran on." } }
             div.body {
                 (steps(case, player.as_ref().ok()))
                 div.evidence { (evidence(case, &player, budget)) }
@@ -73,6 +74,32 @@ fn steps(case: Case, player: Option<&Player>) -> Markup {
     }
 }
 
+/// A log as a terminal would have left it: progress lines overwrite each other, and tabs reach their stops.
+fn as_shown(log: &str) -> String {
+    const TAB_WIDTH: usize = 8;
+    let line_as_shown = |line: &str| {
+        let (mut cells, mut col) = (Vec::new(), 0);
+        for character in
+            anstream::adapter::strip_str(&line.replace("\x1b[K", "\x0c").replace("\x1b[2K", "\x0c"))
+                .to_string()
+                .chars()
+        {
+            match character {
+                '\r' => col = 0,
+                '\x0c' => cells.truncate(col),
+                '\t' => col = (col + 1).next_multiple_of(TAB_WIDTH),
+                _ => {
+                    cells.resize(cells.len().max(col + 1), ' ');
+                    cells[col] = character;
+                    col += 1;
+                }
+            }
+        }
+        String::from_iter(cells) + "\n"
+    };
+    log.lines().map(line_as_shown).collect()
+}
+
 fn command(purpose: &str, command: &str) -> Markup {
     html! { p.command { span { (purpose) } code { (escape_line(command)) } } }
 }
@@ -103,13 +130,13 @@ fn evidence(case: Case, player: &Result<Player, NoPlayer>, budget: &mut Budget) 
             details.log open[log.may_explain_failure] {
                 summary { "Output of " (escape_line(&log.title)) }
                 // A browser drops one line feed at the start of `pre`.
-                (budget.spend(html! { pre.terminal tabindex="0" { "\n" (escape_block(&log.text)) } }))
+                (budget.spend(html! { pre.terminal tabindex="0" { "\n" (escape_block(&as_shown(&log.text))) } }))
             }
         }
         @for path in &details.baselines_written { p.written { "New baseline: " code { (escape_line(path)) } } }
-        (command("Run it again", &case.command("")))
-        @if details.needs_update || matches!(result.category(), Some(crate::results::Category::SnapshotMismatch)) {
-            (command("Accept the new screen", &case.command("--update ")))
+        (command("Run it again", &case.command()))
+        @if let Some(review) = case.review_command() {
+            (command("Review the change", &review))
         }
     }
 }

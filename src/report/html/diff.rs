@@ -1,14 +1,10 @@
 //! A unified diff with its changed cells marked.
 
-use std::ops::Range;
-
 use maud::{Markup, html};
-use unicode_segmentation::UnicodeSegmentation;
-use unicode_width::UnicodeWidthStr;
 
 use super::grid;
 use crate::report::console::show_invisible;
-use crate::terminal::Frame;
+use crate::snapshot::marks::{self, Stretch};
 use crate::text::escape_line;
 
 const HEADER_LINES: usize = 2;
@@ -68,36 +64,6 @@ fn lines(diff: &str) -> Vec<Line<'_>> {
     lines
 }
 
-/// Each cluster of `text` with its columns.
-fn columns(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
-    text.graphemes(true).scan(0, |col, cluster| {
-        let start = *col;
-        *col += cluster.width().max(1);
-        Some((start..*col, cluster))
-    })
-}
-
-/// `text` in stretches, each with its columns and whether `other` has something else in those cells.
-fn stretches(text: &str, other: &str) -> Vec<(Range<usize>, String, bool)> {
-    let mut theirs = columns(other).peekable();
-    let mut stretches: Vec<(Range<usize>, String, bool)> = Vec::new();
-    for (cols, cluster) in columns(text) {
-        while theirs
-            .next_if(|(their_cols, _)| their_cols.start < cols.start)
-            .is_some()
-        {}
-        let is_changed = theirs.peek() != Some(&(cols.clone(), cluster));
-        match stretches.last_mut() {
-            Some((all, text, was_changed)) if *was_changed == is_changed => {
-                all.end = cols.end;
-                text.push_str(cluster);
-            }
-            _ => stretches.push((cols, cluster.into(), is_changed)),
-        }
-    }
-    stretches
-}
-
 pub fn render(title: &str, diff: &str) -> Markup {
     let shown = |text: &str| escape_line(&show_invisible(text));
     html! {
@@ -111,8 +77,8 @@ pub fn render(title: &str, diff: &str) -> Markup {
                             None => (grid::cells(&text)),
                             Some(other) => {
                                 (&text[..1])
-                                @for (_, text, is_changed) in stretches(&text[1..], &shown(other)[1..]) {
-                                    @if is_changed { mark { (grid::cells(&text)) } } @else { (grid::cells(&text)) }
+                                @for Stretch { text, is_changed, .. } in marks::stretches(&text[1..], &shown(other)[1..]) {
+                                    @if is_changed { mark { (grid::cells(text)) } } @else { (grid::cells(text)) }
                                 }
                             }
                         }
@@ -121,40 +87,6 @@ pub fn render(title: &str, diff: &str) -> Markup {
             }
         }
     }
-}
-
-/// Where the changes of `diff` are in `frame`. A line that a mask has changed is not found there, and is left out.
-pub fn changed_cells(diff: &str, frame: &Frame) -> Vec<(usize, Range<usize>)> {
-    let mut changed = Vec::new();
-    for line in lines(diff).iter().filter(|line| line.class == "added") {
-        let text = &line.text[1..];
-        let start_in = |row: usize| {
-            let drawn = frame.screen().get(row)?.text();
-            let is_alike = drawn.chars().count() == text.chars().count()
-                && drawn
-                    .chars()
-                    .zip(text.chars())
-                    .all(|(drawn, kept)| drawn == kept || kept == '░');
-            Some((
-                row,
-                if is_alike {
-                    0
-                } else {
-                    drawn[..drawn.find(text)?].width()
-                },
-            ))
-        };
-        // A region may have begun below the first row.
-        let Some((row, start)) =
-            (line.number.saturating_sub(1)..frame.screen().len()).find_map(start_in)
-        else {
-            continue;
-        };
-        let stretches = stretches(text, line.counterpart.map_or("", |other| &other[1..]));
-        let stretches = stretches.into_iter().filter(|(.., is_changed)| *is_changed);
-        changed.extend(stretches.map(|(cols, ..)| (row, start + cols.start..start + cols.end)));
-    }
-    changed
 }
 
 #[test]

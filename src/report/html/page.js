@@ -29,6 +29,27 @@ function revealStep(step) {
 }
 
 /**
+ * Scrolls a wide screen or diff until its first change is in view.
+ * @param {Element | null} mark
+ */
+function revealSideways(mark) {
+  const box = mark?.closest(".terminal, .diff");
+  if (!mark || !box) return;
+  const left = mark.getBoundingClientRect().left - box.getBoundingClientRect().left;
+  if (left < 0 || left > box.clientWidth - 40) box.scrollLeft += left - box.clientWidth / 2;
+}
+
+/** @param {Element} caption */
+function addFitting(caption) {
+  const figure = caption.closest("figure");
+  const screen = figure?.querySelector(".terminal");
+  if (!screen || screen.scrollWidth <= screen.clientWidth) return;
+  const button = makeButton("Fit", "Fit the screen to the page", () => (button.ariaPressed = String(screen.classList.toggle("fitted"))));
+  button.ariaPressed = "false";
+  caption.append(button);
+}
+
+/**
  * @param {HTMLElement} spec
  * @param {Element} caption
  */
@@ -49,19 +70,21 @@ function addStepping(spec, caption) {
     previous.ariaDisabled = String(current === 0);
     next.ariaDisabled = String(current === steps.length - 1);
     revealStep(shown);
+    revealSideways(spec.querySelector(".frame:not([hidden]) .changed"));
   }
 
   steps.forEach((step, at) => step.append(makeButton("", step.dataset.caption ?? "", () => show(at))));
   caption.after(previous, next);
   spec.addEventListener("keydown", (event) => {
     /** @type {Record<string, number>} */
-    const moves = { ArrowLeft: current - 1, ArrowUp: current - 1, ArrowRight: current + 1, ArrowDown: current + 1, Home: 0, End: steps.length };
+    const moves = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1, Home: -steps.length, End: steps.length };
     const move = moves[event.key];
-    // Elsewhere these keys scroll, and with Alt they leave the page.
-    if (move === undefined || event.altKey || !(event.target instanceof HTMLButtonElement)) return;
+    // In a diff or a log these keys scroll, and with Alt they leave the page.
+    if (move === undefined || event.altKey || !(event.target instanceof Element) || !event.target.closest("button, .player, .case > summary")) return;
     event.preventDefault();
-    show(move);
-    if (event.target.closest("li")) steps[current]?.querySelector("button")?.focus();
+    const focused = steps.findIndex((step) => step.contains(document.activeElement));
+    show((focused < 0 ? current : focused) + move);
+    if (focused >= 0) steps[current]?.querySelector("button")?.focus();
   });
   show(current);
 }
@@ -70,9 +93,14 @@ function addStepping(spec, caption) {
 function addCopying(command) {
   const button = makeButton("Copy", "Copy the command", async () => {
     getSelection()?.selectAllChildren(command);
-    // A page from a plain HTTP server has no clipboard. The command is then left selected.
-    await navigator.clipboard?.writeText(command.textContent ?? "");
-    button.textContent = navigator.clipboard ? "Copied" : "Selected";
+    // A page from a plain HTTP server has no clipboard, and a browser may refuse it. The command is then left selected.
+    try {
+      await navigator.clipboard.writeText(command.textContent ?? "");
+      button.textContent = "Copied";
+    } catch {
+      button.textContent = "Selected";
+    }
+    setTimeout(() => (button.textContent = "Copy"), 1500);
   });
   command.after(button);
 }
@@ -88,6 +116,13 @@ function prepare(spec) {
   const caption = spec.querySelector(".caption");
   if (caption) addStepping(spec, caption);
   spec.querySelectorAll(".command code").forEach(addCopying);
+  spec.querySelectorAll("figcaption").forEach(addFitting);
+  spec.querySelectorAll(".diff").forEach((diff) => revealSideways(diff.querySelector("mark")));
+  for (const log of spec.querySelectorAll(".log")) {
+    const toEnd = () => log.querySelector("pre")?.scrollTo(0, 1e9);
+    log.addEventListener("toggle", toEnd);
+    toEnd();
+  }
 }
 
 /** @param {string} id */
@@ -95,28 +130,50 @@ function control(id) {
   return /** @type {HTMLInputElement} */ (document.getElementById(id));
 }
 
-function filter() {
-  const words = control("search").value.toLowerCase().split(/\s+/);
+/** Names, paths and errors, without the times and the numbers of lines and steps. */
+const searched = new Map(
+  cases.map((spec) => {
+    const parts = [...spec.querySelectorAll("summary b, summary code, .warning, .why p")].map((part) => part.textContent ?? "");
+    return [spec, parts.map((part) => part.replace(/:\d+$|^(setup |teardown )?step \d+: |after \d+ ms/g, "").toLowerCase())];
+  }),
+);
+
+/**
+ * 3 for the whole of a name, 2 for whole words, 1 for the phrase anywhere, and 0 for each word somewhere.
+ * @param {string[]} parts
+ * @param {string} phrase
+ */
+function closeness(parts, phrase) {
+  const inWords = (/** @type {string} */ text) => ` ${text.replace(/[^\p{L}\p{N}]+/gu, " ")} `;
+  if (parts.includes(phrase)) return 3;
+  if (parts.some((part) => part.includes(phrase))) return parts.some((part) => inWords(part).includes(inWords(phrase))) ? 2 : 1;
+  return phrase.split(" ").every((word) => parts.some((part) => part.includes(word))) ? 0 : -1;
+}
+
+function arrange() {
+  const phrase = control("search").value.toLowerCase().trim().replace(/\s+/g, " ");
   const status = control("status").value;
-  for (const spec of cases) {
-    const text = `${spec.querySelector("summary")?.textContent} ${spec.querySelector(".why")?.textContent ?? ""}`.toLowerCase();
-    spec.hidden = !words.every((word) => text.includes(word)) || (status !== "" && !spec.classList.contains(status));
-  }
+  const ranks = new Map(cases.map((spec) => [spec, phrase ? closeness(searched.get(spec) ?? [], phrase) : 0]));
+  const rank = (/** @type {HTMLDetailsElement} */ spec) => ranks.get(spec) ?? 0;
+  const least = cases.some((spec) => rank(spec) > 0) ? 1 : 0;
+  for (const spec of cases) spec.hidden = rank(spec) < least || (status !== "" && !spec.classList.contains(status));
   control("shown").value = `${cases.filter((spec) => !spec.hidden).length} of ${cases.length}`;
+
+  const byTime = control("order").value === "time";
+  const ordered = cases.toSorted((one, other) => (byTime ? Number(other.dataset.ms) - Number(one.dataset.ms) : rank(other) - rank(one)));
+  const list = document.querySelector("main");
+  // Moving an element loses how far it is scrolled.
+  if (ordered.some((spec, at) => list?.children[at] !== spec)) list?.append(...ordered);
 }
 
-function sort() {
-  const slowestFirst = () => cases.toSorted((one, other) => Number(other.dataset.ms) - Number(one.dataset.ms));
-  document.querySelector("main")?.append(...(control("order").value === "time" ? slowestFirst() : cases));
-}
-
-function openLinkedSpec() {
-  const spec = cases.find((spec) => `#${spec.id}` === location.hash);
+function openLinkedSpec(hash = location.hash) {
+  const spec = cases.find((spec) => `#${spec.id}` === hash);
   if (!spec) return;
   spec.hidden = false;
   spec.open = true;
   prepare(spec);
   spec.scrollIntoView();
+  spec.querySelector("summary")?.focus({ preventScroll: true });
 }
 
 for (const spec of cases) {
@@ -124,8 +181,16 @@ for (const spec of cases) {
   prepare(spec);
 }
 document.querySelector("search")?.removeAttribute("hidden");
-control("search").addEventListener("input", filter);
-control("status").addEventListener("change", filter);
-control("order").addEventListener("change", sort);
-addEventListener("hashchange", openLinkedSpec);
+document.querySelector("search")?.addEventListener("input", arrange);
+// A browser gives the controls their old values back only after this script has run.
+addEventListener("pageshow", () =>
+  setTimeout(() => {
+    if (["search", "status", "order"].some((id) => control(id).value)) arrange();
+  }),
+);
+addEventListener("hashchange", () => openLinkedSpec());
+// A link to where the page already is changes no hash.
+for (const link of document.querySelectorAll("nav a")) {
+  link.addEventListener("click", () => setTimeout(() => openLinkedSpec(link.getAttribute("href") ?? "")));
+}
 openLinkedSpec();

@@ -5,11 +5,12 @@ use std::time::Instant;
 
 use maud::{Markup, PreEscaped, html};
 
-use super::{Budget, diff, grid};
+use super::{Budget, grid};
 use crate::picture::Palette;
-use crate::report::{Attachment, Case};
+use crate::report::Case;
 use crate::results::Status;
 use crate::run::observers::trace::{self, MAX_TRACE_BYTES, Replay};
+use crate::run::observers::{self, Cells};
 use crate::spec::StepNumber;
 use crate::terminal::Frame;
 use crate::text::{escape_line, shorten};
@@ -77,29 +78,11 @@ fn replay(case: Case, budget: &Budget) -> Result<Replay, NoPlayer> {
     }
 }
 
-fn diff_at<'a>(case: Case<'a>, number: StepNumber) -> Option<&'a str> {
-    match &case.details.diff {
-        Attachment::Text(text)
-            if case
-                .result
-                .failed_step()
-                .is_some_and(|(failed, _)| failed == number) =>
-        {
-            Some(text)
-        }
-        _ => case
-            .details
-            .later_diffs
-            .iter()
-            .find(|later| later.step == number.to_string())
-            .map(|later| later.text.as_str()),
-    }
-}
-
 impl Player {
     pub fn new(case: Case, budget: &mut Budget) -> Result<Self, NoPlayer> {
         let Replay {
             profile,
+            notes,
             at_markers,
             at_end,
             last_alternate,
@@ -115,13 +98,29 @@ impl Player {
             .all_steps()
             .enumerate()
             .skip(case.result.setup.len());
-        for ((index, (number, step)), frame) in steps.zip(&at_markers) {
+        let with_lateness: Vec<_> = (1..)
+            .zip(&at_markers)
+            .map(|(number, frame)| (frame, notes.late.contains(&number)))
+            .collect();
+        for (((index, (number, step)), frame), is_doubtful) in steps
+            .zip(&at_markers)
+            .zip(observers::doubtful(&with_lateness))
+        {
             let label = shorten(&case.step_label(index, step), MAX_CAPTION_BYTES);
+            let doubt = if is_doubtful {
+                format!(" ({})", observers::DOUBT)
+            } else {
+                String::new()
+            };
+            let changed = notes
+                .differing
+                .get(&step.number)
+                .map_or(&[][..], Vec::as_slice);
             player.add(
                 Some(number),
-                &format!("After {number}: {label}"),
+                &format!("After {number}: {label}{doubt}"),
                 frame,
-                diff_at(case, number),
+                changed,
             )?;
         }
         let failed = case.result.failed_step().map(|(number, _)| number);
@@ -130,19 +129,22 @@ impl Player {
             .last()
             .is_none_or(|last| !last.has_same_text(&at_end))
         {
-            player.add(None, "At the end", &at_end, None)?;
+            player.add(None, "At the end", &at_end, &[])?;
         }
         let mut shown = at_failure.unwrap_or(player.stops.len() - 1);
-        if let Some(alternate) = last_alternate.filter(|alternate| !alternate.is_blank()) {
-            player.add(
-                None,
-                "Before it left the alternate screen",
-                &alternate,
-                None,
-            )?;
+        let last_alternate = last_alternate.filter(|alternate| !alternate.is_blank());
+        let has_alternate = last_alternate.is_some();
+        if let Some(alternate) = last_alternate {
+            player.add(None, "Before it left the alternate screen", &alternate, &[])?;
             if at_markers.get(shown).unwrap_or(&at_end).is_blank() {
                 shown = player.stops.len() - 1;
             }
+        }
+        if at_failure.is_none() && at_end.is_blank() && !has_alternate {
+            shown = at_markers
+                .iter()
+                .rposition(|frame| !frame.is_blank())
+                .unwrap_or(shown);
         }
         player.stops[shown].is_first_shown = true;
         budget.bytes -= player.bytes;
@@ -154,13 +156,10 @@ impl Player {
         step: Option<StepNumber>,
         caption: &str,
         frame: &Frame,
-        diff: Option<&str>,
+        changed: &[Cells],
     ) -> Result<(), NoPlayer> {
-        let changed = diff
-            .map(|diff| diff::changed_cells(diff, frame))
-            .unwrap_or_default();
         let (markup, next) = (
-            grid::of_frame(frame, self.palette, &changed).0,
+            grid::of_frame(frame, self.palette, changed).0,
             self.frames.len(),
         );
         let length = markup.len();

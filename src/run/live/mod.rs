@@ -7,10 +7,12 @@
 //! let outcome = live.finish(done);
 //! ```
 
+mod effects;
 mod ending;
 mod evidence;
 mod looking;
 mod performing;
+mod rewording;
 mod warnings;
 
 use std::path::Path;
@@ -29,6 +31,7 @@ use crate::results::{Category, Failure, SpecResult, Status, milliseconds};
 use crate::spec::{Action, Check, Step};
 use crate::spec::{Source, Spec, StepNumber};
 use crate::workspace::Workspace;
+pub use effects::Effect;
 pub use ending::longest_teardown;
 
 /// What a program is started from.
@@ -161,7 +164,14 @@ impl Live {
 
     fn note_first_files(&mut self) -> Result<(), RunError> {
         let asks = |step: &Step| matches!(&step.action, Action::State(state) if matches!(state.check, Check::Changes(_)));
-        if self.surroundings.spec.steps.iter().any(asks) {
+        if self.options.notes_effects {
+            // A workspace that is too large for that has no effects to tell of.
+            self.surroundings.first_files = self
+                .workspace_root()
+                .and_then(|root| Inventory::of(root).ok());
+        }
+        if self.surroundings.first_files.is_none() && self.surroundings.spec.steps.iter().any(asks)
+        {
             let noted = Inventory::of(self.surroundings.required_workspace()?.root());
             let failure = |error| {
                 RunError::new(

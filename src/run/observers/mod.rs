@@ -5,6 +5,7 @@ mod step_screens;
 pub mod trace;
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use crate::screen::Masks;
@@ -13,6 +14,9 @@ use crate::terminal::{Frame, Size};
 pub use film::{Camera, Still};
 pub use step_screens::StepScreens;
 pub use trace::Trace;
+
+/// A row of the screen, and some of its columns. Both count from 0.
+pub type Cells = (usize, std::ops::Range<usize>);
 
 #[derive(Clone, Copy)]
 pub enum Event<'a> {
@@ -29,7 +33,11 @@ pub enum Event<'a> {
         number: usize,
         label: &'a str,
         frame: &'a Rc<Frame>,
+        /// It was drawn only after a later step had sent its input.
+        is_late: bool,
     },
+    /// The snapshot of this step differs from its baseline there.
+    Differs(usize, &'a [Cells]),
     /// The last screen. It is not told if nothing was launched.
     Ended(&'a Rc<Frame>),
 }
@@ -52,6 +60,10 @@ pub(super) struct Observers {
     secrets: Masks,
     /// The number and label of a step whose effect may still be on its way.
     awaited: Option<(usize, String)>,
+    /// Steps before that one whose effect had not been drawn when the next input was sent, oldest first.
+    overtaken: VecDeque<(usize, String)>,
+    /// Since the latest input, apart from what an overtaken step has been given.
+    has_drawn: bool,
 }
 
 impl Observers {
@@ -59,7 +71,7 @@ impl Observers {
         Self {
             all,
             secrets,
-            awaited: None,
+            ..Self::default()
         }
     }
 
@@ -71,19 +83,75 @@ impl Observers {
 
     /// The step's screen will be the one at the next [`Self::fix_step_screen`].
     pub fn await_step_screen(&mut self, number: usize, step: &Step, frame: &Rc<Frame>) {
-        self.fix_step_screen(frame);
+        if self.awaited.is_some() {
+            self.fix_step_screen(frame);
+        }
         if !self.all.is_empty() {
             self.awaited = Some((number, format!("{number}. {step}")));
         }
     }
 
     pub fn fix_step_screen(&mut self, frame: &Rc<Frame>) {
+        for (number, label) in std::mem::take(&mut self.overtaken) {
+            self.tell(Event::StepScreen {
+                number,
+                label: &label,
+                frame,
+                is_late: true,
+            });
+        }
         if let Some((number, label)) = self.awaited.take() {
             self.tell(Event::StepScreen {
                 number,
                 label: &label,
                 frame,
+                is_late: false,
             });
         }
     }
+
+    /// Call when a step sends its first input. `may_be_behind` if the one before was sent a moment ago, and
+    /// `is_behind` if the screen lacks the end of its text.
+    pub fn overtake(&mut self, frame: &Rc<Frame>, may_be_behind: bool, is_behind: bool) {
+        if may_be_behind && (is_behind || !self.has_drawn) {
+            self.overtaken.extend(self.awaited.take());
+        } else {
+            self.fix_step_screen(frame);
+        }
+        self.has_drawn = false;
+    }
+
+    pub fn note_drawing(&mut self, frame: &Rc<Frame>, is_another: bool) {
+        self.tell(Event::Drawn(frame));
+        if is_another && !frame.is_blank() {
+            match self.overtaken.pop_front() {
+                Some((number, label)) => self.tell(Event::StepScreen {
+                    number,
+                    label: &label,
+                    frame,
+                    is_late: true,
+                }),
+                None => self.has_drawn = true,
+            }
+        }
+    }
+
+    pub fn are_any(&self) -> bool {
+        !self.all.is_empty()
+    }
 }
+
+/// For each step's screen, whether it may be that of a later step. `screens` come with whether they were late.
+///
+/// Late drawings are dealt out in order. If two steps are left with one screen, there was one too few, and any of the
+/// steps that were waiting for one may be the one that had no effect.
+pub fn doubtful<T: PartialEq>(screens: &[(T, bool)]) -> Vec<bool> {
+    let mut doubts = vec![false; screens.len()];
+    for index in (0..screens.len().saturating_sub(1)).rev() {
+        let (own, next) = (&screens[index], &screens[index + 1]);
+        doubts[index] = own.1 && (own.0 == next.0 || doubts[index + 1]);
+    }
+    doubts
+}
+
+pub const DOUBT: &str = "its effect cannot be told from that of the next step";

@@ -1,10 +1,12 @@
 //! A run as an asciicast v2 recording, and the screens that a recording shows at its markers.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Instant;
 
 use serde_json::json;
 
+use super::Cells;
 use super::{Event, Observer};
 use crate::screen::Masks;
 use crate::terminal::{Frame, History, Profile, Size, Terminal, decode_stream};
@@ -18,7 +20,16 @@ pub const MAX_TRACE_BYTES: u64 = 16 << 20;
 /// Cancels a sequence that the cut left open, and resets the terminal.
 const RESET: &str = "\x18\x1bc";
 
+/// What the page needs to know of steps, by their numbers. It stands in the header, where players ignore it.
+#[derive(Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct StepNotes {
+    pub late: Vec<usize>,
+    pub differing: BTreeMap<usize, Vec<Cells>>,
+}
+
 pub struct Trace {
+    header: serde_json::Value,
+    notes: StepNotes,
     cast: String,
     profile: Profile,
     started: Instant,
@@ -34,9 +45,10 @@ impl Trace {
         if profile != Profile::default() {
             header["playtestr"] = json!(profile);
         }
-        let cast = format!("{header}\n");
         Self {
-            cast,
+            header,
+            notes: StepNotes::default(),
+            cast: String::new(),
             profile,
             started: Instant::now(),
             partial_character: Vec::new(),
@@ -107,7 +119,11 @@ impl Trace {
 
     /// `None` if nothing was launched.
     pub fn take_cast(&mut self) -> Option<String> {
-        self.is_finished.then(|| std::mem::take(&mut self.cast))
+        if self.notes != StepNotes::default() {
+            self.header["playtestr_steps"] = json!(self.notes);
+        }
+        self.is_finished
+            .then(|| format!("{}\n{}", self.header, std::mem::take(&mut self.cast)))
     }
 }
 
@@ -118,7 +134,16 @@ impl Observer for Trace {
             Event::Cleared => self.reset(),
             Event::Resized(size) => self.resize(size),
             Event::Chosen(frame) => self.turn_to(frame),
-            Event::StepScreen { label, frame, .. } => self.mark(label, frame),
+            Event::StepScreen {
+                number,
+                label,
+                frame,
+                is_late,
+            } => {
+                self.notes.late.extend(is_late.then_some(number));
+                self.mark(label, frame);
+            }
+            Event::Differs(number, cells) => _ = self.notes.differing.insert(number, cells.into()),
             Event::Ended(frame) => self.finish(frame),
             Event::Drawn(_) | Event::StepBegins(_) => {}
         }
@@ -128,6 +153,7 @@ impl Observer for Trace {
 /// The screens of a recording.
 pub struct Replay {
     pub profile: Profile,
+    pub notes: StepNotes,
     pub at_markers: Vec<Rc<Frame>>,
     pub at_end: Rc<Frame>,
     /// What a full-screen program showed last, if it has left that screen.
@@ -142,6 +168,8 @@ pub fn replay(cast: &str, deadline: Instant, max_markers: usize) -> Option<Repla
         height: u16,
         #[serde(default)]
         playtestr: Profile,
+        #[serde(default)]
+        playtestr_steps: StepNotes,
     }
     let mut lines = cast.lines();
     let header: Header = serde_json::from_str(lines.next()?).ok()?;
@@ -184,6 +212,7 @@ pub fn replay(cast: &str, deadline: Instant, max_markers: usize) -> Option<Repla
         .last_alternate_frame()
         .filter(|_| !terminal.modes().alternate_screen);
     Some(Replay {
+        notes: header.playtestr_steps,
         profile,
         at_markers,
         at_end: Rc::new(terminal.frame().without_history()),

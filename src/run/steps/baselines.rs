@@ -122,6 +122,20 @@ impl Attempt<'_> {
         {
             self.weakness = Some(Weakness::MaskedAway);
         }
+        if baseline.text.is_some() && !baseline.accepts(&settled.view.text, Compared::Screen) {
+            let cells = super::differing::cells(
+                &plain_text(baseline.redacted.lines()),
+                &settled.view.text,
+                frame,
+                &crate::screen::Window::new(frame, &step.area),
+            );
+            self.session
+                .observers()
+                .tell(crate::run::observers::Event::Differs(
+                    self.place.index() + 1,
+                    &cells,
+                ));
+        }
         let subject = Subject {
             name: &step.name,
             shown: "the screen".into(),

@@ -6,6 +6,7 @@ mod baselines;
 mod changes;
 mod checks;
 mod commands;
+mod differing;
 pub mod hints;
 mod input;
 mod motion;

@@ -16,6 +16,8 @@ use crate::terminal::{Frame, History, Profile, Size, Terminal};
 const RECENT_OUTPUT_BYTES: usize = 64 << 10;
 
 const MAX_LINE_BYTES: usize = 16 << 10;
+/// An input that has had no effect for this long has none.
+const LONGEST_LAG: std::time::Duration = std::time::Duration::from_millis(100);
 
 /// What is about to be done to the target.
 #[derive(Clone, Copy, PartialEq)]
@@ -367,10 +369,34 @@ impl Display {
         }
     }
 
+    fn lacks_end_of_typed(&self) -> bool {
+        let shows = |text: &str| {
+            self.frame
+                .screen()
+                .iter()
+                .any(|row| row.text().contains(text.trim_end()))
+        };
+        let without_last = self
+            .typed
+            .char_indices()
+            .next_back()
+            .map_or("", |(last, _)| &self.typed[..last]);
+        !without_last.is_empty() && !shows(&self.typed) && shows(without_last)
+    }
+
     pub fn note(&mut self, change: Change, now: Moment) {
         let starts_a_step = !matches!(change, Change::NextInput | Change::MoreInput);
         if starts_a_step {
-            self.observers.fix_step_screen(&self.frame);
+            let may_be_behind = change == Change::Input
+                && self.observers.are_any()
+                && self
+                    .sent_at
+                    .is_some_and(|sent_at| now.since(sent_at) < LONGEST_LAG);
+            self.observers.overtake(
+                &self.frame,
+                may_be_behind,
+                may_be_behind && self.lacks_end_of_typed(),
+            );
             self.before_change = self.frame.clone();
         }
         match change {
@@ -490,7 +516,8 @@ impl Display {
             self.changed_at = now;
         }
         self.active_at = now;
-        self.observers.tell(Event::Drawn(&frame));
+        self.observers
+            .note_drawing(&frame, self.observers.are_any() && frame != self.frame);
         self.frame = frame;
     }
 

@@ -21,6 +21,7 @@ mod mouse;
 mod new_spec;
 mod order;
 mod regions;
+mod rewording;
 #[cfg(test)]
 mod round_trip;
 pub mod schema;
@@ -38,6 +39,7 @@ pub use header::{Document, MAX_BASES, parse, parse_header};
 #[cfg(test)]
 pub use matchers::parse_matcher;
 pub use new_spec::{NewSpec, NewWorkspace};
+pub use rewording::{Literal, reword};
 pub use source::{Location, Source, SpecError};
 pub use spelling::key_meant_by;
 pub use top_level::{OUTPUT, RUN_TIMEOUT, TIMEOUT};

@@ -22,6 +22,9 @@ pub struct Location {
     /// As it is printed.
     pub file: String,
     pub line: usize,
+    /// In bytes. Only a spec that has just been read knows it.
+    #[serde(skip)]
+    pub offset: usize,
 }
 
 impl fmt::Display for Location {
@@ -48,6 +51,7 @@ impl SpecError {
         let location = Location {
             file: paths::display(path),
             line: 1,
+            offset: 0,
         };
         Self {
             location,
@@ -170,6 +174,7 @@ impl<'a> File<'a> {
     pub fn location(&self, offset: usize) -> Location {
         Location {
             file: self.shown.to_string(),
+            offset,
             line: self.line_starts.partition_point(|start| *start <= offset),
         }
     }

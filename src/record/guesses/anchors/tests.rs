@@ -13,6 +13,7 @@ fn best(before: &str, input: Input, after: &str, precedes_snapshot: bool) -> Val
         input: Some(&input),
         masks: &Masks::default(),
         present: &present(),
+        earlier_screens: &[],
         precedes_snapshot,
     };
     let written =

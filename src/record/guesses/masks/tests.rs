@@ -72,10 +72,57 @@ fn a_mask_that_would_hide_steady_text_is_kept_to_its_row() {
 }
 
 #[test]
-fn ordinary_words_that_differ_cost_their_row() {
+fn ordinary_words_that_differ_cost_only_themselves() {
+    let mask =
+        json!({"regex": "be.*?today", "region": {"rows": [2, 2]}, "replace": "be <ANY> today"});
     assert_eq!(
-        masks_of(&["Tip:\nbe kind", "Tip:\nbe quick", "Tip:\nbe calm"]),
+        masks_of(&[
+            "Tip:\nbe kind today",
+            "Tip:\nbe very quick today",
+            "Tip:\nbe calm today"
+        ]),
+        json!([mask])
+    );
+    assert_eq!(
+        masks_of(&["Tip:\nkind", "Tip:\nquick", "Tip:\ncalm"]),
         json!([{"region": {"rows": [2, 2]}}])
+    );
+}
+
+#[test]
+fn a_time_ago_is_hidden_and_the_message_beside_it_is_not() {
+    for versions in [
+        ["Hi (just now)", "Hi (2s ago)", "Hi (just now)"],
+        ["Hi (just now)"; 3],
+    ] {
+        let masks = masks_of(&versions);
+        assert_eq!(
+            (
+                masks.as_array().unwrap().len(),
+                &masks[0]["replace"],
+                &masks[0]["region"]
+            ),
+            (1, &json!(" <AGO> "), &Value::Null)
+        );
+    }
+}
+
+#[test]
+fn a_clock_spares_a_constant_time() {
+    let masks = masks_of(&["Chat 05:06 x\nMeeting at 09:15"; 2]);
+    assert_eq!(
+        (masks.as_array().unwrap().len(), &masks[0]["region"]),
+        (1, &json!({"rows": [1, 1], "cols": [5, 11]}))
+    );
+}
+
+#[test]
+fn git_is_named_only_where_there_is_git() {
+    assert!(
+        !masking_of(&[&["id 1a2b3c4", "id 9f8e7d6"]])
+            .unwrap()
+            .cautions[0]
+            .contains("git")
     );
 }
 

@@ -1,0 +1,209 @@
+//! Finding what has changed: by running the specs, or in a folder that `--update-to` has filled.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::items::{Edit, Review};
+use super::{ReviewError, lines};
+use crate::files::{self, paths};
+use crate::output::{self, Lines, PLAIN, Progress, RED, Stdout};
+use crate::report::{Case, Details, console};
+use crate::results::Status;
+use crate::run::{Options, Rewording, UpdateMode};
+use crate::snapshot::{self, MAX_BASELINE_BYTES};
+use crate::spec::{self, Literal};
+use crate::suite::{self, Finished, Selected, Task};
+use crate::text::quote;
+
+const MAX_VISITED_ENTRIES: usize = 100_000;
+
+impl Review {
+    fn add_baseline(&mut self, path: &Path, text: &str) -> Result<(), ReviewError> {
+        let original = self.original(path)?;
+        for (sameness, edit) in lines::changes(path, original.as_deref(), text) {
+            self.add(sameness, false, edit);
+        }
+        Ok(())
+    }
+
+    /// False if the string cannot be found.
+    fn add_rewording(
+        &mut self,
+        selected: &Selected,
+        Rewording { step, old, new }: &Rewording,
+    ) -> Result<bool, ReviewError> {
+        let step = selected
+            .spec
+            .as_ref()
+            .ok()
+            .and_then(|spec| spec.steps.get(*step));
+        let Some(Literal {
+            path,
+            line,
+            span,
+            replacement,
+        }) = step.and_then(|step| spec::reword(&selected.sources, step, old, new))
+        else {
+            return Ok(false);
+        };
+        let (lines, starts) = lines::lines_of(&self.original(&path)?.unwrap_or_default());
+        if !selected
+            .sources
+            .iter()
+            .any(|source| source.path == path && source.text == lines.concat())
+        {
+            return Err(ReviewError::Changed(paths::display(&path)));
+        }
+        let old_line = lines[line].trim_end();
+        let new_line = [&old_line[..span.start], &replacement, &old_line[span.end..]].concat();
+        let sameness = format!("{} {replacement}", &old_line[span.clone()]);
+        let bytes = starts[line] + span.start..starts[line] + span.end;
+        self.add(
+            sameness,
+            true,
+            Edit {
+                path,
+                line: line + 1,
+                bytes,
+                replacement,
+                old_lines: vec![old_line.trim_start().into()],
+                new_lines: vec![new_line.trim_start().into()],
+            },
+        );
+        Ok(true)
+    }
+}
+
+fn explain_failure(selected: &Selected, finished: Finished, stdout: &mut Stdout) {
+    let (result, details) = Details::of_run(selected, finished);
+    let mut lines = Lines::default();
+    lines.add(&[
+        (RED.bold(), "FAIL"),
+        (
+            PLAIN,
+            &format!(" {} fails in a way that no new text mends", selected.shown),
+        ),
+    ]);
+    console::explain(
+        Case {
+            result: &result,
+            details: &details,
+        },
+        &mut lines,
+    );
+    lines.add(&[]);
+    stdout.print(&lines);
+}
+
+pub fn from_specs(
+    specs: &[Selected],
+    env: Vec<(String, String)>,
+    jobs: usize,
+    stdout: &mut Stdout,
+) -> Result<Review, ReviewError> {
+    let task = Task {
+        options: Options {
+            update: UpdateMode::Propose,
+            env,
+            ..Options::default()
+        },
+        rewords: true,
+        ..Task::default()
+    };
+    let runs: Vec<_> = specs
+        .iter()
+        .map(|selected| (selected, task.clone()))
+        .collect();
+    let (progress, mut done) = (Progress::default(), 0);
+    progress.show(&format!("[0/{}] running the specs", specs.len()));
+    let results = suite::run_quietly(&runs, jobs, |_| {
+        done += 1;
+        progress.show(&format!("[{done}/{}] running the specs", specs.len()));
+    });
+    progress.show("");
+
+    let mut review = Review::default();
+    let mut proposed: HashMap<PathBuf, String> = HashMap::new();
+    for (selected, mut finished) in specs
+        .iter()
+        .zip(results)
+        .filter(|_| !crate::process::is_cancelled())
+    {
+        for rewording in &finished.explanation.rewordings {
+            if !review.add_rewording(selected, rewording)? {
+                review.failures += 1;
+                stdout.line(&format!(
+                    "{}: {} is now {}, but is made of variables; change it by hand.",
+                    selected.shown,
+                    quote(&rewording.old),
+                    quote(&rewording.new)
+                ));
+            }
+        }
+        let updates = std::mem::take(&mut finished.unwritten);
+        for update in &updates {
+            match proposed.insert(paths::comparable(&update.path), update.text.clone()) {
+                None => review.add_baseline(&update.path, &update.text)?,
+                Some(other) if other == update.text => {}
+                Some(_) => {
+                    review.failures += 1;
+                    stdout.line(&format!("{} needs other text in {} than another spec; give it a baseline of its own.", selected.shown, paths::display(&update.path)));
+                }
+            }
+        }
+        if finished.result.status == Status::Failed && updates.is_empty() {
+            review.failures += 1;
+            explain_failure(selected, finished, stdout);
+        }
+    }
+    Ok(review)
+}
+
+/// The folder may come from anybody's pull request, so nothing in it can change what is no baseline.
+fn is_baseline(path: &Path) -> bool {
+    let directories: Vec<_> = paths::parent(path)
+        .iter()
+        .rev()
+        .take(2)
+        .map(|name| name.to_string_lossy())
+        .collect();
+    match directories.as_slice() {
+        [own, ..] if own == snapshot::DIRECTORY => true,
+        [system, above] => {
+            crate::host::SYSTEMS.contains(&&**system) && above == snapshot::DIRECTORY
+        }
+        _ => false,
+    }
+}
+
+pub fn from_folder(folder: &Path) -> Result<Review, ReviewError> {
+    let unreadable = |path: &Path, error| ReviewError::Unreadable(paths::display(path), error);
+    let mut review = Review::default();
+    std::fs::read_dir(folder).map_err(|error| unreadable(folder, error))?;
+    for entry in walkdir::WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .take(MAX_VISITED_ENTRIES)
+    {
+        let entry = entry.map_err(|error| unreadable(folder, error.into()))?;
+        let path = entry.path().strip_prefix(folder).unwrap_or(entry.path());
+        let belongs_here = || {
+            paths::parent(path)
+                .ancestors()
+                .find(|above| above.ends_with(snapshot::DIRECTORY))
+                .is_some_and(|own| paths::parent(own).is_dir())
+        };
+        if entry.file_type().is_file() && is_baseline(path) && belongs_here() {
+            let text = files::read_text(entry.path(), MAX_BASELINE_BYTES)
+                .map_err(|error| unreadable(entry.path(), error))?;
+            review.add_baseline(path, &text)?;
+        } else if !entry.file_type().is_dir() {
+            review.failures += 1;
+            output::warning(&format!(
+                "{} is no baseline of a spec below this directory; give the folder that --update-to has filled",
+                paths::display(entry.path())
+            ));
+        }
+    }
+    Ok(review)
+}
