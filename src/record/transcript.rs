@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::VecDeque;
 use std::time::Duration;
+use std::time::Instant;
 use std::{cell::RefCell, rc::Rc};
 
 use super::guesses::typing;
@@ -21,19 +22,29 @@ use crate::terminal::{Modifiers, MouseEvent};
 const MAX_EVENTS: usize = 20_000;
 const INPUT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The texts that a program draws before its first input.
+/// The screens on which a program has rested before its first input.
 #[derive(Default)]
 pub struct Opening {
     screens: VecDeque<String>,
+    drawn_at: Option<Instant>,
     is_over: bool,
 }
 
 impl Observer for Opening {
     fn observe(&mut self, event: observers::Event, _: &Masks) {
         const MAX_SCREENS: usize = 30;
+        /// What follows sooner is the rest of one drawing.
+        const REST: Duration = Duration::from_millis(60);
         if let observers::Event::Drawn(frame) = event
             && !self.is_over
         {
+            if self
+                .drawn_at
+                .replace(Instant::now())
+                .is_some_and(|earlier| earlier.elapsed() < REST)
+            {
+                self.screens.pop_back();
+            }
             self.screens
                 .push_back(plain_text(frame.screen().iter().map(Row::text)));
             self.screens

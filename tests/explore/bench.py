@@ -46,7 +46,7 @@ def subjects() -> dict[str, Subject]:
             {
                 "kill": r"IndexError at _pyrepl/commands",
                 "narrow": r"crash.*resize:[1-4]x",
-                "paste": r"^(hang|memory)",
+                "paste": r"^(hang|memory).*200b",
             },
         ),
         "helix": Subject(

@@ -15,6 +15,8 @@ use crate::terminal::{Attributes, Color, Frame, Row, Style};
 
 const MAX_WORDS: usize = 12;
 const MAX_ALTERNATIVES: usize = 8;
+/// A shorter word that comes late is more often part of a ruler.
+const MIN_LETTERS_OF_DATA: usize = 4;
 /// What programs put before the chosen entry of a list.
 const POINTERS: [&str; 9] = ["❯", ">", "●", "◉", "▶", "→", "➜", "▸", "›"];
 /// What wizards put before the open question.
@@ -135,11 +137,18 @@ impl Change<'_> {
         found.retain(|phrase| !self.typed().contains(phrase.as_str()));
         found.sort_by_key(|phrase| Reverse(letters(phrase)));
         // A banner is there before the data that the user waited for.
-        found.sort_by_key(|phrase| {
+        let times_shown = |phrase: &String| {
             self.earlier_screens
                 .iter()
                 .filter(|screen| screen.contains(phrase.as_str()))
                 .count()
+        };
+        found.sort_by_key(|phrase| {
+            if letters(phrase) >= MIN_LETTERS_OF_DATA {
+                times_shown(phrase)
+            } else {
+                self.earlier_screens.len()
+            }
         });
         found.dedup();
         found
