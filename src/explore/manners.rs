@@ -58,13 +58,12 @@ impl Manners {
         let modes = live.modes();
         let bytes = key.encode(modes);
         let is_choosing = matches!(key.code, KeyCode::Enter | KeyCode::Character(' '));
-        key.sent_as(modes).is_none()
-            && !is_taken_by_terminal(&bytes, live)
-            && !self
-                .keys
-                .iter()
-                .any(|avoided| avoided.encode(modes) == bytes)
-            && !(is_choosing && self.is_avoided_text_selected(live.frame()))
+        let is_avoided = self
+            .keys
+            .iter()
+            .any(|avoided| avoided.encode(modes) == bytes)
+            || (is_choosing && self.is_avoided_text_selected(live.frame()));
+        key.sent_as(modes).is_none() && !is_taken_by_terminal(&bytes, live) && !is_avoided
     }
 
     fn allow_text(&self, text: &str, live: &Live) -> bool {
@@ -72,14 +71,14 @@ impl Manners {
         let has_key =
             |key: &Key| as_sent.contains(&*String::from_utf8_lossy(&key.encode(Modes::default())));
         let is_choosing = text.contains([' ', '\r', '\n']);
-        !is_taken_by_terminal(text.as_bytes(), live)
-            && !self.keys.iter().any(has_key)
-            && !self
+        let is_avoided = self.keys.iter().any(has_key)
+            || self
                 .texts
                 .iter()
                 .chain(&self.forbidden_by_rules)
                 .any(|search| search.pattern.is_in(text))
-            && !(is_choosing && self.is_avoided_text_selected(live.frame()))
+            || (is_choosing && self.is_avoided_text_selected(live.frame()));
+        !is_taken_by_terminal(text.as_bytes(), live) && !is_avoided
     }
 
     fn avoided_cells(&self, frame: &Frame) -> Vec<screen::Position> {

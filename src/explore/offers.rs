@@ -251,6 +251,22 @@ impl Offers<'_> {
         self.add_answer(&texts::odd(random), 0.15, random);
     }
 
+    /// Each way to change a text, and then to take that back.
+    fn add_undoing(&mut self) {
+        let changes = super::moves::CHANGING
+            .split_whitespace()
+            .map(|name| press(name, 1))
+            .chain([Input::Paste("line\n".repeat(60))]);
+        for change in changes.filter(|_| !self.view.is_line_mode) {
+            self.add(
+                Kind::Edit,
+                vec![change.clone(), press("Ctrl+Z", 1)],
+                change,
+                0.5 * self.field.powi(2),
+            );
+        }
+    }
+
     fn add_sizes(&mut self, random: &mut Rng) {
         let header = self.view.header;
         let least = header.steering.min_size.unwrap_or(Size {
@@ -294,6 +310,7 @@ pub fn on(view: &View, field: f64, round: &[Move], random: &mut Rng) -> Vec<Offe
         }
     }
     offers.add_answers(random);
+    offers.add_undoing();
     offers.add_sizes(random);
     let once = round.concat();
     if (1..=super::moves::MAX_KEYS_TO_REPEAT).contains(&once.iter().map(Input::cost).sum::<usize>())

@@ -184,9 +184,12 @@ impl<'a> Player<'a> {
             (Err(_), _) => return self.rest(FIRST_PATIENCE).and(Err(End::Away)),
         }
         match self.rest(FIRST_PATIENCE) {
-            Err(End::Silent(_) | End::Away) => waits_on(self)
-                .then(|| self.rest(self.patience()))
-                .unwrap_or(Err(End::Away))?,
+            Err(End::Silent(_) | End::Away) => {
+                if !waits_on(self) {
+                    return Err(End::Away);
+                }
+                self.rest(self.patience())?;
+            }
             other => other?,
         }
         if !was_line_mode && self.is_line_mode() {

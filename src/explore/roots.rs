@@ -50,12 +50,26 @@ impl Origin {
     }
 
     pub fn place_fixture(&mut self, stdout: &mut Stdout) {
-        if let Some(Err(error)) = self
-            .unsaved
-            .take()
-            .map(|unsaved| unsaved.place_fixture(stdout))
-        {
+        let Some(unsaved) = self.unsaved.take() else {
+            return;
+        };
+        if let Err(error) = unsaved.place_fixture(stdout) {
             output::warning(&format!("the findings lack their fixture: {error}"));
+        }
+        let fixture = self.root.plan.options.unsaved_fixture.as_ref();
+        let is_code = |word: &&String| {
+            [".py", ".js", ".mjs", ".sh", ".rb", ".ts"]
+                .iter()
+                .any(|end| word.ends_with(end))
+        };
+        let mut scripts = self.root.header.target.command.words.iter().filter(is_code);
+        if let Some(script) = scripts.find(|word| {
+            Path::new(word).is_relative()
+                && fixture.is_some_and(|fixture| fixture.join(word).is_file())
+        }) {
+            output::note(&format!(
+                "{script} lies in the fixture, so findings run its copy, which a fix will not reach; keep the program outside --fixture"
+            ));
         }
     }
 }

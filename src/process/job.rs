@@ -50,6 +50,20 @@ pub fn hold(id: u32) -> io::Result<OwnedHandle> {
     unsafe { owned(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, id)) }
 }
 
+pub fn memory_bytes(id: u32) -> Option<u64> {
+    let process = hold(id).ok()?;
+    // SAFETY: all zeroes are valid counters, the call writes at most their size, and the handle stays open.
+    unsafe {
+        let mut counters: PROCESS_MEMORY_COUNTERS = std::mem::zeroed();
+        let is_known = K32GetProcessMemoryInfo(
+            process.as_raw_handle(),
+            &mut counters,
+            size_of_val(&counters) as u32,
+        ) != 0;
+        is_known.then_some(counters.WorkingSetSize as u64)
+    }
+}
+
 pub fn is_console_host(id: u32) -> bool {
     let Ok(process) = hold(id) else { return false };
     let mut path = [0u16; 1_024];
@@ -219,19 +233,5 @@ mod tests {
         assert_eq!(member.wait().unwrap().code(), Some(1));
         write!(stranger.stdin.as_mut().unwrap(), "exit 7\r\n").unwrap();
         assert_eq!(stranger.wait().unwrap().code(), Some(7));
-    }
-}
-
-pub fn memory_bytes(id: u32) -> Option<u64> {
-    let process = hold(id).ok()?;
-    // SAFETY: all zeroes are valid counters, the call writes at most their size, and the handle stays open.
-    unsafe {
-        let mut counters: PROCESS_MEMORY_COUNTERS = std::mem::zeroed();
-        let is_known = K32GetProcessMemoryInfo(
-            process.as_raw_handle(),
-            &mut counters,
-            size_of_val(&counters) as u32,
-        ) != 0;
-        is_known.then_some(counters.WorkingSetSize as u64)
     }
 }

@@ -26,7 +26,7 @@ impl Review {
         Ok(())
     }
 
-    /// False if the string cannot be found.
+    /// False if there is no string that can safely be changed.
     fn add_rewording(
         &mut self,
         selected: &Selected,
@@ -42,10 +42,19 @@ impl Review {
             line,
             span,
             replacement,
+            old_value,
         }) = step.and_then(|step| spec::reword(&selected.sources, step, old, new))
         else {
             return Ok(false);
         };
+        if old_value.is_some_and(|value| {
+            selected
+                .spec
+                .as_ref()
+                .is_ok_and(|spec| gives_to_program(spec, &value))
+        }) {
+            return Ok(false);
+        }
         let (lines, starts) = lines::lines_of(&self.original(&path)?.unwrap_or_default());
         if !selected
             .sources
@@ -72,6 +81,22 @@ impl Review {
         );
         Ok(true)
     }
+}
+
+/// The run has not tried the program with another such value.
+fn gives_to_program(spec: &spec::Spec, value: &str) -> bool {
+    let is_in_step = spec
+        .all_steps()
+        .any(|step| step.action.is_change() && step.to_json().to_string().contains(value));
+    let header = &spec.header;
+    is_in_step
+        || header
+            .target
+            .command
+            .words
+            .iter()
+            .chain(header.env.iter().map(|(_, own)| own))
+            .any(|word| word.contains(value))
 }
 
 fn explain_failure(selected: &Selected, finished: Finished, stdout: &mut Stdout) {
@@ -124,6 +149,8 @@ pub fn from_specs(
 
     let mut review = Review::default();
     let mut proposed: HashMap<PathBuf, String> = HashMap::new();
+    // The baselines that a spec is content with.
+    let mut in_use = HashMap::new();
     for (selected, mut finished) in specs
         .iter()
         .zip(results)
@@ -133,7 +160,7 @@ pub fn from_specs(
             if !review.add_rewording(selected, rewording)? {
                 review.failures += 1;
                 stdout.line(&format!(
-                    "{}: {} is now {}, but is made of variables; change it by hand.",
+                    "{}: {} is now {}, but comes from variables that have other uses; change it by hand.",
                     selected.shown,
                     quote(&rewording.old),
                     quote(&rewording.new)
@@ -141,6 +168,16 @@ pub fn from_specs(
             }
         }
         let updates = std::mem::take(&mut finished.unwritten);
+        if finished.result.status == Status::Passed || !updates.is_empty() {
+            let is_changed = |path: &PathBuf| updates.iter().any(|update| update.path == *path);
+            in_use.extend(
+                selected
+                    .baselines()
+                    .into_iter()
+                    .filter(|path| !is_changed(path))
+                    .map(|path| (paths::comparable(&path), &selected.shown)),
+            );
+        }
         for update in &updates {
             match proposed.insert(paths::comparable(&update.path), update.text.clone()) {
                 None => review.add_baseline(&update.path, &update.text)?,
@@ -155,6 +192,13 @@ pub fn from_specs(
             review.failures += 1;
             explain_failure(selected, finished, stdout);
         }
+    }
+    for (path, spec) in in_use
+        .iter()
+        .filter(|(path, _)| proposed.contains_key(*path))
+    {
+        review.failures += 1;
+        stdout.line(&format!("{spec} needs {} as it is, and another spec needs it changed; give each a baseline of its own.", paths::display(path)));
     }
     Ok(review)
 }

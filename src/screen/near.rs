@@ -24,7 +24,8 @@ fn likeness(wanted: &str, found: &str) -> f64 {
             .collect::<Vec<_>>()
     });
     let by_tokens = 1.0
-        - strsim::generic_levenshtein(&ours, &theirs) as f64 / ours.len().max(theirs.len()) as f64;
+        - strsim::generic_levenshtein::<Vec<&str>, Vec<&str>, _, _>(&ours, &theirs) as f64
+            / ours.len().max(theirs.len()) as f64;
     let by_letters = strsim::normalized_levenshtein(&wanted.to_lowercase(), &found.to_lowercase());
     // Of two that are equally like it, one that has lost a word checks less.
     let lost_tokens = ours.len().saturating_sub(theirs.len()) as f64;

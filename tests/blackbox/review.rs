@@ -165,6 +165,33 @@ fn a_step_that_waits_for_the_old_text_to_go_is_reworded_with_it() {
 }
 
 #[test]
+fn what_would_break_another_step_or_spec_is_said() {
+    let project = Project::new();
+    let steps = json!([{"expect": "Dear ${who}"}, {"text": "${who}\n"}, {"exit": 0}]);
+    project.spec(
+        "t/a.json",
+        with(
+            impatient(spec(5, sh("echo Dear Smyth; read x"), steps)),
+            json!({"vars": {"who": "Smith"}}),
+        ),
+    );
+    project
+        .run("review t")
+        .exits(1)
+        .says("change it by hand")
+        .says("items=0");
+    project
+        .spec("u/a.json", snapshotting("one", "s.txt"))
+        .spec("u/b.json", snapshotting("two", "s.txt"))
+        .write("u/snapshots/s.txt", "one\n");
+    project
+        .run("review u")
+        .exits(1)
+        .says("u/a.json needs")
+        .says("failing=1");
+}
+
+#[test]
 fn a_downloaded_folder_can_change_only_baselines() {
     let project = shop();
     change(&project, &[("Total", "Sum")]);

@@ -8,8 +8,9 @@ use crate::text::compiled;
 
 /// More than this after a report, from a program that then ends well, makes it an example in a longer text.
 const MAX_LINES_AFTER: usize = 4;
-/// A program that fails may explain where to report that.
-const MAX_LINES_AFTER_FAILURE: usize = 40;
+/// Programs print Python's report of an exception that they have handled, and go on.
+const MAX_LINES_AFTER_PYTHON: usize = 1;
+const PYTHON: &str = "Traceback (most";
 
 pub struct Report {
     pub place: String,
@@ -90,7 +91,7 @@ fn python(output: &str) -> Option<Report> {
     let is_indented = output[..start].ends_with("\n  ") || output[..start].ends_with("\n    ");
     Some(Report {
         place,
-        marker: "Traceback (most",
+        marker: PYTHON,
         start,
         end: start + end.get(1)?.end(),
         is_doubtful: is_indented || !is_as_python_writes_it,
@@ -215,14 +216,17 @@ fn last_words(output: &str) -> Option<Report> {
 }
 
 fn own_words(output: &str) -> Option<Report> {
-    let found = pattern!(r"(?i)\b(\w+) (?:has |just )?crashed\b")
+    let found = pattern!(r"(?i)\b(?:(your|the|a|\d+) )?([a-z][\w.-]*) (?:has |just )?crashed\b")
         .captures_iter(output)
         .last()?;
-    let is_about_a_game = [
-        "you", "player", "snake", "ship", "car", "not", "never", "if", "it",
-    ]
-    .contains(&found[1].to_lowercase().as_str());
-    (!is_about_a_game).then(|| report(output, &found, "crashed", found[0].into()))
+    // A game or a monitor says it of other things.
+    let is_of_another = found
+        .get(1)
+        .is_some_and(|before| !before.as_str().eq_ignore_ascii_case("the"))
+        || pattern!(r"(?i)^(you|player|snake|\w*ship|car|not|never|if|it|has|have|none)$")
+            .is_match(&found[2])
+        || pattern!(r"(?i)game over").is_match(output);
+    (!is_of_another).then(|| report(output, &found, "crashed", found[0].into()))
 }
 
 pub fn find(output: &str) -> Option<Report> {
@@ -247,10 +251,11 @@ impl Report {
         let has_prompt = later
             .iter()
             .any(|line| pattern!(r"^(>>>|In \[\d+\]:|\S{0,20}[>$#❯] )").is_match(line));
-        if has_ended_well {
-            !has_prompt && !self.is_doubtful && later.len() <= MAX_LINES_AFTER
+        let most_lines = if self.marker == PYTHON {
+            MAX_LINES_AFTER_PYTHON
         } else {
-            !has_prompt && later.len() <= MAX_LINES_AFTER_FAILURE
-        }
+            MAX_LINES_AFTER
+        };
+        !has_prompt && (!has_ended_well || (!self.is_doubtful && later.len() <= most_lines))
     }
 }

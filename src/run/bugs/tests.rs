@@ -93,6 +93,7 @@ fn what_only_looks_like_a_crash_is_none() {
     let interrupted = PYTHON.replace("ZeroDivisionError: division by zero", "KeyboardInterrupt");
     let refused = PYTHON.replace("ZeroDivisionError", "PermissionError");
     let example = PYTHON.replace("/app/cart/", "");
+    let handled = format!("{PYTHON}Using the default.\nSaved. Bye\n");
     for case in [
         exit(2, "error: no such file\n"),
         exit(0, &survived),
@@ -101,6 +102,9 @@ fn what_only_looks_like_a_crash_is_none() {
         exit(1, &interrupted),
         exit(1, &refused),
         exit(0, "You crashed! Score: 3\n"),
+        exit(0, "Servers: 3 running, 0 crashed\n"),
+        exit(1, "Your rocket crashed.\n"),
+        exit(0, &handled),
         exit(139, "bye\n"),
         Case {
             earlier: &survived,
@@ -114,6 +118,15 @@ fn what_only_looks_like_a_crash_is_none() {
         let output = case.output;
         assert_eq!(judge(case), None, "{output}");
     }
+}
+
+#[test]
+fn a_long_message_hides_no_crash() {
+    let output = format!("{PYTHON}{}", "detail\n".repeat(200));
+    assert_eq!(
+        judge(exit(1, &output)).unwrap(),
+        "crash: ZeroDivisionError at cart/pay.py:9"
+    );
 }
 
 #[cfg(unix)] // Windows has no signals.

@@ -62,7 +62,6 @@ impl Live {
     }
 
     /// The target has exited, and all of its output is on the screen.
-
     pub fn has_ended(&self) -> bool {
         self.session.has_ended()
     }

@@ -18,6 +18,8 @@ pub struct Literal {
     /// Bytes in that line.
     pub span: std::ops::Range<usize>,
     pub replacement: String,
+    /// If it is the value of a variable, which other steps may use too.
+    pub old_value: Option<String>,
 }
 
 /// The words of `old` that differ, and those of `new` that take their place.
@@ -91,6 +93,7 @@ fn replaced(file: &File, string: &RawValue, replacement: String) -> Literal {
         line: file.location(offset).line - 1,
         span: start..start + string.get().len(),
         replacement: serde_json::Value::from(replacement).to_string(),
+        old_value: None,
     }
 }
 
@@ -156,8 +159,12 @@ pub fn reword(sources: &[Rc<Source>], step: &Step, old: &str, new: &str) -> Opti
                     .next()
                     .is_some_and(|name| name.contains(old_words))
             });
-            (is_its_part && !is_in_a_name && text.matches(old_words).count() == 1)
-                .then(|| replaced(file, string, text.replace(old_words, &plain(new_words))))
+            (is_its_part && !is_in_a_name && text.matches(old_words).count() == 1).then(|| {
+                Literal {
+                    old_value: (index > 0).then(|| text.clone()),
+                    ..replaced(file, string, text.replace(old_words, &plain(new_words)))
+                }
+            })
         })
 }
 
