@@ -102,7 +102,7 @@ impl Lead {
         let pace = Pace {
             awaits_drawing: sighting.draws,
             awaits_listening: true,
-            key_delay_ms: None,
+            ..Pace::default()
         };
         Shrunk {
             from_inputs: sighting.way.inputs.len(),
@@ -285,7 +285,7 @@ impl Findings<'_> {
 
     /// False if it did not come back.
     fn add(&mut self, shrunk: &Shrunk, root: &Root, jobs: usize) -> bool {
-        let spec = spec_of(shrunk, root);
+        let mut spec = spec_of(shrunk, root);
         let path = root.plan.path.with_file_name(format!("{}.json", spec.name));
         if self
             .results

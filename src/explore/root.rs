@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +13,7 @@ use crate::suite::Selected;
 
 /// Starting up may take far longer than a step.
 const STARTUP_TIMEOUT_MS: u64 = 20_000;
+const LONG_WATCH: Duration = Duration::from_millis(1_200);
 
 /// A [`Root`] on its way to a worker.
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,6 +38,8 @@ pub struct Root {
 pub struct Pace {
     pub awaits_drawing: bool,
     pub awaits_listening: bool,
+    /// For a crash that comes from a timer, such as that of a blinking cursor.
+    pub watches_long: bool,
     pub key_delay_ms: Option<u64>,
 }
 
@@ -101,12 +105,23 @@ impl Root {
             .unwrap_or_default()
     }
 
+    pub fn settle_window(&self, pace: Pace) -> Duration {
+        self.header.settle.max(if pace.watches_long {
+            LONG_WATCH
+        } else {
+            Duration::ZERO
+        })
+    }
+
     /// It ends in `survives`.
     pub fn spec_of(&self, inputs: &[Rc<Input>], pace: Pace) -> NewSpec {
         let mut spec = self.plan.header.clone();
         if pace.awaits_drawing && self.header.startup_timeout.is_none() {
             spec.startup_timeout_ms = Some(STARTUP_TIMEOUT_MS);
         }
+        spec.settle_ms = pace
+            .watches_long
+            .then_some(self.settle_window(pace).as_millis() as u64);
         spec.key_delay_ms = pace
             .key_delay_ms
             .filter(|delay| u128::from(*delay) > self.header.key_delay.as_millis());

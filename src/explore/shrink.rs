@@ -70,7 +70,7 @@ struct Bench<'a> {
 }
 
 /// From the plainest spec to the most careful.
-fn paces(draws: bool) -> [Pace; 4] {
+fn paces(draws: bool) -> [Pace; 5] {
     let plain = Pace {
         awaits_drawing: draws,
         ..Pace::default()
@@ -79,17 +79,19 @@ fn paces(draws: bool) -> [Pace; 4] {
         awaits_listening: true,
         ..plain
     };
+    let slow = |delay| Pace {
+        key_delay_ms: Some(delay),
+        ..careful
+    };
     [
         plain,
+        Pace {
+            watches_long: true,
+            ..plain
+        },
         careful,
-        Pace {
-            key_delay_ms: Some(30),
-            ..careful
-        },
-        Pace {
-            key_delay_ms: Some(150),
-            ..careful
-        },
+        slow(30),
+        slow(150),
     ]
 }
 
@@ -98,9 +100,17 @@ impl Bench<'_> {
         crate::process::is_cancelled() || self.unclean.is_some()
     }
 
-    fn full_watch(&self) -> Watch {
+    fn runs_for(&self, wanted: usize) -> usize {
+        if matches!(self.bug.kind, BugKind::Hang | BugKind::Memory) {
+            1
+        } else {
+            wanted
+        }
+    }
+
+    fn full_watch(&self, pace: Pace) -> Watch {
         Watch {
-            window: self.root.header.settle,
+            window: self.root.settle_window(pace),
             hang: self.root.header.steering.hang,
             is_thorough: false,
         }
@@ -212,44 +222,44 @@ impl Bench<'_> {
 
     /// The plainest pace at which the sighting comes back.
     fn bring_back(&mut self, sighting: &Sighting) -> Option<Pace> {
-        let watch = Watch {
-            is_thorough: true,
-            ..self.full_watch()
-        };
-        let paces = paces(sighting.draws);
-        for pace in if sighting.is_suspicion() {
-            &paces[1..2]
+        let (paces, inputs) = (paces(sighting.draws), &sighting.way.inputs);
+        let mut unsteady = None;
+        for &pace in if sighting.is_suspicion() {
+            &paces[2..3]
         } else {
-            &paces[..3]
+            &paces[..4]
         } {
-            match self
-                .trial(&sighting.way.inputs, *pace, watch)
-                .and_then(|trial| trial.bug)
-            {
-                Some(bug) if bug == self.bug || sighting.is_suspicion() => {
-                    self.bug = bug;
-                    return Some(*pace);
+            let watch = Watch {
+                is_thorough: true,
+                ..self.full_watch(pace)
+            };
+            let found = self.trial(inputs, pace, watch).and_then(|trial| trial.bug);
+            if let Some(bug) = found.filter(|bug| *bug == self.bug || sighting.is_suspicion()) {
+                self.bug = bug;
+                if (1..self.runs_for(2)).all(|_| self.shows_bug(inputs, pace, watch)) {
+                    return Some(pace);
                 }
-                _ if Instant::now() >= self.ends_at => break,
-                _ => {}
+                unsteady = unsteady.or(Some(pace));
+            }
+            if Instant::now() >= self.ends_at {
+                break;
             }
         }
-        None
+        unsteady
     }
 
     /// The inputs as a spec that fails every time, at the plainest pace that does.
     fn steady(&mut self, inputs: &[Rc<Input>], draws: bool) -> Option<(Pace, Trial)> {
-        let runs = if matches!(self.bug.kind, BugKind::Hang | BugKind::Memory) {
-            1
-        } else {
-            STEADY_RUNS
-        };
+        let runs = self.runs_for(STEADY_RUNS);
         let mut unsteady = None;
         for pace in paces(draws) {
             let bug = self.bug.clone();
             let fails = |trial: &Trial| trial.took_all_inputs && trial.bug.as_ref() == Some(&bug);
             let mut failures: Vec<_> = (0..runs)
-                .map_while(|_| self.trial(inputs, pace, self.full_watch()).filter(fails))
+                .map_while(|_| {
+                    self.trial(inputs, pace, self.full_watch(pace))
+                        .filter(fails)
+                })
                 .collect();
             if failures.len() == runs {
                 return Some((pace, failures.pop()?));
@@ -266,15 +276,15 @@ impl Bench<'_> {
     fn simplify(&mut self, inputs: &[Rc<Input>], pace: Pace) -> [Vec<Rc<Input>>; 3] {
         let mut watch = Watch {
             window: BRIEF_WATCH,
-            ..self.full_watch()
+            ..self.full_watch(pace)
         };
         if self.bug.kind == BugKind::Hang {
             watch.hang /= BRIEF_HANG_DIVISOR;
         } else if self.bug.kind == BugKind::Memory {
             watch.hang /= 2;
         }
-        if !self.shows_bug(inputs, pace, watch) {
-            watch = self.full_watch();
+        if pace.watches_long || !self.shows_bug(inputs, pace, watch) {
+            watch = self.full_watch(pace);
         }
         let (usual_size, mut tried) = (self.root.header.size, HashSet::new());
         let still_fails = |inputs: &[Rc<Input>]| {
