@@ -294,8 +294,31 @@ impl Findings<'_> {
         {
             return true;
         }
-        let selected = Selected::from_text(&path, spec.to_text());
-        let Some(finished) = replay(&selected, shrunk, root, jobs) else {
+        let mut selected = Selected::from_text(&path, spec.to_text());
+        let mut replayed = replay(&selected, shrunk, root, jobs);
+        let is_unsteady = replayed
+            .as_ref()
+            .is_none_or(|finished| finished.runs.failed < finished.runs.ended);
+        if is_unsteady
+            && !shrunk.pace.watches_long
+            && shrunk.sighting.bug.kind == BugKind::Crash
+            && !process::is_cancelled()
+        {
+            // The few trials of a worker may all have failed by luck.
+            spec = spec_of(
+                &Shrunk {
+                    pace: Pace {
+                        watches_long: true,
+                        ..shrunk.pace
+                    },
+                    ..shrunk.clone()
+                },
+                root,
+            );
+            selected = Selected::from_text(&path, spec.to_text());
+            replayed = replay(&selected, shrunk, root, jobs);
+        }
+        let Some(finished) = replayed else {
             return false;
         };
         let replays = match finished.runs {
