@@ -83,10 +83,18 @@ impl Noise {
     pub fn new(private: Vec<String>) -> Self {
         let private: Vec<_> = private.iter().map(|text| text.to_lowercase()).collect();
         Self {
-            typed: private.join(" "),
             private,
             ..Self::default()
         }
+    }
+
+    /// The workspace's name is random, and must not steer a seeded search.
+    fn without_private(&self, text: &str) -> String {
+        self.private
+            .iter()
+            .fold(text.to_lowercase(), |text, private| {
+                text.replace(private, "")
+            })
     }
 
     pub fn is_private(&self, text: &str) -> bool {
@@ -118,6 +126,7 @@ impl Noise {
         let run = TYPED_RUN.min(letters.len());
         let ends = [&letters[..run], &letters[letters.len() - run..]];
         let is_explained = word.len() > MAX_WORD_BYTES
+            || self.is_private(word)
             || ends
                 .iter()
                 .any(|end| self.typed.contains(&String::from_iter(*end)))
@@ -236,7 +245,8 @@ impl Vocabulary {
             let row_below = frame.screen().get(index + 1).unwrap_or(row);
             for cols in spans(row) {
                 let text = row.text_in(cols.clone());
-                let words: Vec<_> = words_in(&text).collect();
+                let public = noise.without_private(&text);
+                let words: Vec<_> = words_in(&public).collect();
                 let (own, has_new_word) = self.phrase_of(&words, noise, &earlier.words);
                 let phrase = (!own.is_empty()).then(|| hash(own.as_slice()));
                 label = phrase.or(label);
@@ -257,7 +267,7 @@ impl Vocabulary {
                     reading.details.push(hash((phrase, styles, marker)));
                 }
                 reading.details.extend(
-                    sizes_of_numbers(&text)
+                    sizes_of_numbers(&public)
                         .filter(|_| !is_stale)
                         .enumerate()
                         .map(|size| hash((label, size))),

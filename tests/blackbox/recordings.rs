@@ -61,7 +61,11 @@ fn only_the_ids_in_a_table_are_masked() {
         "app.sh",
         format!("echo Commits; for word in alpha beta gamma delta zeta eta; do {row}; done"),
     );
-    record(&project, "", "sh app.sh").0.says("GIT_AUTHOR_DATE");
+    record(&project, "", "sh app.sh")
+        .0
+        .says("Pin it")
+        .never_says("GIT_AUTHOR_DATE");
+    project.run("record --output git.json --keys '' sh -c 'mkdir .git; echo Commits; echo a1$(od -An -N3 -tx1 /dev/urandom | tr -d \" \")'").says("GIT_AUTHOR_DATE");
     assert!(
         project
             .read("t/snapshots/flow-end.txt")
