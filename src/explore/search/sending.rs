@@ -16,6 +16,8 @@ pub const LATE_DRAWING: Duration = Duration::from_millis(40);
 /// A program is watched for late drawing this often at first, and now and then afterwards.
 const FIRST_SECOND_LOOKS: u32 = 20;
 const STALL: Duration = Duration::from_millis(350);
+/// A long text takes its time on any program, and more on a slow machine, which must not steer a seeded search.
+const TIME_PER_KEY: Duration = Duration::from_millis(20);
 /// The screen does not show all, so a dead end is tried again once in this many times.
 const RETRIES_OF_DEAD_ENDS: u8 = 40;
 
@@ -94,7 +96,8 @@ impl Search<'_> {
             is_on_a_way || self.dead_ends.is_worth_waiting_for(stall, &mut self.random)
         });
         self.unreported_inputs += std::mem::take(&mut player.inputs_sent);
-        let has_stalled = player.live.now().since(sent_at) >= STALL;
+        let has_stalled =
+            player.live.now().since(sent_at) >= STALL + TIME_PER_KEY * input.cost() as u32;
         walk.has_stalled |= has_stalled && walk.doze.is_none();
         if let Some(stall) = stall.filter(|_| has_stalled) {
             self.dead_ends.add_stall(stall);
