@@ -26,6 +26,7 @@ mod schemas;
 mod screen;
 mod snapshot;
 mod spec;
+mod starter;
 mod suite;
 mod terminal;
 mod text;

@@ -52,6 +52,11 @@ impl Lines {
         }
         self.0.push('\n');
     }
+
+    #[cfg(test)]
+    pub fn plain_text(&self) -> String {
+        anstream::adapter::strip_str(&self.0).to_string()
+    }
 }
 
 #[derive(Default)]

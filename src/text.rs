@@ -50,6 +50,18 @@ pub fn quote_whole(text: &str) -> String {
     format!("\"{}\"", escape_line(&shorten(text, 8_000)))
 }
 
+/// Two digits for each of at least one byte. Spaces do not count.
+pub fn from_hex(text: &str) -> Option<Vec<u8>> {
+    let digits = text.chars().filter(|digit| *digit != ' ');
+    let digits: Vec<_> = digits
+        .map(|digit| digit.to_digit(16))
+        .collect::<Option<_>>()?;
+    let bytes = digits
+        .chunks_exact(2)
+        .map(|pair| (pair[0] * 16 + pair[1]) as u8);
+    (!digits.is_empty() && digits.len() % 2 == 0).then(|| bytes.collect())
+}
+
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().fold(String::new(), |mut hex, byte| {
         let _ = write!(hex, "{byte:02x}");

@@ -58,7 +58,10 @@ impl CliError {
 
     pub fn exit(&self) -> Exit {
         match self {
-            Self::Usage(_) | Self::Suite(_) | Self::Merge(_) => Exit::Usage,
+            Self::Usage(_)
+            | Self::Suite(_)
+            | Self::Merge(_)
+            | Self::Record(RecordError::Usage(_)) => Exit::Usage,
             _ if crate::process::is_cancelled() => Exit::Cancelled,
             Self::Explore(_) => Exit::Usage,
             Self::Review(

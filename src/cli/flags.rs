@@ -5,12 +5,13 @@ use std::str::FromStr;
 
 use super::{CliError, utf8_path};
 use crate::output;
-use crate::record::Program;
+use crate::record::{Lead, Program};
 use crate::report::{Format, Suite, github};
 use crate::terminal::{MAX_HEIGHT, MAX_WIDTH};
 
 const DEFAULT_PATH: &str = "tests/terminal";
 const MAX_JOBS: usize = 256;
+const MAX_SESSION_NAME_BYTES: usize = 64;
 /// A spec spends most of its time waiting for a screen to settle.
 const JOBS_PER_CORE: usize = 2;
 
@@ -88,13 +89,66 @@ pub struct StartArgs {
 pub struct ProgramArgs {
     #[command(flatten)]
     start: StartArgs,
+    /// Keep the program from changing or reaching anything outside its workspace
+    #[arg(long)]
+    confine: bool,
+    /// Take this spec's steps first, as far as the first that fails
+    #[arg(long, value_name = "SPEC", value_parser = utf8_path, conflicts_with_all = ["extends", "fixture", "command"])]
+    from: Option<PathBuf>,
+    /// With --from, stop after this step
+    #[arg(long, value_name = "N", requires = "from", conflicts_with_all = ["extends", "fixture", "command"], value_parser = clap::value_parser!(u16).range(1..))]
+    step: Option<u16>,
     /// The program and its arguments
-    #[arg(
-        required_unless_present = "extends",
-        value_name = "COMMAND",
-        trailing_var_arg = true
-    )]
+    #[arg(value_name = "COMMAND", trailing_var_arg = true)]
     command: Vec<String>,
+}
+
+impl ProgramArgs {
+    /// Whether none of them is given.
+    pub fn is_empty(&self) -> bool {
+        let StartArgs {
+            fixture,
+            env,
+            width,
+            height,
+            ..
+        } = &self.start;
+        let has_settings = fixture.is_some()
+            || !env.is_empty()
+            || width.is_some()
+            || height.is_some()
+            || self.confine;
+        !self.names_a_program() && !has_settings
+    }
+
+    fn names_a_program(&self) -> bool {
+        !self.command.is_empty() || self.start.extends.is_some() || self.from.is_some()
+    }
+
+    pub fn into_program(self) -> Result<Program, CliError> {
+        if !self.names_a_program() {
+            return Err(CliError::Usage(
+                "a program is required: give -- COMMAND, --extends BASE or --from SPEC".into(),
+            ));
+        }
+        let last_step = self.step.map(usize::from);
+        Ok(Program {
+            is_confined: self.confine,
+            lead: self.from.map(|spec| Lead { spec, last_step }),
+            ..self.start.into_program(self.command)
+        })
+    }
+}
+
+pub fn session_name(text: &str) -> Result<String, CliError> {
+    let is_allowed = |character: char| character.is_alphanumeric() || "-_.".contains(character);
+    if (1..=MAX_SESSION_NAME_BYTES).contains(&text.len()) && text.chars().all(is_allowed) {
+        Ok(text.into())
+    } else {
+        Err(CliError::Usage(format!(
+            "use up to {MAX_SESSION_NAME_BYTES} letters, digits, dashes, dots and underscores"
+        )))
+    }
 }
 
 impl StartArgs {
@@ -113,13 +167,9 @@ impl StartArgs {
             env,
             width,
             height,
+            is_confined: false,
+            lead: None,
         }
-    }
-}
-
-impl From<ProgramArgs> for Program {
-    fn from(args: ProgramArgs) -> Self {
-        args.start.into_program(args.command)
     }
 }
 

@@ -27,6 +27,8 @@ use crate::output::{self, Stdout};
 #[cfg(unix)]
 use crate::process::{unix_leader, unix_probe};
 use crate::record::RecordingJob;
+#[cfg(unix)]
+use crate::record::sessions;
 use crate::suite::SpecJob;
 use crate::worker::{self, Job};
 use error::{CliError, Exit};
@@ -64,7 +66,7 @@ enum Command {
     Check(check::Args),
     /// Render or merge saved reports
     Report(report::Args),
-    /// Write a starter spec and a GitHub Actions workflow
+    /// Write a starter spec, and a GitHub Actions workflow that fits the project
     Init(init::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
@@ -97,28 +99,29 @@ fn serve_as_worker() -> ExitCode {
     ExitCode::SUCCESS
 }
 
+/// `None` unless playtestr has started this process for a job of its own.
+fn serve_internally() -> Option<ExitCode> {
+    #[cfg(unix)]
+    let code_of =
+        |served: std::io::Result<()>| served.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    match std::env::args_os().nth(1)?.to_str()? {
+        worker::SUBCOMMAND => Some(serve_as_worker()),
+        #[cfg(unix)]
+        unix_leader::SUBCOMMAND => Some(code_of(unix_leader::lead(std::env::args_os().skip(2)))),
+        #[cfg(unix)]
+        unix_probe::SUBCOMMAND => {
+            let probed = unix_probe::probe(std::env::args_os().skip(2));
+            Some(probed.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
+        }
+        #[cfg(unix)]
+        sessions::SUBCOMMAND => Some(code_of(sessions::host())),
+        _ => None,
+    }
+}
+
 pub fn main() -> ExitCode {
-    if std::env::args_os()
-        .nth(1)
-        .is_some_and(|first| first == worker::SUBCOMMAND)
-    {
-        return serve_as_worker();
-    }
-    #[cfg(unix)]
-    if std::env::args_os()
-        .nth(1)
-        .is_some_and(|first| first == unix_leader::SUBCOMMAND)
-    {
-        return unix_leader::lead(std::env::args_os().skip(2))
-            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
-    }
-    #[cfg(unix)]
-    if std::env::args_os()
-        .nth(1)
-        .is_some_and(|first| first == unix_probe::SUBCOMMAND)
-    {
-        return unix_probe::probe(std::env::args_os().skip(2))
-            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    if let Some(code) = serve_internally() {
+        return code;
     }
     let exit = match Cli::try_parse() {
         Ok(cli) => run(cli),

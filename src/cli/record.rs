@@ -7,7 +7,7 @@ use super::flags::ProgramArgs;
 use super::{CliError, Exit, utf8_path};
 use crate::files::paths;
 use crate::output::Stdout;
-use crate::record::{self, Program, Request, Script, User};
+use crate::record::{self, Request, Script, Session, User};
 use crate::terminal::Key;
 
 #[derive(clap::Args)]
@@ -18,6 +18,9 @@ pub struct Args {
     /// Send these instead of reading the keyboard, as in 'demo<Enter><wait:Done><snapshot>'
     #[arg(long, value_name = "KEYS", allow_hyphen_values = true)]
     keys: Option<Script>,
+    /// Write what has been done in this session of try, which stays open
+    #[arg(long, value_name = "NAME", value_parser = super::flags::session_name)]
+    session: Option<String>,
     /// Save without running the program again
     #[arg(long)]
     no_replay: bool,
@@ -38,16 +41,37 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
             paths::display(&args.output)
         )));
     }
-    let is_live = args.keys.is_none();
-    let mut program = Program::from(args.program);
-    if is_live {
+    let request = Request {
+        output: args.output,
+        replay: !args.no_replay,
+        jobs: args.jobs.map(|jobs| jobs.0),
+    };
+    super::cancel_on_signals()?;
+    if let Some(name) = &args.session {
+        if !args.program.is_empty() {
+            return Err(CliError::Usage(format!(
+                "a session has its program already; start it with playtestr try --session {name} -- COMMAND"
+            )));
+        }
+        record::record_session(
+            &request,
+            &Session::join(name)?,
+            args.keys.unwrap_or_default(),
+            stdout,
+        )?;
+        return Ok(Exit::Success);
+    }
+    let mut program = args.program.into_program()?;
+    if args.keys.is_none() {
         if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
             let message = "record needs a terminal on stdin and stdout; run it in one without a pipe, or give it --keys";
             return Err(CliError::Usage(message.into()));
         }
-        let size = record::terminal_size();
-        program.width.get_or_insert(size.width);
-        program.height.get_or_insert(size.height);
+        if program.lead.is_none() {
+            let size = record::terminal_size();
+            program.width.get_or_insert(size.width);
+            program.height.get_or_insert(size.height);
+        }
     }
     let user = args.keys.map_or(
         User::Person {
@@ -55,14 +79,6 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         },
         User::Script,
     );
-    let request = Request {
-        output: args.output,
-        program,
-        user,
-        replay: !args.no_replay,
-        jobs: args.jobs.map(|jobs| jobs.0),
-    };
-    super::cancel_on_signals()?;
-    record::record(&request, stdout)?;
+    record::record(&request, &program, user, stdout)?;
     Ok(Exit::Success)
 }

@@ -1,85 +1,144 @@
 //! `playtestr try`
 
-use std::path::Path;
-
-use super::flags::ProgramArgs;
+use super::flags::{ProgramArgs, session_name};
 use super::{CliError, Exit};
-use crate::output::{BOLD, CYAN, DIM, Lines, PLAIN, Stdout};
+use crate::files::paths;
+use crate::output::Stdout;
 use crate::process::{ExitStatus, signal_name};
-use crate::record::{Look, Script, Unsaved};
-use crate::screen::Masks;
-use crate::spec::Area;
-use crate::terminal::Style;
+use crate::record::{Activity, Look, Print, Program, Script, Session, Trial, Update, Viewer};
+use crate::run::BugKind;
+use crate::text::shell_word;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Text with keys in angle brackets, as in 'demo<Enter><wait:Done><Ctrl+C>'; <lt> types a <
+    /// Text with keys in angle brackets, as in 'demo<Enter><wait:Done><click:OK><Ctrl+C>'; <lt> types a <
     #[arg(long, value_name = "KEYS", allow_hyphen_values = true)]
     keys: Option<Script>,
+    /// What to print of the screens
+    #[arg(long, value_name = "WHAT", default_value = "all")]
+    print: Print,
     /// Also list the styled text of each row
     #[arg(long)]
     styles: bool,
+    /// Leave the program running under this name; without a program, go on with it
+    #[arg(long, value_name = "NAME", value_parser = session_name)]
+    session: Option<String>,
+    /// End the session, after any --keys
+    #[arg(long, requires = "session")]
+    close: bool,
+    /// List the sessions that are open in this directory
+    #[arg(long, conflicts_with_all = ["session", "keys", "command", "from", "extends"])]
+    sessions: bool,
     #[command(flatten)]
     program: ProgramArgs,
 }
 
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     super::cancel_on_signals()?;
-    let unsaved = Unsaved::new(&args.program.into(), Path::new("unsaved-by-try.json"))?;
-    let status = unsaved.try_out(args.keys.unwrap_or_default(), |look| {
-        stdout.print(&describe(look, args.styles))
+    if args.sessions {
+        return list_sessions(stdout);
+    }
+    let script = args.keys.unwrap_or_default();
+    let mut viewer = Viewer::new(stdout, args.print, args.styles);
+    let Some(name) = &args.session else {
+        let played =
+            Trial::new(&args.program.into_program()?)?.play(script, |update| viewer.watch(update));
+        let last = viewer.finish();
+        played?;
+        stdout.line(&ending_of(last.as_ref()));
+        return Ok(exit_after(last.as_ref()));
+    };
+
+    let is_new = !args.program.is_empty();
+    let session = if is_new {
+        Session::open(name, &args.program.into_program()?)?
+    } else {
+        Session::join(name)?
+    };
+    let only_closes = args.close && script.is_empty() && !is_new;
+    let played = if only_closes {
+        Ok(())
+    } else {
+        session.play(script, |update| viewer.watch(update))
+    };
+    let mut exit = exit_after(viewer.finish().as_ref());
+    let closed = if args.close {
+        close(&session, stdout)
+    } else {
+        Ok(exit)
+    };
+    played?;
+    if closed? == Exit::Failure {
+        exit = Exit::Failure;
+    }
+    Ok(exit)
+}
+
+/// A crash that no call has seen yet is shown now.
+fn close(session: &Session, stdout: &mut Stdout) -> Result<Exit, CliError> {
+    let (mut was_gone, mut last) = (false, None);
+    session.close(|update| match update {
+        Update::Earlier(look) => was_gone = look.as_ref().is_some_and(Look::is_gone),
+        Update::Look(look) => last = Some(look.clone()),
+        _ => {}
     })?;
-    stdout.line(&match status {
-        Some(ExitStatus::Code(code)) => format!("The program exited with code {code}."),
-        Some(status @ ExitStatus::Signal(number)) => {
+    let exit = if was_gone {
+        Exit::Success
+    } else {
+        exit_after(last.as_ref())
+    };
+    if let (Exit::Failure, Some(look)) = (exit, &last) {
+        Viewer::new(stdout, Print::All, false).watch(&Update::Look(look.clone()));
+    }
+    stdout.line(&ending_of(last.as_ref()));
+    Ok(exit)
+}
+
+fn exit_after(last: Option<&Look>) -> Exit {
+    match last.map(|look| &look.activity) {
+        Some(Activity::Gone(_, Some(bug))) if bug.kind == BugKind::Crash => Exit::Failure,
+        _ => Exit::Success,
+    }
+}
+
+fn ending_of(last: Option<&Look>) -> String {
+    match last.map(|look| &look.activity) {
+        Some(Activity::Gone(ExitStatus::Code(code), _)) => {
+            format!("The program exited with code {code}.")
+        }
+        Some(Activity::Gone(status @ ExitStatus::Signal(number), _)) => {
             format!(
                 "The program exited with code {}: it was killed by {}.",
                 status.code(),
-                signal_name(number)
+                signal_name(*number)
             )
         }
-        None => "The program was still running, and has been stopped.".into(),
-    });
-    Ok(Exit::Success)
+        _ => "The program was still running, and has been stopped.".into(),
+    }
 }
 
-fn describe(
-    Look {
-        title,
-        frame,
-        secrets,
-    }: &Look,
-    lists_styles: bool,
-) -> Lines {
-    let masks = Masks::new(Vec::new(), secrets.iter().map(String::as_str));
-    let mut lines = Lines::default();
-    let cursor = frame.cursor;
-    let visibility = if cursor.visible { "" } else { ", hidden" };
-    let facts = format!(
-        " ({}, cursor at row {} col {}{visibility})",
-        frame.size,
-        cursor.row + 1,
-        cursor.col + 1
-    );
-    lines.add(&[
-        (BOLD, &format!("── {}", masks.redact(title))),
-        (DIM, &facts),
-    ]);
-    let rows = masks.view(frame, &Area::SCREEN);
-    let is_styled = |(_, style): &(_, Style)| lists_styles && *style != Style::default();
-    let used = rows
-        .iter()
-        .rposition(|row| !row.text().is_empty() || row.runs().iter().any(is_styled))
-        .map_or(0, |last| last + 1);
-    for (number, row) in (1..).zip(&rows[..used]) {
-        lines.add(&[(DIM, &format!("{number:3} │")), (PLAIN, row.text())]);
-        for (cols, style) in row.runs().into_iter().filter(is_styled) {
-            let style = frame.describe(style, |address| masks.redact(address));
-            lines.add(&[(
-                CYAN,
-                &format!("      cols {}-{}: {style}", cols.start + 1, cols.end),
-            )]);
-        }
+/// As the command line gave it.
+fn in_words(program: &Program) -> String {
+    let mut words = Vec::new();
+    if let Some(lead) = &program.lead {
+        words.extend(["--from".into(), paths::display(&lead.spec)]);
+    } else if let Some(base) = &program.base {
+        words.extend(["--extends".into(), paths::display(base)]);
     }
-    lines
+    let words = words.iter().chain(&program.command);
+    words
+        .map(|word| shell_word(word))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+fn list_sessions(stdout: &mut Stdout) -> Result<Exit, CliError> {
+    let sessions = Session::list()?;
+    if sessions.is_empty() {
+        crate::output::note("no session is open in this directory");
+    }
+    for (name, program) in sessions {
+        stdout.line(&format!("{name}  {}", in_words(&program)));
+    }
+    Ok(Exit::Success)
 }

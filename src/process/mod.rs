@@ -50,6 +50,8 @@ use crate::terminal::Size;
 pub use confinement::what_gets_through;
 pub use confinement::why_confinement_is_lacking;
 pub use owner::{Orphans, Writable, detach, own_process_tree, wait_for_room, wake};
+#[cfg(unix)]
+pub use owner::{close_inherited_descriptors_on_exec, leave_parents_session};
 pub use pipes::{Inflow, Outflow, Watch};
 pub use pty::{LONG_LINE_FATE, MAX_LINE_BYTES, Pty};
 pub use tree::{HAS_TERMINAL_DEVICES, SIGNALS, Tree, cleanup_mechanism, exact_memory_bytes};

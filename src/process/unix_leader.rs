@@ -1,13 +1,14 @@
 //! A small session leader that runs a target as its foreground job, as a shell would.
 //!
 //! The terminal then outlives the target, which it does not on macOS if the target leads the session. The leader is
-//! this program under another name. It says what its job does, a [`Report`] at a time, and ends when the worker lets go.
+//! this program under another name. It says what its job does, a [`Report`] at a time, and stays until the worker kills it.
 
 use std::ffi::OsString;
-use std::io::{self, Read, Write};
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::os::unix::net::UnixStream;
 use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use rustix::process::{Pid, Signal, WaitOptions};
 
@@ -16,7 +17,12 @@ use super::{ExitStatus, Launch, Pty, Redirects, unix_spawn};
 pub const SUBCOMMAND: &str = "internal-leader";
 /// Where the leader finds its line to the worker.
 pub(super) const LINE_DESCRIPTOR: i32 = 3;
-const START_TIMEOUT: Duration = Duration::from_secs(60);
+const START_TIMEOUT: Timespec = Timespec {
+    tv_sec: 60,
+    tv_nsec: 0,
+};
+/// How soon a leader whose job has ended follows a worker that was killed.
+const WORKER_LOOK: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy)]
 pub(super) enum Report {
@@ -39,7 +45,7 @@ impl Report {
         [kind].into_iter().chain(value.to_le_bytes()).collect()
     }
 
-    fn read_from(mut line: &UnixStream) -> io::Result<Self> {
+    fn read_from(mut line: &PipeReader) -> io::Result<Self> {
         let mut bytes = [0; 5];
         line.read_exact(&mut bytes)?;
         let [kind, value @ ..] = bytes;
@@ -57,12 +63,12 @@ impl Report {
 /// The worker's hold on a leader.
 pub(super) struct Leader {
     pub pid: Pid,
-    pub line: UnixStream,
+    pub line: PipeReader,
 }
 
 impl Leader {
     pub fn start(launch: &Launch, terminal: &Pty, redirects: Redirects) -> io::Result<Self> {
-        let (line, leaders_end) = UnixStream::pair()?;
+        let (line, leaders_end) = io::pipe()?;
         let own_words = [
             "playtestr".into(),
             SUBCOMMAND.into(),
@@ -88,10 +94,10 @@ impl Leader {
 
     /// Gives the id of the job.
     pub fn await_start(&self) -> io::Result<Pid> {
-        self.line.set_read_timeout(Some(START_TIMEOUT))?;
-        let report = Report::read_from(&self.line)?;
-        self.line.set_nonblocking(true)?;
-        match report {
+        rustix::io::ioctl_fionbio(&self.line, true)?;
+        let mut line = [PollFd::new(&self.line, PollFlags::IN)];
+        rustix::io::retry_on_intr(|| poll(&mut line, Some(&START_TIMEOUT)))?;
+        match Report::read_from(&self.line)? {
             Report::Started(pid) => {
                 Pid::from_raw(pid).ok_or_else(|| io::ErrorKind::InvalidData.into())
             }
@@ -109,7 +115,8 @@ impl Leader {
 /// The leader's whole life. `words` are the program's path and its arguments.
 pub fn lead(mut words: impl Iterator<Item = OsString>) -> io::Result<()> {
     // SAFETY: the worker has put the line at this descriptor, and nothing else in this process uses it.
-    let mut line = UnixStream::from(unsafe { OwnedFd::from_raw_fd(LINE_DESCRIPTOR) });
+    let mut line = PipeWriter::from(unsafe { OwnedFd::from_raw_fd(LINE_DESCRIPTOR) });
+    let worker = rustix::process::getppid();
     rustix::io::fcntl_setfd(&line, rustix::io::FdFlags::CLOEXEC)?;
     let terminal = std::fs::File::open("/dev/tty")?;
     let program = words.next().ok_or(io::ErrorKind::InvalidInput)?;
@@ -144,6 +151,9 @@ pub fn lead(mut words: impl Iterator<Item = OsString>) -> io::Result<()> {
         hang_up();
         signal_hook::low_level::unregister(passing_on);
         line.write_all(&Report::Ended(ending).to_bytes())?;
-        return io::copy(&mut line, &mut io::sink()).map(drop);
+        while rustix::process::getppid() == worker {
+            std::thread::sleep(WORKER_LOOK);
+        }
+        return Ok(());
     }
 }

@@ -1,9 +1,7 @@
 //! Making a Unix process the owner of everything that it starts.
 
-use std::io::{self, Read, Write};
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
@@ -14,7 +12,8 @@ use rustix::process::{Signal, WaitOptions};
 use super::{KILL_CONFIRMATION, os};
 
 /// Receiver and sender. A byte arrives when a child ends, a request comes, or this process is cancelled.
-static WAKE: OnceLock<(UnixStream, UnixStream)> = OnceLock::new();
+/// It is a pipe, since the sandboxes of coding agents refuse sockets.
+static WAKE: OnceLock<(PipeReader, PipeWriter)> = OnceLock::new();
 
 pub fn wake() {
     if let Some((_, sender)) = WAKE.get() {
@@ -77,7 +76,7 @@ fn stop_ignoring(signals: impl Iterator<Item = i32>) {
     }
 }
 
-fn close_inherited_descriptors_on_exec() -> io::Result<()> {
+pub fn close_inherited_descriptors_on_exec() -> io::Result<()> {
     for entry in std::fs::read_dir(os::DESCRIPTORS)? {
         if let Some(descriptor @ 3..) = entry?
             .file_name()
@@ -93,22 +92,28 @@ fn close_inherited_descriptors_on_exec() -> io::Result<()> {
 
 /// Call once, on the thread that will spawn targets, in a process that has no other children.
 pub fn own_process_tree() -> io::Result<()> {
+    leave_parents_session()?;
     // SIGPIPE is reset in each child instead, so that a write to a dead runner is only an error.
     stop_ignoring((1..=64).filter(|&signal| signal != libc::SIGPIPE));
     close_inherited_descriptors_on_exec()?;
     os::adopt_orphans();
-    let (receiver, sender) = UnixStream::pair()?;
-    receiver.set_nonblocking(true)?;
-    sender.set_nonblocking(true)?;
-    signal_hook::low_level::pipe::register(libc::SIGCHLD, sender.try_clone()?)?;
+    let (receiver, sender) = io::pipe()?;
+    rustix::io::ioctl_fionbio(&receiver, true)?;
+    rustix::io::ioctl_fionbio(&sender, true)?;
     let _ = WAKE.set((receiver, sender));
+    // SAFETY: the handler reads a cell that is set already and writes to a pipe, which is async-signal-safe.
+    unsafe { signal_hook::low_level::register(libc::SIGCHLD, wake) }?;
     super::cancel_on_signals(|| {})
 }
 
-/// Puts a worker in a session of its own, where a signal to the runner's group cannot stop its cleanup.
-pub fn detach(command: &mut Command) {
-    // SAFETY: `setsid` is async-signal-safe, and the closure touches no shared state.
-    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+/// On Unix, the new process does this itself, with [`leave_parents_session`].
+pub fn detach(_command: &mut Command) {}
+
+/// From here on, a signal to the parent's group cannot stop this process's cleanup. Call it before there is anything
+/// to clean up.
+pub fn leave_parents_session() -> io::Result<()> {
+    rustix::process::setsid()?;
+    Ok(())
 }
 
 /// The runner's claim on the processes that a killed worker leaves behind.

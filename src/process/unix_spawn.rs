@@ -3,7 +3,7 @@
 
 use super::confinement::Restraints;
 use std::ffi::{CString, OsString};
-use std::io;
+use std::io::{self, Read, Write};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -227,23 +227,33 @@ pub fn start_job(
     argv: impl Iterator<Item = OsString>,
     terminal: RawFd,
 ) -> io::Result<Pid> {
-    use std::os::unix::process::CommandExt;
-
-    let mut command = std::process::Command::new(&path);
     let path = CString::new(path.as_bytes())?;
     let argv = CArray::new(argv.map(|argument| argument.as_bytes().to_vec()))?;
-    // SAFETY: the closure makes only system calls, on memory that was prepared before the fork. It calls `execv`
-    // itself for the reason that `fork` gives.
-    unsafe {
-        command.pre_exec(move || {
+    // `Command` would hear of a failure through a socket, which the sandboxes of coding agents may refuse.
+    let (mut failure, mut childs_end) = io::pipe()?;
+    // SAFETY: a leader has one thread, and the child makes only system calls, on memory that was prepared before.
+    let forked = unsafe {
+        let forked = libc::fork();
+        if forked == 0 {
             libc::setpgid(0, 0);
             // Taking the terminal from the background would stop this process.
             libc::signal(libc::SIGTTOU, libc::SIG_IGN);
             libc::tcsetpgrp(terminal, libc::getpid());
             libc::signal(libc::SIGTTOU, libc::SIG_DFL);
+            libc::signal(libc::SIGPIPE, libc::SIG_DFL);
             libc::execv(path.as_ptr(), argv.as_ptr().cast());
-            Err(io::Error::last_os_error())
-        })
+            let error = io::Error::last_os_error().raw_os_error().unwrap_or(0);
+            let _ = childs_end.write_all(&error.to_le_bytes());
+            libc::_exit(127);
+        }
+        forked
     };
-    Ok(Pid::from_child(&command.spawn()?))
+    let job = Pid::from_raw(forked.max(0)).ok_or_else(io::Error::last_os_error)?;
+    drop(childs_end);
+    let mut error = [0; 4];
+    match failure.read_exact(&mut error) {
+        Ok(()) => Err(io::Error::from_raw_os_error(i32::from_le_bytes(error))),
+        // A successful `exec` has closed the pipe.
+        Err(_) => Ok(job),
+    }
 }

@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
+use super::first_part::{self, GivenStep};
 use super::guesses::effects::{self, FileChecks};
 use super::guesses::highlights;
 use super::guesses::masks::{Baseline, Masking};
 use super::guesses::steps::{self, Item};
 use super::guesses::{Present, plain_text_of};
-use super::{DraftError, Recording, Unsaved, free_path};
+use super::{DraftError, Recording, Unsaved};
 use crate::run::Effect;
+use crate::screen::Masks;
 use crate::spec::Detail;
 use crate::spec::{Action, Area, Keys, NewSpec, OUTPUT, RUN_TIMEOUT, Snapshot, Step, TIMEOUT};
 use crate::suite::Selected;
@@ -28,6 +30,10 @@ pub struct Draft<'a> {
     styled: Vec<String>,
     pub key_delay_ms: u64,
     pub schema: Option<String>,
+    /// Steps of `--from` that did not hold in a replay.
+    pub left_out: Vec<String>,
+    /// Those of `--from`, which come before the items.
+    given: Vec<GivenStep>,
     items: Vec<(Item, Duration)>,
     snapshot_names: Vec<String>,
 }
@@ -48,23 +54,17 @@ impl<'a> Draft<'a> {
             .iter()
             .filter(|(item, _)| matches!(item, Item::Snapshot(_)))
             .count();
-        let (stem, directory) = (
-            &unsaved.header.name,
-            crate::snapshot::directory(&unsaved.path),
-        );
         let name = |number: usize| {
             let label = if number == count {
                 "end".into()
             } else {
                 number.to_string()
             };
-            let path = free_path(|suffix| directory.join(format!("{stem}-{label}{suffix}.txt")));
-            path.file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned()
+            unsaved.free_baseline_name(&label)
         };
         let snapshot_names = (1..=count).map(name).collect();
+        let arrival = recording.ending.arrival.as_ref();
+        let given = arrival.map(|arrival| first_part::steps(arrival, unsaved));
         let (masking, files) = Default::default();
         let mut draft = Self {
             recording,
@@ -74,7 +74,9 @@ impl<'a> Draft<'a> {
             files,
             styled: Vec::new(),
             key_delay_ms: 0,
+            left_out: Vec::new(),
             schema: None,
+            given: given.unwrap_or_default(),
             items,
             snapshot_names,
         };
@@ -94,19 +96,11 @@ impl<'a> Draft<'a> {
             .chain(replayed)
             .map(Vec::as_slice)
             .collect();
-        let (stem, directory) = (
-            &self.unsaved.header.name,
-            crate::snapshot::directory(&self.unsaved.path),
-        );
+        let unsaved = self.unsaved;
         let name_for = |path: &str| {
             let readable = path.replace(|character: char| !character.is_alphanumeric(), "-");
             let readable = crate::text::prefix(readable.trim_matches('-'), 100);
-            let path =
-                free_path(|suffix| directory.join(format!("{stem}-file-{readable}{suffix}.txt")));
-            path.file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned()
+            unsaved.free_baseline_name(&format!("file-{readable}"))
         };
         self.files = effects::checks(&runs, &mut self.masking, &self.present, name_for);
 
@@ -136,6 +130,9 @@ impl<'a> Draft<'a> {
 
     /// Gives up the styles or the file that `step` (from 0) checks. False if it checks neither.
     pub fn check_less(&mut self, step: usize) -> bool {
+        let Some(step) = step.checked_sub(self.given.len()) else {
+            return self.leave_comparison_to_its_spec(step);
+        };
         if let Some(index) = step
             .checked_sub(self.items.len())
             .filter(|index| *index < self.files.steps.len())
@@ -162,6 +159,16 @@ impl<'a> Draft<'a> {
         true
     }
 
+    /// For a copied baseline that the new masks do not fit.
+    fn leave_comparison_to_its_spec(&mut self, step: usize) -> bool {
+        if !self.given[step].only_compares {
+            return false;
+        }
+        let written = crate::text::json_on_one_line(&self.given.remove(step).json);
+        self.left_out.push(written);
+        true
+    }
+
     /// Back to the steps as they were recorded, with no masks.
     pub fn start_over(&mut self) {
         self.masking = Masking::default();
@@ -172,9 +179,10 @@ impl<'a> Draft<'a> {
 
     /// Gives up the matcher at `step` (from 0), and its alternatives that are not on `screen`. False for other steps.
     pub fn refute(&mut self, step: usize, screen: &str) -> bool {
-        let Some((Item::Expect(anchor) | Item::Move { until: anchor, .. }, _)) =
-            self.items.get_mut(step)
-        else {
+        let item = step
+            .checked_sub(self.given.len())
+            .and_then(|index| self.items.get_mut(index));
+        let Some((Item::Expect(anchor) | Item::Move { until: anchor, .. }, _)) = item else {
             return false;
         };
         if anchor.is_empty() {
@@ -189,6 +197,7 @@ impl<'a> Draft<'a> {
 
     fn steps(&self) -> Vec<Step> {
         let mut names = self.snapshot_names.iter();
+        let arrival = self.recording.ending.arrival.as_ref();
         let step_for = |(item, time): &(Item, Duration)| {
             let action = match item {
                 Item::Expect(anchor) => Action::Expect(anchor[0].clone()),
@@ -221,6 +230,7 @@ impl<'a> Draft<'a> {
                 }
             };
             let mut step = Step::new(action);
+            step.on = arrival.and_then(|arrival| arrival.terminal.clone());
             let needed_ms = with_margin_ms(*time);
             if needed_ms > TIMEOUT.default {
                 step.timeout = Some(Duration::from_millis(
@@ -251,8 +261,11 @@ impl<'a> Draft<'a> {
             .items
             .iter()
             .map(|(_, time)| with_margin_ms(*time) + MAX_STEP_OVERHEAD_MS);
-        let total_ms = waits_ms.sum::<u64>() + self.key_delay_ms * inputs as u64;
+        let arrival = self.recording.ending.arrival.as_ref();
+        let given_ms = arrival.map_or(0, |arrival| with_margin_ms(arrival.time));
+        let total_ms = given_ms + waits_ms.sum::<u64>() + self.key_delay_ms * inputs as u64;
         NewSpec {
+            first_steps: self.given.iter().map(|step| step.json.clone()).collect(),
             schema: self.schema.clone(),
             key_delay_ms: (self.key_delay_ms > 0).then_some(self.key_delay_ms),
             run_timeout_ms: RUN_TIMEOUT.raised_for(total_ms),
@@ -267,8 +280,21 @@ impl<'a> Draft<'a> {
         Selected::from_text(&self.unsaved.path, self.spec().to_text())
     }
 
-    /// The recorded screens under the current masks, and those of any base.
+    /// All that the spec needs.
     pub fn baselines(&self) -> Result<Vec<Baseline>, DraftError> {
+        let new_masks = Masks::new(self.masking.masks.clone(), []);
+        let copies = self.given.iter().flat_map(|step| &step.baselines);
+        let mut all = self.recorded_baselines()?;
+        all.extend(copies.map(|copy| Baseline {
+            name: copy.name.clone(),
+            text: new_masks.apply_to_text(&copy.text),
+            height: 0,
+        }));
+        Ok(all)
+    }
+
+    /// The recorded screens and files under the current masks, and those of any base.
+    pub fn recorded_baselines(&self) -> Result<Vec<Baseline>, DraftError> {
         let spec = self.select().spec?;
         let masks = self.recording.masks_with(spec.header.masks.clone());
         let render = |((item, _), step): (&(Item, Duration), &Step)| match (item, &step.action) {
@@ -287,7 +313,7 @@ impl<'a> Draft<'a> {
         Ok(self
             .items
             .iter()
-            .zip(&spec.steps)
+            .zip(&spec.steps[self.given.len()..])
             .filter_map(render)
             .chain(self.files.baselines.iter().map(of_file))
             .collect())

@@ -12,6 +12,11 @@ pub enum RecordError {
     #[error("{}", without_unsaved_file(.0))]
     Invalid(#[from] SpecError),
     #[error("{0}")]
+    InvalidLead(SpecError),
+    /// The message says how to put the arguments right.
+    #[error("{0}")]
+    Usage(String),
+    #[error("{0}")]
     Run(String),
     #[error(transparent)]
     Write(#[from] WriteError),

@@ -1,16 +1,18 @@
-//! What a worker does for `try` and `record`: the inputs of a script, or of a person at the runner's terminal.
+//! What a worker does for `try` and `record`: the inputs of a script, of a session's callers, or of a person at the
+//! runner's terminal.
 
 use std::rc::Rc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::player::Player;
 use super::recording::Ending;
-use super::transcript::Transcript;
-use super::{Event, Input, Script};
+use super::transcript::{Opening, Transcript, would_arrive};
+use super::{Arrival, Event, Input, Lead, Look, Script};
 use crate::results::Category;
 use crate::run::{Live, Options, Outcome, RunError};
-use crate::spec::{Source, SpecError};
+use crate::spec::{OUTPUT, Source, SpecError};
 use crate::suite::Selected;
 use crate::terminal::{Frame, Key};
 use crate::worker::{Job, Runner};
@@ -23,8 +25,12 @@ const MAX_HOLD: Duration = Duration::from_millis(300);
 /// Who gives the input.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum User {
-    Person { hotkey: Key },
+    Person {
+        hotkey: Key,
+    },
     Script(Script),
+    #[cfg_attr(windows, allow(dead_code, reason = "Windows has no sessions"))]
+    Callers,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -32,6 +38,7 @@ pub struct RecordingJob {
     pub(super) sources: Vec<Rc<Source>>,
     pub(super) options: Options,
     pub(super) user: User,
+    pub(super) lead: Option<Lead>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,25 +46,31 @@ pub enum Request {
     Send(Input),
     /// The person's terminal cannot be used, for this reason.
     GiveUp(String),
+    Call(Call),
+}
+
+/// What a session is asked to do.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Call {
+    /// An empty script only looks.
+    Play(Script),
+    Record,
+    Close,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Update {
+    Arrived(Arrival),
+    /// The last look that a session has given to an earlier call.
+    Earlier(Option<Look>),
     Look(Look),
     /// For the person's terminal to show.
     Screen(Rc<Frame>, Wishes),
     SnapshotTaken,
     Event(Event),
     Ended(Box<Ending>),
-}
-
-/// A screen that a script has led to.
-#[derive(Serialize, Deserialize)]
-pub struct Look {
-    pub title: String,
-    pub frame: Rc<Frame>,
-    /// What must not show.
-    pub secrets: Vec<String>,
+    /// A call is over, with what went wrong in it.
+    Answered(Option<String>),
 }
 
 /// The input that the target has asked for, which the person's terminal must then report too.
@@ -95,7 +108,7 @@ fn follow_person(
                     format!("cannot use your terminal: {cause}"),
                 ));
             }
-            None => continue,
+            Some(Request::Call(_)) | None => continue,
         };
         let rest = match (&input, previous.replace(input.clone())) {
             (Input::Snapshot, _) => live.spec().header.settle,
@@ -104,11 +117,66 @@ fn follow_person(
             _ => REST,
         };
         live.settle(rest, MAX_HOLD + rest)?;
-        transcript.deliver(&input, live)?;
+        if would_arrive(&input, live) {
+            transcript.deliver(&input, live)?;
+        }
         if input == Input::Snapshot {
             runner.tell(Update::SnapshotTaken);
         }
     }
+}
+
+/// Returns when one of them closes the session.
+fn serve_callers(
+    live: &mut Live,
+    transcript: &mut Transcript,
+    runner: &Runner<RecordingJob>,
+) -> Result<(), RunError> {
+    let show = |look| runner.tell(Update::Look(look));
+    let mut is_first = true;
+    loop {
+        let request = live.wait_for_request(|| runner.take_request())?;
+        transcript.note_end(live);
+        let Some(Request::Call(call)) = request else {
+            continue;
+        };
+        let mut player = Player::new(live, transcript, &show);
+        let done = match call {
+            Call::Play(script) if is_first => {
+                player.look_at_start().and_then(|()| player.play(&script))
+            }
+            Call::Play(script) if script.is_empty() => player.look("now"),
+            Call::Play(script) => player.play(&script),
+            Call::Record => player
+                .await_exit()
+                .map(|()| tell_recording(live, transcript, runner)),
+            Call::Close => {
+                show(Look::at(live, "at the end".into(), true)?);
+                return Ok(());
+            }
+        };
+        is_first = false;
+        match done {
+            Err(error) if !is_about_an_input(&error) => return Err(error),
+            done => runner.tell(Update::Answered(done.err().map(|error| error.to_string()))),
+        }
+    }
+}
+
+/// Such an error leaves the program fit for the next call.
+fn is_about_an_input(error: &RunError) -> bool {
+    matches!(
+        error.failure.category,
+        Category::AssertionTimeout | Category::UnexpectedExit | Category::InvalidSpec
+    )
+}
+
+fn tell_recording(live: &Live, transcript: &Transcript, runner: &Runner<RecordingJob>) {
+    let (events, ending) = transcript.so_far(live);
+    for event in events {
+        runner.tell(Update::Event(event));
+    }
+    runner.tell(Update::Ended(ending.into()));
 }
 
 impl Job for RecordingJob {
@@ -117,23 +185,33 @@ impl Job for RecordingJob {
     type Update = Update;
 
     fn run(self, runner: &Runner<Self>) -> Result<Outcome, SpecError> {
-        let mut start = Selected::header_only(self.sources).into_start()?;
-        let opening = crate::run::observers::shared(super::transcript::Opening::default());
+        let mut start = match self.lead {
+            Some(_) => Selected::from_sources(self.sources.clone()).into_start()?,
+            None => Selected::header_only(self.sources.clone()).into_start()?,
+        };
+        let opening = crate::run::observers::shared(Opening::default());
         start.observers.push(opening.clone());
         let drive = |live: &mut Live| {
             live.extend_run(MAX_RECORDING_TIME);
-            let mut transcript = Transcript::new(live, opening);
+            live.allow_output(OUTPUT.max);
+            let mut arrival = None;
+            if let Some(lead) = &self.lead {
+                let arrived = arrival.insert(lead.follow(live, self.sources)?);
+                runner.tell(Update::Arrived(arrived.clone()));
+            }
+            let mut transcript = Transcript::new(live, opening, arrival);
             match &self.user {
+                User::Callers => return serve_callers(live, &mut transcript, runner),
                 User::Person { .. } => follow_person(live, &mut transcript, runner)?,
-                User::Script(script) => script.play(live, &mut transcript, |look| {
-                    runner.tell(Update::Look(look))
-                })?,
+                User::Script(script) => {
+                    let show = |look| runner.tell(Update::Look(look));
+                    let mut player = Player::new(live, &mut transcript, &show);
+                    player.look_at_start()?;
+                    player.play(script)?;
+                    player.await_exit()?;
+                }
             }
-            let (events, ending) = transcript.finish(live);
-            for event in events {
-                runner.tell(Update::Event(event));
-            }
-            runner.tell(Update::Ended(ending.into()));
+            tell_recording(live, &transcript, runner);
             Ok(())
         };
         Ok(Live::run(

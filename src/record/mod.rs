@@ -1,23 +1,34 @@
 //! Using a program, and turning that into a spec.
 //!
-//! [`Unsaved`] is the header of the spec that the program would have. A worker starts it as a [`RecordingJob`], and
-//! performs the `Input`s of a person (`user_terminal`) or of a [`Script`]. A `Transcript` notes each as an `Event` with
-//! the screen before it, which makes a `Recording`. `guesses` turns that into steps and masks, a `Draft` holds them,
-//! and `replay` runs the draft until it is known to pass.
+//! [`Unsaved`] is the header of the spec that the program would have. A [`Trial`] has a worker start it as a
+//! [`RecordingJob`], which takes the steps of any [`Lead`], and then performs the `Input`s of a person
+//! (`user_terminal`) or of a [`Script`] (`player`). In a [`Session`], the scripts come one call at a time. `try` shows
+//! each [`Look`] through a [`Viewer`].
+//!
+//! A `Transcript` notes each input as an `Event` with the screen before it, which makes a `Recording`. `guesses` turns
+//! that into steps and masks, a `Draft` holds them, and `replay` runs the draft until it is known to pass.
 
 mod command;
 mod draft;
 mod error;
+mod first_part;
 mod fixture;
 mod guesses;
 mod job;
 mod keyboard;
+mod lead;
+mod look;
+mod player;
 mod recording;
 mod replay;
 mod script;
+#[cfg_attr(windows, path = "sessions/windows.rs")]
+pub mod sessions;
 mod transcript;
+mod trial;
 mod unsaved;
 mod user_terminal;
+mod viewer;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -29,32 +40,97 @@ use crate::text::{counted, json_on_one_line, shell_word};
 pub use command::path_from;
 use draft::Draft;
 pub use error::{DraftError, RecordError};
-pub use job::{Look, RecordingJob, User};
+pub use job::{RecordingJob, Update, User};
+pub use lead::{Arrival, Lead};
+pub use look::{Activity, Look};
 use recording::{Event, Input, Recording};
 pub use script::Script;
+pub use sessions::Session;
+pub use trial::Trial;
 pub use unsaved::{Program, Unsaved};
 pub use user_terminal::terminal_size;
+pub use viewer::{Print, Viewer};
 
 pub struct Request {
     pub output: PathBuf,
-    pub program: Program,
-    pub user: User,
     pub replay: bool,
     pub jobs: Option<usize>,
 }
 
-pub fn record(request: &Request, stdout: &mut Stdout) -> Result<(), RecordError> {
-    let unsaved = Unsaved::new(&request.program, &request.output)?;
-    // Found out now, and not after the user's work.
-    files::Staged::new(&request.output, b"")
-        .map_err(|error| WriteError::new(&request.output, error))?;
-    if let User::Person { hotkey } = &request.user {
+impl Request {
+    /// Found out at once, and not after the user's work.
+    fn require_writable(&self) -> Result<(), WriteError> {
+        let staged = files::Staged::new(&self.output, b"");
+        staged
+            .map(drop)
+            .map_err(|error| WriteError::new(&self.output, error))
+    }
+}
+
+pub fn record(
+    request: &Request,
+    program: &Program,
+    user: User,
+    stdout: &mut Stdout,
+) -> Result<(), RecordError> {
+    let unsaved = Unsaved::new(program, &request.output)?;
+    let trial = Trial::for_spec(program, &request.output)?;
+    request.require_writable()?;
+    if let User::Person { hotkey } = &user {
+        require_room_for(&trial, program)?;
         let place = unsaved.place();
         stdout.line(&format!(
             "Recording in {place}. {hotkey} takes a snapshot; quit the program to finish."
         ));
     }
-    let recording = unsaved.record(request.user.clone(), |_| {})?;
+    let recording = trial.record(user, |_| {})?;
+    write_spec(request, &recording, &unsaved, stdout)
+}
+
+/// All that has been done in the session, with `script` after it. The session goes on.
+pub fn record_session(
+    request: &Request,
+    session: &Session,
+    script: Script,
+    stdout: &mut Stdout,
+) -> Result<(), RecordError> {
+    let unsaved = Unsaved::new(&session.program()?, &request.output)?;
+    request.require_writable()?;
+    if !script.is_empty() {
+        session.play(script, |_| {})?;
+    }
+    write_spec(request, &session.recording()?, &unsaved, stdout)
+}
+
+/// A spec that leads has a size of its own, which the person's terminal must be able to show.
+fn require_room_for(trial: &Trial, program: &Program) -> Result<(), RecordError> {
+    let (needed, own) = (trial.selected.blank_result().viewport, terminal_size());
+    if program.lead.is_some() && (own.width < needed.width || own.height < needed.height) {
+        return Err(RecordError::Usage(format!(
+            "the spec's screen is {needed}, and your terminal only {own}; enlarge it"
+        )));
+    }
+    Ok(())
+}
+
+fn write_spec(
+    request: &Request,
+    recording: &Recording,
+    unsaved: &Unsaved,
+    stdout: &mut Stdout,
+) -> Result<(), RecordError> {
+    let arrival = recording.ending.arrival.as_ref();
+    if let Some(arrival) = arrival {
+        for line in arrival.failure.iter().flat_map(|failure| failure.lines()) {
+            stdout.line(line);
+        }
+        if arrival.has_exited {
+            return Err(RecordError::Run(format!(
+                "the program had ended {}, so there was nothing to record; stop before that with --step N",
+                arrival.title()
+            )));
+        }
+    }
     let last = &recording.ending.last.seen;
     if !last.is_blank() {
         let screen = recording
@@ -64,14 +140,14 @@ pub fn record(request: &Request, stdout: &mut Stdout) -> Result<(), RecordError>
     }
     let exit_code = recording.exit_code();
     let has_failed_at_once = exit_code.is_some_and(|code| code != 0) && recording.events.is_empty();
-    if has_failed_at_once && request.program.fixture.is_none() {
+    if has_failed_at_once && arrival.is_none() && unsaved.options().unsaved_fixture.is_none() {
         let advice = "if it needs files, record again with them in --fixture DIR";
         output::warning(&format!(
             "the program failed before any input, and the spec expects that; {advice}"
         ));
     }
 
-    let mut draft = Draft::new(&recording, &unsaved);
+    let mut draft = Draft::new(recording, unsaved);
     let mut verdict = Ok(());
     if request.replay {
         let ending = match exit_code {
@@ -163,6 +239,11 @@ fn list_what_to_review(draft: &Draft, stdout: &mut Stdout) {
     }
     for unchecked in &draft.files.unchecked {
         stdout.line(&format!("  Not checked: {unchecked}."));
+    }
+    for step in &draft.left_out {
+        stdout.line(&format!(
+            "  Left out, since it did not hold in a replay: {step}"
+        ));
     }
     if draft.key_delay_ms > 0 {
         stdout

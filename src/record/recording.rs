@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::Arrival;
 use crate::process::ExitStatus;
 use crate::run::Placeholders;
 use crate::screen::Masks;
-use crate::spec::{Action, Area, Keys, Mask, Mouse, Place};
-use crate::terminal::{Frame, Key, Modifiers, MouseAction, Size};
+use crate::spec::{Action, Area, Keys, Mask, Mouse, Place, Search};
+use crate::terminal::{Background, Frame, Key, Modifiers, MouseAction, Size};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Input {
@@ -25,11 +26,22 @@ pub enum Input {
         at: (usize, usize),
         to: (usize, usize),
     },
+    MouseOnText(MouseAction, String),
     Resize(Size),
+    Bytes(Vec<u8>),
+    Focus(bool),
+    Background(Background),
+    Hangup,
+    Suspend,
+    Resume,
     Snapshot,
 }
 
 impl Input {
+    pub fn mouse_at(action: MouseAction, at: (usize, usize)) -> Self {
+        Self::Mouse { action, at, to: at }
+    }
+
     /// The step that gives this input. `None` for a snapshot, which gives none.
     pub fn action(&self) -> Option<Action> {
         let place = |(row, col): (usize, usize)| Place::Cell {
@@ -48,7 +60,19 @@ impl Input {
                 at: place(at),
                 to: (action == MouseAction::Drag).then(|| place(to)),
             }),
+            Self::MouseOnText(action, ref text) => Action::Mouse(Mouse {
+                action,
+                modifiers: Modifiers::empty(),
+                at: Place::Text(Search::text(text)),
+                to: None,
+            }),
             Self::Resize(size) => Action::Resize(size),
+            Self::Bytes(ref bytes) => Action::Bytes(bytes.clone()),
+            Self::Focus(has_focus) => Action::Focus(has_focus),
+            Self::Background(background) => Action::Background(background),
+            Self::Hangup => Action::Hangup,
+            Self::Suspend => Action::Suspend { restored: false },
+            Self::Resume => Action::Resume,
             Self::Snapshot => return None,
         })
     }
@@ -80,6 +104,9 @@ pub struct Ending {
     pub placeholders: Placeholders,
     pub effects: Vec<crate::run::Effect>,
     pub has_git: bool,
+    pub is_hung_up: bool,
+    /// Where the steps of `--from` had led.
+    pub arrival: Option<Arrival>,
 }
 
 pub struct Recording {
@@ -91,6 +118,11 @@ pub struct Recording {
 impl Recording {
     pub fn exit_code(&self) -> Option<u32> {
         self.ending.exit_status.map(ExitStatus::code)
+    }
+
+    /// Whether there is something to take a snapshot of at the end.
+    pub fn ends_on_a_screen(&self) -> bool {
+        !self.ending.last.seen.is_blank() && !self.ending.is_hung_up
     }
 
     /// What a run of a spec with these masks would hide.

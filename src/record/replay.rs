@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::DraftError;
 use super::draft::Draft;
-use super::guesses::masks::{self, Sampled};
+use super::guesses::masks::{self, Baseline, Sampled};
 use crate::results::{Category, Status};
 use crate::run::{Options, UpdateMode};
 use crate::spec::StepNumber;
@@ -86,7 +86,7 @@ impl Replayer<'_, '_> {
         loop {
             round += 1;
             self.draft.check_only_text();
-            let recorded = self.draft.baselines()?;
+            let recorded = self.draft.recorded_baselines()?;
             samples.resize(recorded.len(), Vec::new());
             for copies in [1; SAMPLES_IN_TURN].into_iter().chain([SIDE_BY_SIDE]) {
                 if copies == SIDE_BY_SIDE {
@@ -97,10 +97,13 @@ impl Replayer<'_, '_> {
                 }
                 for run in self.run_to_a_pass(UpdateMode::All, copies)? {
                     effects.push(run.explanation.effects);
-                    samples
-                        .iter_mut()
-                        .zip(run.unwritten)
-                        .for_each(|(screens, update)| screens.push(update.text));
+                    for update in run.unwritten {
+                        let is_its_own =
+                            |baseline: &Baseline| update.path.ends_with(&baseline.name);
+                        if let Some(index) = recorded.iter().position(is_its_own) {
+                            samples[index].push(update.text);
+                        }
+                    }
                 }
             }
             let snapshots: Vec<_> = recorded

@@ -1,39 +1,28 @@
 //! The value of `--keys`: text, with keys and instructions in angle brackets.
 
 use std::str::FromStr;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::transcript::Transcript;
-use super::{Input, Look};
-use crate::results::Category;
-use crate::run::waits::Waited;
-use crate::run::{Live, RunError};
-use crate::screen;
-use crate::spec::{Search, Version, key_meant_by};
-use crate::terminal::{Frame, Key, Size, TerminalKind};
-use crate::text::quote;
-
-const FIRST_SCREEN_WAIT: Duration = Duration::from_secs(5);
-const LONGEST_SETTLING: Duration = Duration::from_secs(3);
-const TEXT_WAIT: Duration = Duration::from_secs(10);
-const LOADING_LOOK: Duration = Duration::from_millis(5);
-/// For a program that is on its way out after the last key.
-const EXIT_WAIT: Duration = Duration::from_secs(1);
+use super::Input;
+use crate::spec::{Version, key_meant_by};
+use crate::terminal::{Background, Key, MouseAction, Size, TerminalKind};
+use crate::text::{from_hex, quote};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Script(Vec<Cue>);
+pub struct Script(pub(super) Vec<Cue>);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Cue {
-    written: String,
-    act: Act,
+pub struct Cue {
+    pub written: String,
+    pub act: Act,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-enum Act {
+pub enum Act {
     Send(Input),
+    /// In the middle of the screen, whatever size it has by then.
+    Scroll(MouseAction),
     WaitFor(String),
 }
 
@@ -42,26 +31,63 @@ pub enum ScriptError {
     #[error("a < has no >; write <lt> to type a <")]
     Unclosed,
     #[error(
-        "<{0}> is no key{1}. There are also <lt>, <wait:TEXT>, <paste:TEXT>, <resize:100x30> and <snapshot>"
+        "<{0}> is no key{1}. There are also <lt>, <wait:TEXT>, <paste:TEXT>, <click:TEXT>, <click_at:ROW,COL>, \
+         <scroll_down>, <scroll_up>, <resize:100x30>, <focus:in>, <focus:out>, <background:light>, <background:dark>, \
+         <bytes:HEX>, <suspend>, <resume>, <hangup> and <snapshot>"
     )]
     Unknown(String, String),
 }
 
-fn bracketed(inside: &str) -> Result<Act, ScriptError> {
-    let size = |text: &str| {
-        let (width, height) = text.split_once('x')?;
-        let size = Size {
-            width: width.parse().ok()?,
-            height: height.parse().ok()?,
-        };
-        (size == Size::clamped(size.width, size.height, TerminalKind::Modern)).then_some(size)
+fn size(text: &str) -> Option<Size> {
+    let (width, height) = text.split_once('x')?;
+    let size = Size {
+        width: width.parse().ok()?,
+        height: height.parse().ok()?,
     };
-    let act = match inside.split_once(':') {
-        Some(("wait", text)) if !text.trim().is_empty() => Some(Act::WaitFor(text.into())),
-        Some(("paste", text)) if !text.is_empty() => Some(Act::Send(Input::Paste(text.into()))),
-        Some(("resize", text)) => size(text).map(|size| Act::Send(Input::Resize(size))),
-        _ if inside == "snapshot" => Some(Act::Send(Input::Snapshot)),
-        _ => Key::parse(inside).map(|key| Act::Send(Input::Key(key))),
+    (size == Size::clamped(size.width, size.height, TerminalKind::Modern)).then_some(size)
+}
+
+/// `ROW,COL` from 1, as a cell from 0.
+fn cell(text: &str) -> Option<(usize, usize)> {
+    let index = |number: &str| number.trim().parse::<usize>().ok()?.checked_sub(1);
+    let (row, col) = text.split_once(',')?;
+    Some((index(row)?, index(col)?))
+}
+
+fn act_with_value(name: &str, value: &str) -> Option<Act> {
+    let has_text = !value.trim().is_empty();
+    let input = match (name, value) {
+        ("wait", _) if has_text => return Some(Act::WaitFor(value.into())),
+        ("paste", _) if !value.is_empty() => Input::Paste(value.into()),
+        ("click", _) if has_text => Input::MouseOnText(MouseAction::Click, value.into()),
+        ("scroll_down", _) if has_text => Input::MouseOnText(MouseAction::ScrollDown, value.into()),
+        ("scroll_up", _) if has_text => Input::MouseOnText(MouseAction::ScrollUp, value.into()),
+        ("click_at", _) => Input::mouse_at(MouseAction::Click, cell(value)?),
+        ("resize", _) => Input::Resize(size(value)?),
+        ("bytes", _) => Input::Bytes(from_hex(value)?),
+        ("focus", "in" | "true") => Input::Focus(true),
+        ("focus", "out" | "false") => Input::Focus(false),
+        ("background", "light") => Input::Background(Background::Light),
+        ("background", "dark") => Input::Background(Background::Dark),
+        _ => return None,
+    };
+    Some(Act::Send(input))
+}
+
+fn bracketed(inside: &str) -> Result<Act, ScriptError> {
+    let act = match inside {
+        "snapshot" => Some(Act::Send(Input::Snapshot)),
+        "hangup" => Some(Act::Send(Input::Hangup)),
+        "suspend" => Some(Act::Send(Input::Suspend)),
+        "resume" => Some(Act::Send(Input::Resume)),
+        "scroll_down" => Some(Act::Scroll(MouseAction::ScrollDown)),
+        "scroll_up" => Some(Act::Scroll(MouseAction::ScrollUp)),
+        _ => match Key::parse(inside) {
+            Some(key) => Some(Act::Send(Input::Key(key))),
+            None => inside
+                .split_once(':')
+                .and_then(|(name, value)| act_with_value(name, value)),
+        },
     };
     act.ok_or_else(|| {
         let meant =
@@ -103,32 +129,6 @@ impl FromStr for Script {
     }
 }
 
-fn settle(live: &mut Live) -> Result<(), RunError> {
-    live.settle(live.spec().header.settle, LONGEST_SETTLING)
-}
-
-fn look(title: String, live: &Live) -> Look {
-    Look {
-        title,
-        frame: live.frame().clone(),
-        secrets: live.secret_values(),
-    }
-}
-
-fn wait_for(text: &str, live: &mut Live) -> Result<(), RunError> {
-    let search = Search::text(text);
-    let is_shown = |frame: &Frame| !screen::find(frame, &search, 1).is_empty();
-    let problem = match live.wait_for_screen(TEXT_WAIT, is_shown)? {
-        Waited::Held => return Ok(()),
-        Waited::Ended => "when the program ended".into(),
-        Waited::TimedOut => format!("after {} s", TEXT_WAIT.as_secs()),
-    };
-    Err(RunError::new(
-        Category::AssertionTimeout,
-        format!("{} was not on the screen {problem}", quote(text)),
-    ))
-}
-
 impl Script {
     fn add_character(&mut self, character: char) {
         match self.0.last_mut() {
@@ -146,79 +146,69 @@ impl Script {
         }
     }
 
-    pub(super) fn play(
-        &self,
-        live: &mut Live,
-        transcript: &mut Transcript,
-        mut show: impl FnMut(Look),
-    ) -> Result<(), RunError> {
-        live.wait_for_screen(FIRST_SCREEN_WAIT, |frame| !frame.is_blank())?;
-        // A program that is still loading has only drawn its banner.
-        let loading_ends = live.now() + LONGEST_SETTLING;
-        while !live.pulse().may_listen && live.exit_status().is_none() && live.now() < loading_ends
-        {
-            live.pause(LOADING_LOOK)?;
-        }
-        settle(live)?;
-        show(look("at the start".into(), live));
-        for cue in &self.0 {
-            let done = match (&cue.act, live.exit_status()) {
-                (Act::WaitFor(text), _) => {
-                    wait_for(text, live).map(|()| transcript.note_awaited(text))
-                }
-                (Act::Send(input), Some(status)) if *input != Input::Snapshot => {
-                    let message = format!(
-                        "the program exited with code {} before {}",
-                        status.code(),
-                        cue.written
-                    );
-                    return Err(RunError::new(Category::UnexpectedExit, message));
-                }
-                (Act::Send(input), _) => transcript.deliver(input, live),
-            };
-            let done = done.and_then(|()| settle(live));
-            show(look(format!("after {}", cue.written), live));
-            done?;
-        }
-        let shown = live.frame().clone();
-        // No screen is wanted, so only the target's end cuts this short.
-        live.wait_for_screen(EXIT_WAIT, |_| false)?;
-        if !live.frame().has_same_text(&shown) {
-            show(look("a moment later".into(), live));
-        }
-        Ok(())
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn actions(&self) -> impl Iterator<Item = crate::spec::Action> {
+        self.0.iter().filter_map(|cue| match &cue.act {
+            Act::Send(input) => input.action(),
+            Act::Scroll(_) | Act::WaitFor(_) => None,
+        })
     }
 }
 
-#[test]
-fn a_script_is_text_with_keys_in_brackets() {
-    let script: Script = r"a<lt>b><Ctrl+C><wait:x \> y><snapshot>".parse().unwrap();
-    let key = Input::Key(Key::parse("Ctrl+C").unwrap());
-    let wanted = [
-        Act::Send(Input::Text("a<b>".into())),
-        Act::Send(key),
-        Act::WaitFor("x > y".into()),
-        Act::Send(Input::Snapshot),
-    ];
-    assert_eq!(
-        script.0.into_iter().map(|cue| cue.act).collect::<Vec<_>>(),
-        wanted
-    );
-    for (wrong, said) in [
-        ("a<b", "<lt>"),
-        ("<Entr>", "did you mean <Enter>"),
-        ("<Down>", "did you mean <ArrowDown>"),
-        ("<ctrl-c>", "did you mean <Ctrl+C>"),
-        ("<wait:>", "no key"),
-        ("<resize:0x9>", "no key"),
-    ] {
-        assert!(
-            wrong
-                .parse::<Script>()
-                .unwrap_err()
-                .to_string()
-                .contains(said),
-            "{wrong}"
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn acts(text: &str) -> Vec<Act> {
+        let script: Script = text.parse().unwrap();
+        script.0.into_iter().map(|cue| cue.act).collect()
+    }
+
+    #[test]
+    fn a_script_is_text_with_keys_in_brackets() {
+        let wanted = [
+            Act::Send(Input::Text("a<b>".into())),
+            Act::Send(Input::Key(Key::parse("Ctrl+C").unwrap())),
+            Act::WaitFor("x > y".into()),
+            Act::Send(Input::Snapshot),
+        ];
+        assert_eq!(acts(r"a<lt>b><Ctrl+C><wait:x \> y><snapshot>"), wanted);
+    }
+
+    #[test]
+    fn it_has_the_mouse_and_the_events_of_a_window() {
+        let wanted = [
+            Act::Send(Input::MouseOnText(MouseAction::Click, "Time: 3,4".into())),
+            Act::Send(Input::mouse_at(MouseAction::Click, (2, 3))),
+            Act::Scroll(MouseAction::ScrollUp),
+            Act::Send(Input::Focus(false)),
+            Act::Send(Input::Bytes(vec![0x1b, 0xff])),
+            Act::Send(Input::Key(Key::parse("Alt+:").unwrap())),
+        ];
+        assert_eq!(
+            acts("<click:Time: 3,4><click_at:3,4><scroll_up><focus:out><bytes:1b ff><Alt+:>"),
+            wanted
         );
+    }
+
+    #[test]
+    fn a_mistake_is_named() {
+        for (wrong, said) in [
+            ("a<b", "<lt>"),
+            ("<Entr>", "did you mean <Enter>"),
+            ("<Down>", "did you mean <ArrowDown>"),
+            ("<ctrl-c>", "did you mean <Ctrl+C>"),
+            ("<wait:>", "no key"),
+            ("<resize:0x9>", "no key"),
+            ("<click_at:0,1>", "no key"),
+            ("<bytes:1>", "no key"),
+            ("<focus:maybe>", "<focus:in>"),
+        ] {
+            let message = wrong.parse::<Script>().unwrap_err().to_string();
+            assert!(message.contains(said), "{wrong}");
+        }
     }
 }

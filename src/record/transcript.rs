@@ -8,7 +8,7 @@ use std::{cell::RefCell, rc::Rc};
 
 use super::guesses::typing;
 use super::recording::Ending;
-use super::{Event, Input};
+use super::{Arrival, Event, Input};
 use crate::process::LineDiscipline;
 use crate::results::Category;
 use crate::run::observers::{self, Observer};
@@ -17,7 +17,7 @@ use crate::run::{Live, RunError};
 use crate::screen::{Masks, plain_text};
 use crate::spec::Step;
 use crate::terminal::Row;
-use crate::terminal::{Modifiers, MouseEvent};
+use crate::terminal::{Key, Modifiers, MouseEvent};
 
 const MAX_EVENTS: usize = 20_000;
 const INPUT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -59,11 +59,13 @@ pub struct Transcript {
     at_password_prompt: Vec<bool>,
     awaited: Vec<String>,
     acted_at: Moment,
+    ended_at: Option<Moment>,
     opening: Rc<RefCell<Opening>>,
+    arrival: Option<Arrival>,
 }
 
-/// What is not is dropped, as in a terminal.
-fn would_arrive(input: &Input, live: &Live) -> bool {
+/// A person's input that would not arrive is dropped, as in a terminal.
+pub fn would_arrive(input: &Input, live: &Live) -> bool {
     let size = live.frame().size;
     let is_on_screen = |(row, col): (usize, usize)| {
         row < usize::from(size.height) && col < usize::from(size.width)
@@ -80,16 +82,15 @@ fn would_arrive(input: &Input, live: &Live) -> bool {
             };
             is_on_screen(at) && is_on_screen(to) && event.encode(live.modes()).is_ok()
         }
-        Input::Resize(new) => new != size,
-        Input::Text(_) | Input::Secret(_) | Input::Key(_) | Input::Paste(_) | Input::Snapshot => {
-            true
-        }
+        _ => true,
     }
 }
 
 impl Transcript {
-    pub fn new(live: &Live, opening: Rc<RefCell<Opening>>) -> Self {
+    pub fn new(live: &Live, opening: Rc<RefCell<Opening>>, arrival: Option<Arrival>) -> Self {
         Self {
+            arrival,
+            ended_at: None,
             events: Vec::new(),
             at_password_prompt: Vec::new(),
             awaited: Vec::new(),
@@ -98,26 +99,49 @@ impl Transcript {
         }
     }
 
-    fn event(&mut self, input: Input, live: &Live) -> Event {
+    pub fn arrival(&self) -> Option<&Arrival> {
+        self.arrival.as_ref()
+    }
+
+    /// The latest input, or the start.
+    pub fn acted_at(&self) -> Moment {
+        self.acted_at
+    }
+
+    /// For an end that may come long before the next event.
+    pub fn note_end(&mut self, live: &Live) {
+        if live.has_ended() {
+            self.ended_at.get_or_insert(live.now());
+        }
+    }
+
+    /// Where there is job control, Ctrl+Z can do what only a `suspend` step does in a spec.
+    pub fn note_suspension(&mut self, live: &Live) {
+        if let Some(last) = self.events.last_mut()
+            && Key::parse("Ctrl+Z").map(Input::Key).as_ref() == Some(&last.input)
+            && live.is_suspended()
+        {
+            last.input = Input::Suspend;
+        }
+    }
+
+    fn event(&self, input: Input, live: &Live) -> Event {
         // The exit step waits for the end, not for the last drawing.
         let drawn_at = if live.has_ended() {
-            live.now()
+            self.ended_at.unwrap_or(live.now())
         } else {
             live.changed_at()
         };
-        let awaited = std::mem::take(&mut self.awaited);
+        let is_first = self.events.is_empty() && self.arrival.is_none();
         Event {
             input,
-            earlier_screens: self
-                .opening
-                .replace(Opening {
-                    is_over: true,
-                    ..Opening::default()
-                })
-                .screens
-                .into(),
+            earlier_screens: if is_first {
+                self.opening.borrow().screens.clone().into()
+            } else {
+                Vec::new()
+            },
             seen: live.frame().clone(),
-            awaited,
+            awaited: self.awaited.clone(),
             drawing_time: drawn_at.since(self.acted_at),
         }
     }
@@ -126,6 +150,7 @@ impl Transcript {
         self.awaited.push(text.into());
     }
 
+    /// An input that fails is not noted.
     pub fn deliver(&mut self, input: &Input, live: &mut Live) -> Result<(), RunError> {
         if self.events.len() >= MAX_EVENTS {
             return Err(RunError::new(
@@ -133,32 +158,37 @@ impl Transcript {
                 "the recording is too long for one spec; record it in parts",
             ));
         }
-        if !would_arrive(input, live) {
+        if *input == Input::Resize(live.frame().size) {
             return Ok(());
         }
         let event = self.event(input.clone(), live);
-        self.events.push(event);
+        self.opening.borrow_mut().is_over = true;
         let is_hidden_line = |line: LineDiscipline| {
             line.contains(LineDiscipline::LINE_MODE) && !line.contains(LineDiscipline::ECHO)
         };
-        self.at_password_prompt
-            .push(live.line_discipline().is_some_and(is_hidden_line));
-        let performed = match input.action() {
-            Some(action) => live.perform(&Step {
-                timeout: Some(INPUT_TIMEOUT),
+        let is_at_password_prompt = live.line_discipline().is_some_and(is_hidden_line);
+        if let Some(action) = input.action() {
+            let is_typed = matches!(input, Input::Text(_) | Input::Key(_) | Input::Paste(_));
+            let performed = live.perform(&Step {
+                timeout: is_typed.then_some(INPUT_TIMEOUT),
+                on: live.other_terminal(),
                 ..Step::new(action)
-            }),
-            None => Ok(()),
-        };
-        self.acted_at = live.now();
-        match performed {
-            // The target has gone meanwhile.
-            Err(error) if error.failure.category == Category::UnexpectedExit => Ok(()),
-            other => other,
+            });
+            match performed {
+                // The target has gone meanwhile.
+                Err(error) if error.failure.category == Category::UnexpectedExit => {}
+                other => other?,
+            }
         }
+        self.events.push(event);
+        self.at_password_prompt.push(is_at_password_prompt);
+        self.awaited.clear();
+        self.acted_at = live.now();
+        Ok(())
     }
 
-    pub fn finish(mut self, live: &Live) -> (Vec<Event>, Ending) {
+    /// The recording as it stands. It can go on afterwards.
+    pub fn so_far(&self, live: &Live) -> (Vec<Event>, Ending) {
         let last = self.event(Input::Snapshot, live);
         let mut passwords = BTreeMap::new();
         let events = typing::join(
@@ -176,6 +206,8 @@ impl Transcript {
             placeholders: live.placeholders().clone(),
             effects: live.effects(),
             has_git: live.has_git_repository(),
+            is_hung_up: live.is_hung_up(),
+            arrival: self.arrival.clone(),
         };
         (events, ending)
     }

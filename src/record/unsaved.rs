@@ -1,23 +1,19 @@
 //! Starting a program that has no spec yet. [`Unsaved`] holds the header of the spec that it would have.
 
-use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
 
 use super::fixture::Fixture;
-use super::job::{MAX_RECORDING_TIME, Update};
-use super::user_terminal::UserTerminal;
-use super::{DraftError, Look, RecordError, Recording, RecordingJob, Script, User, command};
+use super::{DraftError, Lead, RecordError, command, free_path};
 use crate::files::paths;
 use crate::output::{self, Stdout};
-use crate::process::ExitStatus;
 use crate::run::Options;
-use crate::spec::{NewSpec, NewWorkspace, OUTPUT, RUN_TIMEOUT, SpecError};
+use crate::spec::{Feature, NewSpec, NewWorkspace, OUTPUT, RUN_TIMEOUT, SpecError};
 use crate::suite::Selected;
-use crate::worker::Pool;
 
 /// What the command line says of the program.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Program {
     /// Empty for that of the base.
     pub command: Vec<String>,
@@ -27,6 +23,34 @@ pub struct Program {
     pub env: Vec<(String, Option<String>)>,
     pub width: Option<u16>,
     pub height: Option<u16>,
+    pub is_confined: bool,
+    pub lead: Option<Lead>,
+}
+
+impl Program {
+    /// Whether it differs from the spec that leads it.
+    pub(super) fn changes_its_spec(&self) -> bool {
+        !self.env.is_empty() || self.width.is_some() || self.height.is_some() || self.is_confined
+    }
+
+    fn extended_file(&self) -> Option<&Path> {
+        self.base
+            .as_deref()
+            .or(self.lead.as_ref().map(|lead| lead.spec.as_path()))
+    }
+}
+
+fn require_extendable(lead: &Lead) -> Result<(), RecordError> {
+    let selected = lead.load()?;
+    let version = selected.version();
+    if version.has(Feature::Sharing) {
+        return Ok(());
+    }
+    Err(RecordError::Usage(format!(
+        "{} is of version {}, which no other spec can extend; only try --from with no other flags takes it. Move it to version 5 first",
+        selected.shown,
+        version.number()
+    )))
 }
 
 pub struct Unsaved {
@@ -39,6 +63,7 @@ pub struct Unsaved {
 impl Unsaved {
     /// Paths are written as a spec at `path` needs them.
     pub fn new(program: &Program, path: &Path) -> Result<Self, RecordError> {
+        program.lead.iter().try_for_each(require_extendable)?;
         let spec_dir = paths::parent(path);
         let name = path
             .file_stem()
@@ -53,8 +78,7 @@ impl Unsaved {
         let mut header = NewSpec {
             name,
             extends: program
-                .base
-                .as_ref()
+                .extended_file()
                 .map(|base| command::path_from(spec_dir, base)),
             width: program.width,
             height: program.height,
@@ -83,19 +107,22 @@ impl Unsaved {
             .without_limits()
             .and_then(|selected| selected.spec)
             .is_ok_and(|spec| spec.header.workspace.is_some());
-        if unsaved.fixture.is_some() || !base_has_workspace {
+        // A spec's steps must find the directory that they were written for.
+        let needs_workspace = !base_has_workspace && program.lead.is_none();
+        if unsaved.fixture.is_some() || needs_workspace {
             let fixture = unsaved
                 .fixture
                 .as_ref()
                 .map(|fixture| fixture.name_in_spec.clone());
             unsaved.header.workspace = Some(NewWorkspace { fixture, cwd: None });
         }
+        unsaved.header.confine = program.is_confined.then_some(true);
         unsaved.without_limits()?;
         Ok(unsaved)
     }
 
     /// Nobody knows yet how long the user will take, or how much the program will write.
-    fn without_limits(&self) -> Result<Selected, SpecError> {
+    pub(super) fn without_limits(&self) -> Result<Selected, SpecError> {
         let header = NewSpec {
             max_output_bytes: Some(OUTPUT.max),
             run_timeout_ms: Some(RUN_TIMEOUT.max),
@@ -115,67 +142,18 @@ impl Unsaved {
         match (&self.fixture, &self.header.workspace) {
             (Some(_), _) => "a copy of the fixture",
             (None, Some(_)) => "an empty directory",
-            (None, None) => "the workspace of the base",
+            (None, None) => "the directory that the base gives it",
         }
     }
 
-    /// Shows each screen that `script` leads to. Says how the program has ended, if it has by then.
-    pub fn try_out(
-        &self,
-        script: Script,
-        show: impl FnMut(&Look),
-    ) -> Result<Option<ExitStatus>, RecordError> {
-        Ok(self.record(User::Script(script), show)?.ending.exit_status)
-    }
-
-    pub(super) fn record(
-        &self,
-        user: User,
-        mut show: impl FnMut(&Look),
-    ) -> Result<Recording, RecordError> {
-        let selected = self.without_limits()?;
-        let pool = Pool::new();
-        let cannot_use =
-            |cause: io::Error| RecordError::Run(format!("cannot use your terminal: {cause}"));
-        let mut terminal = match user {
-            User::Person { hotkey } => {
-                Some(UserTerminal::open(pool.requester(), hotkey).map_err(cannot_use)?)
-            }
-            User::Script(_) => None,
-        };
-        let job = RecordingJob {
-            sources: selected.sources.clone(),
-            options: Options {
-                notes_effects: true,
-                ..self.options()
-            },
-            user,
-        };
-        let (mut events, mut ending) = (Vec::new(), None);
-        let longest = MAX_RECORDING_TIME + Duration::from_millis(RUN_TIMEOUT.max);
-        let outcome = pool.run_alone(&job, longest, selected.blank_result(), |update| {
-            match (update, &mut terminal) {
-                (Update::Look(look), _) => show(&look),
-                // A terminal that takes no output gives no input either, and that ends the recording.
-                (Update::Screen(frame, wishes), Some(terminal)) => _ = terminal.show(frame, wishes),
-                (Update::SnapshotTaken, Some(terminal)) => terminal.announce("snapshot taken"),
-                (Update::Screen(..) | Update::SnapshotTaken, None) => {}
-                (Update::Event(event), _) => events.push(event),
-                (Update::Ended(ended), _) => ending = Some(*ended),
-            }
-        });
-        drop(terminal);
-        if let Some(path) = outcome.result.retained_path() {
-            output::warning(&format!("the workspace {path} is retained"));
-        }
-        match ending {
-            Some(ending) => Ok(Recording {
-                events,
-                ending,
-                ended_at: Instant::now(),
-            }),
-            None => Err(RecordError::of_run(outcome)),
-        }
+    /// `NAME-label.txt`, or with a number if that file exists.
+    pub(super) fn free_baseline_name(&self, label: &str) -> String {
+        let (stem, directory) = (&self.header.name, crate::snapshot::directory(&self.path));
+        let path = free_path(|suffix| directory.join(format!("{stem}-{label}{suffix}.txt")));
+        path.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
     }
 
     pub fn place_fixture(&self, stdout: &mut Stdout) -> Result<(), DraftError> {

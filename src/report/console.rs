@@ -136,6 +136,9 @@ fn describe(case: Case) -> Lines {
     }
     if result.status == Status::Failed {
         add_field("rerun", &case.command());
+        if let Some(command) = case.try_command() {
+            add_field("look", &command);
+        }
         if let Some(command) = case.review_command() {
             add_field("review", &command);
         }

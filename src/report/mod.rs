@@ -262,6 +262,15 @@ impl Case<'_> {
             .then(|| format!("playtestr review {}", self.path_in_command()))
     }
 
+    /// For a failure at a step, which can be looked at in the running program.
+    pub fn try_command(&self) -> Option<String> {
+        let (number, _) = self.result.failed_step()?;
+        let is_denied_warning =
+            self.result.category() == Some(crate::results::Category::InvalidSpec);
+        (matches!(number, crate::spec::StepNumber::Step(_)) && !is_denied_warning)
+            .then(|| format!("playtestr try --from {}", self.path_in_command()))
+    }
+
     fn path_in_command(&self) -> String {
         let path = &self.result.spec_path;
         let prefix = if path.starts_with('-') { "./" } else { "" };

@@ -40,6 +40,7 @@ pub use live::{Effect, Live, Start, longest_teardown};
 pub use outcome::{Explanation, Log, Outcome, Rewording, RunError, StepDiff, StepWarning};
 pub use prepare::Placeholders;
 use prepare::Surroundings;
+pub use prepare::launch::lacking_here;
 pub use screens::terminal_screens;
 pub use session::Rest;
 use session::Session;
@@ -63,6 +64,10 @@ pub struct Options {
     pub notes_effects: bool,
     /// The program is watched as if it had a `survives` step, and has a temporary home and temp.
     pub is_exploring: bool,
+    /// Any step may follow those of the spec, so the terminal keeps what any step could need.
+    pub is_open_ended: bool,
+    /// Ctrl+Z stops the target even if the spec has no `suspend` step.
+    pub has_job_control: bool,
     /// For every process of the spec.
     pub env: Vec<(String, String)>,
     /// Values that are used before the host's variables.

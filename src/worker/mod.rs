@@ -49,19 +49,19 @@ enum Message<U> {
     Broken(String),
 }
 
-fn line_of(message: &impl Serialize) -> io::Result<Vec<u8>> {
+pub fn line_of(message: &impl Serialize) -> io::Result<Vec<u8>> {
     let mut line = serde_json::to_vec(message)?;
     line.push(b'\n');
     Ok(line)
 }
 
-fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+pub fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
     pipe.write_all(&line_of(message)?)?;
     pipe.flush()
 }
 
 /// `None` at the end of the pipe, and for a line that is too long.
-fn read_line(pipe: &mut impl BufRead) -> Option<Vec<u8>> {
+pub fn read_line(pipe: &mut impl BufRead) -> Option<Vec<u8>> {
     let mut line = Vec::new();
     pipe.by_ref()
         .take(MAX_MESSAGE_BYTES)

@@ -237,13 +237,20 @@ impl<J: Job> Pool<J> {
 
     /// Waits for one event. `None` if that was no news, such as a cancellation.
     pub fn wait(&mut self) -> Option<News<J::Update>> {
+        self.wait_at_most(Duration::MAX)
+    }
+
+    pub fn wait_at_most(&mut self, limit: Duration) -> Option<News<J::Update>> {
         let deadline = self
             .closing_deadline
             .or_else(|| self.workers.iter().filter_map(Worker::deadline).min());
         let time_left = deadline.map_or(Duration::ZERO, |deadline| {
             deadline.saturating_duration_since(Instant::now())
         });
-        match self.events.recv_timeout(time_left.max(SHORTEST_WAIT)) {
+        match self
+            .events
+            .recv_timeout(time_left.max(SHORTEST_WAIT).min(limit))
+        {
             Ok(Event::Line(id, line)) => {
                 let worker = self
                     .workers

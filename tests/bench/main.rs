@@ -1,6 +1,8 @@
 //! `cargo bench [NAME…]`: the release binary beside a bare PTY and beside `termlens`, in alternating runs.
 
 #[cfg(unix)]
+mod authoring;
+#[cfg(unix)]
 mod costs;
 #[cfg(unix)]
 mod endless;

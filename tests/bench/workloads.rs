@@ -19,7 +19,7 @@ const MENU: Flow = Flow {
 };
 
 pub fn run(wanted: &[String]) {
-    let workloads: [(&str, fn()); 11] = [
+    let workloads: [(&str, fn()); 12] = [
         ("menu", menu),
         ("flood", flood),
         ("snapshot", snapshot),
@@ -28,6 +28,7 @@ pub fn run(wanted: &[String]) {
         ("fixture", fixture),
         ("jobs", jobs),
         ("report", report),
+        ("session", crate::authoring::session),
         ("costs", crate::costs::run),
         ("endless", crate::endless::run),
         ("recipes", crate::recipes::run),

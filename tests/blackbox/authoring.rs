@@ -4,17 +4,6 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn command_line(instructions: &[&str]) -> String {
-    shlex::try_join(
-        target(instructions)
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|word| word.as_str().unwrap()),
-    )
-    .unwrap()
-}
-
 #[test]
 fn try_prints_each_screen_with_rows_cursor_and_styles() {
     let project = Project::new();
@@ -254,4 +243,26 @@ fn a_name_that_could_steer_a_terminal_stays_text_in_an_audit() {
         .exits(1)
         .says("idle")
         .never_says("\x1b");
+}
+
+#[cfg(windows)]
+#[test]
+fn a_session_is_refused_with_a_way_out() {
+    let run = Project::new().run(&format!("try --session a -- {}", command_line(&["menu"])));
+    run.exits(2).says("sessions need Linux or macOS");
+}
+
+#[test]
+fn a_failure_names_the_command_that_opens_it_there() {
+    let steps = json!([{"expect": "selected 0"}, {"key": "j"}, {"expect": "selected 9", "timeout_ms": SHORT_MS}]);
+    let project = Project::new();
+    let run = project.test(spec(1, target(&["menu"]), json!([{"exit": "x"}])));
+    run.never_says("try --from");
+    let run = project.test(spec(5, target(&["menu"]), steps));
+    run.says("look: playtestr try --from spec.json");
+    let run = project
+        .run("try --from spec.json --keys 'j<wait:selected 2>'")
+        .exits(0);
+    run.says("spec.json:4: step 3 failed: expect \"selected 9\"")
+        .says("── where step 3 failed");
 }

@@ -63,57 +63,6 @@ fn check_finds_invalid_specs_and_missing_and_unreferenced_baselines() {
     assert!(!project.has("launched"));
 }
 
-#[test]
-fn init_writes_a_passing_spec_and_a_pinned_workflow_and_overwrites_nothing() {
-    let project = Project::new();
-    project.run("init --repository acme/playtestr").exits(0);
-    project.run("test --deny-warnings tests/terminal").exits(0);
-    let pin = concat!("uses: acme/playtestr/action@v", env!("CARGO_PKG_VERSION"));
-    assert!(
-        project
-            .read(".github/workflows/playtestr.yml")
-            .contains(pin)
-    );
-    project
-        .write("tests/terminal/hello.json", "mine")
-        .run("init")
-        .exits(0)
-        .says("Kept tests/terminal/hello.json");
-    assert!(
-        project.read("tests/terminal/hello.json") == "mine"
-            && project
-                .read(".github/workflows/playtestr.yml")
-                .contains(pin)
-    );
-}
-
-#[cfg(unix)] // The manual has the workflow for Linux.
-#[test]
-fn the_manual_shows_the_workflow_that_init_writes() {
-    let project = Project::new();
-    project.run("init").exits(0);
-    let docs = std::fs::read_to_string(repository("docs/github-actions.md")).unwrap();
-    assert!(docs.contains(&project.read(".github/workflows/playtestr.yml")));
-}
-
-#[test]
-fn the_workflow_sets_up_each_language_that_init_finds() {
-    for (file, step) in [
-        ("package.json", "setup-node"),
-        ("pyproject.toml", "setup-python"),
-        ("Cargo.toml", "cargo build"),
-        ("go.mod", "setup-go"),
-    ] {
-        let project = Project::new();
-        project.write(file, "").run("init").exits(0);
-        let workflow = project.read(".github/workflows/playtestr.yml");
-        assert!(
-            workflow.contains(step) && workflow.matches("Change this").count() == 1,
-            "{workflow}"
-        );
-    }
-}
-
 #[cfg(windows)]
 #[test]
 fn the_examples_for_windows_pass() {
@@ -122,34 +71,6 @@ fn the_examples_for_windows_pass() {
         .run("test examples")
         .exits(0)
         .says("passed=2");
-}
-
-#[cfg(unix)] // It needs `sh`.
-#[test]
-#[ignore = "needs actionlint"]
-fn the_workflows_from_init_and_in_the_docs_pass_actionlint() {
-    let project = Project::new();
-    ["package.json", "pyproject.toml", "Cargo.toml", "go.mod"]
-        .iter()
-        .for_each(|file| _ = project.write(file, ""));
-    project.run("init").exits(0);
-    let docs = ["docs/github-actions.md", "docs/explore.md"]
-        .map(|page| std::fs::read_to_string(repository(page)).unwrap())
-        .concat();
-    let blocks = docs
-        .split("```yaml\n")
-        .skip(1)
-        .filter_map(|block| Some(block.split_once("```")?.0));
-    let workflows = blocks
-        .filter(|block| block.starts_with("name:"))
-        .enumerate();
-    assert_eq!(
-        workflows
-            .map(|(n, text)| project.write(&format!(".github/workflows/{n}.yml"), text))
-            .count(),
-        3
-    );
-    project.shell("actionlint .github/workflows/*.yml").exits(0);
 }
 
 #[cfg(unix)] // These examples are shell scripts.

@@ -18,6 +18,7 @@ mod family;
 mod formats;
 #[cfg(unix)] // They depend on the bytes that the target wrote, which ConPTY rewrites.
 mod hints;
+mod init;
 mod keys;
 #[cfg(target_os = "linux")] // Only Linux says how long a process has waited for a CPU.
 mod load;
@@ -48,6 +49,8 @@ mod review;
 mod saved_reports;
 mod scaling;
 mod selection;
+#[cfg(unix)] // Windows has none.
+mod sessions;
 mod setup;
 mod sharing;
 #[cfg(unix)] // Signals, and the terminal's own echo.
@@ -60,6 +63,8 @@ mod support;
 mod trap_cases;
 #[cfg(unix)] // They are traps of Unix terminals, signals and sessions.
 mod traps;
+#[cfg(unix)] // They need `sh` and `stty`.
+mod trying;
 #[cfg(unix)] // Named pipes, signals, and bytes that ConPTY would rewrite.
 mod verdicts;
 mod version3;

@@ -36,6 +36,13 @@ pub fn target(instructions: &[&str]) -> Value {
         .collect()
 }
 
+/// As [`target`], for playtestr's own command line.
+pub fn command_line(instructions: &[&str]) -> String {
+    let command = target(instructions);
+    let words = command.as_array().unwrap().iter();
+    shlex::try_join(words.map(|word| word.as_str().unwrap())).unwrap()
+}
+
 #[cfg(unix)]
 pub fn sh(script: &str) -> Value {
     json!(["sh", "-c", script])

@@ -16,7 +16,7 @@ mod anchors;
 mod calendar;
 pub mod effects;
 #[cfg(test)]
-mod examples;
+pub(super) mod examples;
 pub mod highlights;
 pub mod masks;
 mod shapes;

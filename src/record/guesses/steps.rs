@@ -25,7 +25,7 @@ pub enum Item {
 /// The user's events, and a snapshot of the last screen that has something on it.
 fn with_closing_snapshot(recording: &Recording) -> Vec<Event> {
     let mut events = recording.events.clone();
-    if recording.exit_code().is_none() && !recording.ending.last.seen.is_blank() {
+    if recording.exit_code().is_none() && recording.ends_on_a_screen() {
         events.push(recording.ending.last.clone());
     }
     events.dedup_by(|later, earlier| {
@@ -34,7 +34,7 @@ fn with_closing_snapshot(recording: &Recording) -> Vec<Event> {
             && later.seen == earlier.seen
     });
     let last_drawn = events.iter().rposition(|event| !event.seen.is_blank());
-    if recording.ending.last.seen.is_blank()
+    if !recording.ends_on_a_screen()
         && let Some(at) = last_drawn
     {
         let is_covered =
@@ -148,7 +148,13 @@ pub fn items(recording: &Recording, present: &Present) -> Vec<(Item, Duration)> 
         let has_arrived = matches!(items.last(), Some((Item::Move { .. }, _)));
         items.extend(awaited(event));
         if event.awaited.is_empty() && !has_arrived {
-            let anchors = change_before(index, &events, &masks, present).anchors();
+            let mut change = change_before(index, &events, &masks, present);
+            if let Some(arrival) = &recording.ending.arrival
+                && index == 0
+            {
+                change.before = arrival.before.as_deref();
+            }
+            let anchors = change.anchors();
             items.extend(
                 anchors
                     .into_iter()
@@ -169,7 +175,7 @@ pub fn items(recording: &Recording, present: &Present) -> Vec<(Item, Duration)> 
             }))),
             recording.ending.last.drawing_time,
         ));
-        if !recording.ending.last.seen.is_blank() {
+        if recording.ends_on_a_screen() {
             items.push((
                 Item::Snapshot(recording.ending.last.seen.clone()),
                 Duration::ZERO,
@@ -195,6 +201,8 @@ mod tests {
             declared_secrets: Vec::new(),
             effects: Vec::new(),
             has_git: false,
+            is_hung_up: false,
+            arrival: None,
             placeholders: Default::default(),
         };
         let recording = Recording {

@@ -93,6 +93,26 @@ impl Live {
         self.session.extend_run(length);
     }
 
+    /// In place of the spec's `max_output_bytes`.
+    pub fn allow_output(&mut self, bytes: u64) {
+        self.session.allow_output(bytes);
+    }
+
+    /// What a step's `on` must be to use the terminal of the latest step.
+    pub fn other_terminal(&self) -> Option<String> {
+        let name = &self.session.terminal().name;
+        (name != crate::spec::MAIN).then(|| name.clone())
+    }
+
+    pub fn is_suspended(&self) -> bool {
+        self.session.is_suspended()
+    }
+
+    pub fn is_hung_up(&self) -> bool {
+        let program = self.session.terminal().program.as_ref();
+        program.is_some_and(|program| program.is_hung_up)
+    }
+
     pub fn pause(&mut self, length: Duration) -> Result<(), RunError> {
         self.session.wait_for_moment(self.now() + length)
     }
@@ -143,8 +163,9 @@ impl Live {
             })
     }
 
-    /// Waits until the target is ready for input and its screen has stayed the same for `window`, or for `limit`.
-    pub fn settle(&mut self, window: Duration, limit: Duration) -> Result<(), RunError> {
+    /// Waits until the target is ready for input and its screen has stayed the same for `window`. False if that has not
+    /// come about within `limit`.
+    pub fn settle(&mut self, window: Duration, limit: Duration) -> Result<bool, RunError> {
         let deadline = self.session.deadline_in(limit);
         self.session.pace(deadline)?;
         self.session.settle(
@@ -152,8 +173,7 @@ impl Live {
             deadline,
             |session| session.frame().clone(),
             |_| false,
-        )?;
-        Ok(())
+        )
     }
 
     /// Gives the next request from outside, or `None` once the screen has changed or the target has ended. Whoever

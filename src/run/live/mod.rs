@@ -105,7 +105,12 @@ impl Live {
         };
         let observers = Observers::new(start.observers, surroundings.masks.secrets_only());
         let mut live = Self {
-            session: Session::new(&surroundings.spec, deadline, observers),
+            session: Session::new(
+                &surroundings.spec,
+                options.is_open_ended,
+                deadline,
+                observers,
+            ),
             baselines: Baselines::new(crate::snapshot::directory(&start.sources[0].path), options),
             proof: Proof::new(&surroundings.spec.steps),
             surroundings,

@@ -24,6 +24,11 @@ impl Live {
         self.steps_so_far += 1;
     }
 
+    /// Skips the rest of the spec's steps, so that made-up ones are not taken for them.
+    pub fn leave_spec(&mut self) {
+        self.steps_so_far = self.steps_so_far.max(self.surroundings.spec.steps.len());
+    }
+
     pub(super) fn perform_as(&mut self, number: StepNumber, step: &Step) -> Result<(), RunError> {
         let spec = self.spec();
         self.session.choose_for(step)?;

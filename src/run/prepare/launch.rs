@@ -104,15 +104,27 @@ pub fn refuse_unsupported(spec: &Spec) -> Result<(), RunError> {
     }
 }
 
+const STREAMS: &str = "redirecting a target's streams";
+
 /// The first thing in the spec that a pseudoconsole cannot do.
 fn use_of_terminal_device(spec: &Spec) -> Option<&'static str> {
-    const STREAMS: &str = "redirecting a target's streams";
     if spec.header.target.has_streams() {
         return Some(STREAMS);
     } else if !spec.header.answers_queries {
         return Some("\"answer_queries\": false");
     }
-    spec.steps.iter().find_map(|step| match &step.action {
+    spec.steps
+        .iter()
+        .find_map(|step| step_with_terminal_device(&step.action))
+}
+
+/// What this system lacks for a step that no spec has announced.
+pub fn lacking_here(action: &Action) -> Option<&'static str> {
+    step_with_terminal_device(action).filter(|_| !process::HAS_TERMINAL_DEVICES)
+}
+
+fn step_with_terminal_device(action: &Action) -> Option<&'static str> {
+    match action {
         Action::Launch(target) if target.has_streams() => Some(STREAMS),
         Action::Open(open) if open.target.has_streams() => Some(STREAMS),
         Action::Suspend { .. } => Some("the step \"suspend\""),
@@ -122,17 +134,12 @@ fn use_of_terminal_device(spec: &Spec) -> Option<&'static str> {
             Some("sending bytes that are not UTF-8")
         }
         _ => None,
-    })
+    }
 }
 
 pub fn prepare_target(target: &Target, surroundings: &Surroundings) -> Result<Launch, RunError> {
     let mut launch = prepare(&target.command, &target.env, surroundings)?;
-    let suspends = surroundings
-        .spec
-        .steps
-        .iter()
-        .any(|step| matches!(step.action, Action::Suspend { .. }));
-    launch.is_job = suspends || process::targets_need_a_leader();
+    launch.is_job = surroundings.has_job_control || process::targets_need_a_leader();
     launch.has_pixels = surroundings.header().terminal.is_extended;
     if let Some(confine) = &surroundings.header().confine {
         launch.confinement = Some(confinement(confine, surroundings)?);

@@ -64,6 +64,7 @@ pub struct Surroundings {
     pub secrets: BTreeMap<String, String>,
     /// From the command line, for every process.
     pub extra_env: Vec<(String, String)>,
+    pub has_job_control: bool,
     pub masks: Masks,
     pub placeholders: Placeholders,
     /// The workspace at the first launch, if a step will ask what has changed.
@@ -103,7 +104,9 @@ impl Surroundings {
             resolve(start, &values)?.into()
         };
         let secrets = host.secrets.values().map(String::as_str);
+        let suspends = |step: &spec::Step| matches!(step.action, spec::Action::Suspend { .. });
         Ok(Self {
+            has_job_control: options.has_job_control || spec.steps.iter().any(suspends),
             masks: Masks::new(spec.header.masks.clone(), secrets)
                 .with_automatic(placeholders.masks()),
             spec,

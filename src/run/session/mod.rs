@@ -34,6 +34,7 @@ pub struct Session {
     tree: Tree,
     terminals: Vec<LiveTerminal>,
     chosen: usize,
+    is_open_ended: bool,
     /// Earlier launches that have left processes behind.
     retired: Vec<Program>,
     helpers: Vec<Helper>,
@@ -49,13 +50,19 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(spec: &Spec, run_deadline: Instant, observers: Observers) -> Self {
+    pub fn new(
+        spec: &Spec,
+        is_open_ended: bool,
+        run_deadline: Instant,
+        observers: Observers,
+    ) -> Self {
         Self {
             tree: Tree::default(),
             terminals: vec![LiveTerminal::new(
                 MAIN,
-                Display::new(spec, spec.header.size, observers),
+                Display::new(spec, is_open_ended, spec.header.size, observers),
             )],
+            is_open_ended,
             chosen: 0,
             is_tearing_down: false,
             guard: Default::default(),
@@ -125,6 +132,10 @@ impl Session {
 
     pub fn extend_run(&mut self, length: Duration) {
         self.limits.run_deadline += length;
+    }
+
+    pub fn allow_output(&mut self, bytes: u64) {
+        self.limits.max_output_bytes = bytes;
     }
 
     pub fn starved_for(&self) -> Duration {

@@ -33,7 +33,7 @@ impl Session {
     pub fn open(&mut self, open: &Open, spec: &Spec) {
         self.terminals.push(LiveTerminal::new(
             &open.name,
-            Display::new(spec, open.size, Observers::default()),
+            Display::new(spec, self.is_open_ended, open.size, Observers::default()),
         ));
         self.choose(self.terminals.len() - 1);
     }

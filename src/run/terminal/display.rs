@@ -45,9 +45,9 @@ struct Blueprint {
 }
 
 impl Blueprint {
-    fn of(spec: &Spec) -> Self {
+    fn of(spec: &Spec, is_open_ended: bool) -> Self {
         let actions = || spec.steps.iter().map(|step| &step.action);
-        let takes_any_step = spec.steps.is_empty();
+        let takes_any_step = is_open_ended || spec.steps.is_empty();
         let history = if actions().any(Action::reads_history) {
             History::InFrames
         } else if takes_any_step || actions().any(|action| matches!(action, Action::Resize(_))) {
@@ -103,8 +103,8 @@ pub struct Display {
 }
 
 impl Display {
-    pub fn new(spec: &Spec, size: Size, observers: Observers) -> Self {
-        let blueprint = Blueprint::of(spec);
+    pub fn new(spec: &Spec, is_open_ended: bool, size: Size, observers: Observers) -> Self {
+        let blueprint = Blueprint::of(spec, is_open_ended);
         let mut terminal = blueprint.build(size);
         let frame = terminal.frame();
         let matchers = spec.steps.iter().filter_map(|step| step.action.matcher());

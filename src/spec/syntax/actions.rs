@@ -268,19 +268,8 @@ fn typed_text(node: Node, setting: Setting) -> Parsed<String> {
 }
 
 fn hex(node: Node) -> Parsed<Vec<u8>> {
-    let digits: Option<Vec<_>> = node
-        .text()?
-        .chars()
-        .filter(|digit| *digit != ' ')
-        .map(|digit| digit.to_digit(16))
-        .collect();
-    match digits {
-        Some(digits) if !digits.is_empty() && digits.len() % 2 == 0 => Ok(digits
-            .chunks(2)
-            .map(|pair| (pair[0] * 16 + pair[1]) as u8)
-            .collect()),
-        _ => Err(node.must("have two hexadecimal digits for each byte, such as \"1b ff\"")),
-    }
+    crate::text::from_hex(&node.text()?)
+        .ok_or_else(|| node.must("have two hexadecimal digits for each byte, such as \"1b ff\""))
 }
 
 pub fn size(object: &Object, setting: Setting) -> Parsed<Size> {

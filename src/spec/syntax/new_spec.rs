@@ -31,6 +31,9 @@ pub struct NewSpec {
     pub max_output_bytes: Option<u64>,
     #[serde(skip)]
     pub masks: Vec<Mask>,
+    /// As they are written, so with any variables. They come before `steps`.
+    #[serde(skip)]
+    pub first_steps: Vec<Value>,
     #[serde(skip)]
     pub steps: Vec<Step>,
 }
@@ -76,7 +79,8 @@ impl NewSpec {
             lines.push(format!("  \"{name}\": {}", json_on_one_line(value)));
         }
         let masks: Vec<_> = self.masks.iter().map(Mask::to_json).collect();
-        let steps: Vec<_> = self.steps.iter().map(Step::to_json).collect();
+        let mut steps = self.first_steps.clone();
+        steps.extend(self.steps.iter().map(Step::to_json));
         for (name, items) in [("masks", masks), ("steps", steps)] {
             let items: Vec<_> = items
                 .iter()

@@ -1,0 +1,294 @@
+//! Printing the looks of `try`: whole, only what has changed, or only the last.
+
+use std::ops::Range;
+
+use super::{Activity, Look, Update};
+use crate::output::{BOLD, CYAN, DIM, Lines, PLAIN, RED, Stdout};
+use crate::run::BugKind;
+use crate::screen::Masks;
+use crate::spec::Area;
+use crate::terminal::{Frame, Row, Style};
+use crate::text::quote;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Print {
+    /// The whole screen after each input
+    All,
+    /// Only the rows that differ from the screen before, and a highlight that has moved
+    Changes,
+    /// The whole screen, after the last input only
+    Last,
+}
+
+pub struct Viewer<'a> {
+    stdout: &'a mut Stdout,
+    print: Print,
+    lists_styles: bool,
+    /// In a session, it may be from an earlier call.
+    previous: Option<Look>,
+    unprinted: Option<Lines>,
+}
+
+impl<'a> Viewer<'a> {
+    pub fn new(stdout: &'a mut Stdout, print: Print, lists_styles: bool) -> Self {
+        Self {
+            stdout,
+            print,
+            lists_styles,
+            previous: None,
+            unprinted: None,
+        }
+    }
+
+    pub fn watch(&mut self, update: &Update) {
+        match update {
+            Update::Arrived(arrival) => {
+                for line in arrival.failure.iter().flat_map(|failure| failure.lines()) {
+                    self.stdout.line(line);
+                }
+            }
+            Update::Earlier(look) => self.previous.clone_from(look),
+            Update::Look(look) => {
+                let earlier = self.previous.replace(look.clone());
+                let earlier = earlier.filter(|_| self.print == Print::Changes);
+                let lines = describe(
+                    look,
+                    earlier.as_ref().map(|look| &*look.frame),
+                    self.lists_styles,
+                );
+                match self.print {
+                    Print::Last => self.unprinted = Some(lines),
+                    Print::All | Print::Changes => self.stdout.print(&lines),
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Gives the last look.
+    pub fn finish(self) -> Option<Look> {
+        if let Some(lines) = &self.unprinted {
+            self.stdout.print(lines);
+        }
+        self.previous
+    }
+}
+
+/// With an `earlier` frame, only what differs from that.
+fn describe(look: &Look, earlier: Option<&Frame>, lists_styles: bool) -> Lines {
+    let mut screen = Listing {
+        frame: &look.frame,
+        masks: Masks::new(Vec::new(), look.secrets.iter().map(String::as_str)),
+        lists_styles,
+        lines: Lines::default(),
+    };
+    screen.add_title(&look.title);
+    match earlier {
+        Some(earlier) => screen.add_changes_since(earlier),
+        None => screen.add_all_rows(),
+    }
+    screen.add_activity(look);
+    screen.lines
+}
+
+struct Listing<'a> {
+    frame: &'a Frame,
+    masks: Masks,
+    lists_styles: bool,
+    lines: Lines,
+}
+
+/// The stretches of `new` whose text has stayed, but not its style.
+fn restyled(old: &Row, new: &Row) -> Vec<(Range<usize>, Style)> {
+    let has_other_style = |col: usize| {
+        let (text, style) = new.cell(col);
+        !text.trim().is_empty() && old.cell(col).1 != style
+    };
+    let mut runs = new.runs();
+    runs.retain(|(cols, _)| {
+        old.text_in(cols.clone()) == new.text_in(cols.clone()) && cols.clone().any(has_other_style)
+    });
+    runs
+}
+
+impl Listing<'_> {
+    fn add_title(&mut self, title: &str) {
+        let cursor = self.frame.cursor;
+        let visibility = if cursor.visible { "" } else { ", hidden" };
+        let facts = format!(
+            " ({}, cursor at row {} col {}{visibility})",
+            self.frame.size,
+            cursor.row + 1,
+            cursor.col + 1
+        );
+        self.lines.add(&[
+            (BOLD, &format!("── {}", self.masks.redact(title))),
+            (DIM, &facts),
+        ]);
+    }
+
+    fn listed_styles(&self, row: &Row) -> Vec<(Range<usize>, Style)> {
+        let mut runs = row.runs();
+        runs.retain(|(_, style)| self.lists_styles && *style != Style::default());
+        runs
+    }
+
+    fn style_in_words(&self, style: Style) -> String {
+        if style == Style::default() {
+            "plain".into()
+        } else {
+            self.frame
+                .describe(style, |address| self.masks.redact(address))
+        }
+    }
+
+    fn add_row(&mut self, index: usize, row: &Row) {
+        self.lines
+            .add(&[(DIM, &format!("{:3} │", index + 1)), (PLAIN, row.text())]);
+        for (cols, style) in self.listed_styles(row) {
+            let words = format!(
+                "      cols {}-{}: {}",
+                cols.start + 1,
+                cols.end,
+                self.style_in_words(style)
+            );
+            self.lines.add(&[(CYAN, &words)]);
+        }
+    }
+
+    fn add_all_rows(&mut self) {
+        let rows = self.masks.view(self.frame, &Area::SCREEN);
+        let is_used = |row: &Row| !row.text().is_empty() || !self.listed_styles(row).is_empty();
+        let used = rows.iter().rposition(is_used).map_or(0, |last| last + 1);
+        for (index, row) in rows[..used].iter().enumerate() {
+            self.add_row(index, row);
+        }
+    }
+
+    fn add_changes_since(&mut self, earlier: &Frame) {
+        let (old_rows, rows) = (
+            self.masks.view(earlier, &Area::SCREEN),
+            self.masks.view(self.frame, &Area::SCREEN),
+        );
+        let blank = Row::default();
+        let old_row = |index: usize| old_rows.get(index).unwrap_or(&blank);
+        let has_changed = |index: &usize| {
+            let (old, new) = (old_row(*index), &rows[*index]);
+            old.text() != new.text()
+                || !restyled(old, new).is_empty()
+                || self.listed_styles(old) != self.listed_styles(new)
+        };
+        let changed: Vec<_> = (0..rows.len()).filter(has_changed).collect();
+        if changed.is_empty() {
+            self.lines.add(&[(DIM, "    │no row has changed")]);
+        }
+        let is_blank = |index: usize| rows[index].text().is_empty() && !self.lists_styles;
+        let stretches: Vec<_> = changed
+            .chunk_by(|one, next| is_blank(*one) && (*one..=*next).all(is_blank))
+            .collect();
+        for stretch in stretches {
+            let index = stretch[0];
+            if let [_, .., last] = stretch {
+                self.lines.add(&[(
+                    DIM,
+                    &format!("    │rows {} to {} are blank", index + 1, last + 1),
+                )]);
+                continue;
+            }
+            self.add_row(index, &rows[index]);
+            for (cols, style) in restyled(old_row(index), &rows[index]) {
+                let text = quote(rows[index].text_in(cols).trim());
+                self.lines.add(&[(
+                    CYAN,
+                    &format!("      {text} is now {}", self.style_in_words(style)),
+                )]);
+            }
+        }
+    }
+
+    fn add_activity(&mut self, look: &Look) {
+        let mut words = match &look.activity {
+            Activity::WaitsForInput => "waiting for input".into(),
+            Activity::Busy => "busy".into(),
+            Activity::Suspended => "suspended, until <resume>".into(),
+            Activity::Gone(status, _) => format!("gone, with exit code {}", status.code()),
+        };
+        if !look.has_settled {
+            words += ", and the screen keeps changing";
+        }
+        let bug = match &look.activity {
+            Activity::Gone(_, Some(bug)) if bug.kind == BugKind::Crash => {
+                format!("; it crashed: {}", bug.place)
+            }
+            Activity::Gone(_, Some(bug)) => format!("; it left the terminal broken: {}", bug.place),
+            _ => String::new(),
+        };
+        self.lines.add(&[
+            (DIM, "    └ "),
+            (PLAIN, &words),
+            (RED, &self.masks.redact(&bug)),
+        ]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::guesses::examples::screen;
+    use super::*;
+
+    /// Without the title and the last line.
+    fn changes(before: &str, after: &str) -> Vec<String> {
+        let look = Look {
+            title: String::new(),
+            frame: screen(after),
+            secrets: vec!["hunter2".into()],
+            has_settled: true,
+            activity: Activity::Busy,
+        };
+        let text = describe(&look, Some(&screen(before)), false).plain_text();
+        let lines: Vec<_> = text.lines().map(String::from).collect();
+        lines[1..lines.len() - 1].into()
+    }
+
+    #[test]
+    fn only_rows_that_differ_are_given() {
+        assert_eq!(
+            changes("Menu\nTotal: 0", "Menu\nTotal: 4"),
+            ["  2 │Total: 4"]
+        );
+        assert_eq!(changes("Menu", "Menu"), ["    │no row has changed"]);
+    }
+
+    #[test]
+    fn a_highlight_that_has_moved_is_named() {
+        assert_eq!(
+            changes(
+                "\x1b[7mtea\x1b[0m\nmilk\nwater",
+                "tea\n\x1b[7mmilk\x1b[0m\nwater"
+            ),
+            [
+                "  1 │tea",
+                "      \"tea\" is now plain",
+                "  2 │milk",
+                "      \"milk\" is now inverse"
+            ]
+        );
+    }
+
+    #[test]
+    fn rows_that_were_cleared_take_one_line() {
+        assert_eq!(
+            changes("a\nb\n\nc\nd", "a\n\n\n\ne"),
+            ["    │rows 2 to 4 are blank", "  5 │e"]
+        );
+    }
+
+    #[test]
+    fn a_secret_stays_hidden_when_its_style_changes() {
+        assert!(
+            !changes("hunter2", "\x1b[7mhunter2")
+                .concat()
+                .contains("hunter2")
+        );
+    }
+}
