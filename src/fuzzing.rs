@@ -3,7 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use crate::run::{HelperOutput, Stream};
+use crate::process::ExitStatus;
+use crate::run::{Ending, HelperOutput, Stream, in_ending};
 use crate::screen::{Masks, holds};
 use crate::spec::{Action, Area, Detail, Ready, Values};
 use crate::suite::{Bases, Selected};
@@ -65,6 +66,7 @@ pub fn spec(bytes: &[u8]) {
     );
     for step in spec.all_steps() {
         step.to_string();
+        step.to_json();
         step.action.matcher().map(|matcher| holds(matcher, &frame));
         match &step.action {
             Action::Snapshot(snapshot) => _ = masks.snapshot_of(&frame, snapshot),
@@ -106,6 +108,39 @@ pub fn report(bytes: &[u8]) {
     let suite = saved::with_evidence(report, Path::new("no-such-evidence-root"));
     for format in [Format::Html, Format::Junit, Format::Markdown, Format::Json] {
         let _ = format.render(&suite);
+    }
+}
+
+/// A byte for the exit status, and then, parted by zero bytes: the input, the earlier output and the last output.
+pub fn crash_report(bytes: &[u8]) {
+    let [code, rest @ ..] = bytes else {
+        return;
+    };
+    let text = String::from_utf8_lossy(rest);
+    let mut parts = text.rsplitn(3, '\0');
+    let [last_output, earlier, input] = [(); 3].map(|()| parts.next().unwrap_or_default());
+    let mut terminal = Terminal::new(TerminalKind::Modern.into(), Size::DEFAULT, History::Dropped);
+    terminal.feed(crate::text::prefix(earlier, 200).as_bytes());
+    for status in [
+        ExitStatus::Code((*code).into()),
+        ExitStatus::Signal(code % 32),
+    ] {
+        let bug = in_ending(&Ending {
+            status,
+            last_output,
+            all_output: &format!("{earlier}{last_output}"),
+            input,
+            screen_before: &terminal.frame(),
+            is_confined: code % 2 == 0,
+            left_broken: Vec::new(),
+        });
+        if let Some(bug) = bug {
+            assert!(!bug.place.is_empty() && bug.place.len() < 1_000);
+            assert!(
+                status.is_crash() || !last_output.trim().is_empty(),
+                "silence is no crash"
+            );
+        }
     }
 }
 

@@ -9,9 +9,12 @@ use crate::results::{Category, SpecResult, Status, StepStatus};
 use crate::spec::{Action, Role, Spec, Step, StepNumber};
 use crate::suite::{self, Finished, Selected, Task};
 
+/// Nearly every run ends by waiting out a timeout, which needs no CPU.
+const JOBS_PER_CORE: usize = 6;
+
 #[derive(clap::Args)]
 pub struct Args {
-    /// Do N runs at once, or `auto`
+    /// Do N runs at once, or `auto` for six per core
     #[arg(long, value_name = "N", default_value = "1")]
     jobs: Jobs,
     /// Spec files, and directories to search for *.json [default: tests/terminal]
@@ -75,16 +78,6 @@ fn finding(result: &SpecResult, left_out: usize) -> Finding {
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     super::cancel_on_signals()?;
     let mut specs = super::test::select(&flags::paths_or_default(args.paths)?, &[], None)?.specs;
-    let run = |specs: &[(&Selected, Task)], doing: &str| {
-        let (progress, mut done) = (Progress::default(), 0);
-        progress.show(&format!("[0/{}] {doing}", specs.len()));
-        let runs = suite::run_quietly(specs, args.jobs.0, |_| {
-            done += 1;
-            progress.show(&format!("[{done}/{}] {doing}", specs.len()));
-        });
-        progress.show("");
-        runs
-    };
     let mut totals = Totals::default();
     specs.retain(|selected| {
         let Some(reason) = reason_to_skip(selected) else {
@@ -103,10 +96,14 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         .iter()
         .map(|selected| (selected, Task::default()))
         .collect();
-    for (selected, plain) in specs
-        .iter()
-        .zip(run(&as_they_are, "running the specs as they are"))
-    {
+    let plain_runs = run_all(
+        &as_they_are,
+        args.jobs.count(),
+        "running the specs as they are",
+        |_| {},
+    );
+    let mut passing = Vec::new();
+    for (selected, plain) in specs.iter().zip(plain_runs) {
         let (Ok(spec), Status::Passed) = (&selected.spec, plain.result.status) else {
             totals.failing += 1;
             let cause = plain
@@ -128,21 +125,16 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         for warning in &plain.explanation.warnings {
             say(stdout, YELLOW, "warning:", &warning.to_string());
         }
-        let variants = without_each_input(selected, spec);
-        let runs = run(
-            &variants,
-            &format!("leaving out each input of {}", selected.shown),
-        );
-        if crate::process::is_cancelled() {
-            return Ok(Exit::Cancelled);
-        }
-        report(
-            selected,
-            spec,
-            variants.iter().map(|(_, task)| task).zip(&runs),
-            &mut totals,
-            stdout,
-        );
+        passing.push((selected, spec));
+    }
+    audit_together(
+        &passing,
+        args.jobs.count_with(JOBS_PER_CORE),
+        &mut totals,
+        stdout,
+    );
+    if crate::process::is_cancelled() {
+        return Ok(Exit::Cancelled);
     }
     let Totals {
         audited,
@@ -162,10 +154,61 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         "Audit: specs={audited} inputs={inputs} unnoticed={unnoticed} skipped={skipped} failing={failing}{rest}"
     ));
     Ok(match unnoticed + failing + inconclusive {
-        _ if crate::process::is_cancelled() => Exit::Cancelled,
         0 if audited > 0 => Exit::Success,
         _ => Exit::Failure,
     })
+}
+
+/// `on_result` hears of each run in their order.
+fn run_all(
+    runs: &[(&Selected, Task)],
+    jobs: usize,
+    doing: &str,
+    mut on_result: impl FnMut(&Finished),
+) -> Vec<Finished> {
+    let (progress, mut done) = (Progress::default(), 0);
+    progress.show(&format!("[0/{}] {doing}", runs.len()));
+    let finished = suite::run_quietly(runs, jobs, |finished| {
+        done += 1;
+        progress.show("");
+        on_result(finished);
+        progress.show(&format!("[{done}/{}] {doing}", runs.len()));
+    });
+    progress.show("");
+    finished
+}
+
+/// No job waits for the last run of a spec. Each spec is reported as soon as its runs are in.
+fn audit_together(
+    specs: &[(&Selected, &Spec)],
+    jobs: usize,
+    totals: &mut Totals,
+    stdout: &mut Stdout,
+) {
+    let mut runs = Vec::new();
+    for (selected, spec) in specs {
+        let without = |number| Task {
+            left_out_step: Some(number),
+            ..Task::default()
+        };
+        runs.extend(audited_steps(spec).map(|number| (*selected, without(number))));
+    }
+    let mut unreported = specs.iter().peekable();
+    let mut report_complete_specs = |results: &mut Vec<SpecResult>| {
+        while let Some((selected, spec)) =
+            unreported.next_if(|(_, spec)| audited_steps(spec).count() == results.len())
+        {
+            report(selected, spec, &std::mem::take(results), totals, stdout);
+        }
+    };
+    let mut results = Vec::new();
+    report_complete_specs(&mut results);
+    run_all(&runs, jobs, "leaving out each input", |finished| {
+        if !crate::process::is_cancelled() {
+            results.push(finished.result.clone());
+            report_complete_specs(&mut results);
+        }
+    });
 }
 
 fn reason_to_skip(selected: &Selected) -> Option<&'static str> {
@@ -190,32 +233,27 @@ fn is_audited(step: &Step) -> bool {
     let is_input = matches!(step.action.role(), Role::Input | Role::Resize);
     is_input && !step.is_housekeeping && !matches!(step.action, Action::Suspend { .. })
 }
-fn without_each_input<'a>(selected: &'a Selected, spec: &Spec) -> Vec<(&'a Selected, Task)> {
-    let inputs = (1..).zip(&spec.steps).filter(|(_, step)| is_audited(step));
-    let without = |number| Task {
-        left_out_step: Some(number),
-        ..Task::default()
-    };
-    inputs
-        .map(|(number, _)| (selected, without(number)))
-        .collect()
+
+/// Their numbers.
+fn audited_steps(spec: &Spec) -> impl Iterator<Item = usize> {
+    (1..)
+        .zip(&spec.steps)
+        .filter(|(_, step)| is_audited(step))
+        .map(|(number, _)| number)
 }
 
-fn report<'a>(
+fn report(
     selected: &Selected,
     spec: &Spec,
-    runs: impl ExactSizeIterator<Item = (&'a Task, &'a Finished)>,
+    results: &[SpecResult],
     totals: &mut Totals,
     stdout: &mut Stdout,
 ) {
-    let inputs = runs.len();
+    let inputs = results.len();
     totals.audited += 1;
     totals.inputs += inputs;
     let mut are_all_noticed = true;
-    for (task, Finished { result, .. }) in runs {
-        let Some(number) = task.left_out_step else {
-            continue;
-        };
+    for (number, result) in audited_steps(spec).zip(results) {
         let step = &spec.steps[number - 1];
         let inside = step
             .definitions

@@ -96,7 +96,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         program: args.start.into_program(args.command),
         time: args.time,
         seed: args.seed.unwrap_or_else(|| fastrand::u64(..1_000_000)),
-        jobs: args.jobs.map_or(1, |jobs| jobs.0),
+        jobs: args.jobs.map_or(1, Jobs::count),
         max_findings: args.max_findings.map(|most| most as usize),
         output: args.output,
         is_confined: !args.unconfined,

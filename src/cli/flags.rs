@@ -16,16 +16,32 @@ const MAX_SESSION_NAME_BYTES: usize = 64;
 const JOBS_PER_CORE: usize = 2;
 
 #[derive(Clone, Copy)]
-pub struct Jobs(pub usize);
+pub enum Jobs {
+    Auto,
+    Exactly(usize),
+}
+
+impl Jobs {
+    pub fn count(self) -> usize {
+        self.count_with(JOBS_PER_CORE)
+    }
+
+    pub fn count_with(self, per_core: usize) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        match self {
+            Self::Auto => (per_core * cores()).min(MAX_JOBS),
+            Self::Exactly(jobs) => jobs,
+        }
+    }
+}
 
 impl FromStr for Jobs {
     type Err = CliError;
 
     fn from_str(text: &str) -> Result<Self, CliError> {
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         match text.parse() {
-            _ if text == "auto" => Ok(Self((JOBS_PER_CORE * cores()).min(MAX_JOBS))),
-            Ok(jobs @ 1..=MAX_JOBS) => Ok(Self(jobs)),
+            _ if text == "auto" => Ok(Self::Auto),
+            Ok(jobs @ 1..=MAX_JOBS) => Ok(Self::Exactly(jobs)),
             _ => Err(CliError::Usage(format!(
                 "use auto, or a number in 1..={MAX_JOBS}"
             ))),
@@ -128,7 +144,7 @@ impl ProgramArgs {
     pub fn into_program(self) -> Result<Program, CliError> {
         if !self.names_a_program() {
             return Err(CliError::Usage(
-                "a program is required: give -- COMMAND, --extends BASE or --from SPEC".into(),
+                "a program is required: give -- COMMAND, --extends BASE or --from SPEC. A session takes --env, --fixture, --confine and the size only when it starts".into(),
             ));
         }
         let last_step = self.step.map(usize::from);

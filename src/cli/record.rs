@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use super::flags::ProgramArgs;
+use super::flags::{Jobs, ProgramArgs};
 use super::{CliError, Exit, utf8_path};
 use crate::files::paths;
 use crate::output::Stdout;
@@ -26,7 +26,7 @@ pub struct Args {
     no_replay: bool,
     /// Run at most N replays at once [default: 8]
     #[arg(long, value_name = "N", conflicts_with = "no_replay")]
-    jobs: Option<super::flags::Jobs>,
+    jobs: Option<Jobs>,
     /// The key that takes a snapshot
     #[arg(long, value_name = "KEY", default_value = "Ctrl+]", value_parser = |name: &str| Key::parse(name).ok_or("use a key such as F12"))]
     hotkey: Key,
@@ -37,14 +37,14 @@ pub struct Args {
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     if std::fs::symlink_metadata(&args.output).is_ok() {
         return Err(CliError::Usage(format!(
-            "{} already exists; choose another --output",
+            "{} already exists; choose another --output, or remove it and its baselines",
             paths::display(&args.output)
         )));
     }
     let request = Request {
         output: args.output,
         replay: !args.no_replay,
-        jobs: args.jobs.map(|jobs| jobs.0),
+        jobs: args.jobs.map(Jobs::count),
     };
     super::cancel_on_signals()?;
     if let Some(name) = &args.session {

@@ -83,7 +83,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         None => {
             let specs =
                 super::test::select(&flags::paths_or_default(args.paths)?, &[], None)?.specs;
-            review::from_specs(&specs, args.env, args.jobs.0, stdout)?
+            review::from_specs(&specs, args.env, args.jobs.count(), stdout)?
         }
     };
     if args.accept.is_empty() && !process::is_cancelled() {

@@ -149,7 +149,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         ..Options::default()
     };
     let (jobs, repeat) = (
-        execution.jobs.map_or(1, |jobs| jobs.0),
+        execution.jobs.map_or(1, Jobs::count),
         execution.repeat.unwrap_or(1) as usize,
     );
     let for_github = reports.is_for_github();

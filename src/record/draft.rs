@@ -103,6 +103,15 @@ impl<'a> Draft<'a> {
             unsaved.free_baseline_name(&format!("file-{readable}"))
         };
         self.files = effects::checks(&runs, &mut self.masking, &self.present, name_for);
+        let arrival = self.recording.ending.arrival.as_ref();
+        let is_copy_untouched = runs
+            .iter()
+            .copied()
+            .flatten()
+            .all(|effect| effect.is_in_home);
+        if is_copy_untouched && arrival.is_some_and(|arrival| arrival.has_changed_files) {
+            self.files.require_no_changes();
+        }
 
         let seen: Vec<_> = self
             .recording

@@ -7,12 +7,13 @@ use crate::spec::SpecError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum RecordError {
-    #[error("--fixture {0} must be a directory that does not hold the spec")]
+    #[error(
+        "--fixture {0} must be a directory that exists, and that does not hold the spec or the working directory"
+    )]
     UnusableFixture(String),
     #[error("{}", without_unsaved_file(.0))]
     Invalid(#[from] SpecError),
-    #[error("{0}")]
-    InvalidLead(SpecError),
+
     /// The message says how to put the arguments right.
     #[error("{0}")]
     Usage(String),

@@ -35,6 +35,8 @@ pub struct Arrival {
     /// The `on` of the steps that follow.
     pub(super) terminal: Option<String>,
     pub(super) has_exited: bool,
+    /// In the fixture's copy.
+    pub(super) has_changed_files: bool,
     /// Why the next step did not pass, in several lines.
     pub failure: Option<String>,
 }
@@ -61,7 +63,13 @@ impl Lead {
         let selected = Selected::load(&self.spec);
         let steps = match &selected.spec {
             Ok(spec) => spec.steps.len(),
-            Err(error) => return Err(RecordError::InvalidLead(error.clone())),
+            Err(_) if !self.spec.exists() => {
+                return Err(RecordError::Usage(format!(
+                    "--from takes the path of a spec, and there is no {}",
+                    selected.shown
+                )));
+            }
+            Err(error) => return Err(error.clone().into()),
         };
         if self.last_step.is_some_and(|last| last > steps) {
             let problem = format!(
@@ -107,6 +115,7 @@ impl Lead {
             time: live.now().since(started),
             before,
             terminal: live.other_terminal(),
+            has_changed_files: live.effects().iter().any(|effect| !effect.is_in_home),
             has_exited: live.exit_status().is_some(),
             failure,
         })

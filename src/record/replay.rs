@@ -7,7 +7,7 @@ use super::DraftError;
 use super::draft::Draft;
 use super::guesses::masks::{self, Baseline, Sampled};
 use crate::results::{Category, Status};
-use crate::run::{Options, UpdateMode};
+use crate::run::{Effect, Options, UpdateMode};
 use crate::spec::StepNumber;
 use crate::suite::{self, Finished, Task};
 
@@ -37,7 +37,7 @@ pub fn refine(draft: &mut Draft, jobs: Option<usize>) -> Result<(), DraftError> 
         denies_warnings: true,
         jobs: jobs.unwrap_or(SIDE_BY_SIDE),
     }
-    .stabilize();
+    .refine();
     refined.inspect_err(|_| draft.start_over())
 }
 
@@ -48,6 +48,15 @@ fn progress(run: &Finished) -> usize {
         _ if run.result.status == Status::Passed => usize::MAX,
         _ => 0,
     }
+}
+
+/// What a run with no baselines has made in place of this one.
+fn replayed<'a>(baseline: &Baseline, run: &'a Finished) -> Option<&'a String> {
+    let update = run
+        .unwritten
+        .iter()
+        .find(|update| update.path.ends_with(&baseline.name))?;
+    Some(&update.text)
 }
 
 fn explain(run: &Finished, copies: usize) -> DraftError {
@@ -79,6 +88,58 @@ fn explain(run: &Finished, copies: usize) -> DraftError {
 }
 
 impl Replayer<'_, '_> {
+    fn refine(&mut self) -> Result<(), DraftError> {
+        match self.is_steady() {
+            Ok(true) => Ok(()),
+            Ok(false) | Err(DraftError::ReplayFailed { .. } | DraftError::Masking(_)) => {
+                self.stabilize()
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Whether every replay gives just what was recorded. Each is then a sample and a check at once.
+    fn is_steady(&mut self) -> Result<bool, DraftError> {
+        self.mask(&[], &[])?;
+        let wanted = self.draft.baselines()?;
+        let given_up = |draft: &Draft| draft.files.unchecked.len() + draft.masking.cautions.len();
+        let given_up_before = given_up(self.draft);
+        for copies in [1, SIDE_BY_SIDE] {
+            let runs = self.sample(copies)?;
+            let has_same_baselines = |run: &Finished| {
+                wanted
+                    .iter()
+                    .all(|baseline| replayed(baseline, run) == Some(&baseline.text))
+            };
+            if given_up(self.draft) > given_up_before || !runs.iter().all(has_same_baselines) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn sample(&mut self, copies: usize) -> Result<Vec<Finished>, DraftError> {
+        if copies == SIDE_BY_SIDE {
+            let clock_has_moved_at = self.draft.recording.ended_at + CLOCK_TICK;
+            std::thread::sleep(clock_has_moved_at.saturating_duration_since(Instant::now()));
+        }
+        self.run_to_a_pass(UpdateMode::All, copies)
+    }
+
+    /// `samples` has the replayed texts of each snapshot, and `effects` those of each replay.
+    fn mask(&mut self, samples: &[Vec<String>], effects: &[Vec<Effect>]) -> Result<(), DraftError> {
+        self.draft.check_only_text();
+        let recorded = self.draft.recorded_baselines()?;
+        let sampled = |(index, recorded)| Sampled {
+            recorded,
+            replayed: samples.get(index).map_or(&[][..], Vec::as_slice),
+        };
+        let snapshots: Vec<_> = recorded.iter().enumerate().map(sampled).collect();
+        self.draft.masking = masks::masking(&snapshots, &self.draft.present)?;
+        self.draft.check_more_than_text(effects);
+        Ok(())
+    }
+
     fn stabilize(&mut self) -> Result<(), DraftError> {
         let mut samples: Vec<Vec<String>> = Vec::new();
         let mut effects = Vec::new();
@@ -89,30 +150,14 @@ impl Replayer<'_, '_> {
             let recorded = self.draft.recorded_baselines()?;
             samples.resize(recorded.len(), Vec::new());
             for copies in [1; SAMPLES_IN_TURN].into_iter().chain([SIDE_BY_SIDE]) {
-                if copies == SIDE_BY_SIDE {
-                    std::thread::sleep(
-                        (self.draft.recording.ended_at + CLOCK_TICK)
-                            .saturating_duration_since(Instant::now()),
-                    );
-                }
-                for run in self.run_to_a_pass(UpdateMode::All, copies)? {
-                    effects.push(run.explanation.effects);
-                    for update in run.unwritten {
-                        let is_its_own =
-                            |baseline: &Baseline| update.path.ends_with(&baseline.name);
-                        if let Some(index) = recorded.iter().position(is_its_own) {
-                            samples[index].push(update.text);
-                        }
+                for run in self.sample(copies)? {
+                    for (baseline, texts) in recorded.iter().zip(&mut samples) {
+                        texts.extend(replayed(baseline, &run).cloned());
                     }
+                    effects.push(run.explanation.effects);
                 }
             }
-            let snapshots: Vec<_> = recorded
-                .iter()
-                .zip(&samples)
-                .map(|(recorded, replayed)| Sampled { recorded, replayed })
-                .collect();
-            self.draft.masking = masks::masking(&snapshots, &self.draft.present)?;
-            self.draft.check_more_than_text(&effects);
+            self.mask(&samples, &effects)?;
             match [1, SIDE_BY_SIDE]
                 .into_iter()
                 .try_for_each(|copies| self.run_to_a_pass(UpdateMode::Compare, copies).map(drop))

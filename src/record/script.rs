@@ -31,11 +31,15 @@ pub enum ScriptError {
     #[error("a < has no >; write <lt> to type a <")]
     Unclosed,
     #[error(
-        "<{0}> is no key{1}. There are also <lt>, <wait:TEXT>, <paste:TEXT>, <click:TEXT>, <click_at:ROW,COL>, \
-         <scroll_down>, <scroll_up>, <resize:100x30>, <focus:in>, <focus:out>, <background:light>, <background:dark>, \
-         <bytes:HEX>, <suspend>, <resume>, <hangup> and <snapshot>"
+        "<{0}> is no key, or lacks its value. There are keys such as <Enter>, <ArrowDown>, <F1> and <Ctrl+C>, and also <lt>, \
+         <wait:TEXT>, <paste:TEXT>, <click:TEXT>, <click_at:ROW,COL>, <scroll_down>, <scroll_up>, <resize:100x30>, \
+         <focus:in>, <focus:out>, <background:light>, <background:dark>, <bytes:HEX>, <suspend>, <resume>, <hangup> and <snapshot>"
     )]
-    Unknown(String, String),
+    Unknown(String),
+    #[error("<{0}> is no key; did you mean <{1}>?")]
+    Misspelt(String, String),
+    #[error(r"<{0}> ends at the first >; write \> for a > in its text")]
+    CutShort(String),
 }
 
 fn size(text: &str) -> Option<Size> {
@@ -89,10 +93,9 @@ fn bracketed(inside: &str) -> Result<Act, ScriptError> {
                 .and_then(|(name, value)| act_with_value(name, value)),
         },
     };
-    act.ok_or_else(|| {
-        let meant =
-            key_meant_by(inside, Version::LATEST).map(|name| format!("; did you mean <{name}>?"));
-        ScriptError::Unknown(inside.into(), meant.unwrap_or_default())
+    act.ok_or_else(|| match key_meant_by(inside, Version::LATEST) {
+        Some(meant) => ScriptError::Misspelt(inside.into(), meant),
+        None => ScriptError::Unknown(inside.into()),
     })
 }
 
@@ -116,6 +119,10 @@ impl FromStr for Script {
                     }
                     other => inside.push(other),
                 }
+            }
+            let next_bracket = characters.clone().find(|next| matches!(next, '<' | '>'));
+            if inside.starts_with("click:") && inside.contains('<') && next_bracket == Some('>') {
+                return Err(ScriptError::CutShort(inside));
             }
             match inside.as_str() {
                 "lt" => script.add_character('<'),
@@ -205,6 +212,7 @@ mod tests {
             ("<resize:0x9>", "no key"),
             ("<click_at:0,1>", "no key"),
             ("<bytes:1>", "no key"),
+            ("<click:[< OK >]>", r"write \>"),
             ("<focus:maybe>", "<focus:in>"),
         ] {
             let message = wrong.parse::<Script>().unwrap_err().to_string();

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::guesses::highlights::stands_out;
 use super::{Activity, Look, Update};
 use crate::output::{BOLD, CYAN, DIM, Lines, PLAIN, RED, Stdout};
 use crate::run::BugKind;
@@ -98,7 +99,24 @@ struct Listing<'a> {
     lines: Lines,
 }
 
-/// The stretches of `new` whose text has stayed, but not its style.
+fn has_word(row: &Row, cols: &Range<usize>) -> bool {
+    row.text_in(cols.clone()).contains(char::is_alphanumeric)
+}
+
+/// The stretches of `new` that have taken over a highlight from another row, whatever has become of their text.
+fn highlighted(old_rows: &[Row], old: &Row, new: &Row) -> Vec<(Range<usize>, Style)> {
+    let mut runs = new.runs();
+    runs.retain(|(cols, style)| {
+        let had_it = |row: &Row| row.cell(cols.start).1 == *style;
+        stands_out(*style)
+            && has_word(new, cols)
+            && !had_it(old)
+            && old_rows.iter().filter(|row| had_it(row)).count() == 1
+    });
+    runs
+}
+
+/// The words of `new` that have stayed, but not in their style.
 fn restyled(old: &Row, new: &Row) -> Vec<(Range<usize>, Style)> {
     let has_other_style = |col: usize| {
         let (text, style) = new.cell(col);
@@ -106,7 +124,9 @@ fn restyled(old: &Row, new: &Row) -> Vec<(Range<usize>, Style)> {
     };
     let mut runs = new.runs();
     runs.retain(|(cols, _)| {
-        old.text_in(cols.clone()) == new.text_in(cols.clone()) && cols.clone().any(has_other_style)
+        old.text_in(cols.clone()) == new.text_in(cols.clone())
+            && has_word(new, cols)
+            && cols.clone().any(has_other_style)
     });
     runs
 }
@@ -196,7 +216,11 @@ impl Listing<'_> {
                 continue;
             }
             self.add_row(index, &rows[index]);
-            for (cols, style) in restyled(old_row(index), &rows[index]) {
+            let mut named = restyled(old_row(index), &rows[index]);
+            named.extend(highlighted(&old_rows, old_row(index), &rows[index]));
+            named.sort_by_key(|(cols, _)| cols.start);
+            named.dedup();
+            for (cols, style) in named {
                 let text = quote(rows[index].text_in(cols).trim());
                 self.lines.add(&[(
                     CYAN,
@@ -272,6 +296,15 @@ mod tests {
                 "  2 │milk",
                 "      \"milk\" is now inverse"
             ]
+        );
+    }
+
+    #[test]
+    fn so_is_one_that_has_come_with_new_text() {
+        let lines = changes("\x1b[7mtea\x1b[0m\nmilk", "tea\n\x1b[7mjuice\x1b[0m\nmilk");
+        assert_eq!(
+            lines[2..4],
+            ["  2 │juice", "      \"juice\" is now inverse"]
         );
     }
 

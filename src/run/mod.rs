@@ -35,6 +35,8 @@ use serde::{Deserialize, Serialize};
 
 pub use bugs::{Bug, BugKind};
 #[cfg(fuzzing)]
+pub use bugs::{Ending, in_ending};
+#[cfg(fuzzing)]
 pub use helpers::{HelperOutput, Stream};
 pub use live::{Effect, Live, Start, longest_teardown};
 pub use outcome::{Explanation, Log, Outcome, Rewording, RunError, StepDiff, StepWarning};

@@ -56,6 +56,12 @@ impl Workspace {
         &self.root
     }
 
+    /// The part of its path that differs from run to run.
+    pub fn random_name(&self) -> &str {
+        let name = self.root.file_name().and_then(|name| name.to_str());
+        name.unwrap_or_default().trim_start_matches(NAME_PREFIX)
+    }
+
     pub fn fixture_copy(&self) -> PathBuf {
         self.root.join(FIXTURE)
     }

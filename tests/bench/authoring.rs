@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Project, medians, this_program};
+use crate::harness::{BINARY, Project, earlier_binary, medians, this_program};
 
 const SETTLE_WINDOW_MS: f64 = 150.0;
 
@@ -20,4 +20,43 @@ pub fn session() {
         "  a look: {look:.1} ms; a key: {:.1} ms beyond the settle window",
         key - SETTLE_WINDOW_MS
     );
+}
+
+/// Runs `work` with this binary and with any earlier one.
+fn beside_earlier(rounds: usize, work: impl Fn(&str)) {
+    let with_earlier = || earlier_binary().iter().for_each(|earlier| work(earlier));
+    let [now, earlier] = medians(rounds, [&|| work(BINARY), &with_earlier]);
+    let ratio = earlier_binary().map(|_| format!(", {:.2} of the earlier build", now / earlier));
+    println!("  {:.1} s{}", now / 1e3, ratio.unwrap_or_default());
+}
+
+/// Twelve inputs sort a table, delete a row and save it. It needs VisiData on `PATH`.
+pub fn record() {
+    let keys =
+        "<ArrowRight>]<ArrowDown><ArrowDown>d<ArrowLeft>[<ArrowDown><Ctrl+S><Ctrl+U>out.csv<Enter>";
+    beside_earlier(3, |binary| {
+        let project = Project::new(0, &[], json!({}));
+        project.write(
+            "data/fruit.csv",
+            "name,count\napple,3\npear,7\nplum,5\nfig,1\n",
+        );
+        project.exits(
+            0,
+            binary,
+            &format!(
+                "record --output t/a.json --fixture data --keys {keys} -- vd --motd-url= fruit.csv"
+            ),
+        );
+    });
+}
+
+/// It needs the recipes' programs on `PATH`. `PLAYTESTR_RECIPES` names recipes that an earlier build can read too.
+pub fn audit() {
+    let project = Project::new(0, &[], json!({}));
+    let own = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/recipes");
+    project.copy(
+        &std::env::var("PLAYTESTR_RECIPES").unwrap_or(own.into()),
+        "t",
+    );
+    beside_earlier(1, |binary| project.exits(0, binary, "audit --jobs auto t"));
 }

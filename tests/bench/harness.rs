@@ -91,6 +91,7 @@ impl Project {
         let status = Command::new(program)
             .args(arguments.split(' '))
             .current_dir(&self.0)
+            .env("DB_PASSWORD", "correct horse")
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .status();
@@ -101,6 +102,7 @@ impl Project {
         self.exits(code, BINARY, arguments);
     }
 
+    /// Does nothing if there is none.
     pub fn test_with_earlier(&self) {
         earlier_binary()
             .iter()

@@ -19,7 +19,7 @@ const MENU: Flow = Flow {
 };
 
 pub fn run(wanted: &[String]) {
-    let workloads: [(&str, fn()); 12] = [
+    let workloads: [(&str, fn()); 15] = [
         ("menu", menu),
         ("flood", flood),
         ("snapshot", snapshot),
@@ -29,6 +29,9 @@ pub fn run(wanted: &[String]) {
         ("jobs", jobs),
         ("report", report),
         ("session", crate::authoring::session),
+        ("confine", confine),
+        ("record", crate::authoring::record),
+        ("audit", crate::authoring::audit),
         ("costs", crate::costs::run),
         ("endless", crate::endless::run),
         ("recipes", crate::recipes::run),
@@ -59,15 +62,22 @@ fn project_of(count: usize, flow: &Flow, version: u8) -> Project {
 fn compare(title: &str, flow: &Flow, count: usize, rounds: usize) {
     let [xterm, modern] = [1, 4].map(|version| project_of(count, flow, version));
     let bare = || (0..count).for_each(|_| floor(flow));
+    let earlier_runs: [&dyn Fn(); 2] = [&|| xterm.test_with_earlier(), &|| {
+        modern.test_with_earlier()
+    }];
     let times = medians(
         rounds,
-        [&bare, &|| xterm.test(), &|| modern.test(), &|| {
-            xterm.test_with_earlier()
-        }],
+        [
+            &bare,
+            &|| xterm.test(),
+            earlier_runs[0],
+            &|| modern.test(),
+            earlier_runs[1],
+        ],
     );
-    let [_, of_xterm, of_modern, of_earlier] = times.map(|time| time / times[0]);
+    let [_, of_xterm, earlier_xterm, of_modern, earlier_modern] = times.map(|time| time / times[0]);
     let earlier = earlier_binary()
-        .map(|_| format!(", earlier {of_earlier:.2}"))
+        .map(|_| format!(", earlier {earlier_modern:.2} and {earlier_xterm:.2}"))
         .unwrap_or_default();
     let (floor_ms, peak) = (times[0] / count as f64, modern.usage()[0]);
     println!(
@@ -89,6 +99,18 @@ fn menu() {
         peer / 200.0,
         ours / peer
     );
+}
+
+fn confine() {
+    let steps = json!([{"expect": "ready"}, {"key": "Enter"}, {"exit": 0}]);
+    let workspace = json!({"home": "temporary", "temp": "temporary"});
+    let [free, confined] = [false, true].map(|confine| {
+        let fields =
+            json!({"version": 5, "workspace": workspace, "confine": confine, "steps": steps});
+        Project::new(200, &["print:ready", "line"], fields)
+    });
+    let [free, confined] = medians(11, [&|| free.test(), &|| confined.test()]);
+    println!("  {:.2} ms more for a spec", (confined - free) / 200.0);
 }
 
 fn flood() {

@@ -166,7 +166,7 @@ fn files_from_earlier_releases_still_open() {
         .run("check specs")
         .exits(0)
         .says("specs=3 errors=0");
-    for version in 1..=4 {
+    for version in ["1", "2", "3", "4", "5", "5-explore"] {
         let input = format!("report-v{version}.json");
         project
             .run(&format!(
@@ -179,7 +179,20 @@ fn files_from_earlier_releases_still_open() {
     project.run("test specs").exits(0).says("passed=3");
     #[cfg(unix)]
     project
-        .run("test --deny-warnings v4")
+        .run("test --deny-warnings v4 v5")
         .exits(0)
-        .says("passed=2");
+        .says("passed=4");
+    #[cfg(target_os = "linux")] // The finding is confined.
+    project
+        .run("test v5-finding")
+        .exits(1)
+        .says("category=crash step=2");
+    project
+        .run("report --input report-v5.json --evidence-root . --output page.html")
+        .exits(0);
+    assert!(
+        project
+            .read("page.html")
+            .contains("The crash: killed by SIGSEGV")
+    );
 }

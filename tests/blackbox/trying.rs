@@ -246,7 +246,7 @@ fn from_takes_all_steps_or_some() {
         .says("it is a base");
     project
         .run("try --from t/none.json")
-        .exits(1)
+        .exits(2)
         .says("t/none.json");
     project
         .run("try --step 2 -- sh cafe.sh")
@@ -300,6 +300,25 @@ fn a_recording_from_a_spec_has_both_parts_wherever_it_is_saved() {
             .replace("'Flat white' 4", "'Flat white' 5"),
     );
     project.run("test u").exits(1);
+}
+
+#[test]
+fn a_recording_that_undoes_the_specs_file_checks_that() {
+    let project = Project::new();
+    let program = "echo Ready; read line; : >note; echo Made it; read line; rm note; echo Removed it; read line";
+    project
+        .write("p.sh", program)
+        .run("record --output make.json --keys '<Enter>' -- sh p.sh")
+        .exits(0);
+    project
+        .run("record --from make.json --output remove.json --keys '<Enter>'")
+        .exits(0);
+    project.write("p.sh", program.replace("rm note; ", ""));
+    project
+        .run("test make.json remove.json")
+        .exits(1)
+        .says("remove.json status=failed category=state_assertion_failure")
+        .says("passed=1");
 }
 
 #[test]

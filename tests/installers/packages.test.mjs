@@ -32,6 +32,9 @@ function project(context) {
 async function runsASpecAndIsLeftAlone(cwd, binary, updateCommand) {
   await succeed(cwd, binary, "init");
   assert.match(await succeed(cwd, binary, "test"), /passed=1/);
+  const crashing = "while echo '[b] beans'; read -r line; do [ \"$line\" = b ] && kill -SEGV $$; done";
+  const explored = await run(binary, ["explore", "--max-findings", "1", "--", "sh", "-c", crashing], { cwd });
+  assert.ok(explored.code === 1 && explored.output.includes("FOUND crash"), explored.output);
   assert.equal((await run(binary, ["test", "no-such.json"], { cwd })).code, 2);
   const { code, output } = await run(binary, ["self-update"], { cwd, env: { PLAYTESTR_RELEASE_URL: "not an address" } });
   assert.ok(code === 1 && output.includes(updateCommand), output);

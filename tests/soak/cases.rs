@@ -29,7 +29,7 @@ pub struct Case {
 }
 
 impl Case {
-    fn new(name: &str, spec: &Value, result: &str) -> Self {
+    pub fn new(name: &str, spec: &Value, result: &str) -> Self {
         let weight = if result == "assertion_timeout" { 5 } else { 20 };
         let files = [("spec.json".into(), spec.to_string())].into();
         Self {
@@ -236,6 +236,9 @@ pub fn all(only_version_3: bool) -> Vec<Case> {
         cases.extend(PROGRAMS.map(|name| of_program(name, terminal)));
         cases.extend(quick_failures(terminal));
         cases.extend(terminal.into_iter().flat_map(with_other_processes));
+    }
+    if !only_version_3 {
+        cases.extend(crate::version5::cases());
     }
     cases
 }

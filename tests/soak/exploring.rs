@@ -1,12 +1,11 @@
 //! Signalling `explore` at random moments of its probe, search, shrinking and replays.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use crate::scratch::Scratch;
-use crate::signals::CANCELLATION_LIMIT;
+use crate::signals::Signalled;
 
 const COMMAND: &str =
     "explore --seed 1 --jobs 2 --max-findings 1 --output found --extends base.json";
@@ -27,16 +26,8 @@ pub fn soak(runs: usize) -> usize {
     let whole_run = started.elapsed();
 
     let run = || {
-        let signal = [Signal::INT, Signal::TERM, Signal::KILL][fastrand::usize(..3)];
-        let mut runner = scratch
-            .playtestr(COMMAND)
-            .stderr(std::process::Stdio::null())
-            .spawn()
-            .unwrap();
-        std::thread::sleep(whole_run.mul_f64(fastrand::f64()));
-        kill_process(Pid::from_child(&runner), signal).unwrap();
-        let signalled = Instant::now();
-        let code = runner.wait().unwrap().code();
+        let signalled = Signalled::at_random(scratch.playtestr(COMMAND), whole_run);
+        let signal = signalled.signal;
         let files = std::fs::read_dir(scratch.path("found"))
             .unwrap()
             .map(|entry| entry.unwrap().path());
@@ -44,17 +35,9 @@ pub fn soak(runs: usize) -> usize {
             path.extension()
                 .is_some_and(|end| end == "json" || end == "draft")
         });
-        let fault = scratch
-            .leaks(if code.is_none() {
-                CANCELLATION_LIMIT
-            } else {
-                Duration::ZERO
-            })
-            .or((signalled.elapsed() > CANCELLATION_LIMIT).then_some("cancelling took too long"))
-            .or((!matches!(code, None | Some(1 | 130))).then_some("the exit status was wrong"))
-            .or(specs
-                .any(|path| serde_json::from_str::<Value>(&scratch.read(path)).is_err())
-                .then_some("a finding was half written"));
+        let fault = signalled.fault(&scratch, 1).or(specs
+            .any(|path| serde_json::from_str::<Value>(&scratch.read(path)).is_err())
+            .then_some("a finding was half written"));
         fault
             .inspect(|fault| println!("FAULT of explore after {signal:?}: {fault}"))
             .is_some()

@@ -12,7 +12,11 @@ mod load;
 #[path = "../blackbox/load_cases.rs"]
 mod load_cases;
 #[cfg(target_os = "linux")]
+mod reviewing;
+#[cfg(target_os = "linux")]
 mod scratch;
+#[cfg(target_os = "linux")]
+mod sessions;
 #[cfg(target_os = "linux")]
 mod signals;
 #[cfg(target_os = "linux")]
@@ -20,6 +24,8 @@ mod signals;
 mod trap_cases;
 #[cfg(target_os = "linux")]
 mod verdicts;
+#[cfg(target_os = "linux")]
+mod version5;
 
 #[derive(clap::Parser)]
 struct Options {
@@ -57,11 +63,13 @@ fn main() {
         // Whatever playtestr leaves running then becomes a child of this process.
         rustix::process::set_child_subreaper(Some(rustix::process::getpid())).unwrap();
         fastrand::seed(seed);
-        let of_explore = if only_version_3 { 0 } else { signals / 4 };
+        let share = if only_version_3 { 0 } else { signals / 5 };
         let faults = load::soak(load_runs, &load_filter)
             + verdicts::soak(&cases::all(only_version_3), runs)
-            + signals::soak(signals - of_explore)
-            + exploring::soak(of_explore);
+            + signals::soak(signals - 3 * share)
+            + exploring::soak(share)
+            + reviewing::soak(share)
+            + sessions::soak(share);
         println!(
             "soak: {} passed, {faults} failed",
             (runs + signals).saturating_sub(faults)

@@ -79,6 +79,14 @@ fn to_ignore(effect: &Effect, runs: &[&[Effect]], present: &Present) -> Option<S
 }
 
 impl FileChecks {
+    /// For a recording that undoes what the steps before it did to the files.
+    pub fn require_no_changes(&mut self) {
+        self.steps.push(State {
+            path: place(false, ""),
+            check: Check::Changes(Changes::default()),
+        });
+    }
+
     fn add_changes(&mut self, is_in_home: bool, runs: &[&[Effect]], present: &Present) {
         let all = runs
             .iter()

@@ -2,7 +2,7 @@
 
 use crate::terminal::{Attributes, Color, Frame, Row, Style};
 
-fn stands_out(style: Style) -> bool {
+pub fn stands_out(style: Style) -> bool {
     style.attributes.contains(Attributes::INVERSE) || style.bg != Color::Default
 }
 

@@ -239,7 +239,7 @@ impl Masking {
         }
         found.extend(identifiers);
         if let Some(shape) = shapes::user_at_host(&recorded.text, present) {
-            self.caution("The screen names this machine and its user. A fixed prompt is safer than the mask.".into());
+            self.caution("The screen names this machine and its user. A fixed prompt, as with --env PS1='$ ', is safer than the mask.".into());
             found.push(shape);
         }
         self.add(

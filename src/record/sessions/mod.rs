@@ -131,9 +131,13 @@ impl Session {
     pub fn join(name: &str) -> Result<Self, RecordError> {
         let found = Self::find(name).map_err(|cause| unusable(name, cause))?;
         found.ok_or_else(|| {
-            RecordError::Usage(format!(
-                "no session {name} is open in this directory; one ends after 15 idle minutes. Start it with playtestr try --session {name} -- COMMAND"
-            ))
+            let open: Vec<_> = Self::list().into_iter().flatten().map(|(name, _)| name).collect();
+            let advice = if open.is_empty() {
+                format!("one ends after 15 idle minutes, and starts with playtestr try --session {name} -- COMMAND")
+            } else {
+                format!("these are: {}", open.join(", "))
+            };
+            RecordError::Usage(format!("no session {name} is open in this directory; {advice}"))
         })
     }
 

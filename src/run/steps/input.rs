@@ -214,15 +214,17 @@ impl Attempt<'_> {
     pub(super) fn use_mouse(&mut self, mouse: &Mouse) -> Result<(), RunError> {
         self.let_typed_text_show()?;
         let is_detailed = self.has(Feature::ExtendedInput);
+        let workspace = self.surroundings.workspace.as_ref();
+        let random_name = workspace.map(|workspace| workspace.random_name());
         loop {
             // Also after a wait: what has only just been drawn may not be listening yet.
             self.pace()?;
-            let mut obstacle = match aim(mouse, is_detailed, self.session) {
+            let mut obstacle = match aim(mouse, is_detailed, random_name, self.session) {
                 Ok(event) => return self.session.send(&event, Change::Input, self.deadline),
                 Err(obstacle) => obstacle,
             };
             let waited = self.session.wait_until(self.deadline, |session| {
-                match aim(mouse, is_detailed, session) {
+                match aim(mouse, is_detailed, random_name, session) {
                     Ok(_) => true,
                     Err(latest) => {
                         obstacle = latest;
@@ -235,10 +237,15 @@ impl Attempt<'_> {
     }
 }
 
-fn aim(mouse: &Mouse, is_detailed: bool, session: &Session) -> Result<Vec<u8>, AimError> {
-    let at = locate(&mouse.at, session.frame())?;
+fn aim(
+    mouse: &Mouse,
+    is_detailed: bool,
+    random_name: Option<&str>,
+    session: &Session,
+) -> Result<Vec<u8>, AimError> {
+    let at = locate(&mouse.at, session.frame(), random_name)?;
     let to = match &mouse.to {
-        Some(to) => locate(to, session.frame())?,
+        Some(to) => locate(to, session.frame(), random_name)?,
         None => at,
     };
     Ok(MouseEvent {
@@ -251,8 +258,30 @@ fn aim(mouse: &Mouse, is_detailed: bool, session: &Session) -> Result<Vec<u8>, A
     .encode(session.modes())?)
 }
 
+/// Once in some hundred runs, a workspace's random name holds a word such as "OK".
+fn matches_outside(
+    random_name: Option<&str>,
+    frame: &Frame,
+    search: &Search,
+) -> Vec<Vec<(usize, usize)>> {
+    let names = random_name.map_or(Vec::new(), |name| {
+        screen::find(frame, &Search::text(name), usize::MAX)
+    });
+    let mut matches = screen::find(frame, search, usize::MAX);
+    matches.retain(|cells| {
+        !names
+            .iter()
+            .any(|name| cells.iter().all(|cell| name.contains(cell)))
+    });
+    matches
+}
+
 /// Row and column on the screen, from 0. Text is hit in its middle.
-fn locate(place: &Place, frame: &Frame) -> Result<(usize, usize), AimError> {
+fn locate(
+    place: &Place,
+    frame: &Frame,
+    random_name: Option<&str>,
+) -> Result<(usize, usize), AimError> {
     match place {
         Place::Cell { row, col, area } => {
             let Window { rows, cols, .. } = Window::locate(frame, area)?;
@@ -264,14 +293,28 @@ fn locate(place: &Place, frame: &Frame) -> Result<(usize, usize), AimError> {
             };
             Ok((nth(rows, *row)? - frame.history_len(), nth(cols, *col)?))
         }
-        Place::Text(search) => match screen::find(frame, search, 2).as_slice() {
+        Place::Text(search) => match matches_outside(random_name, frame, search).as_slice() {
             [cells] if !cells.is_empty() => {
                 let (row, col) = cells[(cells.len() - 1) / 2];
                 Ok((row - frame.history_len(), col))
             }
-            [_, _] => Err(AimError::SeveralMatches),
+            [_, _, ..] => Err(AimError::SeveralMatches),
             _ => Err(Window::locate(frame, &search.area)
                 .map_or_else(AimError::from, |_| AimError::NoMatch)),
         },
     }
+}
+
+#[test]
+fn a_click_passes_over_the_workspaces_random_name() {
+    use crate::terminal::{History, Terminal, TerminalKind};
+
+    let mut terminal = Terminal::new(TerminalKind::Modern.into(), Size::DEFAULT, History::Dropped);
+    terminal.feed(b"..ace-OKixpv/fixture\r\n[ OK ]");
+    let aim_at =
+        |text, frame: &Frame| locate(&Place::Text(Search::text(text)), frame, Some("OKixpv")).ok();
+    let frame = terminal.frame();
+    assert_eq!(aim_at("OK", &frame), Some((1, 2)));
+    assert_eq!(aim_at("xp", &frame), None);
+    assert_eq!(aim_at("OKixpv/f", &frame), Some((0, 9)));
 }
