@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::Read;
-use std::sync::LazyLock;
+use std::os::unix::fs::FileExt;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use rustix::process::{Pid, getpid};
@@ -74,9 +75,68 @@ fn read_small<'a>(path: &str, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
     Some(&buffer[..length])
 }
 
+/// The files of the thread that was read last. The target's are read before every input, and opening one costs more
+/// than reading it.
+static KEPT: Mutex<Option<ThreadFiles>> = Mutex::new(None);
+const SHORT_LIST_BYTES: usize = 256;
+
+struct ThreadFiles {
+    /// `None` once it has ended, when its id may be another's.
+    thread: Option<Pid>,
+    stat: File,
+    children: Option<File>,
+}
+
+impl ThreadFiles {
+    fn open(process: Pid, thread: Pid) -> Option<Self> {
+        let open = |name| File::open(format!("/proc/{process}/task/{thread}/{name}")).ok();
+        Some(Self {
+            thread: Some(thread),
+            stat: open("stat")?,
+            children: if *LISTS_CHILDREN {
+                Some(open("children")?)
+            } else {
+                None
+            },
+        })
+    }
+}
+
+fn kept_files() -> MutexGuard<'static, Option<ThreadFiles>> {
+    KEPT.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn read_stat(process: Pid, thread: Pid, buffer: &mut [u8]) -> Option<usize> {
+    let mut kept = kept_files();
+    if let Some(files) = kept.as_mut().filter(|files| files.thread == Some(thread)) {
+        match files.stat.read_at(buffer, 0) {
+            Ok(length) => return Some(length),
+            Err(_) => files.thread = None,
+        }
+    }
+    kept.insert(ThreadFiles::open(process, thread)?)
+        .stat
+        .read_at(buffer, 0)
+        .ok()
+}
+
+/// For a thread whose `stat` has just been read. `None` if the list may be longer than one read.
+fn kept_children(thread: Pid) -> Option<Vec<Pid>> {
+    let mut buffer = [0; SHORT_LIST_BYTES];
+    let kept = kept_files();
+    let list = kept
+        .as_ref()
+        .filter(|files| files.thread == Some(thread))?
+        .children
+        .as_ref()?;
+    let length = list.read_at(&mut buffer, 0).ok()?;
+    (length < SHORT_LIST_BYTES).then(|| ids_in(&String::from_utf8_lossy(&buffer[..length])))
+}
+
 pub fn stat(process: Pid, thread: Pid) -> Option<Stat> {
     let mut buffer = [0; 1_024];
-    let line = read_small(&format!("/proc/{process}/task/{thread}/stat"), &mut buffer)?;
+    let length = read_stat(process, thread, &mut buffer)?;
+    let line = &buffer[..length];
     // The fields follow the program's name, which may hold any byte.
     let after_name = line.rsplit(|&byte| byte == b')').next()?;
     let fields: Vec<_> = std::str::from_utf8(after_name)
@@ -270,11 +330,8 @@ pub fn threads_below(roots: Vec<Pid>) -> impl Iterator<Item = Thread> {
                 .filter(|other| *other != id);
             unvisited.extend(others.map(|other| (process, other)));
         }
-        unvisited.extend(
-            children(process, id)
-                .into_iter()
-                .map(|child| (child, child)),
-        );
+        let children = kept_children(id).unwrap_or_else(|| children(process, id));
+        unvisited.extend(children.into_iter().map(|child| (child, child)));
         Some(Thread { process, id, stat })
     })
 }

@@ -14,6 +14,11 @@ use super::unix_leader::LINE_DESCRIPTOR;
 use super::{Launch, Pty, Redirects};
 
 const NOWHERE: &str = "/dev/null";
+#[cfg(target_os = "linux")]
+const CHILD_STACK_BYTES: usize = 64 << 10;
+/// playtestr handles none of the real-time signals above it.
+#[cfg(target_os = "linux")]
+const LAST_ORDINARY_SIGNAL: libc::c_int = 31;
 
 /// Pointers into strings that outlive them, in the form that `execve` takes.
 struct CArray {
@@ -86,100 +91,146 @@ pub fn start(
                 .map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat()),
         )?,
     };
-    // A working directory that cannot be opened is one that `spawn` could not return to.
-    #[cfg(target_os = "linux")]
-    if program.restraints.is_none()
-        && let Ok(own_directory) = std::fs::File::open(".")
-    {
-        std::env::set_current_dir(&launch.cwd)?;
-        let started = spawn(&program, terminal);
-        rustix::process::fchdir(own_directory)?;
-        return started;
-    }
-    fork(program, &launch.cwd, terminal)
+    spawn(program, &launch.cwd, terminal)
 }
 
-/// `posix_spawn` copies no page tables, which is a fifth of a short spec's time. Its action for changing directory
-/// needs glibc 2.29, so the caller changes its own, which no other thread here uses.
+/// What a child needs between its birth and `exec`, all made beforehand.
 #[cfg(target_os = "linux")]
-fn spawn(program: &Program, pty: Option<&Pty>) -> io::Result<Pid> {
-    let terminal = CString::new(
-        pty.map_or(NOWHERE.as_ref(), Pty::path)
-            .as_os_str()
-            .as_bytes(),
-    )?;
-    // The streams share their flags with the PTY's own descriptor, as they would with a shell's.
-    let usual_stream = pty.map_or(0, |pty| pty.slave().as_raw_fd());
-    let mut pid = 0;
-    // SAFETY: the three structures are initialised before they are used and destroyed once, and every pointer
-    // is to a local or into `program`, which outlive the calls.
-    let result = unsafe {
-        let (mut actions, mut attributes, mut ignored) = std::mem::zeroed();
-        libc::posix_spawn_file_actions_init(&mut actions);
-        libc::posix_spawnattr_init(&mut attributes);
-        libc::sigemptyset(&mut ignored);
-        libc::sigaddset(&mut ignored, libc::SIGPIPE);
-        let flags = libc::POSIX_SPAWN_SETSID as libc::c_short
-            | libc::POSIX_SPAWN_SETSIGDEF as libc::c_short;
-        let mut prepared = vec![
-            libc::posix_spawnattr_setflags(&mut attributes, flags),
-            libc::posix_spawnattr_setsigdefault(&mut attributes, &ignored),
-            // The first terminal that a session's leader opens becomes its controlling one.
-            libc::posix_spawn_file_actions_addopen(
-                &mut actions,
-                0,
-                terminal.as_ptr(),
-                libc::O_RDWR,
-                0,
-            ),
-            libc::posix_spawn_file_actions_adddup2(&mut actions, usual_stream, 1),
-            libc::posix_spawn_file_actions_adddup2(&mut actions, 1, 2),
-            libc::posix_spawn_file_actions_adddup2(&mut actions, 1, 0),
-        ];
-        for (stream, pipe) in (0..)
-            .zip(&program.redirects)
-            .chain([(LINE_DESCRIPTOR, &program.line)])
-        {
-            prepared.extend(pipe.as_ref().map(|pipe| {
-                libc::posix_spawn_file_actions_adddup2(&mut actions, pipe.as_raw_fd(), stream)
-            }));
+struct Birth<'a> {
+    program: &'a Program,
+    cwd: CString,
+    controlling: Option<std::os::fd::BorrowedFd<'a>>,
+    streams: [RawFd; 3],
+    /// The child leaves it here, since it shares this memory.
+    error: std::sync::atomic::AtomicI32,
+}
+
+#[cfg(target_os = "linux")]
+impl Birth<'_> {
+    /// In the child. It makes only system calls, and returns only if one fails.
+    fn exec(&self) -> io::Result<()> {
+        let checked = |result| {
+            if result < 0 {
+                Err(io::Error::last_os_error())
+            } else {
+                Ok(())
+            }
+        };
+        rustix::process::setsid()?;
+        if let Some(terminal) = self.controlling {
+            rustix::process::ioctl_tiocsctty(terminal)?;
         }
-        let result = prepared
-            .into_iter()
-            .find(|&result| result != 0)
-            .unwrap_or_else(|| {
-                let (argv, env) = (program.argv.as_ptr(), program.env.as_ptr());
-                libc::posix_spawn(
-                    &mut pid,
-                    program.path.as_ptr(),
-                    &actions,
-                    &attributes,
-                    argv,
-                    env,
-                )
-            });
-        libc::posix_spawn_file_actions_destroy(&mut actions);
-        libc::posix_spawnattr_destroy(&mut attributes);
-        result
-    };
-    match (result, Pid::from_raw(pid)) {
-        (0, Some(pid)) => Ok(pid),
-        _ => Err(io::Error::from_raw_os_error(result)),
+        rustix::process::chdir(self.cwd.as_c_str())?;
+        // First, since the line may take the descriptor of the ruleset.
+        if let Some(restraints) = &self.program.restraints {
+            restraints.apply()?;
+        }
+        let line = self
+            .program
+            .line
+            .iter()
+            .map(|line| (LINE_DESCRIPTOR, line.as_raw_fd()));
+        // SAFETY: the descriptors and strings belong to the parent, which keeps them until this process has left
+        // its memory. The handlers go before any signal is let in, since they would run on that memory.
+        unsafe {
+            for (wanted, descriptor) in (0..).zip(self.streams).chain(line) {
+                checked(libc::dup2(descriptor, wanted))?;
+            }
+            for signal in 1..=LAST_ORDINARY_SIGNAL {
+                libc::signal(signal, libc::SIG_DFL);
+            }
+            let mut none = std::mem::zeroed();
+            libc::sigemptyset(&mut none);
+            libc::sigprocmask(libc::SIG_SETMASK, &none, std::ptr::null_mut());
+            let Program {
+                path, argv, env, ..
+            } = self.program;
+            checked(libc::execve(
+                path.as_ptr(),
+                argv.as_ptr().cast(),
+                env.as_ptr().cast(),
+            ))
+        }
     }
 }
 
-/// `posix_spawn` can neither confine a process nor, on macOS, ask for a controlling terminal.
-fn fork(mut program: Program, cwd: &Path, terminal: Option<&Pty>) -> io::Result<Pid> {
-    use std::os::unix::process::CommandExt;
+/// As `posix_spawn`, which cannot confine a process: the child borrows this one's memory until its `exec`. Copying the
+/// page tables for a `fork` would be a fifth of a short spec's time.
+#[cfg(target_os = "linux")]
+fn spawn(program: Program, cwd: &Path, terminal: Option<&Pty>) -> io::Result<Pid> {
+    use std::sync::atomic::Ordering;
 
-    let usual_stream = match terminal {
-        Some(pty) => pty.slave().try_clone_to_owned()?,
-        None => std::fs::File::options()
+    extern "C" fn child(birth: *mut libc::c_void) -> libc::c_int {
+        // SAFETY: it is the `Birth` below, whose owner is stopped until this process execs or ends.
+        let birth = unsafe { &*birth.cast::<Birth>() };
+        let error = birth.exec().err().and_then(|error| error.raw_os_error());
+        birth
+            .error
+            .store(error.unwrap_or(libc::EINVAL), Ordering::SeqCst);
+        127
+    }
+
+    let usual_stream = usual_stream(terminal)?;
+    let stream = |number: usize| {
+        program.redirects[number]
+            .as_ref()
+            .unwrap_or(&usual_stream)
+            .as_raw_fd()
+    };
+    let birth = Birth {
+        program: &program,
+        cwd: CString::new(cwd.as_os_str().as_bytes())?,
+        controlling: terminal.map(Pty::slave),
+        streams: [0, 1, 2].map(stream),
+        error: 0.into(),
+    };
+    let mut stack = Box::<[u128]>::new_uninit_slice(CHILD_STACK_BYTES / size_of::<u128>());
+    // SAFETY: with CLONE_VFORK this thread waits until the child has stopped using `stack` and `birth`. The stack grows
+    // down from its aligned end. Signals are blocked meanwhile, so that the child starts with none let in.
+    let cloned = unsafe {
+        let (mut all, mut earlier) = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut earlier);
+        let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+        let id = libc::clone(
+            child,
+            stack.as_mut_ptr_range().end.cast(),
+            flags,
+            (&raw const birth).cast_mut().cast(),
+        );
+        let cloned = Pid::from_raw(id.max(0)).ok_or_else(io::Error::last_os_error);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &earlier, std::ptr::null_mut());
+        cloned
+    }?;
+    match birth.error.load(Ordering::SeqCst) {
+        0 => Ok(cloned),
+        error => {
+            let _ = rustix::io::retry_on_intr(|| {
+                rustix::process::waitpid(Some(cloned), rustix::process::WaitOptions::empty())
+            });
+            Err(io::Error::from_raw_os_error(error))
+        }
+    }
+}
+
+/// For each stream that is not redirected. It shares its flags with the PTY's own descriptor, as it would with a shell's.
+fn usual_stream(terminal: Option<&Pty>) -> io::Result<OwnedFd> {
+    match terminal {
+        Some(pty) => pty.slave().try_clone_to_owned(),
+        None => Ok(std::fs::File::options()
             .read(true)
             .write(true)
             .open(NOWHERE)?
-            .into(),
-    };
+            .into()),
+    }
+}
+
+/// `posix_spawn` cannot ask for a controlling terminal on macOS.
+#[cfg(not(target_os = "linux"))]
+fn spawn(mut program: Program, cwd: &Path, terminal: Option<&Pty>) -> io::Result<Pid> {
+    use std::os::unix::process::CommandExt;
+
+    let usual_stream = usual_stream(terminal)?;
     let controlling = terminal.map(|_| usual_stream.as_raw_fd());
     let mut stream = |number: usize| {
         program.redirects[number]

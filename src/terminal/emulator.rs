@@ -78,6 +78,8 @@ pub(super) struct Emulator {
     pub hidden_main: Option<Rc<Frame>>,
     pub replies: Vec<u8>,
     pub unanswered: Option<&'static str>,
+    /// It stops the parser at a place where [`Self::take_common_output`] can go on.
+    pub has_just_ended_sequence: bool,
 }
 
 fn default_tab_stops(width: u16) -> Vec<bool> {
@@ -119,6 +121,7 @@ impl Emulator {
             hidden_main: None,
             replies: Vec::new(),
             unanswered: None,
+            has_just_ended_sequence: false,
         }
     }
 
@@ -156,6 +159,26 @@ impl Emulator {
         } else {
             self.print_with_care(character);
         }
+    }
+
+    #[inline]
+    pub fn print_ascii(&mut self, text: &[u8]) {
+        let characters = text.iter().map(|byte| char::from(byte & 0x7f));
+        if self.charsets.draws_lines() || self.printing != Printing::USUAL {
+            characters.for_each(|character| self.print_character(character));
+        } else {
+            self.last_printed = characters.clone().next_back();
+            self.plain_text.extend(characters);
+        }
+    }
+
+    /// As the target counts: from 1, which 0 also stands for.
+    #[inline]
+    pub fn move_to(&mut self, row: u16, col: u16) {
+        self.apply(Operation::MoveTo(
+            self.screen_row(row.max(1)),
+            col.max(1) - 1,
+        ));
     }
 
     fn print_with_care(&mut self, character: char) {

@@ -21,6 +21,7 @@ mod queries;
 mod restored;
 mod sequences;
 mod sgr;
+mod shortcut;
 mod stream;
 mod style;
 #[cfg(test)]
@@ -223,10 +224,8 @@ impl Terminal {
             self.emulator.will_close_update = will_close_update;
             while !part.is_empty() {
                 let piece = crate::text::prefix(part, piece_bytes);
-                self.parser.advance(
-                    &mut self.emulator,
-                    &self.semicolons.hide_in(piece.as_bytes()),
-                );
+                let hidden = self.semicolons.hide_in(piece.as_bytes());
+                self.parse(&hidden);
                 self.emulator.cells().catch_up();
                 part = &part[piece.len()..];
                 if !part.is_empty() && !keep_going() {
@@ -239,6 +238,17 @@ impl Terminal {
             self.parser.advance(&mut self.emulator, b"\x1b]ignored;");
             // It may have been a clipboard write, which an earlier one must not pass for.
             self.emulator.clipboard = "".into();
+        }
+    }
+
+    fn parse(&mut self, mut bytes: &[u8]) {
+        while !bytes.is_empty() {
+            bytes = &bytes[self
+                .parser
+                .advance_until_terminated(&mut self.emulator, bytes)..];
+            if std::mem::take(&mut self.emulator.has_just_ended_sequence) {
+                bytes = self.emulator.take_common_output(bytes);
+            }
         }
     }
 

@@ -36,6 +36,11 @@ impl Perform for Emulator {
         }
     }
 
+    #[inline]
+    fn terminated(&self) -> bool {
+        self.has_just_ended_sequence
+    }
+
     fn execute(&mut self, byte: u8) {
         match byte {
             b'\x07' => self.bells += 1,
@@ -68,6 +73,7 @@ impl Perform for Emulator {
     }
 
     fn csi_dispatch(&mut self, params: &Params, intermediates: &[u8], ignore: bool, action: char) {
+        self.has_just_ended_sequence = true;
         if ignore {
             return;
         }
@@ -75,10 +81,7 @@ impl Perform for Emulator {
         let count = first.max(1);
         match (intermediates, action) {
             (b"", 'm') => self.set_pen(sgr::apply(self.pen, params, self.profile.kind)),
-            (b"", 'H' | 'f') => self.apply(Operation::MoveTo(
-                self.screen_row(count),
-                parameter(params, 1).max(1) - 1,
-            )),
+            (b"", 'H' | 'f') => self.move_to(first, parameter(params, 1)),
             (b"", '@') => self.apply(Operation::InsertCells(count)),
             (b"", 'A') => self.move_vertically(-i32::from(count)),
             (b"", 'B' | 'e') => self.move_vertically(count.into()),

@@ -9,12 +9,6 @@ pub fn apply(mut pen: Style, params: &Params, kind: TerminalKind) -> Style {
     let mut rest = params.iter();
     while let Some(values) = rest.next() {
         match *values {
-            [0] => {
-                pen = Style {
-                    link: pen.link,
-                    ..Style::default()
-                }
-            }
             [layer @ (38 | 48 | 58), ref with_colons @ ..] => {
                 match (layer, extended_color(with_colons, &mut rest)) {
                     (38, Some(color)) => pen.fg = color,
@@ -22,25 +16,40 @@ pub fn apply(mut pen: Style, params: &Params, kind: TerminalKind) -> Style {
                     _ => {}
                 }
             }
-            [code @ 30..=37] => pen.fg = Color::Indexed(code as u8 - 30),
-            [code @ 40..=47] => pen.bg = Color::Indexed(code as u8 - 40),
-            [code @ 90..=97] => pen.fg = Color::Indexed(code as u8 - 90 + 8),
-            [code @ 100..=107] => pen.bg = Color::Indexed(code as u8 - 100 + 8),
-            [39] => pen.fg = Color::Default,
-            [49] => pen.bg = Color::Default,
-            [4, 0] => pen.attributes -= Attributes::UNDERLINE,
-            [4, _] | [21] => pen.attributes |= Attributes::UNDERLINE,
-            [22] => pen.attributes -= Attributes::BOLD | Attributes::DIM,
-            [code @ 23..=29] => pen.attributes -= Attributes::set_by(code - 20),
-            [code @ 1..=9] => {
-                // A cell of `vt100` is bold or dim, whichever came last.
-                if kind == TerminalKind::Xterm && code <= 2 {
-                    pen.attributes -= Attributes::BOLD | Attributes::DIM;
-                }
-                pen.attributes |= Attributes::set_by(code);
-            }
-            _ => {}
+            _ => pen = apply_one(pen, values, kind),
         }
+    }
+    pen
+}
+
+/// For a parameter that takes no others as its values.
+#[inline]
+pub fn apply_one(mut pen: Style, values: &[u16], kind: TerminalKind) -> Style {
+    match *values {
+        [0] => {
+            pen = Style {
+                link: pen.link,
+                ..Style::default()
+            }
+        }
+        [code @ 30..=37] => pen.fg = Color::Indexed(code as u8 - 30),
+        [code @ 40..=47] => pen.bg = Color::Indexed(code as u8 - 40),
+        [code @ 90..=97] => pen.fg = Color::Indexed(code as u8 - 90 + 8),
+        [code @ 100..=107] => pen.bg = Color::Indexed(code as u8 - 100 + 8),
+        [39] => pen.fg = Color::Default,
+        [49] => pen.bg = Color::Default,
+        [4, 0] => pen.attributes -= Attributes::UNDERLINE,
+        [4, _] | [21] => pen.attributes |= Attributes::UNDERLINE,
+        [22] => pen.attributes -= Attributes::BOLD | Attributes::DIM,
+        [code @ 23..=29] => pen.attributes -= Attributes::set_by(code - 20),
+        [code @ 1..=9] => {
+            // A cell of `vt100` is bold or dim, whichever came last.
+            if kind == TerminalKind::Xterm && code <= 2 {
+                pen.attributes -= Attributes::BOLD | Attributes::DIM;
+            }
+            pen.attributes |= Attributes::set_by(code);
+        }
+        _ => {}
     }
     pen
 }
