@@ -138,12 +138,11 @@ pub fn stat(process: Pid, thread: Pid) -> Option<Stat> {
     let length = read_stat(process, thread, &mut buffer)?;
     let line = &buffer[..length];
     // The fields follow the program's name, which may hold any byte.
-    let after_name = line.rsplit(|&byte| byte == b')').next()?;
-    let fields: Vec<_> = std::str::from_utf8(after_name)
+    let after_name = &line[memchr::memrchr(b')', line)? + 1..];
+    let mut words = std::str::from_utf8(after_name)
         .ok()?
-        .split_ascii_whitespace()
-        .take(31)
-        .collect();
+        .split_ascii_whitespace();
+    let fields: [&str; 31] = std::array::from_fn(|_| words.next().unwrap_or_default());
     // By its number in proc(5), where the state is the third.
     let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
     Some(Stat {

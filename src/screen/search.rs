@@ -55,9 +55,14 @@ impl Stream {
                     .map_or(cols.start, |last| last + 1);
             }
             for col in cols.clone() {
-                composed(row.cell(col).0)
-                    .chars()
-                    .for_each(|character| push(Unit::Character(character), (index, col)));
+                let text = row.cell(col).0;
+                if let [ascii] = text.as_bytes() {
+                    push(Unit::Character(char::from(*ascii)), (index, col));
+                    continue;
+                }
+                for character in composed(text).chars() {
+                    push(Unit::Character(character), (index, col));
+                }
             }
             push(
                 if continues {
@@ -122,7 +127,14 @@ impl Stream {
     fn find_text(&self, text: &str, found: &mut dyn FnMut(Vec<Position>) -> Verdict) {
         let needle: Vec<char> = composed(text).chars().collect();
         let (mut start, mut cells) = (0, Vec::new());
+        let first = needle.first().filter(|first| **first != '\n');
         while start < self.units.len() {
+            if let (Unit::Character(character), Some(first)) = (self.units[start], first)
+                && character != *first
+            {
+                start += 1;
+                continue;
+            }
             cells.clear();
             start = match self
                 .match_at(start, &needle, &mut cells)

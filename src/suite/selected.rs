@@ -121,8 +121,9 @@ impl Selected {
         });
         match &spec {
             Ok(spec) => declared.baseline_names = spec.baseline_names().map(String::from).collect(),
-            // A search may come upon many large files that are no specs.
             Err(_) => {
+                declared.baseline_names = Declared::guess_baseline_names(&sources[0]);
+                // A search may come upon many large files that are no specs.
                 sources[0] = Rc::new(Source {
                     path: path.clone(),
                     text: String::new(),

@@ -1,12 +1,13 @@
 //! Mouse modes, and events in the protocol that the target chose.
 
-use super::{Key, KeyCode, Modes, Modifiers};
+use super::{CELL_PIXELS, Key, KeyCode, Modes, Modifiers};
 
 const TRACKING_MODES: [u16; 4] = [9, 1000, 1002, 1003];
 const UTF8: u16 = 1005;
 const SGR: u16 = 1006;
 const URXVT: u16 = 1015;
-const ENCODING_MODES: [u16; 3] = [UTF8, SGR, URXVT];
+pub(super) const SGR_PIXELS: u16 = 1016;
+const ENCODING_MODES: [u16; 4] = [UTF8, SGR, URXVT, SGR_PIXELS];
 const RELEASE: u32 = 3;
 const MOTION: u32 = 32;
 
@@ -124,6 +125,10 @@ pub struct MouseMode {
     encoding: Option<u16>,
 }
 
+fn middle_pixel(cell: usize, cell_pixels: u16) -> u32 {
+    cell as u32 * u32::from(cell_pixels) + u32::from(cell_pixels / 2)
+}
+
 impl MouseMode {
     pub fn turn_on(&mut self, mode: u16) {
         if TRACKING_MODES.contains(&mode) {
@@ -182,10 +187,16 @@ impl MouseMode {
         for (button, (row, col), pressed) in
             events.into_iter().filter(|event| event.2 || tracking != 9)
         {
-            let (x, y) = (col as u32 + 1, row as u32 + 1);
+            let (x, y) = match self.encoding {
+                Some(SGR_PIXELS) => (
+                    middle_pixel(col, CELL_PIXELS.width),
+                    middle_pixel(row, CELL_PIXELS.height),
+                ),
+                _ => (col as u32 + 1, row as u32 + 1),
+            };
             let legacy_button = if pressed { button } else { RELEASE } + event.modifier_bits();
             let button = button + event.modifier_bits();
-            if self.encoding == Some(SGR) {
+            if matches!(self.encoding, Some(SGR | SGR_PIXELS)) {
                 bytes.extend(
                     format!("\x1b[<{button};{x};{y}{}", if pressed { 'M' } else { 'm' }).bytes(),
                 );

@@ -3,6 +3,7 @@
 use vte::Params;
 
 use super::emulator::{Emulator, Update};
+use super::mouse::SGR_PIXELS;
 use super::sequences::parameter;
 use super::{Background, CELL_PIXELS, TerminalKind};
 
@@ -102,6 +103,7 @@ impl Emulator {
             2004 => self.modes.bracketed_paste,
             2026 => matches!(self.update, Update::Open { .. }),
             2027 if self.profile.kind == TerminalKind::Modern => true,
+            SGR_PIXELS if !self.profile.is_extended => return None,
             _ => return self.modes.mouse.is_set(mode),
         })
     }

@@ -5,6 +5,7 @@ use vte::{Params, Perform};
 
 use super::cells::{Extent, Margins, Operation};
 use super::emulator::{Emulator, Switch, Update};
+use super::mouse::SGR_PIXELS;
 use super::stream::HIDDEN_SEMICOLON;
 use super::{CursorShape, KittyFlags, Style, TerminalKind, sgr};
 
@@ -277,6 +278,7 @@ impl Emulator {
             (2004, _) => self.modes.bracketed_paste = is_set,
             (2026, true) => self.begin_update(),
             (2026, false) => self.update = Update::Closed,
+            (SGR_PIXELS, _) if !self.profile.is_extended => {}
             (_, true) => self.modes.mouse.turn_on(mode),
             (_, false) => self.modes.mouse.turn_off(mode),
         }

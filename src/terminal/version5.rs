@@ -195,3 +195,28 @@ fn mouse_events_have_modifiers_every_cell_of_a_drag_and_arrows_for_the_wheel() {
         None
     );
 }
+
+/// Textual asks for them as soon as it hears of the terminal's pixels, and would take cells for pixels.
+#[test]
+fn the_mouse_is_reported_in_pixels_only_from_version_5() {
+    let event = MouseEvent {
+        action: MouseAction::ScrollUp,
+        at: (2, 7),
+        to: (2, 7),
+        modifiers: Modifiers::empty(),
+        is_detailed: true,
+    };
+    let sent = |is_extended| {
+        event
+            .encode(after(b"\x1b[?1003;1006;1016h", is_extended).modes())
+            .unwrap()
+    };
+    assert_eq!(
+        [sent(true), sent(false)],
+        [&b"\x1b[<64;75;50M"[..], b"\x1b[<64;8;3M"]
+    );
+    assert_eq!(
+        [true, false].map(|is_extended| replies("^[[?1016$p", is_extended)),
+        ["^[[?1016;2$y", "^[[?1016;0$y"]
+    );
+}

@@ -52,11 +52,6 @@ pub fn record() {
 
 /// It needs the recipes' programs on `PATH`. `PLAYTESTR_RECIPES` names recipes that an earlier build can read too.
 pub fn audit() {
-    let project = Project::new(0, &[], json!({}));
-    let own = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/recipes");
-    project.copy(
-        &std::env::var("PLAYTESTR_RECIPES").unwrap_or(own.into()),
-        "t",
-    );
+    let project = crate::recipes::project_with(std::env::var("PLAYTESTR_RECIPES").ok());
     beside_earlier(1, |binary| project.exits(0, binary, "audit --jobs auto t"));
 }

@@ -19,9 +19,17 @@ fn part_of(step: &Value) -> &'static str {
     }
 }
 
-pub fn run() {
+/// The recipes in `t`, but for the one that needs a database server.
+pub fn project_with(directory: Option<String>) -> Project {
     let project = Project::new(0, &[], json!({}));
-    project.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/recipes"), "t");
+    let own = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/recipes");
+    project.copy(directory.as_deref().unwrap_or(own), "t");
+    project.exits(0, "rm", "-f t/database.json");
+    project
+}
+
+pub fn run() {
+    let project = project_with(None);
     let test = |flags: [&str; 2]| {
         let mut command = Command::new(BINARY);
         command

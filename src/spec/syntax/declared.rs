@@ -12,6 +12,7 @@ pub struct Declared {
     pub name: Option<String>,
     pub fixture: Option<String>,
     pub has_steps: bool,
+    /// Left empty by [`Self::read`]: they come from the valid spec, or else from [`Self::guess_baseline_names`].
     pub baseline_names: Vec<String>,
     /// The base's path, and an error that points at it, whose cause the caller completes.
     pub extends: Option<(String, SpecError)>,
@@ -26,15 +27,6 @@ impl Declared {
             return Self::default();
         };
         let field = |name| Node::find(&entries, name);
-        let baseline_name = |step: Node| {
-            let snapshot = step
-                .peek("snapshot")
-                .or_else(|| step.peek("state")?.peek("snapshot"))?;
-            files::baseline_name(snapshot.peek("name").unwrap_or(snapshot)).ok()
-        };
-        let steps = field("steps")
-            .and_then(|steps| steps.items().ok())
-            .unwrap_or_default();
         let version = field("version").and_then(|node| header::version(node).ok());
         let extends = if version.is_some_and(|version| version.has(Feature::Sharing)) {
             field("extends")
@@ -47,13 +39,26 @@ impl Declared {
             fixture: field("workspace")
                 .and_then(|workspace| header::fixture(workspace.peek("fixture")?).ok()),
             has_steps: field("steps").is_some(),
-            baseline_names: steps
-                .into_iter()
-                .take(2 * steps::MAX_STEPS)
-                .filter_map(baseline_name)
-                .collect(),
+            baseline_names: Vec::new(),
             extends: extends.and_then(|node| Some((node.text().ok()?, node.error("")))),
         }
+    }
+
+    pub fn guess_baseline_names(source: &Source) -> Vec<String> {
+        let Ok(file) = File::new(source, 0) else {
+            return Vec::new();
+        };
+        let baseline_name = |step: Node| {
+            let snapshot = step
+                .peek("snapshot")
+                .or_else(|| step.peek("state")?.peek("snapshot"))?;
+            files::baseline_name(snapshot.peek("name").unwrap_or(snapshot)).ok()
+        };
+        let steps = Node::root(&file)
+            .peek("steps")
+            .and_then(|steps| steps.items().ok());
+        let steps = steps.into_iter().flatten().take(2 * steps::MAX_STEPS);
+        steps.filter_map(baseline_name).collect()
     }
 }
 
