@@ -47,7 +47,7 @@ fn is_about_as_short(project: &Project, recorded: &[Value], careful: Value) {
     project
         .test_with(
             "--update --deny-warnings",
-            with(careful, json!({"version": 4})),
+            with(careful, json!({"version": 5})),
         )
         .passes();
 }
