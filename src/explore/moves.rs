@@ -1,14 +1,16 @@
 //! The kinds of move, and how one of each is made up. A move is a few inputs that belong together.
 
+mod keys;
+mod view;
+
 use fastrand::Rng;
 
-use super::hints;
 use super::input::{Input, Spot};
-use super::reading::Segment;
-use super::texts::{self, Sources, pick};
-use crate::spec::Header;
-use crate::terminal::{Frame, Key, KeyCode, Modes, MouseAction, Size};
-use unicode_width::UnicodeWidthStr;
+use super::texts::{self, pick};
+use crate::terminal::{KeyCode, MouseAction, Size};
+pub use keys::{BURST_KEYS, CHANGING, press};
+use keys::{CONFIRMATION, NAVIGATION, character, chord, edits, one_of};
+pub use view::View;
 
 pub type Move = Vec<Input>;
 
@@ -38,62 +40,8 @@ pub enum Kind {
     Again,
 }
 
-const NAVIGATION: &str = "ArrowDown ArrowDown ArrowDown ArrowUp ArrowUp ArrowRight ArrowRight ArrowLeft ArrowLeft Tab Tab Shift+Tab Home End PageUp PageDown";
-const CONFIRMATION: &str = "Enter Enter Enter Enter Enter Enter Enter Space Space Space Space Tab y y Backspace Delete Escape";
-pub const CHANGING: &str = "Backspace Delete Enter Tab Ctrl+K Ctrl+U Ctrl+W Ctrl+Y Ctrl+T Ctrl+V Ctrl+X Ctrl+Z Alt+d Alt+Backspace";
-const POSITIONING: &str = "Home End ArrowLeft ArrowUp Ctrl+A Ctrl+E Ctrl+C Ctrl+R Alt+b Alt+f Shift+ArrowLeft Shift+ArrowRight Shift+ArrowUp Shift+ArrowDown Shift+Home Shift+End";
-const UNDOING: &str = "Ctrl+Z Ctrl+Z Ctrl+Z Ctrl+Z Alt+u Ctrl+_";
-pub const BURST_KEYS: [(&str, KeyCode); 9] = [
-    ("\r", KeyCode::Enter),
-    ("\t", KeyCode::Tab),
-    ("\x7f", KeyCode::Backspace),
-    (" ", KeyCode::Character(' ')),
-    ("j", KeyCode::Character('j')),
-    ("\x1b[A", KeyCode::ArrowUp),
-    ("\x1b[B", KeyCode::ArrowDown),
-    ("\x1b[C", KeyCode::ArrowRight),
-    ("\x1b[D", KeyCode::ArrowLeft),
-];
-
-const DELETING: &str = "Backspace Ctrl+W Ctrl+U Ctrl+K Ctrl+A Home Alt+Backspace Tab";
 const CLEARING_PRESSES: usize = 8;
 pub const MAX_KEYS_TO_REPEAT: usize = 12;
-
-/// What a move is made from.
-pub struct View<'a> {
-    pub frame: &'a Frame,
-    pub modes: Modes,
-    pub is_line_mode: bool,
-    pub header: &'a Header,
-    pub sources: Sources<'a>,
-    pub earlier_moves: &'a [Move],
-    pub shape: u64,
-    pub prompt: Option<u64>,
-    /// How many characters have been typed since the latest Enter.
-    pub unsubmitted: usize,
-}
-
-pub fn press(name: &str, times: usize) -> Input {
-    Input::Key(
-        Key::parse(name).expect("the name is one of this file's"),
-        times,
-    )
-}
-
-fn one_of(names: &'static str, random: &mut Rng) -> &'static str {
-    let names: Vec<_> = names.split_whitespace().collect();
-    names[random.usize(..names.len())]
-}
-
-fn character(random: &mut Rng) -> char {
-    match random.u8(..10) {
-        0..6 => random.lowercase(),
-        6 => random.uppercase(),
-        7 => random.digit(10),
-        8 => *pick(&[':', '/', '?', ' '], random),
-        _ => random.char('!'..='~'),
-    }
-}
 
 impl Kind {
     /// How much of a search it gets before anything is known of the program.
@@ -209,236 +157,6 @@ impl Kind {
                     .collect()
             }
         })
-    }
-}
-
-fn edits(random: &mut Rng) -> Move {
-    let (mut keys, mut names) = (Vec::new(), POSITIONING);
-    for _ in 0..random.usize(2..=6) {
-        names = match random.u8(..10) {
-            0..3 if names == CHANGING => UNDOING,
-            ..8 => CHANGING,
-            _ => POSITIONING,
-        };
-        keys.push(press(one_of(names, random), 1));
-    }
-    keys
-}
-
-fn chord(random: &mut Rng) -> Input {
-    let name = match random.u8(..10) {
-        0..4 => format!(
-            "Alt+{}",
-            character(random).to_string().replace(' ', "Space")
-        ),
-        4..7 => format!("F{}", random.u8(1..=12)),
-        7 => one_of(
-            "Insert Escape Ctrl+Space Ctrl+] Ctrl+_ Alt+Enter Shift+Enter Ctrl+Delete",
-            random,
-        )
-        .into(),
-        _ => format!(
-            "{}+{}",
-            one_of("Shift Ctrl Alt Ctrl+Shift", random),
-            one_of("ArrowUp ArrowDown ArrowLeft ArrowRight Home End", random)
-        ),
-    };
-    press(&name, 1)
-}
-
-impl View<'_> {
-    /// In line mode, the program gets nothing before Enter.
-    fn submitted(&self, input: Input, random: &mut Rng) -> Move {
-        if self.is_line_mode && random.u8(..10) > 0 {
-            vec![input, press("Enter", 1)]
-        } else {
-            vec![input]
-        }
-    }
-
-    fn hint(&self, random: &mut Rng) -> Option<Key> {
-        // A help page names the keys of other screens.
-        if random.u8(..5) == 0 {
-            return random.choice(&self.sources.lexicon.keys).copied();
-        }
-        random.choice(
-            self.sources
-                .segments
-                .iter()
-                .flat_map(|segment| hints::keys_in(&segment.text))
-                .collect::<Vec<_>>(),
-        )
-    }
-
-    pub fn typed_words(&self) -> Vec<&str> {
-        let texts = self.earlier_moves.iter().flatten().filter_map(|input| {
-            if let Input::Text(text) = input {
-                Some(text)
-            } else {
-                None
-            }
-        });
-        texts
-            .rev()
-            .take(5)
-            .flat_map(|text| text.split_whitespace())
-            .collect()
-    }
-
-    /// Moves some way through a list, and chooses.
-    fn selection(&self, random: &mut Rng) -> Move {
-        let furthest = *pick(&[3, 6, 6, 12], random);
-        let distance = random.usize(1..=furthest.min(self.sources.segments.len().max(1)));
-        let towards = one_of(
-            "ArrowDown ArrowDown ArrowDown ArrowDown ArrowDown ArrowDown Tab Tab ArrowRight ArrowUp j",
-            random,
-        );
-        vec![
-            press(towards, distance),
-            press(one_of("Enter Enter Enter Enter Space", random), 1),
-        ]
-    }
-
-    /// A field may hold a default that has to go first.
-    fn filling(&self, text: Input, random: &mut Rng) -> Move {
-        let clearing = (!self.is_line_mode && random.u8(..6) == 0)
-            .then(|| press("Backspace", CLEARING_PRESSES));
-        let ending = match random.u8(..20) {
-            _ if self.is_line_mode => Some("Enter"),
-            0..10 if matches!(text, Input::Burst(_)) => Some(one_of(DELETING, random)),
-            ..12 => Some("Enter"),
-            12..14 => Some("Tab"),
-            14 => Some("Space"),
-            15..17 => Some(one_of(CHANGING, random)),
-            _ => None,
-        };
-        clearing
-            .into_iter()
-            .chain([text])
-            .chain(ending.map(|name| press(name, 1)))
-            .collect()
-    }
-
-    fn text_spot(&self, random: &mut Rng) -> Option<Spot> {
-        let segment = random.choice(self.sources.segments)?;
-        let words: Vec<_> = segment
-            .text
-            .split(' ')
-            .filter(|word| word.contains(char::is_alphabetic))
-            .collect();
-        let text = match random.choice(&words) {
-            Some(word) if words.len() > 2 || random.u8(..3) == 0 => word,
-            _ => segment.text.as_str(),
-        };
-        Some(self.spot_of(text, segment, random))
-    }
-
-    /// By its text where that has one match, since a spec then says what it clicks. `text` is a part of `segment`.
-    pub fn spot_of(&self, text: &str, segment: &Segment, random: &mut Rng) -> Spot {
-        let is_steady = segment.phrase.is_some()
-            && !text.contains(char::is_numeric)
-            && !self.sources.noise.is_private(text);
-        let shown = || {
-            self.sources
-                .segments
-                .iter()
-                .map(|segment| segment.text.matches(text).count())
-                .sum::<usize>()
-        };
-        if is_steady && shown() == 1 {
-            return Spot::Text(text.into());
-        }
-        let before = segment.text.split(text).next().unwrap_or_default();
-        Spot::Cell(
-            segment.row,
-            segment.cols.start + before.width() + random.usize(..text.width().max(1)),
-        )
-    }
-
-    fn other_mouse(&self, random: &mut Rng) -> Input {
-        let Size { width, height } = self.frame.size;
-        let along = |length: u16, random: &mut Rng| {
-            usize::from(*pick(
-                &[
-                    0,
-                    length - 1,
-                    random.u16(..length),
-                    random.u16(..length),
-                    random.u16(..length),
-                ],
-                random,
-            ))
-        };
-        let cell =
-            |random: &mut Rng| Spot::Cell(along(height, random), along(width.min(200), random));
-        let action = if random.u8(..4) == 0 {
-            MouseAction::Click
-        } else {
-            pick(&MouseAction::NAMED, random).1
-        };
-        let at = self
-            .text_spot(random)
-            .filter(|_| action != MouseAction::Click && random.bool())
-            .unwrap_or_else(|| cell(random));
-        Input::Mouse(
-            action,
-            at,
-            (action == MouseAction::Drag).then(|| cell(random)),
-        )
-    }
-
-    /// A position that was fine at one size may be out of range at the next.
-    pub fn visit_to(&self, size: Size, random: &mut Rng) -> Move {
-        let meanwhile = random.bool().then(|| {
-            press(
-                one_of("End End PageDown ArrowDown ArrowUp Tab a", random),
-                1,
-            )
-        });
-        [Input::Resize(size)]
-            .into_iter()
-            .chain(meanwhile)
-            .chain([Input::Resize(self.header.size)])
-            .collect()
-    }
-
-    fn odd_size(&self, random: &mut Rng) -> Size {
-        let (usual, least) = (
-            self.header.size,
-            self.header.steering.min_size.unwrap_or(Size {
-                width: 1,
-                height: 1,
-            }),
-        );
-        let width = *pick(
-            &[
-                1,
-                2,
-                3,
-                4,
-                5,
-                8,
-                random.u16(6..=20),
-                random.u16(20..=80),
-                200,
-                400,
-            ],
-            random,
-        );
-        let height = *pick(&[1, 1, 2, 3, 4, random.u16(5..=24), 60, 150], random);
-        let (width, height) = *pick(
-            &[
-                (width, usual.height),
-                (usual.width, height),
-                (width, height),
-            ],
-            random,
-        );
-        Size::clamped(
-            width.max(least.width),
-            height.max(least.height),
-            self.header.terminal,
-        )
     }
 }
 

@@ -15,6 +15,11 @@ const TOKEN_SLACK: usize = 3;
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| compiled(r"\w+|[^\w\s\u{2500}-\u{259f}]"));
 
+fn is_paired(text: &str) -> bool {
+    let count = |mark| text.matches(mark).count();
+    count('"').is_multiple_of(2) && count('(') == count(')') && count('[') == count(']')
+}
+
 /// By letters, or by whole tokens where one word has given way to another.
 fn likeness(wanted: &str, found: &str) -> f64 {
     let [ours, theirs] = [wanted, found].map(|text| {
@@ -29,7 +34,9 @@ fn likeness(wanted: &str, found: &str) -> f64 {
     let by_letters = strsim::normalized_levenshtein(&wanted.to_lowercase(), &found.to_lowercase());
     // Of two that are equally like it, one that has lost a word checks less.
     let lost_tokens = ours.len().saturating_sub(theirs.len()) as f64;
-    by_letters.max(by_tokens) * 0.9 + by_letters.min(by_tokens) * 0.1 - lost_tokens * 0.03
+    let is_cut_short = is_paired(wanted) && !is_paired(found);
+    let penalty = lost_tokens * 0.03 + if is_cut_short { 0.15 } else { 0.0 };
+    by_letters.max(by_tokens) * 0.9 + by_letters.min(by_tokens) * 0.1 - penalty
 }
 
 fn best_in<'a>(line: &'a str, wanted: &str) -> Option<(f64, &'a str)> {
@@ -85,6 +92,12 @@ fn one_near_match_is_a_rewording_and_two_are_none() {
             "OK. Saved all 3 files today",
             Some("Saved all 3 files"),
         ),
+        (
+            "No match for pear",
+            "No match for \"pear\"",
+            Some("No match for \"pear\""),
+        ),
+        ("Open files 12", "Open files (12)", Some("Open files (12)")),
         ("Item 3", "Item 1\nItem 2", None),
         ("Saved", "Nothing alike", None),
     ] {

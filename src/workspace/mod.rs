@@ -20,6 +20,10 @@ use crate::spec::{Directory, WorkspacePath, WorkspaceSpec, environment};
 pub use fixture::{SetupError, copy as copy_fixture};
 
 const NAME_PREFIX: &str = "playtestr-workspace-";
+/// Programs show their paths. With no digit or vowel, a random name holds no number or word that a spec looks for.
+const NAME_LETTERS: &str = "gjkqvwxzGJKQVWXZ";
+const NAME_LENGTH: usize = 6;
+const MAX_TAKEN_NAMES: usize = 100;
 const MARKER: &str = ".playtestr-owner";
 const FIXTURE: &str = "fixture";
 const REMOVAL_CEILING: Duration = Duration::from_secs(30);
@@ -34,13 +38,26 @@ pub struct Workspace {
     options: WorkspaceSpec,
 }
 
+fn make_root(parent: &Path) -> io::Result<tempfile::TempDir> {
+    let letters: Vec<_> = NAME_LETTERS.chars().collect();
+    for _ in 0..MAX_TAKEN_NAMES {
+        let mut name = NAME_PREFIX.to_string();
+        name.extend((0..NAME_LENGTH).filter_map(|_| fastrand::choice(&letters)));
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(&name).rand_bytes(0);
+        platform::make_private(&mut builder);
+        match builder.tempdir_in(parent) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            made => return made,
+        }
+    }
+    Err(io::ErrorKind::AlreadyExists.into())
+}
+
 impl Workspace {
     /// Makes the root, holding only its ownership marker, in `parent`.
     pub fn create(parent: &Path, options: &WorkspaceSpec) -> io::Result<Self> {
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(NAME_PREFIX).rand_bytes(6);
-        platform::make_private(&mut builder);
-        let directory = builder.tempdir_in(dunce::canonicalize(parent)?)?;
+        let directory = make_root(&dunce::canonicalize(parent)?)?;
         let token = format!("{:032x}", fastrand::u128(..));
         fs::write(directory.path().join(MARKER), &token)?;
         let identity = files::file_id(directory.path(), &fs::symlink_metadata(directory.path())?)?;

@@ -29,6 +29,24 @@ fn filled(project: &Path) -> Workspace {
 }
 
 #[test]
+fn a_random_name_holds_no_number_or_word_and_is_never_one_that_is_taken() {
+    let parent = tempfile::tempdir().unwrap();
+    let roots: Vec<_> = (0..50)
+        .map(|_| {
+            fastrand::seed(1);
+            make_root(parent.path()).unwrap()
+        })
+        .collect();
+    assert_eq!(fs::read_dir(parent.path()).unwrap().count(), 50);
+    for root in roots {
+        let name = root.path().file_name().unwrap().to_str().unwrap();
+        let random = name.strip_prefix(NAME_PREFIX).unwrap().to_lowercase();
+        assert_eq!(random.len(), 6);
+        assert!(!random.contains(|letter| "0123456789aeiouy".contains(letter)));
+    }
+}
+
+#[test]
 fn a_workspace_is_filled_and_removed_with_read_only_entries() {
     let project = project();
     let workspace = filled(project.path());

@@ -258,7 +258,7 @@ fn aim(
     .encode(session.modes())?)
 }
 
-/// Once in some hundred runs, a workspace's random name holds a word such as "OK".
+/// A workspace's random name may hold the letter of a button, such as "X".
 fn matches_outside(
     random_name: Option<&str>,
     frame: &Frame,

@@ -1,21 +1,21 @@
 //! What the target has drawn. A [`Display`] joins the emulator and its latest frame, and knows when they changed.
 
+mod matching;
+mod typing;
+
 use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::{Finder, Since};
 use crate::run::observers::{Event, Observers};
-use crate::run::waits::Moment;
-use crate::run::waits::OpenUpdate;
-use crate::screen;
-use crate::spec::{Action, Feature, Matcher, Search, Spec};
-use crate::terminal::Background;
-use crate::terminal::{Frame, History, Profile, Size, Terminal};
+use crate::run::waits::{Moment, OpenUpdate};
+use crate::spec::{Action, Feature, Matcher, Spec};
+use crate::terminal::{Background, Frame, History, Profile, Size, Terminal};
+use typing::Typing;
 
 /// How much of the latest output is kept, for hints.
 const RECENT_OUTPUT_BYTES: usize = 64 << 10;
 
-const MAX_LINE_BYTES: usize = 16 << 10;
 /// An input that has had no effect for this long has none.
 const LONGEST_LAG: std::time::Duration = std::time::Duration::from_millis(100);
 
@@ -68,6 +68,7 @@ impl Blueprint {
             follows_lines,
         }
     }
+
     fn build(self, size: Size) -> Terminal {
         let mut terminal = Terminal::new(self.profile, size, self.history);
         if self.follows_lines {
@@ -87,10 +88,7 @@ pub struct Display {
     last_input: Since,
     /// The latest input, or a later change from outside.
     last_change: Since,
-    /// The text that was typed or pasted last, until something else is done or checked.
-    typed: String,
-    /// All text that has been typed or pasted since the latest Enter, as far as it is kept.
-    line: String,
+    typing: Typing,
     recent_output: VecDeque<u8>,
     output_bytes: u64,
     terminal: Terminal,
@@ -133,8 +131,7 @@ impl Display {
             sent_at: None,
             last_input: since_start.clone(),
             last_change: since_start,
-            typed: String::new(),
-            line: String::new(),
+            typing: Typing::default(),
             recent_output: VecDeque::new(),
             output_bytes: 0,
             frame,
@@ -160,7 +157,7 @@ impl Display {
     /// A step may not have been known in advance. Its `output` then sees as much as is kept for hints.
     pub fn prepare_for(&mut self, action: &Action) {
         if !action.is_change() {
-            self.typed.clear();
+            self.typing.forget_latest();
         }
         if action.reads_history() && self.blueprint.history != History::InFrames {
             self.blueprint.history = History::InFrames;
@@ -189,78 +186,6 @@ impl Display {
                 );
                 since.finders.push(finder);
             }
-        }
-    }
-
-    /// Up to `limit` matches on the screen, or all that are new.
-    pub fn count(&self, search: &Search, limit: usize) -> usize {
-        if !search.only_new {
-            screen::find(&self.frame, search, limit).len()
-        } else if self.is_strict {
-            self.last_change
-                .count_fresh(search, &self.frame, self.last_change.is_echo_submitted())
-        } else {
-            self.last_input.count_in_new_places(search, &self.frame)
-        }
-    }
-
-    /// By the rule of the spec's version.
-    pub fn meets(&self, matcher: &Matcher) -> bool {
-        match matcher {
-            _ if self.is_strict => {
-                self.meets_strictly(matcher, self.last_change.is_echo_submitted())
-            }
-            Matcher::Output(text, _) => self.last_input.count_in_output(text) > 0,
-            Matcher::Content(search) if search.only_new => {
-                self.is_enough(self.count(search, usize::MAX), search)
-            }
-            _ => screen::holds(matcher, &self.frame),
-        }
-    }
-
-    /// `new` and `output` look only at what the target has done since the latest change.
-    pub fn meets_strictly(&self, matcher: &Matcher, is_echo_old: bool) -> bool {
-        let since = &self.last_change;
-        match matcher {
-            Matcher::All(parts) => parts
-                .iter()
-                .all(|part| self.meets_strictly(part, is_echo_old)),
-            Matcher::Bell(wanted) => self.count_of(matcher) == *wanted,
-            Matcher::Output(text, wanted) => {
-                let found = if is_echo_old {
-                    since.count_in_output_beyond_echo(text)
-                } else {
-                    since.count_in_output(text)
-                };
-                wanted.map_or(found > 0, |wanted| found == wanted)
-            }
-            Matcher::Content(search) if search.only_new => {
-                self.is_enough(since.count_fresh(search, &self.frame, is_echo_old), search)
-            }
-            _ => screen::holds(matcher, &self.frame),
-        }
-    }
-
-    /// How many there are of what a matcher could count.
-    pub fn count_of(&self, matcher: &Matcher) -> usize {
-        let since = &self.last_change;
-        match matcher {
-            Matcher::Content(search) => self.count(search, usize::MAX),
-            Matcher::Output(text, _) if since.is_echo_submitted() => {
-                since.count_in_output_beyond_echo(text)
-            }
-            Matcher::Output(text, _) => since.count_in_output(text),
-            Matcher::Bell(_) => (self.terminal.bells() - since.bells) as usize,
-            _ => self.meets(matcher).into(),
-        }
-    }
-
-    fn is_enough(&self, found: usize, search: &Search) -> bool {
-        match search.count {
-            Some(wanted) => {
-                found == wanted && screen::Window::locate(&self.frame, &search.area).is_ok()
-            }
-            None => found > 0,
         }
     }
 
@@ -328,12 +253,12 @@ impl Display {
             echo: String::new(),
             submitted: String::new(),
             is_unseen: false,
-            line: self.line.clone(),
+            line: self.typing.line().into(),
         }
     }
 
     pub fn typed(&self) -> &str {
-        &self.typed
+        self.typing.latest()
     }
 
     /// Between brackets, a line end submits nothing.
@@ -345,43 +270,9 @@ impl Display {
     }
 
     pub fn note_typed(&mut self, text: &str) {
-        if text.ends_with(['\r', '\n']) {
-            let lines = format!("{}{text}", self.line);
-            self.last_change.submitted = lines
-                .trim_end()
-                .rsplit(['\r', '\n'])
-                .next()
-                .unwrap_or_default()
-                .trim()
-                .into();
+        if let Some(submitted) = self.typing.add(text) {
+            self.last_change.submitted = submitted;
         }
-        if text.ends_with(['\r', '\n']) || self.line.len() > MAX_LINE_BYTES {
-            self.line.clear();
-        } else if text == "\x7f" {
-            self.line.pop();
-        } else {
-            self.line += text;
-        }
-        if text.contains(char::is_control) {
-            self.typed.clear();
-        } else {
-            self.typed += text;
-        }
-    }
-
-    fn lacks_end_of_typed(&self) -> bool {
-        let shows = |text: &str| {
-            self.frame
-                .screen()
-                .iter()
-                .any(|row| row.text().contains(text.trim_end()))
-        };
-        let without_last = self
-            .typed
-            .char_indices()
-            .next_back()
-            .map_or("", |(last, _)| &self.typed[..last]);
-        !without_last.is_empty() && !shows(&self.typed) && shows(without_last)
     }
 
     pub fn note(&mut self, change: Change, now: Moment) {
@@ -395,7 +286,7 @@ impl Display {
             self.observers.overtake(
                 &self.frame,
                 may_be_behind,
-                may_be_behind && self.lacks_end_of_typed(),
+                may_be_behind && self.typing.lacks_its_end_on(&self.frame),
             );
             self.before_change = self.frame.clone();
         }
@@ -403,7 +294,7 @@ impl Display {
             Change::Launch | Change::Input | Change::NextInput => {
                 self.last_input = self.since(now);
                 self.last_change = self.last_input.clone();
-                self.typed.clear();
+                self.typing.forget_latest();
             }
             Change::Outside => self.last_change = self.since(now),
             Change::MoreInput | Change::Aside => {}

@@ -1,0 +1,82 @@
+//! The keys that moves are made of, whatever the screen shows. A name that a list repeats is drawn more often.
+
+use fastrand::Rng;
+
+use super::Move;
+use crate::explore::input::Input;
+use crate::explore::texts::pick;
+use crate::terminal::{Key, KeyCode};
+
+pub const NAVIGATION: &str = "ArrowDown ArrowDown ArrowDown ArrowUp ArrowUp ArrowRight ArrowRight ArrowLeft ArrowLeft Tab Tab Shift+Tab Home End PageUp PageDown";
+pub const CONFIRMATION: &str = "Enter Enter Enter Enter Enter Enter Enter Space Space Space Space Tab y y Backspace Delete Escape";
+pub const CHANGING: &str = "Backspace Delete Enter Tab Ctrl+K Ctrl+U Ctrl+W Ctrl+Y Ctrl+T Ctrl+V Ctrl+X Ctrl+Z Alt+d Alt+Backspace";
+const POSITIONING: &str = "Home End ArrowLeft ArrowUp Ctrl+A Ctrl+E Ctrl+C Ctrl+R Alt+b Alt+f Shift+ArrowLeft Shift+ArrowRight Shift+ArrowUp Shift+ArrowDown Shift+Home Shift+End";
+const UNDOING: &str = "Ctrl+Z Ctrl+Z Ctrl+Z Ctrl+Z Alt+u Ctrl+_";
+pub const BURST_KEYS: [(&str, KeyCode); 9] = [
+    ("\r", KeyCode::Enter),
+    ("\t", KeyCode::Tab),
+    ("\x7f", KeyCode::Backspace),
+    (" ", KeyCode::Character(' ')),
+    ("j", KeyCode::Character('j')),
+    ("\x1b[A", KeyCode::ArrowUp),
+    ("\x1b[B", KeyCode::ArrowDown),
+    ("\x1b[C", KeyCode::ArrowRight),
+    ("\x1b[D", KeyCode::ArrowLeft),
+];
+pub const DELETING: &str = "Backspace Ctrl+W Ctrl+U Ctrl+K Ctrl+A Home Alt+Backspace Tab";
+
+pub fn press(name: &str, times: usize) -> Input {
+    Input::Key(
+        Key::parse(name).expect("the name is one of this file's"),
+        times,
+    )
+}
+
+pub fn one_of(names: &'static str, random: &mut Rng) -> &'static str {
+    let names: Vec<_> = names.split_whitespace().collect();
+    names[random.usize(..names.len())]
+}
+
+pub fn character(random: &mut Rng) -> char {
+    match random.u8(..10) {
+        0..6 => random.lowercase(),
+        6 => random.uppercase(),
+        7 => random.digit(10),
+        8 => *pick(&[':', '/', '?', ' '], random),
+        _ => random.char('!'..='~'),
+    }
+}
+
+pub fn edits(random: &mut Rng) -> Move {
+    let (mut keys, mut names) = (Vec::new(), POSITIONING);
+    for _ in 0..random.usize(2..=6) {
+        names = match random.u8(..10) {
+            0..3 if names == CHANGING => UNDOING,
+            ..8 => CHANGING,
+            _ => POSITIONING,
+        };
+        keys.push(press(one_of(names, random), 1));
+    }
+    keys
+}
+
+pub fn chord(random: &mut Rng) -> Input {
+    let name = match random.u8(..10) {
+        0..4 => format!(
+            "Alt+{}",
+            character(random).to_string().replace(' ', "Space")
+        ),
+        4..7 => format!("F{}", random.u8(1..=12)),
+        7 => one_of(
+            "Insert Escape Ctrl+Space Ctrl+] Ctrl+_ Alt+Enter Shift+Enter Ctrl+Delete",
+            random,
+        )
+        .into(),
+        _ => format!(
+            "{}+{}",
+            one_of("Shift Ctrl Alt Ctrl+Shift", random),
+            one_of("ArrowUp ArrowDown ArrowLeft ArrowRight Home End", random)
+        ),
+    };
+    press(&name, 1)
+}
