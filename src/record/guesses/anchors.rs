@@ -36,6 +36,8 @@ pub struct Change<'a> {
     pub precedes_snapshot: bool,
     /// Before the first input: what was drawn on the way to `after`.
     pub earlier_screens: &'a [String],
+    /// Before the first input: what that has made of `after`.
+    pub next: Option<&'a Frame>,
 }
 
 fn text_matcher(text: &str) -> Matcher {
@@ -143,13 +145,23 @@ impl Change<'_> {
                 .filter(|screen| screen.contains(phrase.as_str()))
                 .count()
         };
-        found.sort_by_key(|phrase| {
+        let age = |phrase: &String| {
             if letters(phrase) >= MIN_LETTERS_OF_DATA {
                 times_shown(phrase)
             } else {
                 self.earlier_screens.len()
             }
-        });
+        };
+        found.sort_by_key(age);
+        // What the first key takes away from in front of that data is a notice, such as a tip of the day.
+        if let Some(next) = self.next {
+            let stays = |phrase: &String| holds(&text_matcher(phrase), next);
+            let is_data = |phrase: &String| age(phrase) < self.earlier_screens.len();
+            let staying: Vec<_> = found.iter().filter(|phrase| stays(phrase)).collect();
+            if staying.len() * 2 > found.len() && staying.into_iter().any(is_data) {
+                found.sort_by_key(|phrase| !(is_data(phrase) && stays(phrase)));
+            }
+        }
         found.dedup();
         found
     }

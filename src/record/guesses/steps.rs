@@ -88,6 +88,7 @@ fn change_before<'a>(
         before: previous.map(|previous| &*previous.seen),
         after: &events[index].seen,
         earlier_screens: &events[index].earlier_screens,
+        next: events.get(1).filter(|_| index == 0).map(|next| &*next.seen),
         input: previous.map(|previous| &previous.input),
         is_movement: previous.is_some_and(|previous| movement(&previous.input).is_some()),
         masks,
@@ -243,6 +244,23 @@ mod tests {
             steps(&[], "Ready\n", None),
             ["expect \"Ready\"", "snapshot of Ready"]
         );
+    }
+
+    #[test]
+    fn the_first_expect_is_of_the_data_and_not_of_a_notice_or_the_banner() {
+        let first_step = |first: &str, next: &str| {
+            let loaded = Event {
+                earlier_screens: vec!["The fruit browser   Help".into()],
+                ..event(&format!("The fruit browser   Help\n{first}"), key("F2"))
+            };
+            let next = format!("The fruit browser   Help\n{next}");
+            steps(&[loaded], &next, None).remove(0)
+        };
+        assert_eq!(
+            first_step("apple\nTip of the day\n", "apple\n"),
+            "expect \"apple\""
+        );
+        assert_eq!(first_step("apple\n", "Bye\n"), "expect \"apple\"");
     }
 
     #[test]

@@ -14,6 +14,7 @@ fn best(before: &str, input: Input, after: &str, precedes_snapshot: bool) -> Val
         masks: &Masks::default(),
         present: &present(),
         earlier_screens: &[],
+        next: None,
         precedes_snapshot,
     };
     let written =
