@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 
-use super::job::{self, ExploreJob, Sighting, Update};
+use super::job::{self, ExploreJob, Identity, Sighting, Update};
 use super::root::{Pace, Root};
 use super::roots::Origin;
 use super::shrink::{ShrinkJob, Shrunk};
@@ -42,16 +42,18 @@ pub struct Lead {
     sightings: Vec<Sighting>,
 }
 
-fn name_of(bug: &Bug, root: &Root) -> String {
-    format!(
-        "{}-{}",
-        bug.kind,
-        hex(&Sha256::digest(format!("{}\n{}", root.program(), bug.place))[..3])
-    )
+fn name_of(sighting: &Sighting, root: &Root) -> String {
+    let identity = Identity::of(&sighting.bug, &sighting.way, root.header.size);
+    let mut text = format!("{}\n{}", root.program(), identity.bug.place);
+    if identity.is_hang_at_another_size {
+        text += "\nat another size";
+    }
+    format!("{}-{}", identity.bug.kind, hex(&Sha256::digest(text)[..3]))
 }
 
-fn is_ignored(bug: &Bug, root: &Root) -> bool {
-    let description = format!("{}: {} {}.json", bug.kind, bug.place, name_of(bug, root));
+fn is_ignored(sighting: &Sighting, root: &Root) -> bool {
+    let Bug { kind, place } = &sighting.bug;
+    let description = format!("{kind}: {place} {}.json", name_of(sighting, root));
     root.header
         .steering
         .ignore
@@ -61,10 +63,10 @@ fn is_ignored(bug: &Bug, root: &Root) -> bool {
 
 impl Lead {
     pub fn new(sighting: Sighting, root: &Root) -> Self {
-        let name = name_of(&sighting.bug, root);
+        let name = name_of(&sighting, root);
         let draft = root.plan.path.with_file_name(format!("{name}.json.draft"));
         Self {
-            is_ignored: !sighting.is_suspicion() && is_ignored(&sighting.bug, root),
+            is_ignored: !sighting.is_suspicion() && is_ignored(&sighting, root),
             name,
             draft,
             sightings: vec![sighting],
@@ -117,7 +119,7 @@ impl Lead {
 fn spec_of(shrunk: &Shrunk, root: &Root) -> NewSpec {
     let Sighting { bug, way, .. } = &shrunk.sighting;
     let mut spec = root.spec_of(&way.inputs, shrunk.pace);
-    spec.name = name_of(bug, root);
+    spec.name = name_of(&shrunk.sighting, root);
     spec.max_output_bytes = OUTPUT.raised_for(shrunk.output_bytes * HEADROOM);
     spec.run_timeout_ms = RUN_TIMEOUT.raised_for(shrunk.duration.as_millis() as u64 * HEADROOM);
     if let Some(rule) = root
@@ -231,6 +233,11 @@ fn replay(selected: &Selected, shrunk: &Shrunk, root: &Root, jobs: usize) -> Opt
             .steps
             .last()
             .is_some_and(|step| step.status == StepStatus::Failed),
+        // A program that spins may also run out of memory, and which comes first is chance.
+        BugKind::Hang | BugKind::Memory => {
+            let found = finished.explanation.bug.as_ref();
+            found.is_some_and(|found| matches!(found.kind, BugKind::Hang | BugKind::Memory))
+        }
         _ => finished
             .explanation
             .bug
@@ -373,7 +380,7 @@ pub fn confirm(
             .is_some_and(|most| findings.results.len() >= most);
         let is_settled = match &shrunk {
             _ if has_enough => continue,
-            Some(Shrunk { sighting, .. }) if is_ignored(&sighting.bug, root_of(sighting)) => {
+            Some(Shrunk { sighting, .. }) if is_ignored(sighting, root_of(sighting)) => {
                 findings.announce(
                     (YELLOW, "IGNORED"),
                     sighting,

@@ -51,6 +51,15 @@ impl Way {
             stalls: 0,
         }
     }
+
+    pub fn ends_at_another_size(&self, usual: Size) -> bool {
+        let latest = self.inputs.iter().rev().find_map(|input| match **input {
+            Input::Resize(size) => Some(size),
+            _ => None,
+        });
+        latest.is_some_and(|size| size != usual)
+    }
+
     /// Roughly how long it takes, in keys. It is counted and not timed, so that a seed gives the same search.
     pub fn cost(&self) -> usize {
         self.keys() + self.stalls * STALL_COST

@@ -10,9 +10,10 @@ use super::search::{self, SearchJob};
 use super::shrink::{self, ShrinkJob, Shrunk};
 use crate::process;
 use crate::results::SpecResult;
-use crate::run::{Bug, Outcome};
+use crate::run::{Bug, BugKind, Outcome};
 use crate::spec::{SpecError, WorkspaceSpec};
 use crate::suite::Selected;
+use crate::terminal::Size;
 use crate::worker::{Job, Pool, Runner};
 use crate::workspace::Workspace;
 
@@ -64,6 +65,23 @@ pub struct Sighting {
     pub silent_on: Option<u64>,
     /// The program draws before its first input.
     pub draws: bool,
+}
+
+/// What tells one bug from another.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Identity {
+    pub bug: Bug,
+    /// A hang has no place. This keeps one at a tiny size from hiding all the others.
+    pub is_hang_at_another_size: bool,
+}
+
+impl Identity {
+    pub fn of(bug: &Bug, way: &Way, usual: Size) -> Self {
+        Self {
+            bug: bug.clone(),
+            is_hang_at_another_size: bug.kind == BugKind::Hang && way.ends_at_another_size(usual),
+        }
+    }
 }
 
 impl Sighting {

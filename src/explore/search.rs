@@ -14,7 +14,7 @@ use super::atlas::Atlas;
 use super::chooser::Chooser;
 use super::dead_ends::DeadEnds;
 use super::input::{Input, Way};
-use super::job::{ExploreJob, Order, Sighting, Update};
+use super::job::{ExploreJob, Identity, Order, Sighting, Update};
 use super::planner::Planner;
 use super::player::{End, Player, Startup};
 use super::reading::Vocabulary;
@@ -23,6 +23,7 @@ use super::texts::Lexicon;
 use crate::record::RecordError;
 use crate::run::{Bug, Live, Outcome};
 use crate::spec::SpecError;
+use crate::terminal::Size;
 use crate::worker::Runner;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
@@ -48,6 +49,7 @@ pub struct SearchJob {
 /// What has been learnt of one root.
 #[derive(Clone)]
 struct Course {
+    size: Size,
     startup: Option<Startup>,
     /// How many of the given steps pass.
     usable_steps: usize,
@@ -82,7 +84,7 @@ struct Search<'a> {
     /// Ways that the user's specs or other workers have given, each with the phrases at its end if those are known.
     waiting: VecDeque<(Way, Vec<u64>)>,
     /// The length of the shortest way that has been reported for each.
-    sighted: BTreeMap<Bug, usize>,
+    sighted: BTreeMap<Identity, usize>,
     /// How often an input that seemed to do nothing was waited on, and how often the screen changed after all.
     second_looks: u32,
     late_drawings: u32,
@@ -116,6 +118,7 @@ pub fn run(job: &SearchJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcom
         courses: roots
             .iter()
             .map(|root| Course {
+                size: root.header.size,
                 startup: None,
                 usable_steps: root.given.len(),
                 false_starts: 0,
@@ -319,7 +322,7 @@ impl Search<'_> {
             return self.sight(bug, Some(super::hash(screen)), way);
         }
         let header = &player.root.header;
-        if !self.sighted.contains_key(&bug)
+        if !self.sighted.contains_key(&self.identity(&bug, &way))
             && let Err(error) = player
                 .live
                 .require_survival(header.settle, header.steering.hang)
@@ -331,16 +334,21 @@ impl Search<'_> {
         }
     }
 
-    fn is_news(&self, bug: &Bug, inputs: usize) -> bool {
+    fn identity(&self, bug: &Bug, way: &Way) -> Identity {
+        Identity::of(bug, way, self.courses[way.root].size)
+    }
+
+    fn is_news(&self, bug: &Bug, way: &Way) -> bool {
         self.sighted
-            .get(bug)
-            .is_none_or(|shortest| inputs < *shortest)
+            .get(&self.identity(bug, way))
+            .is_none_or(|shortest| way.inputs.len() < *shortest)
     }
 
     fn sight(&mut self, bug: Bug, silent_on: Option<u64>, way: Way) {
         // Two silences may have two causes, of which one is harmless.
-        if silent_on.is_some() || self.is_news(&bug, way.inputs.len()) {
-            self.sighted.insert(bug.clone(), way.inputs.len());
+        if silent_on.is_some() || self.is_news(&bug, &way) {
+            self.sighted
+                .insert(self.identity(&bug, &way), way.inputs.len());
             let draws = self.courses[way.root].startup.is_some_and(Startup::draws);
             self.runner.tell(Update::Sighting(Sighting {
                 bug,

@@ -352,15 +352,12 @@ impl Search<'_> {
         {
             let is_own_doing = matches!(rule, Rule::Never(search) if search.pattern.is_in(walk.noise.typed_as_it_was()));
             let bug = rules::bug_of(rule);
+            let way = Way::new(walk.trail.direct.root, player.history.clone());
             if !is_own_doing
-                && self.is_news(&bug, player.history.len())
+                && self.is_news(&bug, &way)
                 && rules::is_broken(rule, &mut player.live, header)?
             {
-                self.sight(
-                    bug,
-                    None,
-                    Way::new(walk.trail.direct.root, player.history.clone()),
-                );
+                self.sight(bug, None, way);
             }
         }
         Ok(())

@@ -63,6 +63,21 @@ fn a_crash_becomes_a_short_spec_that_fails_until_it_is_fixed() {
 }
 
 #[test]
+fn a_hang_at_another_size_does_not_hide_one_at_the_usual_size() {
+    let spin = "while :; do :; done";
+    let script = format!("trap '{spin}' WINCH; {}", menu(&format!("b) {spin};;")));
+    let project = project_with(&script, json!({"explore": {"hang_ms": 500}}));
+    let run = project.run("explore --seed 1 --time 120s --max-findings 2 --extends base.json");
+    run.exits(1).says("findings=2 unconfirmed=0");
+    let mut resizes: Vec<_> = findings(&project)
+        .iter()
+        .map(|path| project.read(path).contains("\"resize\""))
+        .collect();
+    resizes.sort();
+    assert_eq!(resizes, [false, true]);
+}
+
+#[test]
 fn each_kind_is_found_and_fails_as_a_spec() {
     let program = target(&[])[0].as_str().unwrap().to_string();
     let limits = json!({"hang_ms": 500, "memory_mb": 60});
