@@ -213,10 +213,15 @@ pub fn describe(inputs: &[Rc<Input>], given: &[Step]) -> String {
         action if action.is_change() => format!("<{action}>"),
         _ => String::new(),
     };
-    crate::text::shorten(
-        &joined(inputs).iter().map(describe).collect::<String>(),
-        MAX_SHOWN_WAY,
-    )
+    let mut way: String = joined(inputs).iter().map(describe).collect();
+    // At either end, a space would not be seen.
+    if let Some(rest) = way.strip_prefix(' ') {
+        way = format!("<Space>{rest}");
+    }
+    if let Some(rest) = way.strip_suffix(' ') {
+        way = format!("{rest}<Space>");
+    }
+    crate::text::shorten(&way, MAX_SHOWN_WAY)
 }
 
 #[test]
@@ -233,4 +238,6 @@ fn a_way_is_described_in_few_words() {
         describe(&inputs.map(Rc::new), &[]),
         "<ArrowDown×2>:aaaaaaa…<Ctrl+W>"
     );
+    let spaced = Rc::new(Input::Text(" a b ".into()));
+    assert_eq!(describe(&[spaced], &[]), "<Space>a b<Space>");
 }
