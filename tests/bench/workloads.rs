@@ -109,7 +109,7 @@ fn confine() {
             json!({"version": 5, "workspace": workspace, "confine": confine, "steps": steps});
         Project::new(200, &["print:ready", "line"], fields)
     });
-    let [free, confined] = medians(11, [&|| free.test(), &|| confined.test()]);
+    let [free, confined] = medians(31, [&|| free.test(), &|| confined.test()]);
     println!("  {:.2} ms more for a spec", (confined - free) / 200.0);
 }
 
@@ -126,7 +126,7 @@ fn flood() {
                 &format!("{kind}, 20 MB at {}x{}", size.0, size.1),
                 &flow,
                 1,
-                5,
+                11,
             );
         }
     }
