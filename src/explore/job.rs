@@ -71,7 +71,7 @@ pub struct Sighting {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Identity {
     pub bug: Bug,
-    /// A hang has no place. This keeps one at a tiny size from hiding all the others.
+    /// Hangs print no place in the code, so without this one at a tiny size would hide all the others.
     pub is_hang_at_another_size: bool,
 }
 

@@ -36,7 +36,7 @@ pub struct Change<'a> {
     pub precedes_snapshot: bool,
     /// Before the first input: what was drawn on the way to `after`.
     pub earlier_screens: &'a [String],
-    /// Before the first input: what that has made of `after`.
+    /// Only for the first screen: the screen that the first input has led to.
     pub next: Option<&'a Frame>,
 }
 
