@@ -39,7 +39,7 @@ impl Manners {
     }
 
     pub fn have_anything_to_avoid(&self) -> bool {
-        !self.texts.is_empty()
+        !self.keys.is_empty() || !self.texts.is_empty()
     }
 
     pub fn allow(&self, action: &Action, live: &Live) -> bool {
@@ -57,11 +57,11 @@ impl Manners {
     fn allow_key(&self, key: Key, live: &Live) -> bool {
         let modes = live.modes();
         let bytes = key.encode(modes);
-        let is_choosing = matches!(key.code, KeyCode::Enter | KeyCode::Character(' '));
-        let is_avoided = self
-            .keys
-            .iter()
-            .any(|avoided| avoided.encode(modes) == bytes)
+        let loosely = as_loosely_read(&bytes);
+        let is_choosing =
+            matches!(key.code, KeyCode::Enter | KeyCode::Character(' ')) || loosely == b"\r";
+        let is_sent = |avoided: Vec<u8>| avoided == bytes || avoided == loosely;
+        let is_avoided = self.keys.iter().map(|key| key.encode(modes)).any(is_sent)
             || (is_choosing && self.is_avoided_text_selected(live.frame()));
         key.sent_as(modes).is_none() && !is_taken_by_terminal(&bytes, live) && !is_avoided
     }
@@ -126,6 +126,15 @@ impl Manners {
             is_detailed: true,
         };
         event.encode(modes).is_ok() && is_free(&mouse.at) && mouse.to.iter().all(is_free)
+    }
+}
+
+/// Many programs read the Escape that stands for Alt apart from its key, and take Ctrl+J for Enter.
+fn as_loosely_read(key: &[u8]) -> &[u8] {
+    match key {
+        b"\n" | b"\x1b\n" => b"\r",
+        [0x1b, rest @ ..] => rest,
+        _ => key,
     }
 }
 

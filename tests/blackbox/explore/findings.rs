@@ -142,7 +142,7 @@ fn what_only_looks_like_a_bug_is_none() {
 }
 
 #[test]
-fn the_users_words_are_typed_and_what_is_avoided_or_ignored_fails_nothing() {
+fn the_users_words_are_typed_and_what_is_ignored_fails_nothing() {
     let script = menu("b) kill -ABRT $$;; 'open sesame') kill -SEGV $$;;");
     let project = project_with(
         &script,
@@ -158,17 +158,45 @@ fn the_users_words_are_typed_and_what_is_avoided_or_ignored_fails_nothing() {
         json!({"explore": {"ignore": ["SIGABRT"]}}),
     );
     project
-        .run("explore --time 3s --extends base.json")
+        .run("explore --seed 1 --time 3s --extends base.json")
         .exits(0)
         .says("IGNORED crash: killed by SIGABRT");
-    let project = project_with(
-        &menu("*b*) kill -ABRT $$;;"),
-        json!({"explore": {"avoid": ["b"]}}),
-    );
-    project
-        .run("explore --time 3s --extends base.json")
+}
+
+#[test]
+fn an_avoided_key_is_not_sent_in_a_text_or_behind_an_escape() {
+    let script = "while echo '[b] beans  [Alt+b] more beans'; read -r line; do
+        case $line in *b*) kill -ABRT $$;; esac; done";
+    project_with(script, json!({}))
+        .run(&format!("{UNTIL_FOUND} --extends base.json"))
+        .exits(1);
+    project_with(script, json!({"explore": {"avoid": ["b"]}}))
+        .run("explore --seed 1 --time 3s --extends base.json")
         .exits(0)
         .says("findings=0");
+}
+
+#[test]
+fn an_avoided_enter_is_not_sent_as_a_line_feed() {
+    let script = "echo '^J Go on'; read -r line; kill -ABRT $$";
+    project_with(script, json!({"explore": {"avoid": ["Enter", "Ctrl+D"]}}))
+        .run("explore --seed 1 --time 3s --extends base.json")
+        .exits(0)
+        .says("findings=0");
+}
+
+#[test]
+fn shrinking_brings_in_no_avoided_key() {
+    let project = project_with(
+        &menu("[a-z][a-z][a-z]) kill -ABRT $$;;"),
+        json!({"explore": {"avoid": ["a"], "words": ["xyz"]}}),
+    );
+    project
+        .run(&format!("{UNTIL_FOUND} --extends base.json"))
+        .exits(1);
+    let (_, spec) = only_finding(&project);
+    let line = spec["steps"][0]["text"].as_str().unwrap();
+    assert!(line.len() == 4 && !line.contains('a'), "{spec}");
 }
 
 #[test]
