@@ -233,16 +233,12 @@ fn replay(selected: &Selected, shrunk: &Shrunk, root: &Root, jobs: usize) -> Opt
             .steps
             .last()
             .is_some_and(|step| step.status == StepStatus::Failed),
-        // A program that spins may also run out of memory, and which comes first is chance.
-        BugKind::Hang | BugKind::Memory => {
-            let found = finished.explanation.bug.as_ref();
-            found.is_some_and(|found| matches!(found.kind, BugKind::Hang | BugKind::Memory))
-        }
+
         _ => finished
             .explanation
             .bug
             .as_ref()
-            .is_some_and(|found| found.kind == bug.kind),
+            .is_some_and(|found| found.kind == bug.kind || bug.may_show_as(found)),
     };
     replayed.filter(is_same).or_else(|| {
         let mut outcome = Outcome::new(selected.blank_result());

@@ -209,15 +209,10 @@ impl Bench<'_> {
         Some(trial)
     }
 
-    /// A program that spins may also run out of memory, and which comes first is chance.
-    fn is_the_bug(&self, found: &Bug) -> bool {
-        *found == self.bug || (self.bug.kind == BugKind::Memory && *found == Bug::hang(true))
-    }
-
     fn shows_bug(&mut self, inputs: &[Rc<Input>], pace: Pace, watch: Watch) -> bool {
         self.trial(inputs, pace, watch)
             .and_then(|trial| trial.bug)
-            .is_some_and(|bug| self.is_the_bug(&bug))
+            .is_some_and(|bug| self.bug.may_show_as(&bug))
     }
 
     /// The plainest pace at which the sighting comes back.

@@ -70,6 +70,19 @@ fn style_matcher(style: Style) -> Option<StyleMatcher> {
     Some(matcher)
 }
 
+/// What the next key takes away from in front of the data is a notice, such as a tip of the day.
+fn put_data_before_notices(
+    phrases: &mut [String],
+    is_data: impl Fn(&String) -> bool,
+    next: &Frame,
+) {
+    let stays = |phrase: &String| holds(&text_matcher(phrase), next);
+    let staying: Vec<_> = phrases.iter().filter(|phrase| stays(phrase)).collect();
+    if staying.len() * 2 > phrases.len() && staying.into_iter().any(&is_data) {
+        phrases.sort_by_key(|phrase| !(is_data(phrase) && stays(phrase)));
+    }
+}
+
 impl Change<'_> {
     fn is_new(&self, matcher: &Matcher) -> bool {
         self.before.is_none_or(|before| !holds(matcher, before)) && holds(matcher, self.after)
@@ -153,14 +166,9 @@ impl Change<'_> {
             }
         };
         found.sort_by_key(age);
-        // What the first key takes away from in front of that data is a notice, such as a tip of the day.
         if let Some(next) = self.next {
-            let stays = |phrase: &String| holds(&text_matcher(phrase), next);
             let is_data = |phrase: &String| age(phrase) < self.earlier_screens.len();
-            let staying: Vec<_> = found.iter().filter(|phrase| stays(phrase)).collect();
-            if staying.len() * 2 > found.len() && staying.into_iter().any(is_data) {
-                found.sort_by_key(|phrase| !(is_data(phrase) && stays(phrase)));
-            }
+            put_data_before_notices(&mut found, is_data, next);
         }
         found.dedup();
         found

@@ -54,11 +54,18 @@ impl Bug {
             },
         )
     }
+
     pub fn new(kind: BugKind, place: impl AsRef<str>) -> Self {
         Self {
             kind,
             place: shorten(place.as_ref(), MAX_PLACE_BYTES),
         }
+    }
+
+    /// A program that spins may also run out of memory, and which comes first is chance.
+    pub fn may_show_as(&self, other: &Self) -> bool {
+        let runs_away = |bug: &Self| bug.kind == BugKind::Memory || *bug == Self::hang(true);
+        self == other || (runs_away(self) && runs_away(other))
     }
 }
 
