@@ -19,7 +19,6 @@ const FIRST_DRAWING: Duration = Duration::from_secs(3);
 const LONGEST_START: Duration = Duration::from_secs(20);
 const FIRST_SETTLING: Duration = Duration::from_millis(300);
 const SLOW_START: Duration = Duration::from_millis(400);
-/// A program that has given the terminal back is most likely on its way out.
 const LAST_MOMENTS: Duration = Duration::from_millis(400);
 const WAIT_FOR_SPOT: Duration = Duration::from_millis(100);
 
@@ -160,7 +159,6 @@ impl<'a> Player<'a> {
                 self.patience()
             });
         }
-        let was_line_mode = self.is_line_mode();
         self.history.push(input.clone());
         match (self.live.perform(&step), &**input) {
             (Ok(()), _) => self.inputs_sent += u64::from(step.action.is_change()),
@@ -192,11 +190,13 @@ impl<'a> Player<'a> {
             }
             other => other?,
         }
-        if !was_line_mode && self.is_line_mode() {
-            self.live.wait_for_line_mode(false, LAST_MOMENTS)?;
-            self.rest(self.patience())?;
-        }
         Ok(true)
+    }
+
+    /// Waits for a program in line mode to end, or to take the terminal again.
+    pub fn await_last_moments(&mut self) -> Result<(), End> {
+        self.live.wait_for_line_mode(false, LAST_MOMENTS)?;
+        self.rest(self.patience())
     }
 
     pub fn finish(mut self) -> Outcome {

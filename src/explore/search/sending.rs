@@ -91,10 +91,14 @@ impl Search<'_> {
     ) -> Result<bool, End> {
         let (frame, sent_at) = (player.live.frame().clone(), player.live.now());
         let mut stall = walk.doze.map(|(stall, _)| stall);
-        let sent = player.send(input, |player| {
+        let was_line_mode = player.is_line_mode();
+        let mut sent = player.send(input, |player| {
             let stall = *stall.get_or_insert_with(|| self.stall_of(player, walk));
             is_on_a_way || self.dead_ends.is_worth_waiting_for(stall, &mut self.random)
         });
+        if matches!(sent, Ok(true)) && !was_line_mode && player.is_line_mode() {
+            sent = self.await_leaving(input, player).map(|()| true);
+        }
         self.unreported_inputs += std::mem::take(&mut player.inputs_sent);
         let has_stalled =
             player.live.now().since(sent_at) >= STALL + TIME_PER_KEY * input.cost() as u32;
@@ -125,6 +129,22 @@ impl Search<'_> {
             }
             _ => Ok(true),
         }
+    }
+
+    /// A program that has given the terminal back is most likely on its way out. But one that has stayed after this key
+    /// before, suspended or at a prompt, will stay again. What Enter does depends on the line.
+    fn await_leaving(&mut self, input: &Input, player: &mut Player) -> Result<(), End> {
+        let stall = match input {
+            Input::Key(key, _) if key.code != KeyCode::Enter => Some(hash(key)),
+            _ => None,
+        };
+        if stall.is_none_or(|stall| self.dead_ends.is_worth_waiting_for(stall, &mut self.random)) {
+            player.await_last_moments()?;
+            if let Some(stall) = stall.filter(|_| player.is_line_mode()) {
+                self.dead_ends.add_stall(stall);
+            }
+        }
+        Ok(())
     }
 
     /// Says whether the text among the inputs has shown, if there is any.
