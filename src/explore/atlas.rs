@@ -14,7 +14,10 @@ use super::reading::Reading;
 
 const MAX_SCREENS: usize = 2_000;
 const MAX_VARIANTS: usize = 16;
-const MAX_DETAILS: usize = 500_000;
+/// Their ways are most of what a long search holds.
+const MAX_VARIANTS_IN_ALL: usize = 8_000;
+/// At this size all are forgotten, and count as new again.
+const MAX_DETAILS: usize = 200_000;
 const MAX_WAY_KEYS: usize = 400;
 /// This many moves on a screen count as much as one return to it.
 const MOVES_PER_RETURN: f64 = 12.0;
@@ -157,11 +160,12 @@ impl Atlas {
         let Some(index) = founded.or_else(|| self.screen_of(reading)) else {
             return Novelty::None;
         };
-        let known_details = self.details.len();
-        if known_details < MAX_DETAILS {
-            self.details
-                .extend(reading.details.iter().map(|detail| hash((index, detail))));
+        if self.details.len() >= MAX_DETAILS {
+            self.details.clear();
         }
+        let known_details = self.details.len();
+        self.details
+            .extend(reading.details.iter().map(|detail| hash((index, detail))));
         if founded.is_some() {
             return Novelty::Screen(index);
         }
@@ -180,16 +184,31 @@ impl Atlas {
         } else if self.details.len() == known_details {
             return Novelty::None;
         }
-        if screen.variants.len() == MAX_VARIANTS {
-            screen.variants.swap_remove(random.usize(..MAX_VARIANTS));
-        }
         let way = if effective.cost() <= MAX_WAY_KEYS / 2 {
             effective
         } else {
             direct
         };
-        screen.variants.push((way.clone(), 0));
+        self.add_variant(index, way.clone(), random);
         Novelty::Detail
+    }
+
+    /// Where there is no room, it takes the place of one of its own screen, or of the screen that has the most.
+    fn add_variant(&mut self, index: usize, way: Way, random: &mut Rng) {
+        let count = |index: &usize| self.screens[*index].variants.len();
+        let all = 0..self.screens.len();
+        let crowded = if count(&index) == MAX_VARIANTS {
+            Some(index)
+        } else if all.clone().map(|other| count(&other)).sum::<usize>() >= MAX_VARIANTS_IN_ALL {
+            all.max_by_key(count)
+        } else {
+            None
+        };
+        if let Some(crowded) = crowded {
+            let variants = &mut self.screens[crowded].variants;
+            variants.swap_remove(random.usize(..variants.len()));
+        }
+        self.screens[index].variants.push((way, 0));
     }
 
     /// A screen that has had little attention, and a way to it. The screen is given only with its shortest way.
@@ -230,4 +249,31 @@ impl Atlas {
             screen.needs_detours = true;
         }
     }
+}
+
+#[test]
+fn variants_stay_within_their_limit_and_every_screen_keeps_its_share() {
+    let screen = || Screen {
+        phrases: Vec::new(),
+        shortest: Way::default(),
+        first: Way::default(),
+        needs_detours: false,
+        variants: Vec::new(),
+        worth: 1.0,
+        attention: 0.0,
+        appeal: 1.0,
+    };
+    let (screens, mut random) = (MAX_VARIANTS_IN_ALL / 8, Rng::with_seed(1));
+    let mut atlas = Atlas {
+        screens: (0..screens).map(|_| screen()).collect(),
+        ..Atlas::default()
+    };
+    for index in 0..screens {
+        for _ in 0..MAX_VARIANTS + 1 {
+            atlas.add_variant(index, Way::default(), &mut random);
+        }
+    }
+    let counts = || atlas.screens.iter().map(|screen| screen.variants.len());
+    assert_eq!(counts().sum::<usize>(), MAX_VARIANTS_IN_ALL);
+    assert!(counts().all(|count| (7..=9).contains(&count)));
 }

@@ -10,7 +10,7 @@ use super::hash;
 use super::offers::Offer;
 
 /// At this size all is forgotten, and tried again.
-const MAX_ENTRIES: usize = 400_000;
+const MAX_ENTRIES: usize = 100_000;
 /// What is left of a screen's appeal one move away from it.
 const NEARNESS: f64 = 0.7;
 
@@ -98,7 +98,8 @@ impl Planner {
         led_to: Option<u64>,
     ) {
         if self.records.len() >= MAX_ENTRIES {
-            *self = Self::default();
+            self.records.clear();
+            self.appeals.clear();
         }
         for key in keys(situation, offer.meaning)
             .into_iter()

@@ -351,12 +351,12 @@ impl Search<'_> {
             .collect::<Vec<_>>()
         {
             let is_own_doing = matches!(rule, Rule::Never(search) if search.pattern.is_in(walk.noise.typed_as_it_was()));
+            if is_own_doing {
+                continue;
+            }
             let bug = rules::bug_of(rule);
             let way = Way::new(walk.trail.direct.root, player.history.clone());
-            if !is_own_doing
-                && self.is_news(&bug, &way)
-                && rules::is_broken(rule, &mut player.live, header)?
-            {
+            if self.is_news(&bug, &way) && rules::is_broken(rule, &mut player.live, header)? {
                 self.sight(bug, None, way);
             }
         }

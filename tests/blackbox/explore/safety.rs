@@ -24,8 +24,10 @@ fn it_refuses_where_the_probe_gets_through() {
         assert!(project.names_in(&project.temp).is_empty());
     }
     let oldest = Project::new().with_env("PLAYTESTR_INTERNAL_LANDLOCK_ABI", "6");
-    oldest.run("explore --time 2s -- cat").exits(0);
-    oldest.run_unprivileged("explore --time 2s -- cat").exits(0);
+    oldest.run("explore --seed 1 --time 2s -- cat").exits(0);
+    oldest
+        .run_unprivileged("explore --seed 1 --time 2s -- cat")
+        .exits(0);
 }
 
 #[test]
