@@ -198,7 +198,8 @@ def main() -> None:
     parser.add_argument(
         "--contenders", nargs="+", default=["explore", "blind", "bombadil"]
     )
-    parser.add_argument("--keep", type=Path, default=ROOT / "target/explore")
+    # Inside the checkout, an editor would take all of it for its project.
+    parser.add_argument("--keep", type=Path, default=TOOLS / "runs")
     parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args()
     install()
