@@ -1,15 +1,20 @@
-//! Pipes to and from a child. On Windows they only block, so threads turn them into events.
+//! Pipes to and from a child. On Windows they only block, so a read first asks what is there, and a thread writes.
 
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::marker::PhantomData;
-use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, TrySendError, sync_channel};
+use std::os::windows::io::{AsRawHandle, FromRawHandle};
+use std::ptr::{null, null_mut};
+use std::sync::mpsc::{SyncSender, TrySendError, sync_channel};
+
+use windows_sys::Win32::System::Pipes::{CreatePipe, PeekNamedPipe};
 
 use super::{Transfer, owner};
 
 const CHUNK_BYTES: usize = 4_096;
-const CHUNKS_IN_FLIGHT: usize = 16;
+/// Enough that a child is not held up between two looks at its pipe.
+const PIPE_BYTES: u32 = 256 << 10;
 
-/// Each pipe's thread ends a wait by itself, so this holds nothing.
+/// A pipe cannot be waited for, so this holds nothing: it only keeps a wait short.
 #[derive(Clone, Copy, Default)]
 pub struct Watch<'a>(PhantomData<&'a ()>);
 
@@ -21,40 +26,49 @@ pub(super) fn in_background(work: impl FnOnce() + Send + 'static) -> io::Result<
     std::thread::Builder::new().spawn(then_wake).map(drop)
 }
 
-pub struct Inflow(Receiver<Vec<u8>>);
+/// No thread reads ahead, so what a child wrote before its exit can all be read as soon as that exit is known.
+pub struct Inflow(PipeReader);
 
 impl Inflow {
     /// With the child's end.
     pub fn open() -> io::Result<(Self, PipeWriter)> {
-        let (reader, writer) = io::pipe()?;
-        Ok((Self::from_reader(reader)?, writer))
-    }
-
-    pub(super) fn from_reader(mut reader: impl Read + Send + 'static) -> io::Result<Self> {
-        let (sender, receiver) = sync_channel(CHUNKS_IN_FLIGHT);
-        in_background(move || {
-            let mut buffer = [0; CHUNK_BYTES];
-            // Reading goes on after the receiver has gone, since closing a console waits for its output.
-            while let Ok(count @ 1..) = reader.read(&mut buffer) {
-                let _ = sender.send(buffer[..count].to_vec());
-                owner::wake();
-            }
-        })?;
-        Ok(Self(receiver))
-    }
-
-    /// `buffer` holds at least one chunk.
-    pub fn read(&mut self, buffer: &mut [u8]) -> Transfer {
-        match self.0.try_recv() {
-            Ok(chunk) => {
-                // More may be queued, with no wake to come.
-                owner::wake();
-                buffer[..chunk.len()].copy_from_slice(&chunk);
-                Transfer::Bytes(chunk.len())
-            }
-            Err(TryRecvError::Empty) => Transfer::NotNow,
-            Err(TryRecvError::Disconnected) => Transfer::Closed,
+        let (mut reader, mut writer) = (null_mut(), null_mut());
+        // SAFETY: both pointers are to local handles, and the attributes may be null.
+        if unsafe { CreatePipe(&raw mut reader, &raw mut writer, null(), PIPE_BYTES) } == 0 {
+            return Err(io::Error::last_os_error());
         }
+        // SAFETY: the handle has just been opened, and nothing else owns it.
+        let reader = unsafe { PipeReader::from_raw_handle(reader) };
+        // SAFETY: as for the reader.
+        let writer = unsafe { PipeWriter::from_raw_handle(writer) };
+        Ok((Self(reader), writer))
+    }
+
+    pub fn read(&mut self, buffer: &mut [u8]) -> Transfer {
+        match self.waiting_bytes() {
+            Ok(0) => return Transfer::NotNow,
+            Ok(_) => {}
+            Err(_) => return Transfer::Closed,
+        }
+        // More is likely to follow, so the next wait must not sleep.
+        owner::wake();
+        match self.0.read(buffer) {
+            Ok(0) => Transfer::NotNow,
+            Ok(count) => Transfer::Bytes(count),
+            Err(_) => Transfer::Closed,
+        }
+    }
+
+    /// An error once the pipe is empty and has no writer.
+    fn waiting_bytes(&self) -> io::Result<u32> {
+        let (pipe, mut count) = (self.0.as_raw_handle(), 0);
+        // SAFETY: the handle is open, `count` is local, and the other pointers may be null.
+        let has_peeked =
+            unsafe { PeekNamedPipe(pipe, null_mut(), 0, null_mut(), &raw mut count, null_mut()) };
+        if has_peeked == 0 {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(count)
     }
 
     pub fn watch(&self) -> Watch<'_> {

@@ -1,12 +1,13 @@
 //! A Windows pseudoconsole.
 
-use std::io;
+use std::io::{self, Read};
+use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
 use std::time::{Duration, Instant};
 
 use portable_pty::MasterPty;
 
 use super::pipes::in_background;
-use super::{Inflow, LineDiscipline, Outflow, Transfer, Watch};
+use super::{LineDiscipline, Outflow, Transfer, Watch, owner};
 use crate::terminal::Size;
 
 /// Never reported, as a console's line mode cannot be seen from outside.
@@ -14,9 +15,43 @@ pub const MAX_LINE_BYTES: usize = 8_191;
 pub const LONG_LINE_FATE: &str = "kept only 8,191 bytes of a typed line";
 /// A closed pseudoconsole should end its output, but is not trusted to.
 const SILENCE_AFTER_CLOSING: Duration = Duration::from_secs(1);
+const CHUNK_BYTES: usize = 4_096;
+const CHUNKS_IN_FLIGHT: usize = 16;
+
+/// A console's reader only blocks, so a thread turns what it gives into events.
+struct ConsoleOutput(Receiver<Vec<u8>>);
+
+impl ConsoleOutput {
+    fn new(mut reader: impl Read + Send + 'static) -> io::Result<Self> {
+        let (sender, receiver) = sync_channel(CHUNKS_IN_FLIGHT);
+        in_background(move || {
+            let mut buffer = [0; CHUNK_BYTES];
+            // Reading goes on after the receiver has gone, since closing a console waits for its output.
+            while let Ok(count @ 1..) = reader.read(&mut buffer) {
+                let _ = sender.send(buffer[..count].to_vec());
+                owner::wake();
+            }
+        })?;
+        Ok(Self(receiver))
+    }
+
+    /// `buffer` holds at least one chunk.
+    fn read(&mut self, buffer: &mut [u8]) -> Transfer {
+        match self.0.try_recv() {
+            Ok(chunk) => {
+                // More may be queued, with no wake to come.
+                owner::wake();
+                buffer[..chunk.len()].copy_from_slice(&chunk);
+                Transfer::Bytes(chunk.len())
+            }
+            Err(TryRecvError::Empty) => Transfer::NotNow,
+            Err(TryRecvError::Disconnected) => Transfer::Closed,
+        }
+    }
+}
 
 pub struct Pty {
-    output: Inflow,
+    output: ConsoleOutput,
     input: Outflow,
     /// `None` once it is being closed.
     console: Option<Box<dyn MasterPty + Send>>,
@@ -27,7 +62,7 @@ pub struct Pty {
 impl Pty {
     pub(super) fn new(console: Box<dyn MasterPty + Send>) -> io::Result<Self> {
         Ok(Self {
-            output: Inflow::from_reader(console.try_clone_reader().map_err(io::Error::other)?)?,
+            output: ConsoleOutput::new(console.try_clone_reader().map_err(io::Error::other)?)?,
             input: Outflow::from_writer(console.take_writer().map_err(io::Error::other)?)?,
             console: Some(console),
             heard_at: Instant::now(),

@@ -20,8 +20,8 @@ use crate::terminal::Size;
 /// its terminal: it rewrites input, answers queries and sets modes by itself.
 pub const HAS_TERMINAL_DEVICES: bool = false;
 pub const SIGNALS: &[&str] = &["INT", "TERM", "KILL"];
-/// The end of a descendant raises no event.
-const DESCENDANT_CHECK: Duration = Duration::from_millis(10);
+/// The end of a descendant raises no event, and nor does output in a pipe.
+const LOOK_PERIOD: Duration = Duration::from_millis(10);
 
 /// A process whose id cannot pass to another while this is held.
 struct Pinned {
@@ -161,11 +161,11 @@ impl Tree {
         Ok(ProcessId(self.leaders.len() - 1))
     }
 
-    /// Returns when a pipe is ready, a process ends, the run is cancelled or the time is up.
-    pub fn wait(&mut self, timeout: Duration, _watched: &[Watch]) {
+    /// Returns when a console or a pipe may be ready, a process ends, the run is cancelled or the time is up.
+    pub fn wait(&mut self, timeout: Duration, watched: &[Watch]) {
         let has_exited = self.leaders.iter().any(|leader| leader.exit_code.is_some());
-        owner::wait_for_wake(if has_exited {
-            timeout.min(DESCENDANT_CHECK)
+        owner::wait_for_wake(if has_exited || !watched.is_empty() {
+            timeout.min(LOOK_PERIOD)
         } else {
             timeout
         });

@@ -153,6 +153,29 @@ fn a_service_that_dies_or_never_gets_ready_shows_its_output() {
         .says("max_output_bytes");
 }
 
+/// An exit and the output before it come by different ways, so many of them race at once.
+#[test]
+fn what_a_service_or_a_command_wrote_just_before_its_exit_is_never_lost() {
+    const SPECS: usize = 12;
+    let last_words = ["log:20000", "print:last words\n", "exit:0"];
+    let dying = service(&last_words, json!({"output": "never"}));
+    let command = json!({"command": target(&last_words), "stdout": {"contains": "last words"}});
+    let hurried = with(
+        after_setup(vec![json!({"run": command}); 4].into()),
+        json!({"settle_ms": 1}),
+    );
+    let project = Project::new();
+    for number in 0..SPECS {
+        project
+            .spec(&format!("dying/{number}.json"), after_setup(json!([dying])))
+            .spec(&format!("hurried/{number}.json"), hurried.clone());
+    }
+    project.run("test --jobs 12 hurried").exits(0);
+    let run = project.run("test --jobs 12 dying").exits(1);
+    let shown = run.stdout.matches("│ last words").count();
+    assert_eq!(shown, SPECS, "{}", run.stdout);
+}
+
 #[test]
 fn what_a_command_leaves_running_is_stopped_with_the_spec() {
     let project = Project::new();
