@@ -96,7 +96,9 @@ impl Search<'_> {
             let stall = *stall.get_or_insert_with(|| self.stall_of(player, walk));
             is_on_a_way || self.dead_ends.is_worth_waiting_for(stall, &mut self.random)
         });
-        if matches!(sent, Ok(true)) && !was_line_mode && player.is_line_mode() {
+        let was_sent = matches!(sent, Ok(true));
+        let has_given_terminal_back = !was_line_mode && player.is_line_mode();
+        if was_sent && has_given_terminal_back {
             sent = self.await_leaving(input, player).map(|()| true);
         }
         self.unreported_inputs += std::mem::take(&mut player.inputs_sent);
@@ -135,12 +137,12 @@ impl Search<'_> {
     /// before, suspended or at a prompt, will stay again. What Enter does depends on the line.
     fn await_leaving(&mut self, input: &Input, player: &mut Player) -> Result<(), End> {
         let stall = match input {
-            Input::Key(key, _) if key.code != KeyCode::Enter => Some(hash(key)),
-            _ => None,
+            Input::Key(key, _) if key.code != KeyCode::Enter => hash(key),
+            _ => return player.await_last_moments(),
         };
-        if stall.is_none_or(|stall| self.dead_ends.is_worth_waiting_for(stall, &mut self.random)) {
+        if self.dead_ends.is_worth_waiting_for(stall, &mut self.random) {
             player.await_last_moments()?;
-            if let Some(stall) = stall.filter(|_| player.is_line_mode()) {
+            if player.is_line_mode() {
                 self.dead_ends.add_stall(stall);
             }
         }

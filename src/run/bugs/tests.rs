@@ -172,3 +172,15 @@ fn a_broken_terminal_counts_only_after_an_end_of_its_own() {
     assert_eq!(judge(broken(0)).unwrap(), "terminal: echo is off");
     assert_eq!(judge(broken(130)), None);
 }
+
+#[test]
+fn only_a_spinning_hang_and_a_memory_finding_stand_for_each_other() {
+    let (spinning, asleep) = (Bug::hang(true), Bug::hang(false));
+    let memory = Bug::new(BugKind::Memory, "more than 1,000 MB");
+    let crash = |place| Bug::new(BugKind::Crash, place);
+    assert!(spinning.may_show_as(&memory) && memory.may_show_as(&spinning));
+    assert!(!asleep.may_show_as(&memory) && !memory.may_show_as(&asleep));
+    assert!(!asleep.may_show_as(&spinning) && !memory.may_show_as(&crash("a.rs:1")));
+    assert!(crash("a.rs:1").may_show_as(&crash("a.rs:1")));
+    assert!(!crash("a.rs:1").may_show_as(&crash("a.rs:2")));
+}

@@ -179,6 +179,9 @@ fn an_avoided_key_is_not_sent_in_a_text_or_behind_an_escape() {
 #[test]
 fn an_avoided_enter_is_not_sent_as_a_line_feed() {
     let script = "echo '^J Go on'; read -r line; kill -ABRT $$";
+    project_with(script, json!({"explore": {"avoid": ["Ctrl+D"]}}))
+        .run(&format!("{UNTIL_FOUND} --extends base.json"))
+        .exits(1);
     project_with(script, json!({"explore": {"avoid": ["Enter", "Ctrl+D"]}}))
         .run("explore --seed 1 --time 3s --extends base.json")
         .exits(0)
