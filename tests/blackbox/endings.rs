@@ -20,13 +20,14 @@ fn a_daemon_that_keeps_writing_neither_fails_nor_holds_up_the_exit() {
     for writing in ["tick:1", "sleep:50,log:99000000000"] {
         for fields in [
             json!({}),
-            json!({"timeout_ms": 500}),
-            json!({"run_timeout_ms": 1_900}),
+            // Each of these limits is shorter than the longest wait for a daemon.
+            json!({"timeout_ms": SHORT_MS, "startup_timeout_ms": PATIENT_MS}),
+            json!({"run_timeout_ms": 4_900, "settle_ms": 5_000}),
         ] {
             let daemon = format!("spawn:ignore-signals,write:up,{writing}");
             Project::new()
                 .test(with(
-                    in_workspace(&[&daemon, "await:up"], json!([{"exit": 0}])),
+                    in_workspace(&[&daemon, "await:up", "print:up"], json!([{"exit": 0}])),
                     fields,
                 ))
                 .passes();

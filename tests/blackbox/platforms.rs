@@ -105,6 +105,7 @@ fn waiting_in_vain_beside(work: &str) -> Value {
     )
 }
 
+/// The time of forgotten children passes only while a core is idle, so this needs a second of that.
 #[test]
 fn time_passes_for_short_threads_forgotten_children_vfork_and_the_disk() {
     for work in ["threads:1000000000", "forgotten-children", "vfork", "fsync"] {

@@ -78,7 +78,11 @@ fn only_the_ids_in_a_table_are_masked() {
 #[test]
 fn words_that_vary_cost_only_their_pane_and_are_explained() {
     let project = Project::new();
-    let tip = "case $(od -An -N1 -tu1 /dev/urandom) in *[0-4]) tip='Water it ';; *) tip='Rake more';; esac";
+    // The tips take turns. Picked at random, all replays would now and then get the same one.
+    let runs = project.path("runs");
+    let tip = format!(
+        "echo >> {runs:?}; case $(wc -l < {runs:?}) in *[13579]) tip='Water it ';; *) tip='Rake more';; esac"
+    );
     project.write(
         "app.sh",
         format!("{tip}; echo Garden; echo \"│roses│$tip│tulips│\"; echo 'Water it'"),

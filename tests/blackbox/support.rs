@@ -9,7 +9,11 @@ use serde_json::{Value, json};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_playtestr");
 /// For steps that should pass, however busy the machine is.
-const PATIENT_MS: u64 = 20_000;
+pub const PATIENT_MS: u64 = 20_000;
+/// Windows does not say how long a target has waited for a CPU, so there a busy machine needs a longer window.
+const WINDOWS_SETTLE_MS: u64 = 600;
+/// Real time, of which Wine needs much for files and processes.
+const WINDOWS_RUN_MS: u64 = 120_000;
 /// For a spec that has to run into its deadline.
 pub const SHORT_MS: u64 = 1_500;
 
@@ -49,7 +53,15 @@ pub fn sh(script: &str) -> Value {
 }
 
 pub fn spec(version: u8, command: Value, steps: Value) -> Value {
-    json!({"version": version, "command": command, "timeout_ms": PATIENT_MS, "steps": steps})
+    let mut spec =
+        json!({"version": version, "command": command, "timeout_ms": PATIENT_MS, "steps": steps});
+    if cfg!(windows) {
+        spec["run_timeout_ms"] = WINDOWS_RUN_MS.into();
+    }
+    if cfg!(windows) && version >= 3 {
+        spec["settle_ms"] = WINDOWS_SETTLE_MS.into();
+    }
+    spec
 }
 
 pub fn with(mut spec: Value, fields: Value) -> Value {
