@@ -1,151 +1,30 @@
-//! From sightings to findings: each bug is shrunk by a worker, saved as a spec, and replayed as `test` would run it.
+//! From leads to findings: each is shrunk by a worker, saved as a spec, and replayed as `test` would run it.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use sha2::{Digest, Sha256};
-
-use super::job::{self, ExploreJob, Identity, Sighting, Update};
+use super::job::{self, ExploreJob, Sighting, Update};
+use super::leads::{Lead, is_ignored, spec_of, write};
 use super::root::{Pace, Root};
 use super::roots::Origin;
 use super::shrink::{ShrinkJob, Shrunk};
 use super::survey::LONGEST_LAUNCH;
-use super::{Request, input, rules};
-use crate::files::{self, paths};
+use super::{Request, input};
+use crate::files::paths;
 use crate::output::{self, DIM, Lines, PLAIN, Progress, RED, Stdout, YELLOW};
 use crate::process;
 use crate::report::{Details, Period, Suite};
 use crate::results::{ReportVersion, SpecResult, StepStatus};
-use crate::run::{Bug, BugKind, Outcome};
-use crate::spec::{NewSpec, OUTPUT, RUN_TIMEOUT};
+use crate::run::{BugKind, Outcome};
 use crate::suite::{self, Finished, Listener, Outputs, Runs, Selected, Task, Tracing};
-use crate::text::{counted, hex};
+use crate::text::counted;
 use crate::worker::{News, Pool};
 
 const LEAST_SHRINKING: Duration = Duration::from_secs(60);
-const MAX_SIGHTINGS: usize = 4;
-const MAX_SUSPICIONS: usize = 12;
 const REPLAYS: usize = 10;
 /// For a spec that takes long to fail, as that of a hang does.
 const SLOW_REPLAYS: usize = 4;
 const SLOW: Duration = Duration::from_secs(4);
-/// A spec gets this many times the time and the output that its trial needed.
-const HEADROOM: u64 = 4;
-
-/// The sightings of one bug.
-pub struct Lead {
-    /// `crash-1a2b3c`.
-    pub name: String,
-    pub is_ignored: bool,
-    draft: PathBuf,
-    /// The most promising first.
-    sightings: Vec<Sighting>,
-}
-
-fn name_of(sighting: &Sighting, root: &Root) -> String {
-    let identity = Identity::of(&sighting.bug, &sighting.way, root.header.size);
-    let mut text = format!("{}\n{}", root.program(), identity.bug.place);
-    if identity.is_hang_at_another_size {
-        text += "\nat another size";
-    }
-    format!("{}-{}", identity.bug.kind, hex(&Sha256::digest(text)[..3]))
-}
-
-fn is_ignored(sighting: &Sighting, root: &Root) -> bool {
-    let Bug { kind, place } = &sighting.bug;
-    let description = format!("{kind}: {place} {}.json", name_of(sighting, root));
-    root.header
-        .steering
-        .ignore
-        .iter()
-        .any(|known| description.contains(known))
-}
-
-impl Lead {
-    pub fn new(sighting: Sighting, root: &Root) -> Self {
-        let name = name_of(&sighting, root);
-        let draft = root.plan.path.with_file_name(format!("{name}.json.draft"));
-        Self {
-            is_ignored: !sighting.is_suspicion() && is_ignored(&sighting, root),
-            name,
-            draft,
-            sightings: vec![sighting],
-        }
-    }
-
-    pub fn absorb(&mut self, other: Self) {
-        self.sightings.extend(other.sightings);
-        self.sightings
-            .sort_by_key(|sighting| (sighting.is_suspicion(), sighting.way.inputs.len()));
-        let mut screens = Vec::new();
-        // Silences on one screen most likely have one cause, so the second of each comes after the first of all.
-        self.sightings.sort_by_cached_key(|sighting| {
-            screens.push(sighting.silent_on);
-            sighting.silent_on.map(|screen| {
-                screens
-                    .iter()
-                    .filter(|other| **other == Some(screen))
-                    .count()
-            })
-        });
-        self.sightings.truncate(if self.is_suspicion() {
-            MAX_SUSPICIONS
-        } else {
-            MAX_SIGHTINGS
-        });
-    }
-
-    pub fn is_suspicion(&self) -> bool {
-        self.sightings[0].is_suspicion()
-    }
-
-    fn unshrunk(&self) -> Shrunk {
-        let sighting = self.sightings[0].clone();
-        let pace = Pace {
-            awaits_drawing: sighting.draws,
-            awaits_listening: true,
-            ..Pace::default()
-        };
-        Shrunk {
-            from_inputs: sighting.way.inputs.len(),
-            sighting,
-            pace,
-            output_bytes: OUTPUT.default,
-            duration: Duration::from_millis(RUN_TIMEOUT.default),
-        }
-    }
-}
-
-fn spec_of(shrunk: &Shrunk, root: &Root) -> NewSpec {
-    let Sighting { bug, way, .. } = &shrunk.sighting;
-    let mut spec = root.spec_of(&way.inputs, shrunk.pace);
-    spec.name = name_of(&shrunk.sighting, root);
-    spec.max_output_bytes = OUTPUT.raised_for(shrunk.output_bytes * HEADROOM);
-    spec.run_timeout_ms = RUN_TIMEOUT.raised_for(shrunk.duration.as_millis() as u64 * HEADROOM);
-    if let Some(rule) = root
-        .header
-        .steering
-        .rules
-        .iter()
-        .find(|rule| rules::bug_of(rule) == *bug)
-    {
-        spec.steps.push(rules::last_step(
-            rule,
-            spec.steps.iter().any(|step| step.action.is_change()),
-        ));
-    }
-    spec
-}
-
-fn write(path: &std::path::Path, spec: &NewSpec) -> bool {
-    files::write_atomically(path, spec.to_text().as_bytes())
-        .inspect_err(|error| output::error(&error.to_string()))
-        .is_ok()
-}
-
-pub fn save_draft(lead: &Lead, root: &Root) {
-    write(&lead.draft, &spec_of(&lead.unshrunk(), root));
-}
 
 /// One for each lead, if it has come back.
 fn shrink_all(request: &Request, origins: &[Origin], leads: &[&Lead]) -> Vec<Option<Shrunk>> {
@@ -233,7 +112,6 @@ fn replay(selected: &Selected, shrunk: &Shrunk, root: &Root, jobs: usize) -> Opt
             .steps
             .last()
             .is_some_and(|step| step.status == StepStatus::Failed),
-
         _ => finished
             .explanation
             .bug
@@ -262,7 +140,7 @@ impl Findings<'_> {
         sighting: &Sighting,
         root: &Root,
         facts: &str,
-        path: Option<&std::path::Path>,
+        path: Option<&Path>,
     ) {
         let Sighting { bug, way, .. } = sighting;
         let inputs = input::describe(&way.inputs, &root.given);

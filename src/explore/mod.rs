@@ -2,7 +2,7 @@
 //!
 //! A `Root` is a way to start the program. In each worker a `Search` launches it again and again as a `Player`, makes
 //! a `Reading` of each screen, keeps the ways to new ones in its `Atlas`, and lets a `Chooser` pick the next `Input`s.
-//! The runner's `Survey` collects screens and `Sighting`s of bugs. Workers then `shrink` each bug's way, and
+//! The runner's `Survey` collects screens, and the `Sighting`s of each bug as a `Lead`. Workers then `shrink` its way, and
 //! `findings` saves and replays it.
 
 mod atlas;
@@ -12,6 +12,7 @@ mod findings;
 mod hints;
 mod input;
 mod job;
+mod leads;
 mod manners;
 mod moves;
 mod offers;

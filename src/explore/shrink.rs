@@ -317,18 +317,7 @@ pub fn run(job: ShrinkJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcome
                 .into_iter()
                 .rev()
                 .find_map(|inputs| Some((bench.steady(&inputs, sighting.draws)?, inputs)));
-            if let Some((
-                (
-                    pace,
-                    Trial {
-                        output_bytes,
-                        duration,
-                        ..
-                    },
-                ),
-                inputs,
-            )) = steady
-            {
+            if let Some(((pace, trial), inputs)) = steady {
                 let from_inputs = sighting.way.inputs.len();
                 let way = super::input::Way {
                     inputs,
@@ -340,16 +329,14 @@ pub fn run(job: ShrinkJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcome
                     silent_on: None,
                     ..sighting
                 };
-                runner.tell(Update::Shrunk(
-                    job.index,
-                    Shrunk {
-                        sighting,
-                        pace,
-                        from_inputs,
-                        output_bytes,
-                        duration,
-                    },
-                ));
+                let shrunk = Shrunk {
+                    sighting,
+                    pace,
+                    from_inputs,
+                    output_bytes: trial.output_bytes,
+                    duration: trial.duration,
+                };
+                runner.tell(Update::Shrunk(job.index, shrunk));
                 return Ok(bench.unclean);
             }
         }

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use super::findings::{self, Lead};
 use super::input;
 use super::job::{self, Discovery, ExploreJob, Order, Sighting, Update};
+use super::leads::{self, Lead};
 use super::roots::Origin;
 use super::search::SearchJob;
 use super::{ExploreError, Request};
@@ -78,7 +78,7 @@ impl Survey {
             if !lead.is_ignored {
                 origin.place_fixture(stdout);
                 // A runner that is killed has then lost nothing.
-                findings::save_draft(&lead, &origin.root);
+                leads::save_draft(&lead, &origin.root);
             }
             self.sightings.push(lead);
         }

@@ -27,7 +27,6 @@ pub fn soak(runs: usize) -> usize {
 
     let run = || {
         let signalled = Signalled::at_random(scratch.playtestr(COMMAND), whole_run);
-        let signal = signalled.signal;
         let files = std::fs::read_dir(scratch.path("found"))
             .unwrap()
             .map(|entry| entry.unwrap().path());
@@ -39,7 +38,7 @@ pub fn soak(runs: usize) -> usize {
             .any(|path| serde_json::from_str::<Value>(&scratch.read(path)).is_err())
             .then_some("a finding was half written"));
         fault
-            .inspect(|fault| println!("FAULT of explore after {signal:?}: {fault}"))
+            .inspect(|fault| println!("FAULT of explore after {signalled}: {fault}"))
             .is_some()
     };
     let faults = (0..runs).filter(|_| run()).count();

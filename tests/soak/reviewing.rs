@@ -75,7 +75,7 @@ pub fn soak(runs: usize) -> usize {
             )
             .or(is_pending_torn.then_some("the pending items were half written"));
         fault
-            .inspect(|fault| println!("FAULT of {command} after {:?}: {fault}", signalled.signal))
+            .inspect(|fault| println!("FAULT of {command} after {signalled}: {fault}"))
             .is_some()
     };
     let faults = (0..runs).filter(|number| run(*number)).count();

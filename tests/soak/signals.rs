@@ -1,5 +1,6 @@
 //! Signalling the runner at random moments of a suite that copies, updates, reports and removes.
 
+use std::fmt;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -16,7 +17,9 @@ pub const CANCELLATION_LIMIT: Duration = Duration::from_secs(5);
 pub struct Signalled {
     pub signal: Signal,
     pub code: Option<i32>,
+    delay: Duration,
     at: Instant,
+    stopping: Duration,
 }
 
 pub fn any_signal() -> Signal {
@@ -27,11 +30,18 @@ impl Signalled {
     pub fn at_random(mut command: Command, whole_run: Duration) -> Self {
         let signal = any_signal();
         let mut runner = command.stderr(Stdio::null()).spawn().unwrap();
-        std::thread::sleep(whole_run.mul_f64(fastrand::f64()));
+        let delay = whole_run.mul_f64(fastrand::f64());
+        std::thread::sleep(delay);
         kill_process(Pid::from_child(&runner), signal).unwrap();
         let at = Instant::now();
         let code = runner.wait().unwrap().code();
-        Self { signal, code, at }
+        Self {
+            signal,
+            code,
+            delay,
+            at,
+            stopping: at.elapsed(),
+        }
     }
 
     /// `usual_code` is that of a run that the signal came too late for.
@@ -49,6 +59,16 @@ impl Signalled {
             .leaks(patience)
             .or((self.at.elapsed() > CANCELLATION_LIMIT).then_some("cancelling took too long"))
             .or((!is_code_right).then_some("the exit status was wrong"))
+    }
+}
+
+impl fmt::Display for Signalled {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            f,
+            "{:?} at {:.0?}, with exit code {:?} {:.0?} later",
+            self.signal, self.delay, self.code, self.stopping
+        )
     }
 }
 
@@ -124,7 +144,7 @@ pub fn soak(runs: usize) -> usize {
             .chain(["report.json".into()])
             .for_each(|path| scratch.write(path, "\"old\"\n"));
         let signalled = Signalled::at_random(scratch.playtestr(COMMAND), whole_run);
-        let Signalled { signal, code, .. } = signalled;
+        let code = signalled.code;
         interrupted += usize::from(code != Some(0));
         let is_whole = |path: String| ["\"old\"\n", &new].contains(&scratch.read(path).as_str());
         let report = serde_json::from_str::<Value>(&scratch.read("report.json"));
@@ -136,7 +156,7 @@ pub fn soak(runs: usize) -> usize {
                     .then_some("the report was not whole"),
             );
         fault
-            .inspect(|fault| println!("FAULT after {signal:?}: {fault}"))
+            .inspect(|fault| println!("FAULT after {signalled}: {fault}"))
             .is_some()
     };
     let faults = (0..runs).filter(|_| run()).count();
