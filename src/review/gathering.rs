@@ -3,17 +3,15 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::items::{Edit, Review};
+use super::items::Review;
 use super::{ReviewError, lines};
 use crate::files::{self, paths};
 use crate::output::{self, Lines, PLAIN, Progress, RED, Stdout};
 use crate::report::{Case, Details, console};
 use crate::results::Status;
-use crate::run::{Options, Rewording, UpdateMode};
+use crate::run::{Options, UpdateMode};
 use crate::snapshot::{self, MAX_BASELINE_BYTES};
-use crate::spec::{self, Literal};
 use crate::suite::{self, Finished, Selected, Task};
-use crate::text::quote;
 
 const MAX_VISITED_ENTRIES: usize = 100_000;
 
@@ -25,78 +23,6 @@ impl Review {
         }
         Ok(())
     }
-
-    /// False if there is no string that can safely be changed.
-    fn add_rewording(
-        &mut self,
-        selected: &Selected,
-        Rewording { step, old, new }: &Rewording,
-    ) -> Result<bool, ReviewError> {
-        let step = selected
-            .spec
-            .as_ref()
-            .ok()
-            .and_then(|spec| spec.steps.get(*step));
-        let Some(Literal {
-            path,
-            line,
-            span,
-            replacement,
-            old_value,
-        }) = step.and_then(|step| spec::reword(&selected.sources, step, old, new))
-        else {
-            return Ok(false);
-        };
-        if old_value.is_some_and(|value| {
-            selected
-                .spec
-                .as_ref()
-                .is_ok_and(|spec| gives_to_program(spec, &value))
-        }) {
-            return Ok(false);
-        }
-        let (lines, starts) = lines::lines_of(&self.original(&path)?.unwrap_or_default());
-        if !selected
-            .sources
-            .iter()
-            .any(|source| source.path == path && source.text == lines.concat())
-        {
-            return Err(ReviewError::Changed(paths::display(&path)));
-        }
-        let old_line = lines[line].trim_end();
-        let new_line = [&old_line[..span.start], &replacement, &old_line[span.end..]].concat();
-        let sameness = format!("{} {replacement}", &old_line[span.clone()]);
-        let bytes = starts[line] + span.start..starts[line] + span.end;
-        self.add(
-            sameness,
-            true,
-            Edit {
-                path,
-                line: line + 1,
-                bytes,
-                replacement,
-                old_lines: vec![old_line.trim_start().into()],
-                new_lines: vec![new_line.trim_start().into()],
-            },
-        );
-        Ok(true)
-    }
-}
-
-/// The run has not tried the program with another such value.
-fn gives_to_program(spec: &spec::Spec, value: &str) -> bool {
-    let is_in_step = spec
-        .all_steps()
-        .any(|step| step.action.is_change() && step.to_json().to_string().contains(value));
-    let header = &spec.header;
-    is_in_step
-        || header
-            .target
-            .command
-            .words
-            .iter()
-            .chain(header.env.iter().map(|(_, own)| own))
-            .any(|word| word.contains(value))
 }
 
 fn explain_failure(selected: &Selected, finished: Finished, stdout: &mut Stdout) {
@@ -148,25 +74,15 @@ pub fn from_specs(
     progress.show("");
 
     let mut review = Review::default();
+    if crate::process::is_cancelled() {
+        return Ok(review);
+    }
+    let runs: Vec<_> = specs.iter().zip(&results).collect();
+    review.add_texts(&runs, stdout)?;
     let mut proposed: HashMap<PathBuf, String> = HashMap::new();
     // The baselines that a spec is content with.
     let mut in_use = HashMap::new();
-    for (selected, mut finished) in specs
-        .iter()
-        .zip(results)
-        .filter(|_| !crate::process::is_cancelled())
-    {
-        for rewording in &finished.explanation.rewordings {
-            if !review.add_rewording(selected, rewording)? {
-                review.failures += 1;
-                stdout.line(&format!(
-                    "{}: {} is now {}, but comes from variables that have other uses; change it by hand.",
-                    selected.shown,
-                    quote(&rewording.old),
-                    quote(&rewording.new)
-                ));
-            }
-        }
+    for (selected, mut finished) in specs.iter().zip(results) {
         let updates = std::mem::take(&mut finished.unwritten);
         if finished.result.status == Status::Passed || !updates.is_empty() {
             let is_changed = |path: &PathBuf| updates.iter().any(|update| update.path == *path);

@@ -36,6 +36,8 @@ pub struct Item {
     sameness: String,
     pub is_of_a_spec: bool,
     pub edits: Vec<Edit>,
+    /// The row of a screen on which a new text was found, if it holds more than that.
+    pub row: Option<String>,
     pub is_accepted: bool,
 }
 
@@ -93,21 +95,28 @@ impl Review {
             .and_then(|file| file.text.clone()))
     }
 
-    pub fn add(&mut self, sameness: String, is_of_a_spec: bool, edit: Edit) {
-        match self
+    /// Gives the item that the edit has become a part of.
+    pub fn add(&mut self, sameness: String, is_of_a_spec: bool, edit: Edit) -> &mut Item {
+        let is_same = |item: &Item| item.sameness == sameness && item.is_of_a_spec == is_of_a_spec;
+        let index = self
             .items
-            .iter_mut()
-            .find(|item| item.sameness == sameness && item.is_of_a_spec == is_of_a_spec)
-        {
-            Some(item) if item.edits.contains(&edit) => {}
-            Some(item) => item.edits.push(edit),
-            None => self.items.push(Item {
+            .iter()
+            .position(is_same)
+            .unwrap_or(self.items.len());
+        if index == self.items.len() {
+            self.items.push(Item {
                 sameness,
                 is_of_a_spec,
-                edits: vec![edit],
+                edits: Vec::new(),
+                row: None,
                 is_accepted: false,
-            }),
+            });
         }
+        let item = &mut self.items[index];
+        if !item.edits.contains(&edit) {
+            item.edits.push(edit);
+        }
+        item
     }
 
     pub fn left(&self) -> usize {

@@ -1,14 +1,15 @@
 //! Reviewing what has changed, one change at a time.
 //!
 //! `gathering` runs the specs, or reads a folder, and makes a [`Review`]: the files as they are, and an `Item` for each
-//! change, wherever it occurs. `lines` splits a baseline's diff into such changes. An item is shown by `showing`, and
-//! only then can be accepted.
+//! change, wherever it occurs. `lines` splits a baseline's diff into such changes, and `texts` makes those of specs. An
+//! item is shown by `showing`, and only then can be accepted.
 
 mod gathering;
 mod items;
 mod lines;
 mod prompt;
 mod showing;
+mod texts;
 
 use std::io;
 

@@ -4,7 +4,7 @@ use anstyle::Style;
 
 use super::items::{Edit, Item};
 use crate::files::paths;
-use crate::output::{BOLD, CYAN, GREEN, Lines, PLAIN, RED};
+use crate::output::{BOLD, CYAN, DIM, GREEN, Lines, PLAIN, RED};
 use crate::report::console::show_invisible;
 use crate::snapshot::marks;
 use crate::text::counted;
@@ -66,6 +66,9 @@ pub fn show(item: &Item) -> Lines {
         }
         add_lines("- ", RED, &edit.old_lines, &edit.new_lines, &mut lines);
         add_lines("+ ", GREEN, &edit.new_lines, &edit.old_lines, &mut lines);
+    }
+    if let Some(row) = &item.row {
+        lines.add(&[(DIM, "  on the screen: "), (PLAIN, row)]);
     }
     lines
 }

@@ -48,12 +48,14 @@ pub struct StepDiff {
 }
 
 /// A step has passed with another text than its own.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rewording {
     /// An index into the spec's steps.
     pub step: usize,
     pub old: String,
     pub new: String,
+    /// The row that the new text is in, without secrets, if it holds more than that.
+    pub row: Option<String>,
 }
 
 /// The end of what a command or a service wrote.

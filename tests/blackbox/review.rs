@@ -294,3 +294,47 @@ fn audit_lists_a_weak_step_of_a_definition_once() {
         1
     );
 }
+
+#[test]
+fn every_step_that_says_the_old_text_is_absent_gets_the_new_one() {
+    let (project, old) = (Project::new(), "Error: disk is full");
+    let script =
+        "echo Ready; read x; echo 'Error: disc is full (sda)'; read x; echo Retried; read x";
+    let steps = json!([
+        {"expect": "Ready"}, {"expect": {"text": old, "count": 0}}, {"key": "Enter"}, {"expect": old},
+        {"key": "Enter"}, {"expect": "Retried"}, {"expect": {"text": old, "count": 0}}, {"expect_not": old},
+        {"expect": {"all": ["Retried", {"output": old, "count": 0}]}},
+    ]);
+    project.spec("t/a.json", impatient(spec(5, sh(script), steps)));
+    let review = project
+        .run("review t")
+        .exits(1)
+        .says("a new text for 5 steps")
+        .says("on the screen: Error: disc is full (sda)");
+    accept(&project, items(&review)).exits(1);
+    assert!(!project.read("t/a.json").contains("disk"));
+    project.run("test t").exits(1).says("step=7");
+}
+
+#[test]
+fn it_says_when_a_new_text_would_break_another_use_of_a_definition() {
+    let project = Project::new();
+    let base = json!({"version": 5, "define": {"start": [{"expect": "Welcome to the ship"}]}});
+    project.write("t/base.json", base.to_string());
+    for place in ["ship", "shop"] {
+        let own = spec(
+            5,
+            sh(&format!("echo Welcome to the {place}; read x")),
+            json!([{"use": "start"}]),
+        );
+        project.spec(
+            &format!("t/{place}.json"),
+            with(impatient(own), json!({"extends": "base.json"})),
+        );
+    }
+    let review = project
+        .run("review t")
+        .exits(1)
+        .says("t/ship.json needs \"Welcome to the ship\" as it is");
+    accept(&project, items(&review)).exits(1);
+}

@@ -70,11 +70,17 @@ impl Live {
         search_of(&mut reworded.action)
             .into_iter()
             .for_each(|search| search.pattern = Pattern::Text(new.clone()));
+        let screen = self.screen_text();
+        let mut rows = screen.lines().map(str::trim);
+        let row = rows
+            .find(|row| row.contains(&new))
+            .filter(|row| *row != new);
         self.perform(&reworded)?;
         self.outcome.explanation.rewordings.push(Rewording {
             step: self.steps_so_far - 1,
             old: old.clone(),
             new,
+            row: row.map(String::from),
         });
         Ok(())
     }

@@ -72,6 +72,21 @@ fn values(object: &RawValue) -> Vec<&RawValue> {
         .unwrap_or_default()
 }
 
+/// What a matcher looks for, or each matcher of an `all`.
+fn strings_of(matcher: &RawValue) -> Vec<&RawValue> {
+    let parts = field(matcher, "all").and_then(|all| serde_json::from_str(all.get()).ok());
+    let string_of = |part| {
+        field(part, "text")
+            .or(field(part, "output"))
+            .unwrap_or(part)
+    };
+    parts
+        .unwrap_or(vec![matcher])
+        .into_iter()
+        .map(string_of)
+        .collect()
+}
+
 fn object_at<'a>(files: &'a [File], location: &Location) -> Option<(&'a File<'a>, &'a RawValue)> {
     let file = files
         .iter()
@@ -114,7 +129,6 @@ pub fn reword(sources: &[Rc<Source>], step: &Step, old: &str, new: &str) -> Opti
     let value = ["expect", "expect_not", "until", "mouse"]
         .into_iter()
         .find_map(|name| field(own, name))?;
-    let string = field(value, "text").unwrap_or(value);
     let text_of = |string: &RawValue| serde_json::from_str::<String>(string.get()).ok();
     let has_variables = Node::root(file).peek("version")?.signed()?
         >= i32::from(crate::spec::Feature::Variables.since().number());
@@ -125,9 +139,16 @@ pub fn reword(sources: &[Rc<Source>], step: &Step, old: &str, new: &str) -> Opti
             text.into()
         }
     };
-    if text_of(string)? == written(old) {
+    let strings = strings_of(value);
+    if let Some(string) = strings
+        .iter()
+        .find(|string| text_of(string) == Some(written(old)))
+    {
         return Some(replaced(file, string, written(new)));
     }
+    let [string] = strings[..] else {
+        return None;
+    };
 
     let (old_words, new_words) = difference(old, new);
     let given = places.flat_map(|(file, using)| {

@@ -1,0 +1,195 @@
+//! Items that give a step a new text, from the rewordings with which the specs have run.
+
+use super::items::{Edit, Review};
+use super::{ReviewError, lines};
+use crate::files::paths;
+use crate::output::Stdout;
+use crate::results::StepStatus;
+use crate::run::Rewording;
+use crate::spec::{self, Action, Literal, Matcher, Pattern, Search, Step};
+use crate::suite::{Finished, Selected};
+use crate::text::quote;
+
+type Run<'a> = (&'a Selected, &'a Finished);
+
+fn steps_of(selected: &Selected) -> &[Step] {
+    selected.spec.as_ref().map_or(&[], |spec| &spec.steps)
+}
+
+fn text_of(matcher: &Matcher) -> Option<&str> {
+    match matcher {
+        Matcher::Content(Search {
+            pattern: Pattern::Text(text),
+            ..
+        })
+        | Matcher::Output(text, _) => Some(text),
+        _ => None,
+    }
+}
+
+fn says_it_is_absent(step: &Step, text: &str) -> bool {
+    let is_negated = matches!(step.action, Action::ExpectNot(_));
+    let mut parts = step.action.matcher().into_iter().flat_map(Matcher::parts);
+    parts.any(|part| text_of(part) == Some(text) && (is_negated || part.is_absence()))
+}
+
+/// The steps that have found `text` as it is.
+fn steps_that_saw<'a>((selected, finished): Run<'a>, text: &str) -> Vec<&'a Step> {
+    let rewordings = &finished.explanation.rewordings;
+    let taken = steps_of(selected).iter().zip(&finished.result.steps);
+    taken
+        .enumerate()
+        .filter(|(index, (step, result))| {
+            result.status == StepStatus::Passed
+                && step.action.expected().and_then(text_of) == Some(text)
+                && !says_it_is_absent(step, text)
+                && !rewordings.iter().any(|rewording| rewording.step == *index)
+        })
+        .map(|(_, (step, _))| step)
+        .collect()
+}
+
+/// A step that says that the old text is absent could never fail again. So it changes too, even if it was not reached.
+fn with_absences(run: Run) -> Vec<Rewording> {
+    let (selected, finished) = run;
+    let made = &finished.explanation.rewordings;
+    let mut all = made.clone();
+    for rewording in made {
+        if !steps_that_saw(run, &rewording.old).is_empty() {
+            continue;
+        }
+        for (index, step) in steps_of(selected).iter().enumerate() {
+            let is_listed = |other: &Rewording| other.step == index && other.old == rewording.old;
+            if says_it_is_absent(step, &rewording.old) && !all.iter().any(is_listed) {
+                all.push(Rewording {
+                    step: index,
+                    ..rewording.clone()
+                });
+            }
+        }
+    }
+    all
+}
+
+/// Where the step's text is written.
+fn origin_of(step: &Step) -> &spec::Location {
+    step.definitions.last().unwrap_or(&step.location)
+}
+
+impl Review {
+    pub(super) fn add_texts(
+        &mut self,
+        runs: &[Run],
+        stdout: &mut Stdout,
+    ) -> Result<(), ReviewError> {
+        let mut problems = Vec::new();
+        for &run in runs {
+            let selected = run.0;
+            for rewording in with_absences(run) {
+                let (old, new) = (quote(&rewording.old), quote(&rewording.new));
+                if !self.add_rewording(selected, &rewording)? {
+                    problems.push(format!(
+                        "{}: {old} is now {new}, but comes from variables that have other uses; change it by hand.",
+                        selected.shown
+                    ));
+                }
+                let origin = steps_of(selected).get(rewording.step).map(origin_of);
+                for &other in runs {
+                    let steps = steps_that_saw(other, &rewording.old);
+                    if steps.iter().any(|step| Some(origin_of(step)) == origin) {
+                        problems.push(format!(
+                            "{} needs {old} as it is, and another use of that step needs {new}; give each a text of its own.",
+                            other.0.shown
+                        ));
+                    }
+                }
+            }
+        }
+        problems.sort();
+        problems.dedup();
+        self.failures += problems.len();
+        for problem in problems {
+            stdout.line(&problem);
+            stdout.line("");
+        }
+        Ok(())
+    }
+
+    /// False if there is no string that can safely be changed.
+    fn add_rewording(
+        &mut self,
+        selected: &Selected,
+        Rewording {
+            step,
+            old,
+            new,
+            row,
+        }: &Rewording,
+    ) -> Result<bool, ReviewError> {
+        let step = selected
+            .spec
+            .as_ref()
+            .ok()
+            .and_then(|spec| spec.steps.get(*step));
+        let Some(Literal {
+            path,
+            line,
+            span,
+            replacement,
+            old_value,
+        }) = step.and_then(|step| spec::reword(&selected.sources, step, old, new))
+        else {
+            return Ok(false);
+        };
+        if old_value.is_some_and(|value| {
+            selected
+                .spec
+                .as_ref()
+                .is_ok_and(|spec| gives_to_program(spec, &value))
+        }) {
+            return Ok(false);
+        }
+        let (lines, starts) = lines::lines_of(&self.original(&path)?.unwrap_or_default());
+        if !selected
+            .sources
+            .iter()
+            .any(|source| source.path == path && source.text == lines.concat())
+        {
+            return Err(ReviewError::Changed(paths::display(&path)));
+        }
+        let old_line = lines[line].trim_end();
+        let new_line = [&old_line[..span.start], &replacement, &old_line[span.end..]].concat();
+        let sameness = format!("{} {replacement}", &old_line[span.clone()]);
+        let bytes = starts[line] + span.start..starts[line] + span.end;
+        let item = self.add(
+            sameness,
+            true,
+            Edit {
+                path,
+                line: line + 1,
+                bytes,
+                replacement,
+                old_lines: vec![old_line.trim_start().into()],
+                new_lines: vec![new_line.trim_start().into()],
+            },
+        );
+        item.row = item.row.take().or(row.clone());
+        Ok(true)
+    }
+}
+
+/// The run has not tried the program with another such value.
+fn gives_to_program(spec: &spec::Spec, value: &str) -> bool {
+    let is_in_step = spec
+        .all_steps()
+        .any(|step| step.action.is_change() && step.to_json().to_string().contains(value));
+    let header = &spec.header;
+    is_in_step
+        || header
+            .target
+            .command
+            .words
+            .iter()
+            .chain(header.env.iter().map(|(_, own)| own))
+            .any(|word| word.contains(value))
+}
