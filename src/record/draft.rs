@@ -1,5 +1,6 @@
 //! A recording as a spec that is still being improved.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use super::first_part::{self, GivenStep};
@@ -14,6 +15,7 @@ use crate::screen::Masks;
 use crate::spec::Detail;
 use crate::spec::{Action, Area, Keys, NewSpec, OUTPUT, RUN_TIMEOUT, Snapshot, Step, TIMEOUT};
 use crate::suite::Selected;
+use crate::terminal::Frame;
 
 /// A step may take this many times longer than it did while recording.
 const TIME_MARGIN: u64 = 3;
@@ -102,16 +104,22 @@ impl<'a> Draft<'a> {
             let readable = crate::text::prefix(readable.trim_matches('-'), 100);
             unsaved.free_baseline_name(&format!("file-{readable}"))
         };
-        self.files = effects::checks(&runs, &mut self.masking, &self.present, name_for);
-        let arrival = self.recording.ending.arrival.as_ref();
-        let is_copy_untouched = runs
-            .iter()
-            .copied()
-            .flatten()
-            .all(|effect| effect.is_in_home);
-        if is_copy_untouched && arrival.is_some_and(|arrival| arrival.has_changed_files) {
-            self.files.require_no_changes();
-        }
+        let ending = &self.recording.ending;
+        // A recording may also undo what the steps before it did to the files.
+        let had_files = ending.had_files
+            || ending
+                .arrival
+                .as_ref()
+                .is_some_and(|arrival| arrival.has_changed_files);
+        // That nothing has changed cannot be said straight after an input.
+        let ends_in_a_check = ending.exit_status.is_some() || self.recording.ends_on_a_screen();
+        self.files = effects::checks(
+            &runs,
+            had_files && ends_in_a_check,
+            &mut self.masking,
+            &self.present,
+            name_for,
+        );
 
         let seen: Vec<_> = self
             .recording
@@ -131,9 +139,13 @@ impl<'a> Draft<'a> {
                 None
             }
         });
-        let with_selection = frames
-            .zip(&self.snapshot_names)
-            .filter(|(frame, _)| highlights::has_selection(frame, &moving));
+        let has_lost_a_style = |frame: &Rc<Frame>| {
+            seen.windows(2)
+                .any(|pair| pair[1] == frame && !highlights::moved(pair[0], frame).is_empty())
+        };
+        let with_selection = frames.zip(&self.snapshot_names).filter(|(frame, _)| {
+            highlights::has_selection(frame, &moving) || has_lost_a_style(frame)
+        });
         self.styled = with_selection.map(|(_, name)| name.clone()).collect();
     }
 

@@ -35,6 +35,7 @@ use std::path::{Path, PathBuf};
 
 use crate::files::{self, WriteError, paths};
 use crate::output::{self, Stdout};
+use crate::run::{Bug, BugKind};
 use crate::spec::{Area, Detail};
 use crate::text::{counted, json_on_one_line, shell_word};
 pub use command::path_from;
@@ -83,7 +84,7 @@ pub fn record(
             "Recording in {place}. {hotkey} takes a snapshot; quit the program to finish."
         ));
     }
-    let recording = trial.record(user, |_| {})?;
+    let recording = trial.record(user)?;
     write_spec(request, &recording, &unsaved, stdout)
 }
 
@@ -144,6 +145,16 @@ fn write_spec(
         let advice = "if it needs files, record again with them in --fixture DIR";
         output::warning(&format!(
             "the program failed before any input, and the spec expects that; {advice}"
+        ));
+    }
+    if let Some(Bug {
+        kind: BugKind::Crash,
+        place,
+    }) = &recording.ending.bug
+    {
+        let place = recording.masks_with(Vec::new()).redact(place);
+        output::warning(&format!(
+            "the program crashed ({place}), and the spec expects that; for one that fails until it is fixed, end it in {{\"survives\": true}}"
         ));
     }
 

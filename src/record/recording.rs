@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Arrival;
 use crate::process::ExitStatus;
-use crate::run::Placeholders;
+use crate::run::{Bug, Placeholders};
 use crate::screen::Masks;
 use crate::spec::{Action, Area, Keys, Mask, Mouse, Place, Search};
 use crate::terminal::{Background, Frame, Key, Modifiers, MouseAction, Size};
@@ -97,12 +97,14 @@ pub struct Ending {
     pub last: Event,
     /// `None` if a script ended before the target did.
     pub exit_status: Option<ExitStatus>,
+    pub bug: Option<Bug>,
     pub output_bytes: u64,
     /// The passwords that were typed, by the names of their variables.
     pub passwords: BTreeMap<String, String>,
     pub declared_secrets: Vec<String>,
     pub placeholders: Placeholders,
     pub effects: Vec<crate::run::Effect>,
+    pub had_files: bool,
     pub has_git: bool,
     pub is_hung_up: bool,
     /// Where the steps of `--from` had led.

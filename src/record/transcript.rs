@@ -200,11 +200,13 @@ impl Transcript {
         let ending = Ending {
             last,
             exit_status: live.exit_status(),
+            bug: live.bug_in_ending(),
             output_bytes: live.output_bytes(),
             passwords,
             declared_secrets: live.secret_values(),
             placeholders: live.placeholders().clone(),
             effects: live.effects(),
+            had_files: live.had_files(),
             has_git: live.has_git_repository(),
             is_hung_up: live.is_hung_up(),
             arrival: self.arrival.clone(),

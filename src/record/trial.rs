@@ -12,7 +12,6 @@ use crate::output;
 use crate::run::{Options, Outcome};
 use crate::spec::{Action, RUN_TIMEOUT};
 use crate::suite::Selected;
-
 use crate::worker::Pool;
 
 pub(super) const LONGEST_TRIAL: Duration =
@@ -91,14 +90,31 @@ impl Trial {
 
     /// Gives `watch` where a spec has led, and each look.
     pub fn play(&self, script: Script, watch: impl FnMut(&Update)) -> Result<(), RecordError> {
-        self.record(User::Script(script), watch).map(drop)
+        let (_, outcome) = self.run(User::Script(script), watch)?;
+        match outcome.result.failure {
+            Some(_) => Err(RecordError::of_run(outcome)),
+            None => Ok(()),
+        }
     }
 
-    pub(super) fn record(
+    /// A failed teardown or cleanup does not cost the user their recording.
+    pub(super) fn record(&self, user: User) -> Result<Recording, RecordError> {
+        match self.run(user, |_| {})? {
+            (None, outcome) => Err(RecordError::of_run(outcome)),
+            (Some(recording), outcome) => {
+                if let Some(failure) = outcome.result.failure {
+                    output::warning(&failure.message);
+                }
+                Ok(recording)
+            }
+        }
+    }
+
+    fn run(
         &self,
         user: User,
         mut watch: impl FnMut(&Update),
-    ) -> Result<Recording, RecordError> {
+    ) -> Result<(Option<Recording>, Outcome), RecordError> {
         let pool = Pool::new();
         let cannot_use =
             |cause: io::Error| RecordError::Run(format!("cannot use your terminal: {cause}"));
@@ -123,9 +139,7 @@ impl Trial {
         if let Some(warning) = retention_warning(&outcome) {
             output::warning(&warning);
         }
-        gathered
-            .into_recording()
-            .ok_or_else(|| RecordError::of_run(outcome))
+        Ok((gathered.into_recording(), outcome))
     }
 }
 

@@ -151,3 +151,59 @@ fn litecli() {
         &[("# bug", never_commits)],
     );
 }
+
+#[test]
+fn files_that_were_left_alone_are_checked_too() {
+    let project = Project::new();
+    project
+        .write("app.sh", "echo Delete?; read x; echo Cancelled")
+        .write("t/data/keep", "");
+    let bugs = [
+        ("read x;", "read x; rm keep;"),
+        ("read x;", "read x; : >stray;"),
+    ];
+    catches(
+        &project,
+        "--fixture t/data --keys 'n<Enter>' -- sh app.sh",
+        "app.sh",
+        &bugs,
+    );
+}
+
+#[test]
+fn a_style_that_should_go_fails_if_it_stays() {
+    let project = Project::new();
+    let script = "stty -echo; printf Editor; read x; printf '\\r\\033[2mEditor'; read x; printf '\\r\\033[0mEditor'; read x";
+    project.write("app.sh", script);
+    catches(
+        &project,
+        "--keys '<Enter><Enter>' -- sh app.sh",
+        "app.sh",
+        &[("[0m", "[2m")],
+    );
+}
+
+#[test]
+fn a_snapshot_before_enter_keeps_a_password_hidden() {
+    let project = Project::new().with_env("PLAYTESTR_PASSWORD", "another one");
+    project.write(
+        "app.sh",
+        "stty -echo; printf 'Password: '; read x; printf '\\033[2J\\033[HWelcome\\n'",
+    );
+    catches(
+        &project,
+        "--keys 'hunter2<snapshot><Enter>' -- sh app.sh",
+        "app.sh",
+        &[("-echo", "echo")],
+    );
+}
+
+#[test]
+fn recording_a_crash_gives_a_warning() {
+    let project = Project::new();
+    project.write("app.sh", "echo Ready; read x; kill -SEGV $$");
+    project
+        .run("record --no-replay --output t/a.json --keys '<Enter>' -- sh app.sh")
+        .exits(0)
+        .says("the program crashed (killed by SIGSEGV), and the spec expects that");
+}

@@ -386,3 +386,21 @@ fn a_person_takes_over_where_the_spec_ends() {
     );
     project.test(too_small).passes();
 }
+
+#[test]
+fn a_teardown_that_fails_is_reported() {
+    let project = Project::new();
+    let own = spec(
+        5,
+        target(&["print:up\n", "line"]),
+        json!([{"expect": "up"}]),
+    );
+    project.spec(
+        "a.json",
+        with(own, json!({"teardown": [{"run": target(&["exit:3"])}]})),
+    );
+    project
+        .run("try --from a.json --keys a")
+        .exits(1)
+        .says("exited with code 3");
+}

@@ -79,15 +79,13 @@ fn to_ignore(effect: &Effect, runs: &[&[Effect]], present: &Present) -> Option<S
 }
 
 impl FileChecks {
-    /// For a recording that undoes what the steps before it did to the files.
-    pub fn require_no_changes(&mut self) {
-        self.steps.push(State {
-            path: place(false, ""),
-            check: Check::Changes(Changes::default()),
-        });
-    }
-
-    fn add_changes(&mut self, is_in_home: bool, runs: &[&[Effect]], present: &Present) {
+    fn add_changes(
+        &mut self,
+        is_in_home: bool,
+        had_files: bool,
+        runs: &[&[Effect]],
+        present: &Present,
+    ) {
         let all = runs
             .iter()
             .copied()
@@ -96,6 +94,10 @@ impl FileChecks {
         let mut ignored: Vec<_> = all
             .filter_map(|effect| to_ignore(effect, runs, present))
             .collect();
+        // Even a look at a repository can rewrite its index, by chance.
+        if present.has_git && !is_in_home {
+            ignored.push(".git".into());
+        }
         ignored.sort();
         ignored.dedup_by(|later, earlier| lies_in(later, earlier));
         let steady: Vec<_> = runs[0]
@@ -127,12 +129,13 @@ impl FileChecks {
                 path.shown
             )
         }));
+        let is_left_alone = had_files && steady.is_empty() && !ignored.iter().any(String::is_empty);
         if steady.len() > MAX_LISTED_CHANGES {
             self.unchecked.push(format!(
                 "which files change in {}, since so many do",
                 place(is_in_home, "").shown
             ));
-        } else if !changes.are_none() {
+        } else if is_left_alone || !changes.are_none() {
             self.steps.push(State {
                 path: place(is_in_home, ""),
                 check: Check::Changes(changes),
@@ -211,15 +214,17 @@ impl FileChecks {
 }
 
 /// `runs` are the effects of the recording, and then those of each replay. `name_for` names a file's baseline.
+/// If the workspace `had_files`, it is also checked that they are left alone.
 pub fn checks(
     runs: &[&[Effect]],
+    had_files: bool,
     masking: &mut Masking,
     present: &Present,
     name_for: impl Fn(&str) -> String,
 ) -> FileChecks {
     let mut checks = FileChecks::default();
     for is_in_home in [false, true] {
-        checks.add_changes(is_in_home, runs, present);
+        checks.add_changes(is_in_home, had_files && !is_in_home, runs, present);
     }
     for effect in runs[0]
         .iter()
@@ -249,6 +254,7 @@ fn what_every_run_does_is_checked_and_the_rest_is_listed() {
     };
     let checks = checks(
         &[&run(1), &run(2)],
+        false,
         &mut Masking::default(),
         &super::examples::present(),
         |path| path.into(),

@@ -197,10 +197,12 @@ mod tests {
         let ending = Ending {
             last: event(last, Input::Snapshot),
             exit_status: exit_code.map(ExitStatus::Code),
+            bug: None,
             output_bytes: 0,
             passwords: Default::default(),
             declared_secrets: Vec::new(),
             effects: Vec::new(),
+            had_files: false,
             has_git: false,
             is_hung_up: false,
             arrival: None,

@@ -76,6 +76,18 @@ impl Live {
         effects
     }
 
+    /// Whether the fixture or the set-up has given the program files that it could lose.
+    pub fn had_files(&self) -> bool {
+        let (Some(first_files), Some(workspace)) =
+            (&self.surroundings.first_files, &self.surroundings.workspace)
+        else {
+            return false;
+        };
+        let copy = workspace.fixture_copy();
+        copy.file_name()
+            .is_some_and(|scope| first_files.had_anything_in(scope.as_ref()))
+    }
+
     pub fn has_git_repository(&self) -> bool {
         self.surroundings
             .workspace

@@ -5,13 +5,9 @@ use std::time::Duration;
 
 use super::Live;
 use crate::process::{ExitStatus, LineDiscipline};
-use crate::run::Rest;
-use crate::run::waits::Condition;
-use crate::run::waits::Pulse;
-use crate::run::waits::{Moment, Next, Waited};
-use crate::run::{Placeholders, RunError};
-use crate::spec::Spec;
-use crate::spec::{Area, Detail};
+use crate::run::waits::{Condition, Moment, Next, Pulse, Waited};
+use crate::run::{Bug, Placeholders, Rest, RunError};
+use crate::spec::{Area, Detail, Spec};
 use crate::terminal::{Frame, Modes};
 
 const MODE_LOOK: Duration = Duration::from_millis(2);
@@ -64,6 +60,11 @@ impl Live {
     /// The target has exited, and all of its output is on the screen.
     pub fn has_ended(&self) -> bool {
         self.session.has_ended()
+    }
+
+    /// What `explore` would find in the target's ending, if it has ended.
+    pub fn bug_in_ending(&self) -> Option<Bug> {
+        self.session.bug_in_ending()
     }
 
     pub fn pulse(&self) -> Pulse {

@@ -57,6 +57,10 @@ impl Inventory {
         })
     }
 
+    pub fn had_anything_in(&self, scope: &Path) -> bool {
+        self.entries.keys().any(|path| path.parent() == Some(scope))
+    }
+
     /// Each path below `scope` with the word for what has happened to it. A directory counts only if it is empty.
     pub fn differences(
         &self,

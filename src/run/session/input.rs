@@ -45,6 +45,7 @@ impl Session {
     ) -> Result<(), RunError> {
         self.note_first_processes();
         self.note(change);
+        program_of(self.terminal_mut())?.forget_piped_stderr();
         self.terminal_mut().write(input);
         if self.wait_until(deadline, |session| session.terminal().unsent_bytes() == 0)?
             == Waited::Held

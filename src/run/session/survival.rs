@@ -193,12 +193,18 @@ impl Session {
     }
 
     /// `None` also while the target runs.
-    fn bug_in_ending(&self) -> Option<Bug> {
+    pub fn bug_in_ending(&self) -> Option<Bug> {
         let terminal = self.terminal();
+        let status = self.exit_status().filter(|_| self.has_ended())?;
+        // Its order among the rest of the output is lost, so after a success it is taken for a log.
+        let stderr = match status.code() {
+            0 => String::new(),
+            _ => terminal.program.as_ref()?.piped_stderr(),
+        };
         bugs::in_ending(&Ending {
-            status: self.exit_status().filter(|_| self.has_ended())?,
-            last_output: &terminal.display.written_since_change(),
-            all_output: &terminal.display.recently_written(),
+            status,
+            last_output: &(terminal.display.written_since_change() + &stderr),
+            all_output: &(terminal.display.recently_written() + &stderr),
             input: &String::from_utf8_lossy(terminal.sent()),
             screen_before: &terminal.display.last_change().frame,
             is_confined: self.guard.is_for_confined(),

@@ -1,6 +1,7 @@
 //! One launch of a target. A [`Program`] is the process, its PTY, and any streams that go elsewhere, from its start
 //! until the last of its output has been read.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
@@ -20,6 +21,8 @@ const READ_SLICE: Duration = Duration::from_millis(10);
 const BUFFERED_BYTES: u64 = 32 << 10;
 /// For output that is slow to draw.
 const LONGEST_READ_SLICE: Duration = Duration::from_millis(100);
+/// Enough for a crash report.
+const KEPT_STDERR_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy)]
 enum Progress {
@@ -64,6 +67,8 @@ pub struct Program {
     /// Those that it had at its first input, if its survival is watched.
     pub first_processes: Option<Vec<u32>>,
     piping: Piping,
+    /// The end of what has gone to a file as stderr since the latest input.
+    piped_stderr: VecDeque<u8>,
     write_error: Option<io::Error>,
     progress: Progress,
     terminal_bytes: u64,
@@ -89,6 +94,7 @@ impl Program {
             has_survived: false,
             first_processes: None,
             piping,
+            piped_stderr: VecDeque::new(),
             write_error: None,
             progress: Progress::Running,
             terminal_bytes: 0,
@@ -116,6 +122,14 @@ impl Program {
 
     pub fn has_passed_output_limit(&self, limits: Limits) -> bool {
         self.bytes_at_exit.unwrap_or(self.written_bytes()) > limits.max_output_bytes
+    }
+
+    pub fn piped_stderr(&self) -> String {
+        String::from_utf8_lossy(&Vec::from(self.piped_stderr.clone())).into()
+    }
+
+    pub fn forget_piped_stderr(&mut self) {
+        self.piped_stderr.clear();
     }
 
     pub fn take_write_error(&mut self) -> Option<io::Error> {
@@ -168,6 +182,11 @@ impl Program {
         let Piping { streams, files } = &mut self.piping;
         streams.exchange(|stream, bytes| {
             self.piped_at = now;
+            if stream == Stream::Stderr {
+                self.piped_stderr.extend(bytes);
+                let excess = self.piped_stderr.len().saturating_sub(KEPT_STDERR_BYTES);
+                self.piped_stderr.drain(..excess);
+            }
             let file = files.iter_mut().find(|(own, _)| *own == stream);
             if let Some(Err(error)) = file.map(|(_, file)| file.write_all(bytes)) {
                 self.write_error = Some(error);

@@ -93,3 +93,15 @@ fn it_excuses_no_later_step() {
         .test(v5(target(&["raw", "print:up", "key", "key"]), steps))
         .says("proves nothing");
 }
+
+#[test]
+fn it_reads_a_crash_report_in_a_redirected_stderr() {
+    let redirected = |rest: &[&str]| with(after_a_line(rest), json!({"stderr": {"file": "log"}}));
+    let logged = "stderr:Traceback (most recent call last):\n  File \"/a/b.py\", line 1, in f\nValueError: no\n";
+    Project::new()
+        .test(redirected(&["panic:no"]))
+        .fails("crash")
+        .says("panicked at program/script.rs:");
+    passes(redirected(&[logged, "exit:0"]));
+    passes(redirected(&["stderr:no such file\n", "exit:1"]));
+}
