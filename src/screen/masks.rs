@@ -61,6 +61,15 @@ impl Masks {
         }
     }
 
+    /// Whether `text` has a word such as `<SECRET>`, which stands for something only in baselines and evidence.
+    pub fn has_label_in(&self, text: &str) -> bool {
+        let replacements = self.all().filter_map(|mask| mask.replacement.as_deref());
+        replacements
+            .filter(|label| label.starts_with('<') && label.ends_with('>'))
+            .chain(self.secrets.first().map(|_| REDACTED))
+            .any(|label| text.contains(label))
+    }
+
     fn all(&self) -> impl Iterator<Item = &Mask> {
         self.automatic.iter().chain(&self.own)
     }

@@ -113,6 +113,13 @@ impl Matcher {
         self.parts().iter().any(|part| part.count().is_some())
     }
 
+    /// It says that a row holds nothing more, which is true of one that is half drawn too.
+    pub fn has_exact_lines(&self) -> bool {
+        self.parts()
+            .iter()
+            .any(|part| matches!(part, Self::Lines(.., Fit::Exact)))
+    }
+
     /// It says only that something is not there.
     pub fn is_absence(&self) -> bool {
         self.parts().iter().all(|part| part.count() == Some(0))

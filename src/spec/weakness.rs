@@ -30,6 +30,9 @@ pub enum Weakness {
     AlreadyGone,
     NothingPressed,
     OwnWrite,
+    LooksForLabel,
+    BareLineFeed,
+    ShownBeforeEnter,
 }
 
 impl Weakness {
@@ -51,6 +54,11 @@ impl Weakness {
             Self::AlreadyGone => "looks for something that was already gone at the last check",
             Self::NothingPressed => "pressed no key, since its text was on the screen already",
             Self::OwnWrite => "is met by what the spec itself has written",
+            Self::LooksForLabel => "looks for a label that only baselines and evidence have",
+            Self::BareLineFeed => "looks for a line end that the terminal writes in another way",
+            Self::ShownBeforeEnter => {
+                "looks only from Enter on, for a line that was shown as it was typed"
+            }
             Self::FitsBlankScreen => "also fits a blank screen",
             Self::LiteralPath => {
                 "has a path that is taken literally, with no variable, ~ or wildcard"
@@ -92,6 +100,9 @@ impl Weakness {
             Self::NothingPressed => "Say how the row looks once it is reached, with a \"style\" or its marker.",
             Self::OwnWrite => "Check for what only the target would write.",
             Self::OnlyEcho | Self::OnlyInputLine => "Expect the target's answer, in words that were not typed.",
+            Self::LooksForLabel => "Matchers see the real text. To check that a secret or a path does not show, take a snapshot.",
+            Self::BareLineFeed => "Write \\r\\n for a line end.",
+            Self::ShownBeforeEnter => "To say that it stays hidden, check before Enter. To say that it is not repeated, expect it on the screen with \"count\": 1.",
             Self::FitsBlankScreen => "Make it need something that the target draws.",
             Self::LiteralPath => "Name one file, by its path from the top of the workspace.",
             Self::MaskedAway => "Narrow the masks to what varies.",

@@ -68,7 +68,7 @@ impl Live {
                 is_final: false,
             })
         })?;
-        let mut has_ended_unasked = false;
+        let mut ended_unasked = Vec::new();
         for index in 0..self.session.terminals().len() {
             let terminal = &self.session.terminals()[index];
             let Some(status) = self
@@ -94,12 +94,15 @@ impl Live {
                     "after the last step; add an \"exit\" step if that is right",
                 ));
             }
-            has_ended_unasked |= terminal
+            if terminal
                 .program
                 .as_ref()
-                .is_some_and(|program| !program.is_hung_up);
+                .is_some_and(|program| !program.is_hung_up)
+            {
+                ended_unasked.push(terminal.name.clone());
+            }
         }
-        for weak_step in self.proof.finish(has_ended_unasked) {
+        for weak_step in self.proof.finish(&ended_unasked) {
             self.warn_of_earlier(weak_step)?;
         }
         Ok(())

@@ -48,7 +48,10 @@ impl Live {
             place,
         );
         let done = match attempt.take() {
-            Ok(weakness) => self.weigh(number, step, weakness),
+            Ok(weakness) => {
+                self.session.note_effect_seen_by(step);
+                self.weigh(number, step, weakness)
+            }
             Err(error) if matches!(number, StepNumber::Setup(_)) => Err(error.in_setup()),
             Err(error) if matches!(number, StepNumber::Teardown(_)) => Err(error.in_teardown()),
             Err(error) => Err(error),

@@ -4,15 +4,14 @@
 //! `question`, until one of them has seen the effect of the latest change.
 
 mod absences;
+mod blind_spots;
 mod question;
 
 use super::Session;
-use super::terminal::{Change, Display};
+use super::terminal::{Change, Display, LiveTerminal};
 use super::{Surroundings, steps};
 use crate::screen;
-use crate::spec::{Action, Matcher, Role, Step, Weakness};
-use crate::spec::{Check, State};
-use crate::spec::{Feature, Write};
+use crate::spec::{Action, Check, Feature, Matcher, Role, State, Step, Weakness, Write};
 use absences::Absences;
 use question::{Answer, Claim};
 
@@ -46,6 +45,8 @@ pub struct Proof {
     typing: Option<WeakStep>,
     /// The latest change's first assertion, for as long as a target that had only ended would have met all of them.
     met_by_an_end: Option<WeakStep>,
+    /// Absences on terminals that had ended with no word about the latest change. What other terminals show is no excuse.
+    on_ended_terminals: Vec<WeakStep>,
     has_anything_appeared: bool,
     has_seen_exit: bool,
     last_write: Option<Write>,
@@ -67,6 +68,7 @@ impl Proof {
             lead_in: None,
             typing: None,
             met_by_an_end: None,
+            on_ended_terminals: Vec::new(),
             has_anything_appeared: false,
             has_seen_exit: false,
             last_write: None,
@@ -114,9 +116,18 @@ impl Proof {
         self.lead_in.take()
     }
 
-    /// The warnings that were waiting for the end. `has_ended_unasked` is about the target.
-    pub fn finish(&mut self, has_ended_unasked: bool) -> Vec<WeakStep> {
-        let ended = self.met_by_an_end.take().filter(|_| has_ended_unasked);
+    /// The warnings that were waiting for the end. `ended_unasked` names terminals.
+    pub fn finish(&mut self, ended_unasked: &[String]) -> Vec<WeakStep> {
+        let has_ended = |weak: &WeakStep| {
+            ended_unasked
+                .iter()
+                .any(|name| weak.step.terminal() == Some(name))
+        };
+        let ended = self
+            .met_by_an_end
+            .take()
+            .filter(|_| !ended_unasked.is_empty());
+        let ended = ended.or(self.on_ended_terminals.drain(..).find(has_ended));
         [self.typing.take(), self.lead_in.take(), ended]
             .into_iter()
             .flatten()
@@ -183,6 +194,16 @@ impl Proof {
             self.absences
                 .note_check(&session.terminal().name, display.frame());
         }
+        if session.terminals().len() > 1 {
+            self.note_check_of_ended(index, step, session.terminal());
+        }
+        if let Action::Expect(matcher) | Action::ExpectStill(matcher) = &step.action
+            && surroundings.header().version.has(Feature::StrictMatchers)
+            && let Some(weakness) =
+                blind_spots::of(matcher, session.terminal(), &surroundings.masks)
+        {
+            return Some(weakness);
+        }
         let answer = answer?;
         let Answer::Weak(weakness) = answer else {
             self.progress = Progress::Answered;
@@ -222,6 +243,26 @@ impl Proof {
             _ => return Some(weakness),
         }
         None
+    }
+
+    fn note_check_of_ended(&mut self, index: usize, step: &Step, terminal: &LiveTerminal) {
+        let display = &terminal.display;
+        let is_mute =
+            terminal.has_ended() && display.output_bytes() == display.last_change().output_bytes;
+        let says_no_more = match &step.action {
+            Action::Expect(matcher) => matcher.is_absence(),
+            action => matches!(action, Action::ExpectStill(_)),
+        };
+        if matches!(step.action, Action::Exit(_)) {
+            self.on_ended_terminals
+                .retain(|weak| weak.step.terminal() != step.terminal());
+        } else if is_mute && says_no_more {
+            self.on_ended_terminals.push(WeakStep {
+                index,
+                step: step.clone(),
+                weakness: Weakness::EndedUnasked,
+            });
+        }
     }
 
     /// `None` if the step says nothing about the latest change.

@@ -73,6 +73,21 @@ impl Session {
         *self.observers() = observers;
     }
 
+    /// Call after a step has passed.
+    pub fn note_effect_seen_by(&mut self, step: &Step) {
+        let has_waited_for_one = match &step.action {
+            Action::Expect(matcher) | Action::KeysUntil(_, matcher) => !matcher.is_absence(),
+            Action::State(_) | Action::Run(_) | Action::Service(_) | Action::Exit(_) => true,
+            _ => false,
+        };
+        let now = self.now();
+        for terminal in &mut self.terminals {
+            if has_waited_for_one && step.terminal() != Some(&terminal.name) {
+                terminal.effect_elsewhere_at = now;
+            }
+        }
+    }
+
     /// Call just before the change is made. It counts for every terminal.
     pub fn note(&mut self, change: Change) {
         self.clock.expect_activity();

@@ -14,10 +14,13 @@ use crate::screen::{self, BoxError};
 use crate::spec::{Area, Exit, Feature, Matcher, Search, Snapshot};
 
 const LAST_OUTPUT_LOOK: Duration = Duration::from_millis(10);
+
 impl Attempt<'_> {
     pub(super) fn expect(&mut self, matcher: &Matcher) -> Result<(), RunError> {
         let waited = if matcher.has_count() {
             self.settle_count(matcher, true)?
+        } else if matcher.has_exact_lines() {
+            self.await_lasting(|session| session.display().meets(matcher))?
         } else {
             self.session
                 .wait_until(self.deadline, |session| session.display().meets(matcher))?
@@ -40,6 +43,18 @@ impl Attempt<'_> {
         }
         self.require(waited, self.unmet(matcher))
             .map_err(|error| self.with_hint_about(matcher, error))
+    }
+
+    /// Waits until it has held for one settle window.
+    fn await_lasting(&mut self, holds: impl Fn(&Session) -> bool) -> Result<Waited, RunError> {
+        let mut lasting = Lasting::new(self.settle_window(), self.deadline);
+        self.session.wait(|session, now| {
+            lasting.observe(Condition {
+                now,
+                holds: holds(session),
+                is_final: session.has_ended(),
+            })
+        })
     }
 
     /// The step has passed by the rule of its version. A target that is only slow must get no warning for that.
@@ -147,14 +162,8 @@ impl Attempt<'_> {
         let waited = if matcher.has_count() && !has_box {
             self.settle_count(matcher, false)?
         } else {
-            let mut absence = Lasting::new(self.settle_window(), self.deadline);
-            self.session.wait(|session, now| {
-                let holds = !screen::holds(matcher, session.frame()) && !is_box_hidden(session);
-                absence.observe(Condition {
-                    now,
-                    holds,
-                    is_final: session.has_ended(),
-                })
+            self.await_lasting(|session| {
+                !screen::holds(matcher, session.frame()) && !is_box_hidden(session)
             })?
         };
         match screen::missing_box(matcher, self.session.frame()) {

@@ -34,7 +34,7 @@ enum AimError {
 
 /// The keys of one step. To matchers they are one input, except that each Enter is an input of its own.
 #[derive(Default)]
-struct Burst {
+pub(super) struct Burst {
     was_enter: Option<bool>,
 }
 
@@ -141,8 +141,7 @@ impl Attempt<'_> {
         Ok(())
     }
 
-    pub(super) fn press(&mut self, keys: &[Key]) -> Result<(), RunError> {
-        let mut burst = Burst::default();
+    pub(super) fn press(&mut self, keys: &[Key], burst: &mut Burst) -> Result<(), RunError> {
         for &key in keys {
             let mut sent_as = None;
             self.send(burst.next(key.code == KeyCode::Enter), |modes| {

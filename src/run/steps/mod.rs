@@ -27,6 +27,7 @@ use crate::run::waits::{Deadline, Waited};
 use crate::spec::{Action, Feature, Step, StepNumber, Weakness};
 pub use baselines::Baselines;
 pub use commands::launch;
+use input::Burst;
 pub use state::{holds_now, is_met_by_write};
 
 /// Where a step stands among the others.
@@ -88,7 +89,7 @@ impl<'a> Attempt<'a> {
             Action::Text(text) => self.type_text(text),
             Action::Secret(name) => self.type_text(self.surroundings.secret(name)?),
             Action::Keys(keys) if keys.is_held => self.hold(keys),
-            Action::Keys(keys) => self.press(&keys.keys.repeat(keys.times)),
+            Action::Keys(keys) => self.press(&keys.keys.repeat(keys.times), &mut Burst::default()),
             Action::KeysUntil(keys, goal) => self.press_until(keys, goal),
             Action::Paste(text) => self.paste(text),
             Action::Mouse(mouse) => self.use_mouse(mouse),

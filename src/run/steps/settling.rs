@@ -10,7 +10,7 @@ use crate::run::terminal::Display;
 use crate::run::waits::Moment;
 use crate::run::waits::{Reading, Settle, Settled, Waited};
 use crate::screen::{self, BoxError, Window};
-use crate::spec::{Detail, Matcher, Rows, Snapshot};
+use crate::spec::{Detail, Feature, Matcher, Rows, Snapshot};
 
 const MAX_ROWS_NAMED: usize = 12;
 /// A row that changed within this many windows of the last change is one that keeps changing.
@@ -76,11 +76,14 @@ impl Attempt<'_> {
             && subject.counted.is_none()
             && !subject.part.area.scrollback
             && subject.part.area.rows != Rows::Cursor;
-        let changed_at = if is_visible_text {
+        let mut changed_at = if is_visible_text {
             display.changed_at()
         } else {
             display.active_at()
         };
+        if self.has(Feature::StrictMatchers) {
+            changed_at = changed_at.max(self.session.terminal().effect_elsewhere_at);
+        }
         let window = self.settle_window();
         let mut settle = Settle::new(window, changed_at, self.deadline.at);
         let mut changes = RowChanges::default();

@@ -4,13 +4,13 @@ use std::cell::RefCell;
 use std::time::Duration;
 
 use super::Attempt;
+use super::input::Burst;
 use super::motion::{Motion, Picture, SteadyPart};
 use crate::results::Category;
 use crate::run::waits::Waited;
 use crate::run::{RunError, Session};
 use crate::screen::Masks;
-use crate::spec::{Area, Keys, Matcher};
-use crate::spec::{Pattern, Search, Weakness};
+use crate::spec::{Area, Feature, Keys, Matcher, Pattern, Search, Weakness};
 
 /// A change that comes this soon after a key is its effect, unless only figures have changed.
 const PROMPT: Duration = Duration::from_millis(60);
@@ -88,10 +88,16 @@ impl Attempt<'_> {
             }
             return Ok(());
         }
+        // A goal that is about the latest input is asked of each press by itself.
+        let is_one_input = self.has(Feature::StrictMatchers) && !goal.looks_since_input();
+        let mut burst = Burst::default();
         for presses in 1..=keys.times {
+            if !is_one_input {
+                burst = Burst::default();
+            }
             self.renew_deadline();
             let before = watcher.motion.borrow().latest().clone();
-            self.press(&keys.keys)?;
+            self.press(&keys.keys, &mut burst)?;
             watcher.motion.borrow_mut().note_key();
             self.await_effect(&mut watcher, &before, goal, presses)?;
             let is_at_goal = |session: &Session| !goal.has_count() && session.display().meets(goal);

@@ -1,6 +1,7 @@
 //! The steps that do what a terminal's window, or the shell in it, does to a program.
 
 use super::Attempt;
+use super::input::Burst;
 use crate::run::terminal::Change;
 use crate::run::{RunError, Session};
 use crate::terminal::{Background, Key, KeyCode, Modifiers};
@@ -33,7 +34,7 @@ impl Attempt<'_> {
     }
 
     pub(super) fn suspend(&mut self, must_restore: bool) -> Result<(), RunError> {
-        self.press(&[SUSPEND_KEY])?;
+        self.press(&[SUSPEND_KEY], &mut Burst::default())?;
         let waited = self
             .session
             .wait_until(self.deadline, Session::is_suspended)?;

@@ -22,6 +22,8 @@ pub struct LiveTerminal {
     pub name: String,
     /// A step has looked at it since its latest launch.
     pub has_been_checked: bool,
+    /// When a step last saw an effect that was not on this screen. What follows from that may yet be drawn here.
+    pub effect_elsewhere_at: Moment,
     /// `None` before the first launch.
     pub program: Option<Program>,
     pub display: Display,
@@ -35,6 +37,7 @@ impl LiveTerminal {
         Self {
             name: name.into(),
             has_been_checked: false,
+            effect_elsewhere_at: Moment::START,
             program: None,
             display,
             pacing: Pacing::default(),

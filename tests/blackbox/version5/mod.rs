@@ -1,5 +1,7 @@
 //! What came with spec version 5. Each feature passes a right program and fails a wrong one.
 
+#[cfg(unix)] // They need `sh` and `stty`.
+mod absences;
 mod files;
 #[cfg(unix)] // They need `sh`, and bytes that ConPTY would rewrite.
 mod matchers;
