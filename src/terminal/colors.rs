@@ -19,8 +19,8 @@ enum Slot {
     Dynamic(u8),
 }
 
-/// Red, green and blue, with 16 bits each.
-type Rgb = [u16; 3];
+/// Terminals keep eight bits of each, so `#ffffff` and `rgb:ffff/ffff/ffff` are one colour.
+type Rgb = [u8; 3];
 
 /// Those that the target has set. `None` is a colour given by a name, whose value is not known.
 #[derive(Default)]
@@ -57,12 +57,12 @@ fn parse(text: &[u8]) -> Option<Rgb> {
     };
     <[u32; 3]>::try_from(parts?)
         .ok()
-        .map(|parts| parts.map(|part| part as u16))
+        .map(|parts| parts.map(|part| (part >> 8) as u8))
 }
 
 fn usual(slot: Slot, background: Background) -> Rgb {
     let level = |step: u8| if step == 0 { 0 } else { 55 + 40 * step };
-    let bytes = match slot {
+    match slot {
         Slot::Palette(index @ 0..16) => {
             let [_, red, green, blue] = NAMED[usize::from(index)].to_be_bytes();
             [red, green, blue]
@@ -75,8 +75,7 @@ fn usual(slot: Slot, background: Background) -> Rgb {
             let is_white = (number == 11) == (background == Background::Light);
             [if is_white { 0xff } else { 0 }; 3]
         }
-    };
-    bytes.map(|byte| u16::from(byte) * 0x101)
+    }
 }
 
 impl SetColors {
@@ -137,7 +136,8 @@ impl Emulator {
                 .get(&slot)
                 .copied()
                 .flatten()
-                .unwrap_or(usual(slot, self.profile.background));
+                .unwrap_or(usual(slot, self.profile.background))
+                .map(|byte| u16::from(byte) * 0x101);
             let name = match slot {
                 Slot::Palette(index) => format!("4;{index}"),
                 Slot::Dynamic(number) => number.to_string(),

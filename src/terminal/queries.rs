@@ -92,10 +92,12 @@ impl Emulator {
     fn private_mode(&self, mode: u16) -> Option<bool> {
         Some(match mode {
             1 => self.modes.application_cursor,
+            5 if self.profile.is_extended => self.modes.reverse_video,
             6 => self.origin,
             7 => self.printing.autowrap,
             25 => !self.modes.cursor_hidden,
             47 | 1047 | 1049 => self.modes.alternate_screen,
+            66 if self.profile.is_extended => self.modes.application_keypad,
             1004 if self.profile.is_extended => self.modes.focus_reporting,
             1007 if self.profile.is_extended => self.modes.alternate_scroll,
             2031 if self.profile.is_extended => self.modes.reports_background,

@@ -36,6 +36,8 @@ mod platforms;
 mod processes;
 #[cfg(unix)] // tmux and the programs are for Unix.
 mod programs;
+#[cfg(target_os = "linux")] // They need an X server.
+mod real_xterm;
 #[cfg(unix)] // The recipes' programs are for Unix.
 mod recipes;
 #[cfg(unix)] // The recorded programs are for Unix.

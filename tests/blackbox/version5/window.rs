@@ -224,6 +224,10 @@ fn restored_checks_all_that_the_next_program_inherits() {
     }
     passes(leaving(
         5,
+        &sh("printf '\\033]10;#102030\\a\\033]10;#ffffff\\a'"),
+    ));
+    passes(leaving(
+        5,
         &sh(
             "old=$(stty -g); stty raw -echo; printf '\\033[5n\\033]11;#102030\\a\\033]111\\a'; head -c4; stty $old",
         ),
