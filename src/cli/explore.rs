@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::error::{CliError, Exit};
 use super::flags::{self, Jobs, ReportArgs, StartArgs};
 use super::utf8_path;
-use crate::explore::{self, Request};
+use crate::explore::{self, ExploreError, Explored, Request};
 use crate::output::{self, Stdout};
 use crate::report::{details_file, github};
 use crate::suite::{Outputs, Selected, SuiteError, checks};
@@ -101,7 +101,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         output: args.output,
         is_confined: !args.unconfined,
     };
-    let suite = explore::explore(&request, stdout)?;
+    let Explored { suite, is_whole } = explore::explore(&request, stdout)?;
 
     if args.reports.is_for_github() {
         let mut annotations = github::Annotations::default();
@@ -118,11 +118,13 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         .exploration
         .iter()
         .for_each(|exploration| stdout.line(&format!("Explored: {exploration}")));
-    Ok(if crate::process::is_cancelled() {
-        Exit::Cancelled
+    if crate::process::is_cancelled() {
+        Ok(Exit::Cancelled)
     } else if has_findings || !is_all_written {
-        Exit::Failure
+        Ok(Exit::Failure)
+    } else if is_whole {
+        Ok(Exit::Success)
     } else {
-        Exit::Success
-    })
+        Err(ExploreError::CutShort.into())
+    }
 }

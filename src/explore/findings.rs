@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::job::{self, ExploreJob, Sighting, Update};
+use super::job::{self, ExploreJob, Mishaps, Sighting, Update};
 use super::leads::{Lead, is_ignored, spec_of, write};
 use super::root::{Pace, Root};
 use super::roots::Origin;
@@ -11,7 +11,7 @@ use super::shrink::{ShrinkJob, Shrunk};
 use super::survey::LONGEST_LAUNCH;
 use super::{Request, input};
 use crate::files::paths;
-use crate::output::{self, DIM, Lines, PLAIN, Progress, RED, Stdout, YELLOW};
+use crate::output::{DIM, Lines, PLAIN, Progress, RED, Stdout, YELLOW};
 use crate::process;
 use crate::report::{Details, Period, Suite};
 use crate::results::{ReportVersion, SpecResult, StepStatus};
@@ -27,7 +27,12 @@ const SLOW_REPLAYS: usize = 4;
 const SLOW: Duration = Duration::from_secs(4);
 
 /// One for each lead, if it has come back.
-fn shrink_all(request: &Request, origins: &[Origin], leads: &[&Lead]) -> Vec<Option<Shrunk>> {
+fn shrink_all(
+    request: &Request,
+    origins: &[Origin],
+    leads: &[&Lead],
+    mishaps: &mut Mishaps,
+) -> Vec<Option<Shrunk>> {
     // The rest is for the last trials, and the replays.
     let ends_at = Instant::now() + request.time.max(LEAST_SHRINKING).mul_f64(0.75);
     let (mut pool, progress) = (Pool::new(), Progress::default());
@@ -53,7 +58,7 @@ fn shrink_all(request: &Request, origins: &[Origin], leads: &[&Lead]) -> Vec<Opt
             if let Err(error) =
                 pool.assign(&ExploreJob::Shrink(job.into()), next, time + LONGEST_LAUNCH)
             {
-                output::warning(&error.to_string());
+                mishaps.add(&error.to_string());
             }
             next += 1;
             progress.show(&format!("Shrinking {next} of {}", leads.len()));
@@ -67,8 +72,10 @@ fn shrink_all(request: &Request, origins: &[Origin], leads: &[&Lead]) -> Vec<Opt
         }
         match pool.wait() {
             Some(News::Update(Update::Shrunk(index, found))) => shrunk[index] = Some(found),
-            Some(News::Done { outcome, .. }) => job::warn_of(&outcome),
-            Some(News::Lost { worker, .. }) => job::warn_of(&worker.outcome(job::blank_result())),
+            Some(News::Done { outcome, .. }) => mishaps.add_those_of(&outcome),
+            Some(News::Lost { worker, .. }) => {
+                mishaps.add_those_of(&worker.outcome(job::blank_result()))
+            }
             Some(News::Update(_)) | None => {}
         }
     }
@@ -234,6 +241,7 @@ pub fn confirm(
     request: &Request,
     origins: &[Origin],
     leads: &[Lead],
+    mishaps: &mut Mishaps,
     stdout: &mut Stdout,
 ) -> (Suite, usize) {
     let root_of = |sighting: &Sighting| &origins[sighting.way.root].root;
@@ -246,7 +254,10 @@ pub fn confirm(
     let (ignored, mut leads): (Vec<_>, Vec<_>) = leads.iter().partition(|lead| lead.is_ignored);
     // Waiting for hangs takes whatever time is left.
     leads.sort_by_key(|lead| lead.is_suspicion());
-    for (lead, shrunk) in leads.iter().zip(shrink_all(request, origins, &leads)) {
+    for (lead, shrunk) in leads
+        .iter()
+        .zip(shrink_all(request, origins, &leads, mishaps))
+    {
         let shrunk = shrunk
             .or_else(|| (process::is_cancelled() && !lead.is_suspicion()).then(|| lead.unshrunk()));
         let has_enough = request

@@ -53,7 +53,7 @@ pub struct Request {
     pub is_confined: bool,
 }
 
-/// Why nothing could be explored.
+/// Why a search has no verdict.
 #[derive(Debug, thiserror::Error)]
 pub enum ExploreError {
     #[error(transparent)]
@@ -69,10 +69,20 @@ pub enum ExploreError {
     NotConfined(String),
     #[error("nothing could be explored: {0}")]
     Nothing(String),
+    #[error(
+        "the search was cut short, so to have no finding proves nothing. The warnings above say why."
+    )]
+    CutShort,
 }
 
-/// The suite has a failed result for each finding.
-pub fn explore(request: &Request, stdout: &mut Stdout) -> Result<Suite, ExploreError> {
+pub struct Explored {
+    /// With a failed result for each finding.
+    pub suite: Suite,
+    /// No job was lost or stopped early.
+    pub is_whole: bool,
+}
+
+pub fn explore(request: &Request, stdout: &mut Stdout) -> Result<Explored, ExploreError> {
     let started = chrono::Utc::now().timestamp_millis();
     let mut origins = roots::of(request)?;
     // Found out now, and not after the search.
@@ -88,8 +98,10 @@ pub fn explore(request: &Request, stdout: &mut Stdout) -> Result<Suite, ExploreE
         request.seed
     ));
 
-    let survey = survey::take(request, &mut origins, stdout)?;
-    let (mut suite, unconfirmed) = findings::confirm(request, &origins, &survey.sightings, stdout);
+    let mut mishaps = job::Mishaps::default();
+    let survey = survey::take(request, &mut origins, &mut mishaps, stdout)?;
+    let (mut suite, unconfirmed) =
+        findings::confirm(request, &origins, &survey.sightings, &mut mishaps, stdout);
     let screens = survey.screens(&origins);
     survey::describe(&screens, stdout);
     suite
@@ -103,7 +115,10 @@ pub fn explore(request: &Request, stdout: &mut Stdout) -> Result<Suite, ExploreE
         findings: suite.report.results.len(),
         unconfirmed,
     });
-    Ok(suite)
+    Ok(Explored {
+        suite,
+        is_whole: !mishaps.has_any,
+    })
 }
 
 fn hash(value: impl std::hash::Hash) -> u64 {

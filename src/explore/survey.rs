@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use super::input;
-use super::job::{self, Discovery, ExploreJob, Order, Sighting, Update};
+use super::job::{self, Discovery, ExploreJob, Mishaps, Order, Sighting, Update};
 use super::leads::{self, Lead};
 use super::roots::Origin;
 use super::search::SearchJob;
@@ -114,6 +114,7 @@ impl Survey {
 pub fn take(
     request: &Request,
     origins: &mut [Origin],
+    mishaps: &mut Mishaps,
     stdout: &mut Stdout,
 ) -> Result<Survey, ExploreError> {
     let mut pool = Pool::new();
@@ -133,7 +134,7 @@ pub fn take(
             number,
             request.time + LONGEST_LAUNCH,
         ) {
-            output::warning(&error.to_string());
+            mishaps.add(&error.to_string());
         }
     }
     let (mut survey, progress, started) = (Survey::default(), Progress::default(), Instant::now());
@@ -180,8 +181,10 @@ pub fn take(
             Some(News::Update(Update::CannotStart(root, problem))) => {
                 survey.false_starts.push((root, problem))
             }
-            Some(News::Done { outcome, .. }) => job::warn_of(&outcome),
-            Some(News::Lost { worker, .. }) => job::warn_of(&worker.outcome(job::blank_result())),
+            Some(News::Done { outcome, .. }) => mishaps.add_those_of(&outcome),
+            Some(News::Lost { worker, .. }) => {
+                mishaps.add_those_of(&worker.outcome(job::blank_result()))
+            }
             Some(News::Update(Update::Probed(_) | Update::Shrunk(..))) | None => {}
         }
     }
@@ -199,7 +202,8 @@ pub fn take(
         .false_starts
         .iter()
         .map(|(root, problem)| name(*root).unwrap_or_default() + problem);
-    if survey.inputs == 0 && survey.sightings.is_empty() && !process::is_cancelled() {
+    let has_nothing = survey.inputs == 0 && survey.sightings.is_empty();
+    if has_nothing && !mishaps.has_any && !process::is_cancelled() {
         return Err(ExploreError::Nothing(
             problems
                 .next()
@@ -208,6 +212,15 @@ pub fn take(
     }
     for problem in problems.collect::<Vec<_>>() {
         survey.note(problem);
+    }
+    let is_given_up = |root| {
+        survey
+            .false_starts
+            .iter()
+            .any(|(given_up, _)| *given_up == root)
+    };
+    if (0..origins.len()).all(is_given_up) {
+        mishaps.add("a job has stopped early: the program no longer starts");
     }
     Ok(survey)
 }

@@ -87,3 +87,49 @@ fn cancelling_keeps_what_was_found_and_leaves_nothing_else() {
         }
     }
 }
+
+#[test]
+fn a_search_that_loses_its_worker_is_not_green() {
+    let script = format!("echo $PPID >>$OUT/log/workers; {}", menu(""));
+    let project = project_with(
+        &script,
+        json!({"confine": {"write": ["log"]}, "env": {"OUT": "${spec_dir}"}}),
+    );
+    project.write("log/workers", "");
+    let runner = project
+        .command("explore --time 1h --extends base.json")
+        .stdout(std::process::Stdio::piped())
+        .stderr(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
+    eventually("it has been launched twice", || {
+        project.read("log/workers").lines().count() > 1
+    });
+    let worker = project
+        .read("log/workers")
+        .lines()
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap();
+    kill_process(Pid::from_raw(worker).unwrap(), Signal::KILL).unwrap();
+    Run::from(runner.wait_with_output().unwrap())
+        .exits(2)
+        .says("a job has stopped early")
+        .says("the search was cut short");
+}
+
+#[test]
+fn a_search_whose_program_no_longer_starts_is_not_green() {
+    let script = format!("mkdir $OUT/log/lock || exit 3; {}", menu(""));
+    let project = project_with(
+        &script,
+        json!({"confine": {"write": ["log"]}, "env": {"OUT": "${spec_dir}"}}),
+    );
+    project.write("log/other", "");
+    project
+        .run("explore --seed 1 --time 120s --extends base.json")
+        .exits(2)
+        .says("File exists")
+        .says("the search was cut short");
+}
