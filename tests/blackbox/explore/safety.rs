@@ -4,6 +4,16 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use super::*;
 
+/// Its program may write in `$OUT/log`, which is the project's folder `log`.
+fn project_with_log(script: &str) -> Project {
+    let project = project_with(
+        script,
+        json!({"confine": {"write": ["log"]}, "env": {"OUT": "${spec_dir}"}}),
+    );
+    std::fs::create_dir(project.path("log")).unwrap();
+    project
+}
+
 #[test]
 fn it_refuses_where_the_probe_gets_through() {
     for (abi, through) in [
@@ -47,10 +57,7 @@ fn cancelling_keeps_what_was_found_and_leaves_nothing_else() {
             "trap '' INT HUP; setsid sleep 99 & echo $! >>$OUT/log/pids; {}",
             menu("b) kill -SEGV $$;;")
         );
-        let project = project_with(
-            &script,
-            json!({"confine": {"write": ["log"]}, "env": {"OUT": "${spec_dir}"}}),
-        );
+        let project = project_with_log(&script);
         project.write("log/pids", "");
         let runner = project
             .command("explore --time 1h --jobs 2 --extends base.json")
@@ -91,10 +98,7 @@ fn cancelling_keeps_what_was_found_and_leaves_nothing_else() {
 #[test]
 fn a_search_that_loses_its_worker_is_not_green() {
     let script = format!("echo $PPID >>$OUT/log/workers; {}", menu(""));
-    let project = project_with(
-        &script,
-        json!({"confine": {"write": ["log"]}, "env": {"OUT": "${spec_dir}"}}),
-    );
+    let project = project_with_log(&script);
     project.write("log/workers", "");
     let runner = project
         .command("explore --time 1h --extends base.json")
@@ -122,11 +126,7 @@ fn a_search_that_loses_its_worker_is_not_green() {
 #[test]
 fn a_search_whose_program_no_longer_starts_is_not_green() {
     let script = format!("mkdir $OUT/log/lock || exit 3; {}", menu(""));
-    let project = project_with(
-        &script,
-        json!({"confine": {"write": ["log"]}, "env": {"OUT": "${spec_dir}"}}),
-    );
-    project.write("log/other", "");
+    let project = project_with_log(&script);
     project
         .run("explore --seed 1 --time 120s --extends base.json")
         .exits(2)
