@@ -101,6 +101,9 @@ report_types! {
         pub workspace: Option<WorkspaceResult>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub finding: Option<String>,
+        // Marks the result of no spec, but of a search that was cut short.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub search_seed: Option<u64>,
     }
 
     #[derive(Copy)]
@@ -220,6 +223,7 @@ const ADDED_LATER: &[(&str, u8)] = &[
     ("memory_limit", 5),
     ("confinement_limit", 5),
     ("finding", 5),
+    ("search_seed", 5),
     ("unknown", 5),
 ];
 const MAX_MESSAGE_BYTES: usize = 1_000;
@@ -293,6 +297,10 @@ impl SpecResult {
             };
             self.failure = Some(failure);
         }
+    }
+
+    pub fn is_of_a_spec(&self) -> bool {
+        self.search_seed.is_none()
     }
 
     pub fn category(&self) -> Option<Category> {

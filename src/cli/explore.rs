@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::error::{CliError, Exit};
 use super::flags::{self, Jobs, ReportArgs, StartArgs};
 use super::utf8_path;
-use crate::explore::{self, ExploreError, Explored, Request};
+use crate::explore::{self, ExploreError, Request};
 use crate::output::{self, Stdout};
 use crate::report::{details_file, github};
 use crate::suite::{Outputs, Selected, SuiteError, checks};
@@ -101,7 +101,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         output: args.output,
         is_confined: !args.unconfined,
     };
-    let Explored { suite, is_whole } = explore::explore(&request, stdout)?;
+    let suite = explore::explore(&request, stdout)?;
 
     if args.reports.is_for_github() {
         let mut annotations = github::Annotations::default();
@@ -110,7 +110,8 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
             .for_each(|case| stdout.raw(&annotations.for_case(case)));
     }
     let is_all_written = args.reports.write(&suite);
-    let has_findings = !suite.report.results.is_empty();
+    let results = &suite.report.results;
+    let has_findings = results.iter().any(|result| result.finding.is_some());
     if has_findings && let Err(error) = details_file::write(&suite, &request.output) {
         output::warning(&format!("{error}; a merged page will say less"));
     }
@@ -122,7 +123,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         Ok(Exit::Cancelled)
     } else if has_findings || !is_all_written {
         Ok(Exit::Failure)
-    } else if is_whole {
+    } else if results.is_empty() {
         Ok(Exit::Success)
     } else {
         Err(ExploreError::CutShort.into())

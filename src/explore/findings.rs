@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::job::{self, ExploreJob, Mishaps, Sighting, Update};
+use super::job::{ExploreJob, Sighting, Update};
 use super::leads::{Lead, is_ignored, spec_of, write};
+use super::mishaps::Mishaps;
 use super::root::{Pace, Root};
 use super::roots::Origin;
 use super::shrink::{ShrinkJob, Shrunk};
@@ -13,8 +14,8 @@ use super::{Request, input};
 use crate::files::paths;
 use crate::output::{DIM, Lines, PLAIN, Progress, RED, Stdout, YELLOW};
 use crate::process;
-use crate::report::{Details, Period, Suite};
-use crate::results::{ReportVersion, SpecResult, StepStatus};
+use crate::report::Details;
+use crate::results::{Category, SpecResult, StepStatus};
 use crate::run::{BugKind, Outcome};
 use crate::suite::{self, Finished, Listener, Outputs, Runs, Selected, Task, Tracing};
 use crate::text::counted;
@@ -58,7 +59,7 @@ fn shrink_all(
             if let Err(error) =
                 pool.assign(&ExploreJob::Shrink(job.into()), next, time + LONGEST_LAUNCH)
             {
-                mishaps.add(&error.to_string());
+                mishaps.add(Category::LaunchFailure, &error.to_string());
             }
             next += 1;
             progress.show(&format!("Shrinking {next} of {}", leads.len()));
@@ -73,9 +74,7 @@ fn shrink_all(
         match pool.wait() {
             Some(News::Update(Update::Shrunk(index, found))) => shrunk[index] = Some(found),
             Some(News::Done { outcome, .. }) => mishaps.add_those_of(&outcome),
-            Some(News::Lost { worker, .. }) => {
-                mishaps.add_those_of(&worker.outcome(job::blank_result()))
-            }
+            Some(News::Lost { worker, .. }) => mishaps.add_loss_of(worker),
             Some(News::Update(_)) | None => {}
         }
     }
@@ -133,11 +132,17 @@ fn replay(selected: &Selected, shrunk: &Shrunk, root: &Root, jobs: usize) -> Opt
     })
 }
 
+#[derive(Default)]
+pub struct Confirmed {
+    pub results: Vec<SpecResult>,
+    pub details: Vec<Details>,
+    /// How many sightings did not come back.
+    pub unconfirmed: usize,
+}
+
 struct Findings<'a> {
     stdout: &'a mut Stdout,
-    results: Vec<SpecResult>,
-    details: Vec<Details>,
-    unconfirmed: usize,
+    confirmed: Confirmed,
 }
 
 impl Findings<'_> {
@@ -176,6 +181,7 @@ impl Findings<'_> {
         let mut spec = spec_of(shrunk, root);
         let path = root.plan.path.with_file_name(format!("{}.json", spec.name));
         if self
+            .confirmed
             .results
             .iter()
             .any(|result| result.finding.as_ref() == Some(&spec.name))
@@ -227,29 +233,26 @@ impl Findings<'_> {
             is_saved.then_some(&path),
         );
         let (result, details) = Details::of_run(&selected, finished);
-        self.results.push(SpecResult {
+        self.confirmed.results.push(SpecResult {
             finding: Some(spec.name),
             ..result
         });
-        self.details.push(details);
+        self.confirmed.details.push(details);
         true
     }
 }
 
-/// Gives the findings, and how many sightings did not come back.
 pub fn confirm(
     request: &Request,
     origins: &[Origin],
     leads: &[Lead],
     mishaps: &mut Mishaps,
     stdout: &mut Stdout,
-) -> (Suite, usize) {
+) -> Confirmed {
     let root_of = |sighting: &Sighting| &origins[sighting.way.root].root;
     let mut findings = Findings {
         stdout,
-        results: Vec::new(),
-        details: Vec::new(),
-        unconfirmed: 0,
+        confirmed: Confirmed::default(),
     };
     let (ignored, mut leads): (Vec<_>, Vec<_>) = leads.iter().partition(|lead| lead.is_ignored);
     // Waiting for hangs takes whatever time is left.
@@ -262,7 +265,7 @@ pub fn confirm(
             .or_else(|| (process::is_cancelled() && !lead.is_suspicion()).then(|| lead.unshrunk()));
         let has_enough = request
             .max_findings
-            .is_some_and(|most| findings.results.len() >= most);
+            .is_some_and(|most| findings.confirmed.results.len() >= most);
         let is_settled = match &shrunk {
             _ if has_enough => continue,
             Some(Shrunk { sighting, .. }) if is_ignored(sighting, root_of(sighting)) => {
@@ -283,7 +286,7 @@ pub fn confirm(
             let _ = std::fs::remove_file(&lead.draft);
         } else {
             let sighting = &lead.sightings[0];
-            findings.unconfirmed += 1;
+            findings.confirmed.unconfirmed += 1;
             findings.announce(
                 (YELLOW, "UNCONFIRMED"),
                 sighting,
@@ -302,13 +305,5 @@ pub fn confirm(
             None,
         );
     }
-    let now = chrono::Utc::now().timestamp_millis();
-    let suite = Suite {
-        period: Some(Period {
-            start: now,
-            end: now,
-        }),
-        ..Suite::new(ReportVersion::LATEST, findings.results, findings.details)
-    };
-    (suite, findings.unconfirmed)
+    findings.confirmed
 }

@@ -154,35 +154,3 @@ impl Job for ExploreJob {
 pub fn is_unclean(outcome: &Outcome) -> bool {
     outcome.result.cleanup.failure.is_some() || outcome.result.retained_path().is_some()
 }
-
-/// What went wrong with playtestr's own jobs. After any of it, to have no finding proves nothing.
-#[derive(Default)]
-pub struct Mishaps {
-    pub has_any: bool,
-}
-
-impl Mishaps {
-    pub fn add(&mut self, problem: &str) {
-        self.has_any = true;
-        crate::output::warning(problem);
-    }
-
-    /// Says what a worker has left behind, or why it was lost.
-    pub fn add_those_of(&mut self, outcome: &Outcome) {
-        let result = &outcome.result;
-        for failure in result
-            .failure
-            .iter()
-            .chain(result.other_failures())
-            .filter(|_| !process::is_cancelled())
-        {
-            self.add(&format!("a job has stopped early: {}", failure.message));
-        }
-        if let Some(path) = result
-            .retained_path()
-            .filter(|path| std::path::Path::new(path).exists())
-        {
-            self.add(&format!("the workspace {path} is retained"));
-        }
-    }
-}

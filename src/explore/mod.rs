@@ -14,6 +14,7 @@ mod input;
 mod job;
 mod leads;
 mod manners;
+mod mishaps;
 mod moves;
 mod offers;
 mod planner;
@@ -35,11 +36,14 @@ use std::time::Duration;
 use crate::files::{self, WriteError};
 use crate::output::Stdout;
 use crate::record::{Program, RecordError};
-use crate::report::{Exploration, Suite};
+use crate::report::{Details, Exploration, Period, Suite};
+use crate::results::ReportVersion;
 use crate::spec::SpecError;
 use crate::suite::Selected;
 use crate::text::counted;
+use findings::Confirmed;
 pub use job::ExploreJob;
+use mishaps::Mishaps;
 
 pub struct Request {
     /// To go on from. With none, `program` is started.
@@ -69,20 +73,12 @@ pub enum ExploreError {
     NotConfined(String),
     #[error("nothing could be explored: {0}")]
     Nothing(String),
-    #[error(
-        "the search was cut short, so to have no finding proves nothing. The warnings above say why."
-    )]
+    #[error("the search was cut short, and may have missed bugs. The warnings above say why.")]
     CutShort,
 }
 
-pub struct Explored {
-    /// With a failed result for each finding.
-    pub suite: Suite,
-    /// No job was lost or stopped early.
-    pub is_whole: bool,
-}
-
-pub fn explore(request: &Request, stdout: &mut Stdout) -> Result<Explored, ExploreError> {
+/// The suite has a failed result for each finding, and one more if the search was cut short.
+pub fn explore(request: &Request, stdout: &mut Stdout) -> Result<Suite, ExploreError> {
     let started = chrono::Utc::now().timestamp_millis();
     let mut origins = roots::of(request)?;
     // Found out now, and not after the search.
@@ -98,26 +94,34 @@ pub fn explore(request: &Request, stdout: &mut Stdout) -> Result<Explored, Explo
         request.seed
     ));
 
-    let mut mishaps = job::Mishaps::default();
+    let mut mishaps = Mishaps::default();
     let survey = survey::take(request, &mut origins, &mut mishaps, stdout)?;
-    let (mut suite, unconfirmed) =
-        findings::confirm(request, &origins, &survey.sightings, &mut mishaps, stdout);
+    let Confirmed {
+        mut results,
+        mut details,
+        unconfirmed,
+    } = findings::confirm(request, &origins, &survey.sightings, &mut mishaps, stdout);
     let screens = survey.screens(&origins);
     survey::describe(&screens, stdout);
-    suite
-        .period
-        .iter_mut()
-        .for_each(|period| period.start = started);
-    suite.exploration = Some(Exploration {
+    let exploration = Exploration {
         seed: request.seed,
         inputs: survey.inputs,
         screens,
-        findings: suite.report.results.len(),
+        findings: results.len(),
         unconfirmed,
-    });
-    Ok(Explored {
-        suite,
-        is_whole: !mishaps.has_any,
+        is_cut_short: mishaps.has_any(),
+    };
+    if let Some(result) = mishaps.into_result(request.seed) {
+        results.push(result);
+        details.push(Details::default());
+    }
+    Ok(Suite {
+        period: Some(Period {
+            start: started,
+            end: chrono::Utc::now().timestamp_millis(),
+        }),
+        exploration: Some(exploration),
+        ..Suite::new(ReportVersion::LATEST, results, details)
     })
 }
 

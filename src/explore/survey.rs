@@ -4,14 +4,16 @@ use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use super::input;
-use super::job::{self, Discovery, ExploreJob, Mishaps, Order, Sighting, Update};
+use super::job::{Discovery, ExploreJob, Order, Sighting, Update};
 use super::leads::{self, Lead};
+use super::mishaps::Mishaps;
 use super::roots::Origin;
 use super::search::SearchJob;
 use super::{ExploreError, Request};
 use crate::output::{self, DIM, Lines, PLAIN, Progress, Stdout};
 use crate::process;
 use crate::report::Reached;
+use crate::results::Category;
 use crate::text::{counted, shorten, thousands};
 use crate::worker::{News, Pool};
 
@@ -134,7 +136,7 @@ pub fn take(
             number,
             request.time + LONGEST_LAUNCH,
         ) {
-            mishaps.add(&error.to_string());
+            mishaps.add(Category::LaunchFailure, &error.to_string());
         }
     }
     let (mut survey, progress, started) = (Survey::default(), Progress::default(), Instant::now());
@@ -182,9 +184,7 @@ pub fn take(
                 survey.false_starts.push((root, problem))
             }
             Some(News::Done { outcome, .. }) => mishaps.add_those_of(&outcome),
-            Some(News::Lost { worker, .. }) => {
-                mishaps.add_those_of(&worker.outcome(job::blank_result()))
-            }
+            Some(News::Lost { worker, .. }) => mishaps.add_loss_of(worker),
             Some(News::Update(Update::Probed(_) | Update::Shrunk(..))) | None => {}
         }
     }
@@ -203,7 +203,7 @@ pub fn take(
         .iter()
         .map(|(root, problem)| name(*root).unwrap_or_default() + problem);
     let has_nothing = survey.inputs == 0 && survey.sightings.is_empty();
-    if has_nothing && !mishaps.has_any && !process::is_cancelled() {
+    if has_nothing && !mishaps.has_any() && !process::is_cancelled() {
         return Err(ExploreError::Nothing(
             problems
                 .next()
@@ -220,7 +220,10 @@ pub fn take(
             .any(|(given_up, _)| *given_up == root)
     };
     if (0..origins.len()).all(is_given_up) {
-        mishaps.add("a job has stopped early: the program no longer starts");
+        mishaps.add(
+            Category::LaunchFailure,
+            "a job has stopped early: the program no longer starts",
+        );
     }
     Ok(survey)
 }

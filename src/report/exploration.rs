@@ -11,6 +11,7 @@ pub struct Exploration {
     pub screens: Vec<Reached>,
     pub findings: usize,
     pub unconfirmed: usize,
+    pub is_cut_short: bool,
 }
 
 pub struct Reached {
@@ -27,8 +28,9 @@ impl Exploration {
         } else {
             counted(self.findings, "finding")
         };
+        let caveat = if self.is_cut_short { "Cut short. " } else { "" };
         format!(
-            "{findings} after {} inputs on {}, with seed {}",
+            "{caveat}{findings} after {} inputs on {}, with seed {}",
             thousands(self.inputs),
             counted(self.screens.len(), "screen"),
             self.seed

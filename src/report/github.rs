@@ -54,7 +54,11 @@ fn command(kind: &str, case: Case, location: Option<&Location>, message: &str) -
         room /= 2;
     }
     let message = escape_data(&shorten(&message, room));
-    format!("::{kind} file={file},line={line},title={title}::{message}\n")
+    if case.result.is_of_a_spec() {
+        format!("::{kind} file={file},line={line},title={title}::{message}\n")
+    } else {
+        format!("::{kind} title={title}::{message}\n")
+    }
 }
 
 fn last_lines(log: &Log) -> String {

@@ -62,6 +62,7 @@ fn versioned_names(result: &SpecResult) -> impl Iterator<Item = String> {
         ("setup", !result.setup.is_empty()),
         ("teardown", !result.teardown.is_empty()),
         ("finding", result.finding.is_some()),
+        ("search_seed", result.search_seed.is_some()),
         ("output_path", result.evidence.output_path.is_some()),
     ];
     let fields = fields
@@ -129,7 +130,7 @@ pub fn merge(inputs: &[PathBuf]) -> Result<Report, MergeError> {
                 .is_none_or(|finding| findings.insert(finding.clone()))
         });
         report.summary = Summary::of(&report.results, report.report_version);
-        for result in &report.results {
+        for result in report.results.iter().filter(|result| result.is_of_a_spec()) {
             if let Some(first) =
                 first_seen_in.insert(paths::tidy(Path::new(&result.spec_path)), shown.clone())
             {

@@ -251,6 +251,7 @@ impl Selected {
             cleanup: Default::default(),
             evidence: Default::default(),
             finding: None,
+            search_seed: None,
             workspace: workspace.map(|options| WorkspaceResult {
                 fixture: options
                     .fixture

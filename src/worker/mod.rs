@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::run::Outcome;
-pub use pool::{News, Pool, Requester, cancel_on_signals};
+pub use pool::{LostWorker, News, Pool, Requester, cancel_on_signals};
 pub use serve::{Runner, serve};
 
 pub const SUBCOMMAND: &str = "internal-worker";

@@ -28,9 +28,11 @@ pub fn render(case: Case, is_open: bool, budget: &mut Budget) -> Markup {
             }
             @if result.is_red() { (why(case)) }
             @if result.status == Status::Skipped { p.skipped-because { "It was skipped because its \"os\" does not list the system that it ran on." } }
-            div.body {
-                (steps(case, player.as_ref().ok()))
-                div.evidence { (evidence(case, &player, budget)) }
+            @if result.is_of_a_spec() {
+                div.body {
+                    (steps(case, player.as_ref().ok()))
+                    div.evidence { (evidence(case, &player, budget)) }
+                }
             }
         }
     }

@@ -101,7 +101,7 @@ fn a_search_that_loses_its_worker_is_not_green() {
     let project = project_with_log(&script);
     project.write("log/workers", "");
     let runner = project
-        .command("explore --time 1h --extends base.json")
+        .command("explore --time 1h --extends base.json --report report.json")
         .stdout(std::process::Stdio::piped())
         .stderr(std::process::Stdio::piped())
         .spawn()
@@ -121,15 +121,37 @@ fn a_search_that_loses_its_worker_is_not_green() {
         .exits(2)
         .says("a job has stopped early")
         .says("the search was cut short");
+    assert_eq!(project.report("report.json")["summary"]["failed"], 1);
 }
 
 #[test]
 fn a_search_whose_program_no_longer_starts_is_not_green() {
     let script = format!("mkdir $OUT/log/lock || exit 3; {}", menu(""));
     let project = project_with_log(&script);
+    for seed in [1, 2] {
+        let reports = format!("--report {seed}.json --junit junit.xml --html page.html");
+        project
+            .run(&format!(
+                "explore --seed {seed} --time 120s --extends base.json {reports}"
+            ))
+            .exits(2)
+            .says("File exists")
+            .says("the search was cut short");
+        let result = &project.report(&format!("{seed}.json"))["results"][0];
+        assert_eq!(result["status"], "failed");
+        assert_eq!(result["search_seed"], seed);
+        assert!(
+            project
+                .read("junit.xml")
+                .contains("the program no longer starts")
+        );
+        let page = project.read("page.html");
+        assert!(page.contains("<h1 class=\"failed\">Cut short."));
+        assert!(!page.contains("Run it again") && !page.contains("never launched"));
+        std::fs::remove_dir(project.path("log/lock")).unwrap();
+    }
     project
-        .run("explore --seed 1 --time 120s --extends base.json")
-        .exits(2)
-        .says("File exists")
-        .says("the search was cut short");
+        .run("report --input 1.json 2.json --evidence-root . --output both.json")
+        .exits(0);
+    assert_eq!(project.report("both.json")["summary"]["failed"], 2);
 }
