@@ -126,7 +126,9 @@ pub fn crash_report(bytes: &[u8]) {
         ExitStatus::Signal(code % 32),
     ] {
         let bug = in_ending(&Ending {
-            status,
+            status: Some(status),
+            carrier: crate::process::Fate::Alive,
+            names: &["app".into()],
             last_output,
             all_output: &format!("{earlier}{last_output}"),
             input,
@@ -146,17 +148,9 @@ pub fn crash_report(bytes: &[u8]) {
 
 /// 0xff, which no text holds, and the two bytes after it are a resize.
 pub fn terminal(bytes: &[u8]) {
-    let modern = Profile::from(TerminalKind::Modern);
-    for kind in [
-        TerminalKind::Xterm.into(),
-        modern,
-        Profile {
-            is_extended: true,
-            ..modern
-        },
-    ] {
+    for kind in [TerminalKind::Xterm, TerminalKind::Modern].map(Profile::from) {
         let [mut whole, mut split] = [(); 2].map(|()| {
-            let mut terminal = Terminal::new(kind, Size::clamped(10, 4, kind), History::InFrames);
+            let mut terminal = Terminal::new(kind, Size::clamped(10, 4), History::InFrames);
             terminal.follow_lines();
             terminal
         });
@@ -164,7 +158,7 @@ pub fn terminal(bytes: &[u8]) {
             let [width, height, output @ ..] = phase else {
                 continue;
             };
-            let size = Size::clamped(u16::from(width % 24), u16::from(height % 8), kind);
+            let size = Size::clamped(u16::from(width % 24), u16::from(height % 8));
             whole.resize(size);
             split.resize(size);
             whole.feed(output);

@@ -37,11 +37,15 @@ impl ReportVersion {
 
     /// Whether a later playtestr may add fields, actions and categories to it.
     pub fn is_open(self) -> bool {
-        self.0 >= 5
+        self == Self::LATEST
     }
 
     /// The fields and values that came after this version.
     pub fn lacks(self) -> Vec<&'static str> {
+        // Reports of versions 3 and 4 are only read, and as version 5.
+        if self.0 > 2 {
+            return Vec::new();
+        }
         let actions = ActionKind::iter().map(|kind| (kind.into(), Self::of(kind.since()).0));
         let all = ADDED_LATER.iter().copied().chain(actions);
         all.filter(|(_, since)| *since > self.0)
@@ -208,14 +212,14 @@ const ADDED_LATER: &[(&str, u8)] = &[
     ("workspace", 2),
     ("workspace_setup_failure", 2),
     ("workspace_cleanup_failure", 2),
-    ("skipped", 3),
-    ("state_assertion_failure", 3),
-    ("terminal_not_restored", 3),
-    ("setup", 4),
-    ("setup_failure", 4),
-    ("command_failure", 4),
-    ("service_failure", 4),
-    ("output_path", 4),
+    ("skipped", 5),
+    ("state_assertion_failure", 5),
+    ("terminal_not_restored", 5),
+    ("setup", 5),
+    ("setup_failure", 5),
+    ("command_failure", 5),
+    ("service_failure", 5),
+    ("output_path", 5),
     ("teardown", 5),
     ("teardown_failure", 5),
     ("crash", 5),

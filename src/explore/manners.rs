@@ -123,7 +123,6 @@ impl Manners {
             at: (0, 0),
             to: (0, 0),
             modifiers: mouse.modifiers,
-            is_detailed: true,
         };
         event.encode(modes).is_ok() && is_free(&mouse.at) && mouse.to.iter().all(is_free)
     }

@@ -277,7 +277,6 @@ impl Offers<'_> {
             let small = Size::clamped(
                 width.min(header.size.width).max(least.width),
                 height.min(header.size.height).max(least.height),
-                header.terminal,
             );
             // The size tells no screen from another, so each has its own meaning.
             self.add(

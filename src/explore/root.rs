@@ -63,8 +63,6 @@ fn portable(steps: &[Step]) -> Vec<Step> {
             Action::Expect(matcher) if matcher.has_count() => continue,
             Action::Run(_) if !step.action.baseline_names().is_empty() => continue,
             Action::Run(run) if run.command.words[0].contains(['/', '\\']) => break,
-            // Only older versions may type it.
-            Action::Text(text) if text.contains('\x1b') => Action::Bytes(text.clone().into()),
             action => action.clone(),
         };
         kept.push(Step {

@@ -8,7 +8,7 @@ use crate::files::paths;
 use crate::output::{self, Stdout};
 use crate::record::{Program, Unsaved};
 use crate::run::Options;
-use crate::spec::{Feature, Header, environment};
+use crate::spec::{Header, environment};
 use crate::suite::Selected;
 
 /// A root, as the runner has it.
@@ -93,7 +93,7 @@ fn can_be_extended(header: &Header) -> bool {
         || header.target.command.words[1..]
             .iter()
             .any(|word| file_outside(word, header).is_some());
-    header.version.has(Feature::Sharing) && !needs_its_directory
+    !header.version.is_classic() && !needs_its_directory
 }
 
 /// Gives the plan the command and the environment of a spec that it cannot extend.
@@ -106,9 +106,12 @@ fn write_out(header: &Header, plan: &mut Plan) {
         )
     };
     let own_directory = from_output(&paths::resolve(&command.directory));
-    let moved = |text: &String| match header.version.has(Feature::PathVariables) {
-        true => text.replace("${spec_dir}", &own_directory),
-        false => environment::escape(text),
+    let moved = |text: &String| {
+        if header.version.is_classic() {
+            environment::escape(text)
+        } else {
+            text.replace("${spec_dir}", &own_directory)
+        }
     };
     let mut words: Vec<_> = command
         .words
@@ -118,9 +121,10 @@ fn write_out(header: &Header, plan: &mut Plan) {
         })
         .collect();
     let program = &command.words[0];
-    let base = start_directory(header)
-        .filter(|_| !header.version.has(Feature::ProgramPathFromSpec))
-        .unwrap_or(&command.directory);
+    let base = match start_directory(header) {
+        Some(start) if header.version.finds_program_from_cwd() => start,
+        _ => &command.directory,
+    };
     let is_path = program.contains(['/', '\\'])
         && !program.starts_with("${")
         && Path::new(program).is_relative();

@@ -1,6 +1,10 @@
 //! Linux: the owner is a child subreaper, so every descendant stays below it, daemons included.
 //! Emulators such as older `qemu-user` refuse that; the tree is then the target's descendants and its session.
 
+#[path = "linux_attention.rs"]
+mod attention;
+#[path = "linux_calls.rs"]
+mod calls;
 #[path = "linux_threads.rs"]
 mod threads;
 
@@ -15,6 +19,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, getpid};
 
 use super::{Usage, Watch};
+pub use attention::{attention, awaits_new_child, exact_cpu_time};
 use threads::{
     Doing, TICK, Thread, children, ids_in, numbered_entries, scheduled, stat, threads_below,
 };
@@ -112,10 +117,6 @@ pub fn is_busy(roots: Vec<Pid>) -> Option<bool> {
         !asleep.iter().all(is_unchanged)
             || first_cpu_times.is_some_and(|first| first != cpu_times(&asleep)),
     )
-}
-
-pub fn may_listen(roots: Vec<Pid>) -> bool {
-    threads_below(roots).any(|thread| thread.may_wait_for_input())
 }
 
 pub fn has_stopped(roots: Vec<Pid>) -> bool {

@@ -26,20 +26,6 @@ const WORDS_OF_DISK_WAITS: [&str; 8] = [
     "btrfs",
 ];
 
-/// A thread that is blocked outside any system call shows -1.
-const DEAF_CALLS: &[libc::c_long] = &[
-    -1,
-    libc::SYS_futex,
-    libc::SYS_nanosleep,
-    libc::SYS_clock_nanosleep,
-    libc::SYS_wait4,
-    libc::SYS_waitid,
-    libc::SYS_flock,
-    libc::SYS_rt_sigsuspend,
-    #[cfg(target_arch = "x86_64")]
-    libc::SYS_pause,
-];
-
 /// Kernels built without CONFIG_PROC_CHILDREN lack the file, and need a scan of every process instead.
 static LISTS_CHILDREN: LazyLock<bool> =
     LazyLock::new(|| fs::exists("/proc/thread-self/children").unwrap_or(false));
@@ -59,7 +45,7 @@ pub fn numbered_entries(directory: &str) -> Vec<Pid> {
 pub struct Stat {
     /// As `ps` shows it.
     pub state: u8,
-    parent: i32,
+    pub parent: i32,
     pub session: i32,
     threads: usize,
     cpu_ticks: u64,
@@ -252,15 +238,6 @@ impl Thread {
         clock
             .and_then(|clock| clock.now())
             .map_or_else(|_| in_ticks(), Duration::from)
-    }
-
-    /// False only if it is known to sleep, to wait for a lock or for a child, or to be stopped.
-    pub fn may_wait_for_input(&self) -> bool {
-        let call = fs::read_to_string(format!("/proc/{}/task/{}/syscall", self.process, self.id));
-        let number = call
-            .ok()
-            .and_then(|call| call.split(' ').next()?.parse().ok());
-        number.is_none_or(|number| !DEAF_CALLS.contains(&number))
     }
 
     /// It lives, but `/proc` does not show it.

@@ -107,8 +107,16 @@ pub fn is_busy(_roots: Vec<Pid>) -> Option<bool> {
     None
 }
 
-pub fn may_listen(_roots: Vec<Pid>) -> bool {
-    true
+pub fn attention(_roots: Vec<Pid>, _terminal: Option<&std::path::Path>) -> super::Attention {
+    super::Attention::OnTerminal
+}
+
+pub fn awaits_new_child(_roots: Vec<Pid>, _first: &[u32]) -> Option<bool> {
+    None
+}
+
+pub fn exact_cpu_time(_roots: Vec<Pid>) -> Option<Duration> {
+    None
 }
 
 pub fn has_stopped(_roots: Vec<Pid>) -> bool {

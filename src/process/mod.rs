@@ -7,6 +7,9 @@
 
 #[cfg(any(windows, test))]
 mod batch_file;
+#[cfg_attr(target_os = "linux", path = "linux_carriers.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "no_carriers.rs")]
+mod carriers;
 #[cfg_attr(target_os = "linux", path = "linux_confinement.rs")]
 #[cfg_attr(target_os = "macos", path = "macos_confinement.rs")]
 #[cfg_attr(windows, path = "windows_confinement.rs")]
@@ -46,6 +49,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::terminal::Size;
+pub use carriers::Carrier;
 #[cfg(windows)]
 pub use confinement::what_gets_through;
 pub use confinement::why_confinement_is_lacking;
@@ -125,12 +129,46 @@ impl ExitStatus {
             "SIGILL", "SIGTRAP", "SIGABRT", "SIGBUS", "SIGFPE", "SIGSEGV",
         ];
         const STATUS_CONTROL_C_EXIT: u32 = 0xC000_013A;
+        const DOTNET_EXCEPTION: u32 = 0xE043_4352;
         match self {
             Self::Signal(number) => CRASHES.contains(&signal_name(number).as_str()),
             // Windows gives the code of the exception.
+            Self::Code(DOTNET_EXCEPTION) => true,
             Self::Code(code) => code >> 28 == 0xC && code != STATUS_CONTROL_C_EXIT,
         }
     }
+}
+
+/// What has become of a process that another one waits for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fate {
+    Alive,
+    #[cfg_attr(
+        not(target_os = "linux"),
+        allow(dead_code, reason = "only Linux follows such processes")
+    )]
+    Ended(ExitStatus),
+    /// Before Linux 6.15, only its parent learns how.
+    #[cfg_attr(
+        not(target_os = "linux"),
+        allow(dead_code, reason = "only Linux follows such processes")
+    )]
+    EndedUnseen,
+}
+
+/// What the threads of a target wait for, in the order of how much that says for its listening.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux says"))]
+pub enum Attention {
+    /// Time, a lock, a signal or a child.
+    Deaf,
+    /// The system does not say.
+    Hidden,
+    /// Descriptors that are not the terminal.
+    Elsewhere,
+    /// The same, but not for long.
+    BrieflyElsewhere,
+    OnTerminal,
 }
 
 /// `SIGSEGV`, or `signal 40` for one that has no name.

@@ -13,7 +13,7 @@ pub use super::os::{LONG_LINE_FATE, MAX_LINE_BYTES};
 use super::{LineDiscipline, Watch, os};
 use crate::terminal::Size;
 
-/// Far more than a terminal buffers. What comes beyond this was written after the stop: gVisor cannot stop output,
+/// Far more than a terminal buffers. What comes beyond this was written after the stop: gVisor and macOS do not stop output,
 /// and a process may start it again.
 const MAX_BYTES_AFTER_STOP: usize = 128 << 10;
 
@@ -122,6 +122,13 @@ impl Pty {
         unread
     }
 
+    /// Wakes whatever waits for input, for a moment. It finds nothing, and goes on waiting.
+    pub fn knock(&self) {
+        if let Ok(settings) = termios::tcgetattr(&self.slave) {
+            let _ = termios::tcsetattr(&self.slave, SetArg::TCSANOW, &settings);
+        }
+    }
+
     /// As a shell does when its job stops. The job must set its own again when it goes on.
     pub fn put_settings_back(&mut self) {
         let _ = termios::tcsetattr(&self.slave, SetArg::TCSANOW, &self.first_settings);
@@ -167,7 +174,10 @@ impl Pty {
     pub fn pause_output(&mut self) {
         if self.output == Output::Flowing {
             self.output = Output::Stopped(0);
-            let _ = termios::tcflow(&self.slave, FlowArg::TCOOFF);
+            // macOS gives out nothing from a stopped terminal, not even what was written before.
+            if !cfg!(target_os = "macos") {
+                let _ = termios::tcflow(&self.slave, FlowArg::TCOOFF);
+            }
         }
     }
 

@@ -285,9 +285,28 @@ impl Tree {
             .census(self.target_roots(target), target.session, limit)
     }
 
-    /// Whether any thread of the target waits in a way that input could end. True where the system cannot tell.
-    pub fn may_target_listen(&self, id: ProcessId) -> bool {
-        os::may_listen(self.target_roots(&self.started[id.0]))
+    /// Without its `terminal`, a wait on any descriptor counts as one on that. So it does where the system cannot tell.
+    pub fn attention(&self, id: ProcessId, terminal: Option<&Pty>) -> super::Attention {
+        os::attention(
+            self.target_roots(&self.started[id.0]),
+            terminal.map(Pty::path),
+        )
+    }
+
+    /// Whether one of the target's `first` processes waits for a later one; `None` where the system cannot tell.
+    pub fn awaits_new_child(&self, id: ProcessId, first: &[u32]) -> Option<bool> {
+        os::awaits_new_child(self.target_roots(&self.started[id.0]), first)
+    }
+
+    pub fn exact_cpu_time(&self, id: ProcessId) -> Option<Duration> {
+        os::exact_cpu_time(self.target_roots(&self.started[id.0]))
+    }
+
+    pub fn is_target(&self, id: ProcessId, process: u32) -> bool {
+        let target = &self.started[id.0];
+        [target.pid, target.session]
+            .iter()
+            .any(|own| own.as_raw_pid().unsigned_abs() == process)
     }
 
     /// Whether any process of the target has been stopped by a signal.

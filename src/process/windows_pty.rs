@@ -133,6 +133,8 @@ impl Pty {
 
     pub fn put_settings_back(&mut self) {}
 
+    pub fn knock(&self) {}
+
     pub fn is_drained(&self) -> bool {
         self.is_drained
     }

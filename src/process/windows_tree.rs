@@ -233,8 +233,20 @@ impl Tree {
         }
     }
 
-    pub fn may_target_listen(&self, _id: ProcessId) -> bool {
-        true
+    pub fn attention(&self, _id: ProcessId, _terminal: Option<&Pty>) -> super::Attention {
+        super::Attention::OnTerminal
+    }
+
+    pub fn awaits_new_child(&self, _id: ProcessId, _first: &[u32]) -> Option<bool> {
+        None
+    }
+
+    pub fn exact_cpu_time(&self, _id: ProcessId) -> Option<Duration> {
+        None
+    }
+
+    pub fn is_target(&self, _id: ProcessId, _process: u32) -> bool {
+        false
     }
 
     pub fn has_stopped_process(&self, _id: ProcessId) -> bool {

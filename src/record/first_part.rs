@@ -78,12 +78,6 @@ fn written_in(directory: &Path, mut step: Step) -> Value {
             program.insert_str(0, "${spec_dir}/");
         }
     }
-    // Only older versions may type it.
-    if let Action::Text(text) = &step.action
-        && text.contains('\x1b')
-    {
-        step.action = Action::Bytes(text.clone().into());
-    }
     let way = environment::escape(&path_from(directory, &paths::resolve(&own_directory)));
     let as_variable = |found: &Captures| match &found[1] {
         "${spec_dir}" if !matches!(way.as_str(), "" | ".") => format!("${{spec_dir}}/{way}"),

@@ -5,7 +5,7 @@ use crossterm::event::{
 };
 
 use super::Input;
-use crate::terminal::{Key, KeyCode, Modifiers, MouseAction, Size, TerminalKind};
+use crate::terminal::{Key, KeyCode, Modifiers, MouseAction, Size};
 
 #[derive(Default)]
 pub struct Keyboard {
@@ -19,11 +19,7 @@ impl Keyboard {
             Event::Paste(text) if !text.is_empty() => {
                 Some(Input::Paste(text.replace("\r\n", "\n").replace('\r', "\n")))
             }
-            Event::Resize(width, height) => Some(Input::Resize(Size::clamped(
-                width,
-                height,
-                TerminalKind::Modern,
-            ))),
+            Event::Resize(width, height) => Some(Input::Resize(Size::clamped(width, height))),
             Event::Mouse(mouse) => {
                 let to = (mouse.row.into(), mouse.column.into());
                 let (action, at) = match mouse.kind {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Input;
 use crate::spec::{Version, key_meant_by};
-use crate::terminal::{Background, Key, MouseAction, Size, TerminalKind};
+use crate::terminal::{Background, Key, MouseAction, Size};
 use crate::text::{from_hex, quote};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -48,7 +48,7 @@ fn size(text: &str) -> Option<Size> {
         width: width.parse().ok()?,
         height: height.parse().ok()?,
     };
-    (size == Size::clamped(size.width, size.height, TerminalKind::Modern)).then_some(size)
+    (size == Size::clamped(size.width, size.height)).then_some(size)
 }
 
 /// `ROW,COL` from 1, as a cell from 0.

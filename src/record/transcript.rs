@@ -78,7 +78,6 @@ pub fn would_arrive(input: &Input, live: &Live) -> bool {
                 at,
                 to,
                 modifiers: Modifiers::empty(),
-                is_detailed: true,
             };
             is_on_screen(at) && is_on_screen(to) && event.encode(live.modes()).is_ok()
         }

@@ -9,7 +9,7 @@ use super::{DraftError, Lead, RecordError, command, free_path};
 use crate::files::paths;
 use crate::output::{self, Stdout};
 use crate::run::Options;
-use crate::spec::{Feature, NewSpec, NewWorkspace, OUTPUT, RUN_TIMEOUT, SpecError};
+use crate::spec::{NewSpec, NewWorkspace, OUTPUT, RUN_TIMEOUT, SpecError};
 use crate::suite::Selected;
 
 /// What the command line says of the program.
@@ -43,7 +43,7 @@ impl Program {
 fn require_extendable(lead: &Lead) -> Result<(), RecordError> {
     let selected = lead.load()?;
     let version = selected.version();
-    if version.has(Feature::Sharing) {
+    if !version.is_classic() {
         return Ok(());
     }
     Err(RecordError::Usage(format!(

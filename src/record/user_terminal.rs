@@ -14,7 +14,7 @@ use crossterm::{cursor, event, execute, terminal};
 use super::job::{Request, Wishes};
 use super::keyboard::Keyboard;
 use super::{Input, RecordingJob};
-use crate::terminal::{Frame, Key, Modes, Size, TerminalKind};
+use crate::terminal::{Frame, Key, Modes, Size};
 use crate::worker::Requester;
 
 const NOTICE_TIME: Duration = Duration::from_millis(1_200);
@@ -29,7 +29,7 @@ pub fn terminal_size() -> Size {
         .ok()
         .filter(|&(width, height)| width > 0 && height > 0);
     size.map_or(Size::DEFAULT, |(width, height)| {
-        Size::clamped(width, height, TerminalKind::Modern)
+        Size::clamped(width, height)
     })
 }
 

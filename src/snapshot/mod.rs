@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::{self, Staged, WriteError, paths};
 use crate::screen::composed;
-use crate::spec::{Feature, Version};
+use crate::spec::Version;
 
 pub const DIRECTORY: &str = "snapshots";
 pub const MAX_BASELINE_BYTES: u64 = 2_000_000;
@@ -30,7 +30,7 @@ pub fn directory(spec_path: &Path) -> PathBuf {
 /// The baseline that a spec of this version uses on this system.
 pub fn locate(directory: &Path, name: &str, version: Version) -> PathBuf {
     let for_this_system = directory.join(crate::host::os()).join(name);
-    if version.has(Feature::BaselinesPerSystem) && fs::symlink_metadata(&for_this_system).is_ok() {
+    if !version.is_classic() && fs::symlink_metadata(&for_this_system).is_ok() {
         for_this_system
     } else {
         directory.join(name)

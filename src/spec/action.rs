@@ -30,6 +30,10 @@ pub struct Step {
     pub weakness: Option<Weakness>,
     /// The action in words, from before its variables got their values. Those may be the host's, and must not show.
     pub as_written: Option<String>,
+    /// Its text is sent as it stands, and not typed key by key.
+    pub is_one_write: bool,
+    /// It is an `expect_not` that also passes once its box has plainly closed.
+    pub lets_box_close: bool,
 }
 
 impl Step {
@@ -46,6 +50,8 @@ impl Step {
             definitions: Vec::new(),
             weakness: None,
             as_written: None,
+            is_one_write: false,
+            lets_box_close: false,
         }
     }
 

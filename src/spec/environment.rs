@@ -1,7 +1,4 @@
-//! Environment variables that a workspace manages, and the `${…}` of version 3, which is replaced at launch.
-
-use std::ffi::OsString;
-use std::path::Path;
+//! Environment variables that a workspace manages, and plain text as a spec writes it.
 
 use super::WorkspaceSpec;
 
@@ -52,33 +49,6 @@ pub fn managed_by(workspace: &WorkspaceSpec, name: &str) -> Option<&'static str>
     (workspace.home && in_home)
         .then_some("home")
         .or((workspace.temp && in_temp).then_some("temp"))
-}
-
-pub fn mentions_workspace(template: &str) -> bool {
-    template
-        .split("$${")
-        .any(|piece| piece.contains("${workspace}"))
-}
-
-pub fn expand(template: &str, spec_dir: &Path, workspace: &Path) -> OsString {
-    let forms = [
-        ("$${", Path::new("${")),
-        ("${spec_dir}", spec_dir),
-        ("${workspace}", workspace),
-    ];
-    let mut expanded = OsString::new();
-    let mut rest = template;
-    while let Some((at, form, value)) = forms
-        .iter()
-        .filter_map(|(form, value)| Some((rest.find(form)?, form, value)))
-        .min_by_key(|found| found.0)
-    {
-        expanded.push(&rest[..at]);
-        expanded.push(value);
-        rest = &rest[at + form.len()..];
-    }
-    expanded.push(rest);
-    expanded
 }
 
 /// A template that expands to exactly `text`.

@@ -15,7 +15,7 @@ mod syntax;
 mod version;
 mod weakness;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -31,7 +31,7 @@ pub use syntax::{
     Declared, Document, Literal, Location, MAX_BASES, NewSpec, NewWorkspace, OUTPUT, RUN_TIMEOUT,
     Source, SpecError, TIMEOUT, Values, key_meant_by, parse, parse_header, reword, schema,
 };
-pub use version::{Feature, Version};
+pub use version::Version;
 pub use weakness::Weakness;
 
 /// The name of the first terminal.
@@ -133,8 +133,8 @@ impl Spec {
 pub struct Needs {
     pub paths: bool,
     pub run_id: bool,
-    /// The unnamed port has the empty name.
-    pub ports: BTreeSet<String>,
+    /// Each name with what stands for its number in baselines. The unnamed port has the empty name.
+    pub ports: BTreeMap<String, String>,
     pub host_variables: BTreeSet<String>,
 }
 

@@ -4,8 +4,8 @@
 use std::collections::HashMap;
 
 use super::{
-    Action, Area, Check, Feature, MAIN, Matcher, Open, Pattern, Role, Rows, Search, Spec, State,
-    Step, StepNumber, StyleMatcher, Version, index_of,
+    Action, Area, Check, MAIN, Matcher, Open, Pattern, Role, Rows, Search, Spec, State, Step,
+    StepNumber, StyleMatcher, index_of,
 };
 use crate::terminal::{Key, Size};
 
@@ -22,7 +22,6 @@ pub enum Weakness {
     ChordSentAs { chord: Key, plain: Key },
     LineModesUnchecked,
     OnlyOldText,
-    CannotSeeBox,
     Covered,
     EndedUnasked,
     ControlCharacterInPath,
@@ -67,9 +66,6 @@ impl Weakness {
             Self::OnlyOldText => {
                 "is met by what was there before the latest change, by text that has only moved, or by an echo"
             }
-            Self::CannotSeeBox => {
-                "passes because its box cannot be found, and the text may still be in it"
-            }
             Self::Covered => "passes because a box has been drawn over the text",
             Self::EndedUnasked => {
                 "passes on the last screen of a target that has ended, although no step says that it should"
@@ -91,7 +87,7 @@ impl Weakness {
 
     pub fn advice(self) -> String {
         match self {
-            Self::AlreadyTrue => "Expect something that only appears afterwards. From version 4 there is \"new\": true for the same text in a new place, and \"still\": true for no change.",
+            Self::AlreadyTrue => "Expect something that only appears afterwards. Version 5 also has \"new\": true for the same text in a new place, and \"still\": true for no change.",
             Self::LineModesUnchecked => "Check \"restored\" on Linux or macOS too.",
             Self::AbsentBeforeAnythingSeen => "Put it after an \"expect\" of the last thing drawn, or after \"exit\".",
             Self::NeverThere => "Give the earlier \"expect\" the same region and style.",
@@ -107,12 +103,12 @@ impl Weakness {
             Self::LiteralPath => "Name one file, by its path from the top of the workspace.",
             Self::MaskedAway => "Narrow the masks to what varies.",
             Self::OnlyOldText => "Expect something that the target draws in answer to it.",
-            Self::CannotSeeBox | Self::Covered => "Close what covers it first. To say that a box has gone, expect its title to go.",
+             Self::Covered => "Close what covers it first. To say that a box has gone, expect its title to go.",
             Self::EndedUnasked => "Add an \"exit\" step if it should end.",
             Self::ControlCharacterInPath => "In JSON, \\t is a tab. Part a path with /.",
             Self::ChordSentAs { chord, plain } => {
                 return format!(
-                    "{chord} was sent as plain {plain}. Telling them apart takes a version 4 spec, and a target that \
+                    "{chord} was sent as plain {plain}. Telling them apart takes a version 5 spec, and a target that \
                      turns on the kitty keyboard protocol or modifyOtherKeys."
                 );
             }
@@ -128,13 +124,6 @@ impl Weakness {
             self.advice()
         )
     }
-}
-
-/// The first version in which a weakness that [`find`] knows makes the spec invalid. Before that it is a warning.
-pub fn error_since(weakness: Weakness, action: &Action) -> Version {
-    let came_later =
-        weakness == Weakness::ControlCharacterInPath || matches!(action, Action::ExpectStill(_));
-    if came_later { Version::V5 } else { Version::V4 }
 }
 
 /// What is known of one terminal.
@@ -191,7 +180,7 @@ fn of_action(action: &Action, spec: &Spec, known: Known) -> Option<Weakness> {
         Action::State(State {
             path,
             check: Check::Absent,
-        }) if looks_expandable(&path.relative, spec) => Some(Weakness::LiteralPath),
+        }) if looks_expandable(&path.relative) => Some(Weakness::LiteralPath),
         Action::State(State {
             path,
             check: Check::Absent,
@@ -236,19 +225,14 @@ fn fits_blank_screen(search: &Search) -> bool {
     }
 }
 
-fn looks_expandable(path: &str, spec: &Spec) -> bool {
+fn looks_expandable(path: &str) -> bool {
     let names_a_variable = |part: &str| {
         part.strip_prefix('$').is_some_and(|name| {
             name.chars()
                 .all(|letter| letter.is_ascii_uppercase() || letter == '_')
         })
     };
-    let has_unreplaced_variable =
-        path.contains("${") && !spec.header.version.has(Feature::Variables);
-    has_unreplaced_variable
-        || path.contains('*')
-        || path.starts_with("~/")
-        || path.split('/').any(names_a_variable)
+    path.contains('*') || path.starts_with("~/") || path.split('/').any(names_a_variable)
 }
 
 fn is_masked_whole(area: &Area, spec: &Spec, size: Size) -> bool {

@@ -10,7 +10,6 @@ use walkdir::WalkDir;
 use super::Bases;
 use super::{Selected, SuiteError};
 use crate::files::{self, paths};
-use crate::spec::Feature;
 
 const MAX_VISITED_ENTRIES: usize = 10_000;
 const MAX_SPECS: usize = 1_000;
@@ -83,7 +82,7 @@ impl Totals {
             .as_ref()
             .map_or(0, |spec| spec.all_steps().count());
         self.specs += 1;
-        if selected.version().has(Feature::MoreSteps) {
+        if !selected.version().is_classic() {
             self.steps += steps;
         } else {
             self.older_steps += steps;
@@ -93,7 +92,7 @@ impl Totals {
             (
                 self.older_steps,
                 MAX_OLDER_STEPS,
-                "steps in specs before version 4",
+                "steps in specs of versions 1 and 2",
             ),
             (self.steps, MAX_STEPS, "steps"),
         ];

@@ -8,7 +8,7 @@ use super::Bases;
 use crate::files::paths;
 use crate::results::{Category, SpecResult, Status, StepResult, WorkspaceResult};
 use crate::run::{RunError, Start};
-use crate::spec::{self, Declared, Document, Feature, Source, Spec, SpecError, Version};
+use crate::spec::{self, Declared, Document, Source, Spec, SpecError, Version};
 use crate::terminal::Size;
 use crate::{snapshot, text};
 
@@ -157,7 +157,10 @@ impl Selected {
 
     /// The first version, if the file declares none that is supported.
     pub fn version(&self) -> Version {
-        self.declared.version.unwrap_or(Version::V1)
+        self.declared
+            .number
+            .and_then(Version::of_number)
+            .unwrap_or(Version::V1)
     }
 
     pub fn directory(&self) -> &Path {
@@ -189,7 +192,7 @@ impl Selected {
     pub fn baseline_places(&self) -> Vec<PathBuf> {
         let shared = snapshot::directory(&self.path);
         let mut directories = vec![shared.clone()];
-        if self.version().has(Feature::BaselinesPerSystem) {
+        if !self.version().is_classic() {
             directories.extend(crate::host::SYSTEMS.map(|system| shared.join(system)));
         }
         let places = |name| {
@@ -227,7 +230,7 @@ impl Selected {
         let step = |(number, step)| StepResult::not_run(number, step);
         let workspace = spec.and_then(|spec| spec.header.workspace.as_ref());
         SpecResult {
-            spec_version: self.declared.version.map(|version| version.number().into()),
+            spec_version: self.declared.number.map(i64::from),
             name: text::shorten(
                 &self.declared.name.clone().unwrap_or_else(file_name),
                 MAX_NAME_BYTES,

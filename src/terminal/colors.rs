@@ -121,7 +121,7 @@ impl Emulator {
             110..=112 => _ = self.colors.0.remove(&Slot::Dynamic(command - 100)),
             _ => return false,
         }
-        self.profile.is_extended
+        self.profile.is_modern()
     }
 
     fn set_or_tell(&mut self, slot: Slot, value: &[u8], end: &str) {
@@ -129,7 +129,7 @@ impl Emulator {
             if !value.is_empty() {
                 self.colors.0.insert(slot, parse(value));
             }
-        } else if self.profile.is_extended {
+        } else if self.profile.is_modern() {
             let [red, green, blue] = self
                 .colors
                 .0

@@ -13,6 +13,8 @@ mod frame;
 mod keys;
 mod lines;
 mod links;
+#[cfg(test)]
+mod modern_tests;
 mod modes;
 mod mouse;
 #[cfg(test)]
@@ -26,8 +28,6 @@ mod stream;
 mod style;
 #[cfg(test)]
 mod tests;
-#[cfg(test)]
-mod version5;
 
 use std::rc::Rc;
 
@@ -49,7 +49,7 @@ pub const MAX_WIDTH: u16 = 500;
 pub const MAX_HEIGHT: u16 = 200;
 pub const HISTORY_ROWS: usize = 1_000;
 
-/// On an extended terminal.
+/// On the modern terminal.
 pub const CELL_PIXELS: Size = Size {
     width: 10,
     height: 20,
@@ -72,9 +72,9 @@ impl Size {
         height: 24,
     };
 
-    pub fn clamped(width: u16, height: u16, terminal: impl Into<Profile>) -> Self {
+    pub fn clamped(width: u16, height: u16) -> Self {
         Self {
-            width: width.clamp(terminal.into().least_width(), MAX_WIDTH),
+            width: width.clamp(1, MAX_WIDTH),
             height: height.clamp(1, MAX_HEIGHT),
         }
     }
@@ -117,7 +117,7 @@ impl Background {
     }
 }
 
-/// What a terminal can do and says of itself. The default is that of spec versions 1 to 3.
+/// What a terminal can do and says of itself. The default is that of spec versions 1 and 2.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Profile {
     pub kind: TerminalKind,
@@ -126,18 +126,11 @@ pub struct Profile {
     /// A taller window gets blank rows at the bottom, as in ConPTY, and no history back at the top.
     #[serde(default)]
     pub grows_downwards: bool,
-    /// With what `modern` has gained in spec version 5.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_extended: bool,
 }
 
 impl Profile {
-    pub fn least_width(self) -> u16 {
-        if self.kind == TerminalKind::Modern && !self.is_extended {
-            2
-        } else {
-            1
-        }
+    pub fn is_modern(self) -> bool {
+        self.kind == TerminalKind::Modern
     }
 }
 
@@ -148,7 +141,6 @@ impl From<TerminalKind> for Profile {
             background: Background::Dark,
             has_modify_other_keys: true,
             grows_downwards: false,
-            is_extended: false,
         }
     }
 }
@@ -262,7 +254,7 @@ impl Terminal {
     pub fn set_background(&mut self, background: Background) -> &'static str {
         self.emulator.profile.background = background;
         let is_asked_for =
-            self.emulator.profile.is_extended && self.emulator.modes.reports_background;
+            self.emulator.profile.is_modern() && self.emulator.modes.reports_background;
         if is_asked_for {
             self.emulator.background_report()
         } else {
@@ -304,7 +296,7 @@ impl Terminal {
 
     pub fn modes(&self) -> Modes {
         Modes {
-            reports_modifier_keys: self.emulator.profile.is_extended,
+            reports_modifier_keys: self.emulator.profile.is_modern(),
             ..self.emulator.modes
         }
     }

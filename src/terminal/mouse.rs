@@ -31,8 +31,6 @@ pub struct MouseEvent {
     /// Where a drag ends.
     pub to: (usize, usize),
     pub modifiers: Modifiers,
-    /// As from spec version 5: a drag reports each cell on its way, and the wheel may send arrow keys.
-    pub is_detailed: bool,
 }
 
 impl MouseEvent {
@@ -43,7 +41,7 @@ impl MouseEvent {
             .0
             .abs_diff(self.to.0)
             .max(self.at.1.abs_diff(self.to.1));
-        if !self.is_detailed || steps == 0 {
+        if steps == 0 {
             return vec![self.to];
         }
         let between = |from: usize, to: usize, step: usize| {
@@ -60,10 +58,8 @@ impl MouseEvent {
     }
 
     pub fn encode(self, modes: Modes) -> Result<Vec<u8>, MouseError> {
-        let scrolls_with_keys = self.is_detailed
-            && modes.alternate_scroll
-            && modes.alternate_screen
-            && modes.mouse.tracking.is_none();
+        let scrolls_with_keys =
+            modes.alternate_scroll && modes.alternate_screen && modes.mouse.tracking.is_none();
         match self.action {
             MouseAction::ScrollUp if scrolls_with_keys => {
                 Ok(Key::plain(KeyCode::ArrowUp).encode(modes))

@@ -83,8 +83,8 @@ proptest! {
         let [mut whole, mut split] = [(); 2].map(|()| Terminal::new(kind.into(), Size::DEFAULT, History::InFrames));
         for (width, height, pieces) in phases {
             let bytes = pieces.concat();
-            whole.resize(Size::clamped(width, height, kind));
-            split.resize(Size::clamped(width, height, kind));
+            whole.resize(Size::clamped(width, height));
+            split.resize(Size::clamped(width, height));
             whole.feed(&bytes);
             let (mut rest, mut lengths) = (bytes.as_slice(), splits.iter().cycle());
             while !rest.is_empty() {

@@ -14,7 +14,7 @@ impl Emulator {
 
     /// Empty unless the target has asked for it.
     pub(super) fn size_notice(&self) -> String {
-        if !self.profile.is_extended || !self.modes.reports_size {
+        if !self.profile.is_modern() || !self.modes.reports_size {
             return String::new();
         }
         let (size, pixels) = (self.size, self.size.in_pixels());
@@ -50,15 +50,15 @@ impl Emulator {
                 self.reply(&format!("\x1b[{private}{};{}R", row + 1, col + 1));
             }
             (b"", 't', 18) => self.reply(&format!("\x1b[8;{};{}t", size.height, size.width)),
-            (b"", 't', 14) if self.profile.is_extended => {
+            (b"", 't', 14) if self.profile.is_modern() => {
                 let pixels = size.in_pixels();
                 self.reply(&format!("\x1b[4;{};{}t", pixels.height, pixels.width));
             }
-            (b"", 't', 16) if self.profile.is_extended => self.reply(&format!(
+            (b"", 't', 16) if self.profile.is_modern() => self.reply(&format!(
                 "\x1b[6;{};{}t",
                 CELL_PIXELS.height, CELL_PIXELS.width
             )),
-            (b"?", 'n', 996) if self.profile.is_extended => self.reply(self.background_report()),
+            (b"?", 'n', 996) if self.profile.is_modern() => self.reply(self.background_report()),
             (b"$", 'p', mode) => {
                 let state = [(4, self.printing.insert), (20, self.modes.newline)]
                     .into_iter()
@@ -92,20 +92,20 @@ impl Emulator {
     fn private_mode(&self, mode: u16) -> Option<bool> {
         Some(match mode {
             1 => self.modes.application_cursor,
-            5 if self.profile.is_extended => self.modes.reverse_video,
+            5 if self.profile.is_modern() => self.modes.reverse_video,
             6 => self.origin,
             7 => self.printing.autowrap,
             25 => !self.modes.cursor_hidden,
             47 | 1047 | 1049 => self.modes.alternate_screen,
-            66 if self.profile.is_extended => self.modes.application_keypad,
-            1004 if self.profile.is_extended => self.modes.focus_reporting,
-            1007 if self.profile.is_extended => self.modes.alternate_scroll,
-            2031 if self.profile.is_extended => self.modes.reports_background,
-            2048 if self.profile.is_extended => self.modes.reports_size,
+            66 if self.profile.is_modern() => self.modes.application_keypad,
+            1004 if self.profile.is_modern() => self.modes.focus_reporting,
+            1007 if self.profile.is_modern() => self.modes.alternate_scroll,
+            2031 if self.profile.is_modern() => self.modes.reports_background,
+            2048 if self.profile.is_modern() => self.modes.reports_size,
             2004 => self.modes.bracketed_paste,
             2026 => matches!(self.update, Update::Open { .. }),
             2027 if self.profile.kind == TerminalKind::Modern => true,
-            SGR_PIXELS if !self.profile.is_extended => return None,
+            SGR_PIXELS if !self.profile.is_modern() => return None,
             _ => return self.modes.mouse.is_set(mode),
         })
     }

@@ -4,11 +4,10 @@ use super::cells::Margins;
 use super::emulator::{Emulator, Update};
 use super::{Color, CursorShape};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum RestoreCheck {
     /// The cursor, the screen, the mouse and pasting.
     Basic,
-    Full,
     /// All that the next program would inherit.
     Everything,
 }
@@ -26,7 +25,7 @@ impl Emulator {
             (modes.mouse.tracking.is_some(), "mouse reporting is on"),
             (modes.bracketed_paste, "bracketed paste is on"),
         ];
-        if check >= RestoreCheck::Everything {
+        if check == RestoreCheck::Everything {
             checks.extend([
                 (
                     self.colors.are_changed(self.profile.background),
@@ -40,10 +39,6 @@ impl Emulator {
                     "notices of the colour scheme (mode 2031) are on",
                 ),
                 (modes.reports_size, "notices of the size (mode 2048) are on"),
-            ]);
-        }
-        if check >= RestoreCheck::Full {
-            checks.extend([
                 (!modes.kitty.is_empty(), "the kitty keyboard protocol is on"),
                 (modes.modify_other_keys > 0, "modifyOtherKeys is on"),
                 (
@@ -93,8 +88,8 @@ fn focus_reporting_is_not_the_targets_doing_behind_conpty() {
     let mut terminal = Terminal::new(TerminalKind::Modern.into(), Size::DEFAULT, History::Dropped);
     terminal.feed(b"\x1b[?1004h\x1b[?9001h");
     assert_eq!(
-        terminal.left_on(RestoreCheck::Full, false),
+        terminal.left_on(RestoreCheck::Everything, false),
         ["focus reporting is on"]
     );
-    assert!(terminal.left_on(RestoreCheck::Full, true).is_empty());
+    assert!(terminal.left_on(RestoreCheck::Everything, true).is_empty());
 }

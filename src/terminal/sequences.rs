@@ -278,7 +278,7 @@ impl Emulator {
             (2004, _) => self.modes.bracketed_paste = is_set,
             (2026, true) => self.begin_update(),
             (2026, false) => self.update = Update::Closed,
-            (SGR_PIXELS, _) if !self.profile.is_extended => {}
+            (SGR_PIXELS, _) if !self.profile.is_modern() => {}
             (_, true) => self.modes.mouse.turn_on(mode),
             (_, false) => self.modes.mouse.turn_off(mode),
         }

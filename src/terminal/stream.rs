@@ -28,7 +28,7 @@ pub fn decode_stream<'a>(
         .filter(|tail| unfinished(tail));
     let rest = pending.split_off(pending.len() - tail.map_or(0, <[u8]>::len));
     let whole = std::mem::replace(pending, rest);
-    if profile.is_extended {
+    if profile.is_modern() {
         return String::from_utf8_lossy(&whole).into_owned().into();
     }
     whole

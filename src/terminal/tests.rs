@@ -172,7 +172,6 @@ fn mouse_events_follow_the_protocol() {
             at: (0, col),
             to: (1, 1),
             modifiers: Modifiers::empty(),
-            is_detailed: false,
         }
         .encode(fed(1, 1, modes).modes())
     };
@@ -204,7 +203,6 @@ fn the_last_mouse_encoding_wins() {
             at: (0, 0),
             to: (0, 0),
             modifiers: Modifiers::empty(),
-            is_detailed: false,
         }
         .encode(fed(1, 1, modes).modes())
         .unwrap()

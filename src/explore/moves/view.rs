@@ -214,10 +214,6 @@ impl View<'_> {
             ],
             random,
         );
-        Size::clamped(
-            width.max(least.width),
-            height.max(least.height),
-            self.header.terminal,
-        )
+        Size::clamped(width.max(least.width), height.max(least.height))
     }
 }

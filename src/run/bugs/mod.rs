@@ -12,12 +12,12 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::RunError;
-use super::terminal::Display;
-use crate::process::{ExitStatus, LineDiscipline, signal_name};
+use crate::process::{ExitStatus, Fate, LineDiscipline, signal_name};
 use crate::results::Category;
 use crate::terminal::{Frame, RestoreCheck, Terminal};
 use crate::text::{compiled, shorten};
 use reports::Report;
+pub use reports::file_named_in;
 
 const MAX_PLACE_BYTES: usize = 200;
 /// A shell's codes for a command that Ctrl+C or Ctrl+\ has ended.
@@ -102,7 +102,12 @@ impl From<Bug> for RunError {
 
 /// How a program has ended. Output is text, without its control sequences.
 pub struct Ending<'a> {
-    pub status: ExitStatus,
+    /// The target's. `None` if it has outlived the process that had its terminal.
+    pub status: Option<ExitStatus>,
+    /// What has become of the process below the target that had the terminal, as a program does behind `npm start`.
+    pub carrier: Fate,
+    /// What the program may call itself, in lower case.
+    pub names: &'a [String],
     /// Since the latest input.
     pub last_output: &'a str,
     /// It ends in `last_output`.
@@ -139,35 +144,75 @@ fn shows(frame: &Frame, holds: impl Fn(&str) -> bool) -> bool {
     frame.screen().iter().any(|row| holds(row.text()))
 }
 
-/// Whether the program has said that it waits until it is interrupted, as a pager does when it follows a file.
-pub fn asks_for_interrupt(display: &Display) -> bool {
+/// In how many rows the program says that it waits until it is interrupted, as a pager does when it follows a file.
+pub fn requests_for_interrupt(frame: &Frame) -> usize {
     static WORDS: LazyLock<Regex> = LazyLock::new(|| {
         compiled(r"(?i)\binterrupt\b|(\^|ctrl ?[-+] ?)c\b.{0,12}\b(stop|abort|cancel)")
     });
-    shows(display.frame(), |row| WORDS.is_match(row))
+    frame
+        .screen()
+        .iter()
+        .filter(|row| WORDS.is_match(row.text()))
+        .count()
+}
+
+fn name_of_crash(status: ExitStatus) -> Option<String> {
+    status.is_crash().then(|| match status {
+        ExitStatus::Signal(number) => signal_name(number),
+        ExitStatus::Code(code) => format!("exception {code:#x}"),
+    })
+}
+
+/// What a shell or `make` says of a command that a signal has killed.
+fn signal_reported_in(output: &str) -> Option<&'static str> {
+    const WORDS: [(&str, &str); 7] = [
+        ("segmentation fault", "SIGSEGV"),
+        ("aborted", "SIGABRT"),
+        ("abort trap", "SIGABRT"),
+        ("illegal instruction", "SIGILL"),
+        ("bus error", "SIGBUS"),
+        ("floating point exception", "SIGFPE"),
+        ("trace/breakpoint trap", "SIGTRAP"),
+    ];
+    let output = output.to_lowercase();
+    // "Aborted!" and "Aborted." are programs' own words.
+    let is_reported = |words: &str| {
+        output
+            .match_indices(words)
+            .any(|(at, _)| !output[at + words.len()..].starts_with(['!', '.', ',']))
+    };
+    WORDS
+        .into_iter()
+        .find(|(words, _)| is_reported(words))
+        .map(|(_, signal)| signal)
 }
 
 impl Ending<'_> {
-    /// Its own, or the one that a shell around it has reported.
+    /// A shell's words count only where the system has not said how its command has ended.
     fn fatal_signal(&self) -> Option<String> {
-        static SHELLS_WORDS: LazyLock<Regex> = LazyLock::new(|| {
-            compiled(
-                r"(Segmentation fault|Aborted|Abort trap|Illegal instruction|Bus error|Floating point exception).*\s*\z",
-            )
-        });
-        match self.status {
-            ExitStatus::Signal(number) => self.status.is_crash().then(|| signal_name(number)),
-            ExitStatus::Code(code) if self.status.is_crash() => {
-                Some(format!("exception {code:#x}"))
-            }
-            ExitStatus::Code(code @ 129..=160) if SHELLS_WORDS.is_match(self.last_output) => {
-                let number = (code - 128) as u8;
-                ExitStatus::Signal(number)
-                    .is_crash()
-                    .then(|| signal_name(number))
-            }
-            ExitStatus::Code(_) => None,
+        if let Some(own) = self.status.and_then(name_of_crash) {
+            return Some(own);
         }
+        let shells_code = match self.status {
+            Some(ExitStatus::Code(code @ 129..=160)) => {
+                name_of_crash(ExitStatus::Signal((code - 128) as u8))
+            }
+            _ => None,
+        };
+        let reported = || {
+            signal_reported_in(self.last_output)
+                .filter(|_| signal_reported_in(self.input).is_none())
+        };
+        match self.carrier {
+            Fate::Ended(status) if status.is_crash() => name_of_crash(status),
+            Fate::EndedUnseen => reported().map(String::from),
+            Fate::Ended(_) | Fate::Alive => reported().and(shells_code),
+        }
+    }
+
+    fn has_ended_well(&self) -> bool {
+        let has_carrier_failed = matches!(self.carrier, Fate::Ended(status) if status.code() != 0);
+        !has_carrier_failed && self.status.is_none_or(|status| status.code() == 0)
     }
 
     /// The program was told to end so, or was refused something.
@@ -191,30 +236,41 @@ impl Ending<'_> {
             .all_output
             .strip_suffix(self.last_output)
             .unwrap_or_default();
-        let was_survived =
-            reports::find(earlier_output).is_some_and(|earlier| earlier.place == report.place);
+        let earlier = reports::find(earlier_output)
+            .or_else(|| reports::own_words(earlier_output, self.names));
+        let was_survived = earlier.is_some_and(|earlier| earlier.place == report.place);
         !was_survived
             && !self.input.contains(report.marker)
-            && report.ends_output(self.last_output, self.status.code() == 0)
+            && report.ends_output(self.last_output, self.has_ended_well())
     }
 }
 
 pub fn in_ending(ending: &Ending) -> Option<Bug> {
-    let report = reports::find(ending.last_output);
-    if ending.is_not_its_fault(report.as_ref()) {
+    let (report, signal) = (reports::find(ending.last_output), ending.fatal_signal());
+    // No words excuse a signal, but for those of the report that leads to it.
+    if (signal.is_none() || report.is_some()) && ending.is_not_its_fault(report.as_ref()) {
         return None;
     }
-    if let Some(signal) = ending.fatal_signal() {
+    let own_words = reports::own_words(ending.last_output, ending.names);
+    if let Some(signal) = signal {
         // A process viewer lets its user send any signal, also to itself.
         let was_offered = shows(ending.screen_before, |row| row.contains(&signal))
             && shows(ending.screen_before, |row| {
                 row.contains("SIGHUP") || row.contains("SIGTERM")
             });
-        let place = report.map_or(format!("killed by {signal}"), |report| report.place);
+        let place = report
+            .or(own_words)
+            .map_or(format!("killed by {signal}"), |report| report.place);
         return (!was_offered).then(|| Bug::new(BugKind::Crash, place));
     }
-    let ExitStatus::Code(code) = ending.status else {
-        return None;
+    let code = match ending.status {
+        Some(ExitStatus::Signal(_)) => return None,
+        status => status.map_or(0, ExitStatus::code),
+    };
+    // A program that says that it has crashed has caught the signal.
+    let report = match report {
+        Some(report) if !report.needs_signal || own_words.is_some() => Some(report),
+        _ => own_words,
     };
     match report {
         Some(report) if ending.is_its_last_word(&report) => {

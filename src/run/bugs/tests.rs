@@ -5,6 +5,7 @@ const PYTHON: &str = "Traceback (most recent call last):\n  File \"/app/cart/mai
 
 struct Case<'a> {
     status: ExitStatus,
+    carrier: Fate,
     earlier: &'a str,
     output: &'a str,
     input: &'a str,
@@ -14,6 +15,7 @@ struct Case<'a> {
 fn exit(code: u32, output: &str) -> Case<'_> {
     Case {
         status: ExitStatus::Code(code),
+        carrier: Fate::Alive,
         earlier: "",
         output,
         input: "",
@@ -26,7 +28,9 @@ fn judge(case: Case) -> Option<String> {
     let mut terminal = Terminal::new(TerminalKind::Modern.into(), Size::DEFAULT, History::Dropped);
     terminal.feed(earlier.as_bytes());
     let bug = in_ending(&Ending {
-        status: case.status,
+        status: Some(case.status),
+        carrier: case.carrier,
+        names: &["nano".into()],
         last_output: &output,
         all_output: &(earlier + &output),
         input: case.input,
@@ -69,10 +73,9 @@ fn each_runtimes_report_names_its_place_whatever_the_exit_code() {
             "SUMMARY: AddressSanitizer: heap-use-after-free /a/b/c.c:5 in f\nShadow\n",
             "AddressSanitizer: heap-use-after-free at b/c.c:5",
         ),
-        ("free(): invalid pointer\n", "free(): invalid pointer"),
         (
-            "app: list.c:7: get: Assertion `i < n' failed.\n",
-            "assertion at list.c:7",
+            "free(): invalid pointer\nSorry! Nano crashed!  Code: 6.\n",
+            "free(): invalid pointer",
         ),
         ("Sorry! Nano crashed!  Code: 11.\n", "Nano crashed"),
     ] {
@@ -105,6 +108,13 @@ fn what_only_looks_like_a_crash_is_none() {
         exit(0, "Servers: 3 running, 0 crashed\n"),
         exit(1, "Your rocket crashed.\n"),
         exit(0, &handled),
+        exit(0, "5 services up, nothing crashed\n"),
+        exit(1, "Worker crashed, 4 left\n"),
+        exit(1, "notes.txt:3: Assertion total > 0 failed\n"),
+        exit(0, "The log has: free(): invalid pointer\n"),
+        exit(0, "Segmentation fault\n"),
+        exit(0, "Running on\n\nNode.js v24.1.0\n"),
+        exit(1, "a.rb:1:in `gets': Interrupt (Interrupt)\n"),
         exit(139, "bye\n"),
         Case {
             earlier: &survived,
@@ -183,4 +193,106 @@ fn only_a_spinning_hang_and_a_memory_finding_stand_for_each_other() {
     assert!(!asleep.may_show_as(&spinning) && !memory.may_show_as(&crash("a.rs:1")));
     assert!(crash("a.rs:1").may_show_as(&crash("a.rs:1")));
     assert!(!crash("a.rs:1").may_show_as(&crash("a.rs:2")));
+}
+
+/// Each file holds what the runtime has printed in a terminal, without its colours.
+#[cfg(unix)] // Windows has no signals.
+#[test]
+fn the_reports_of_real_runtimes_name_the_programs_own_code() {
+    let (failed, aborted) = (ExitStatus::Code(1), ExitStatus::Signal(libc::SIGABRT as u8));
+    for (name, status, place) in [
+        (
+            "python-local-class",
+            failed,
+            "pay.<locals>.Declined at cart/local.py:3",
+        ),
+        (
+            "python-library",
+            failed,
+            "json.decoder.JSONDecodeError at cart/lib.py:3",
+        ),
+        ("python-bar", failed, "AttributeError at cart/bar.py:4"),
+        ("python-group", failed, "ExceptionGroup at cart/group.py:1"),
+        ("node-string", failed, "a value thrown at cart/throw.js:1"),
+        (
+            "node-rejection",
+            failed,
+            "UnhandledPromiseRejection at process/promises:392",
+        ),
+        ("node-named", failed, "Declined at cart/named.js:1"),
+        ("node-library", failed, "SyntaxError at cart/parse.js:1"),
+        ("bun-error", failed, "TypeError at cart/null.js:1"),
+        ("bun-string", failed, "a thrown value"),
+        (
+            "java-lines",
+            failed,
+            "java.lang.IllegalStateException at Cart.java:1",
+        ),
+        ("ruby", failed, "RuntimeError at pay.rb:3"),
+        ("ruby-library", failed, "JSON::ParserError at lib.rb:2"),
+        ("ocaml", failed, "Failure"),
+        ("go-library", failed, "panic at cart/pay.go:4"),
+        ("better-panic", failed, "panicked at src/bin/better.rs:2"),
+        ("human-panic", failed, "panicked at src/bin/human.rs:2"),
+        ("zig", aborted, "panic at cart/pay.zig:5"),
+        ("glibc-assertion", aborted, "assertion at assert.c:2"),
+        (
+            "rust-allocation",
+            aborted,
+            "memory allocation of N bytes failed",
+        ),
+        ("dotnet", aborted, "System.FormatException at net/Cart.cs:2"),
+        (
+            "dotnet",
+            ExitStatus::Code(0xE043_4352),
+            "System.FormatException at net/Cart.cs:2",
+        ),
+    ] {
+        let path = format!(
+            "{}/tests/data/crashes/{name}.txt",
+            env!("CARGO_MANIFEST_DIR")
+        );
+        let output = std::fs::read_to_string(path).unwrap();
+        assert_eq!(
+            judge(Case {
+                status,
+                ..exit(0, &output)
+            }),
+            Some(format!("crash: {place}")),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn the_exception_code_of_dotnet_is_a_crash_by_itself() {
+    assert_eq!(
+        judge(exit(0xE043_4352, "")).unwrap(),
+        "crash: exception 0xe0434352"
+    );
+}
+
+#[cfg(unix)] // Windows has no signals.
+#[test]
+fn behind_a_wrapper_its_words_count_only_where_the_system_does_not_say() {
+    let behind = |carrier, output| {
+        judge(Case {
+            carrier,
+            ..exit(0, output)
+        })
+    };
+    let (fault, said) = (
+        Fate::Ended(ExitStatus::Signal(libc::SIGSEGV as u8)),
+        "Segmentation fault\nBye\n",
+    );
+    assert_eq!(
+        behind(fault, "Permission denied\nBye\n").unwrap(),
+        "crash: killed by SIGSEGV"
+    );
+    assert_eq!(
+        behind(Fate::EndedUnseen, said).unwrap(),
+        "crash: killed by SIGSEGV"
+    );
+    assert_eq!(behind(Fate::Ended(ExitStatus::Code(0)), said), None);
+    assert_eq!(behind(Fate::EndedUnseen, "Aborted!\n"), None);
 }

@@ -57,7 +57,7 @@ pub struct Live {
     /// The step being performed, or the last one that was.
     current: Option<Current>,
     proof: Proof,
-    /// Weaknesses that are no warning in this spec's version, but may explain a failure.
+    /// Weaknesses that are no warning in a classic spec, but may explain a failure.
     hints_for_failure: Vec<String>,
     /// The end of the latest step that is no snapshot. What snapshots wait after it counts towards the last watch.
     watched_since: Moment,
@@ -110,6 +110,7 @@ impl Live {
                 options.is_open_ended,
                 deadline,
                 observers,
+                surroundings.masks.secrets_only(),
             ),
             baselines: Baselines::new(crate::snapshot::directory(&start.sources[0].path), options),
             proof: Proof::new(&surroundings.spec.steps),

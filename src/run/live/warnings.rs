@@ -4,7 +4,7 @@ use super::Live;
 use crate::results::{Category, StepStatus};
 use crate::run::proof::WeakStep;
 use crate::run::{RunError, StepWarning};
-use crate::spec::{Feature, Header, Step, StepNumber, Weakness};
+use crate::spec::{Header, Step, StepNumber, Weakness};
 
 impl Live {
     pub(super) fn warn_of_header(&mut self, header: &Header) -> Result<(), RunError> {
@@ -32,7 +32,7 @@ impl Live {
     ) -> Result<(), RunError> {
         let text = weakness.about_step(number, step);
         let version = self.surroundings.header().version;
-        if matches!(weakness, Weakness::ChordSentAs { .. }) && !version.has(Feature::AllChords) {
+        if matches!(weakness, Weakness::ChordSentAs { .. }) && version.is_classic() {
             self.hints_for_failure.push(format!("At {text}"));
         } else if self.options.deny_warnings {
             let message = format!("this step {} (--deny-warnings)", weakness.problem());

@@ -180,11 +180,7 @@ pub fn replay(cast: &str, deadline: Instant, max_markers: usize) -> Option<Repla
         History::Dropped
     };
     let profile = header.playtestr;
-    let mut terminal = Terminal::new(
-        profile,
-        Size::clamped(header.width, header.height, profile),
-        history,
-    );
+    let mut terminal = Terminal::new(profile, Size::clamped(header.width, header.height), history);
     let mut at_markers = Vec::new();
     for line in lines {
         let (_, code, data): (f64, String, String) = serde_json::from_str(line).ok()?;
@@ -197,11 +193,7 @@ pub fn replay(cast: &str, deadline: Instant, max_markers: usize) -> Option<Repla
             }
             "r" => {
                 let (width, height) = data.split_once('x')?;
-                terminal.resize(Size::clamped(
-                    width.parse().ok()?,
-                    height.parse().ok()?,
-                    profile,
-                ));
+                terminal.resize(Size::clamped(width.parse().ok()?, height.parse().ok()?));
             }
             "m" if at_markers.len() == max_markers => return None,
             "m" => at_markers.push(Rc::new(terminal.frame().without_history())),

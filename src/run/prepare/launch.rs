@@ -14,9 +14,7 @@ use crate::results::Category;
 use crate::run::RunError;
 use crate::run::helpers::Stream;
 use crate::run::terminal::Piping;
-use crate::spec::{
-    Action, Command, Feature, Header, Spec, Stdin, Target, WorkspacePath, environment,
-};
+use crate::spec::{Action, Command, Header, Spec, Stdin, Target, WorkspacePath, environment};
 use crate::spec::{Confine, Ready};
 use crate::terminal::TerminalKind;
 use crate::text::quote;
@@ -50,7 +48,7 @@ const FROM_HOST: &[&str] = if cfg!(windows) {
 } else {
     &["PATH", "HOME", "TMPDIR", "RUNNER_TRACKING_ID"]
 };
-/// Versions 1 and 2 take these from the host too; version 3 sets its own locale.
+/// Versions 1 and 2 take these from the host too; later ones set their own locale.
 const LOCALE_FROM_HOST: &[&str] = if cfg!(windows) {
     &[]
 } else {
@@ -140,7 +138,7 @@ fn step_with_terminal_device(action: &Action) -> Option<&'static str> {
 pub fn prepare_target(target: &Target, surroundings: &Surroundings) -> Result<Launch, RunError> {
     let mut launch = prepare(&target.command, &target.env, surroundings)?;
     launch.is_job = surroundings.has_job_control || process::targets_need_a_leader();
-    launch.has_pixels = surroundings.header().terminal.is_extended;
+    launch.has_pixels = surroundings.header().terminal.is_modern();
     if let Some(confine) = &surroundings.header().confine {
         launch.confinement = Some(confinement(confine, surroundings)?);
     }
@@ -199,25 +197,14 @@ pub fn prepare(
 ) -> Result<Launch, RunError> {
     let (header, workspace) = (surroundings.header(), surroundings.workspace.as_deref());
     let directory = paths::resolve(&command.directory);
-    let copy = workspace.map(Workspace::fixture_copy).unwrap_or_default();
-    // Later versions have had their variables replaced as they were read.
-    let expands_here =
-        header.version.has(Feature::PathVariables) && !header.version.has(Feature::Variables);
-    let expand = |text: &String| {
-        if expands_here {
-            environment::expand(text, &directory, &copy)
-        } else {
-            text.into()
-        }
-    };
 
     let cwd = working_directory(header, workspace)?;
-    let mut argv: Vec<OsString> = command.words.iter().map(expand).collect();
+    let mut argv: Vec<OsString> = command.words.iter().map(OsString::from).collect();
     let program = if argv[0].to_string_lossy().contains(['/', '\\']) {
-        let base = if header.version.has(Feature::ProgramPathFromSpec) {
-            (&*directory, "the spec")
-        } else {
+        let base = if header.version.finds_program_from_cwd() {
             (&*cwd, "the working directory")
+        } else {
+            (&*directory, "the spec")
         };
         let program = by_path(&argv[0], base)?;
         // Programs find their own files through this, and a relative one would be read from the wrong directory.
@@ -234,7 +221,7 @@ pub fn prepare(
         program,
         argv,
         cwd,
-        env: variables(surroundings, own_env, expand),
+        env: variables(surroundings, own_env),
         is_job: false,
         has_pixels: false,
         confinement: None,
@@ -265,11 +252,7 @@ fn working_directory(header: &Header, workspace: Option<&Workspace>) -> Result<P
 }
 
 /// A later source replaces an earlier one's value.
-fn variables(
-    surroundings: &Surroundings,
-    own_env: &[(String, String)],
-    expand: impl Fn(&String) -> OsString,
-) -> Vec<(String, OsString)> {
+fn variables(surroundings: &Surroundings, own_env: &[(String, String)]) -> Vec<(String, OsString)> {
     let header = surroundings.header();
     let mut env = BTreeMap::new();
     let mut set = |name: &str, value: OsString| {
@@ -280,7 +263,7 @@ fn variables(
         set("COLORTERM", "truecolor".into());
     }
     let mut from_host = FROM_HOST.to_vec();
-    if header.version.has(Feature::FixedLocale) {
+    if !header.version.is_classic() {
         set("LANG", UTF8_LOCALE.into());
         set("TZ", "UTC".into());
     } else {
@@ -304,7 +287,7 @@ fn variables(
         .env
         .iter()
         .chain(own_env)
-        .for_each(|(name, value)| set(name, expand(value)));
+        .for_each(|(name, value)| set(name, value.into()));
     surroundings
         .extra_env
         .iter()

@@ -26,9 +26,8 @@ impl Placeholders {
         }
     }
 
-    pub(super) fn add_port(&mut self, number: u16, name: Option<&str>) {
-        let label = name.map_or("<PORT>".into(), |name| format!("<PORT:{name}>"));
-        self.words.push((number.to_string(), label));
+    pub(super) fn add_port(&mut self, number: u16, label: &str) {
+        self.words.push((number.to_string(), label.into()));
     }
 
     pub(super) fn add_run_id(&mut self, run_id: &str) {

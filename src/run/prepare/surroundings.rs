@@ -13,7 +13,7 @@ use crate::files::paths;
 use crate::results::Category;
 use crate::run::{Options, RunError, Start};
 use crate::screen::Masks;
-use crate::spec::{self, Document, Feature, Header, Spec, Values};
+use crate::spec::{self, Document, Header, Spec, Values};
 use crate::workspace::Workspace;
 
 /// The host's values for what a spec names.
@@ -82,15 +82,14 @@ impl Surroundings {
         let written = &start.spec.header;
         let mut placeholders = Placeholders::default();
         if let Some(workspace) = &workspace
-            && written.version.has(Feature::MaskedWorkspacePaths)
+            && !written.version.is_classic()
         {
             placeholders.add_paths_of(workspace);
         }
         let mut ports = BTreeMap::new();
-        for name in &written.needs.ports {
+        for (name, label) in &written.needs.ports {
             let port = Port::reserve()?;
-            let is_named = !name.is_empty() && written.version.has(Feature::RunId);
-            placeholders.add_port(port.number, is_named.then_some(name));
+            placeholders.add_port(port.number, label);
             ports.insert(name.clone(), port);
         }
         let run_id = new_run_id();

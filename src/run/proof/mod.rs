@@ -10,8 +10,8 @@ mod question;
 use super::Session;
 use super::terminal::{Change, Display, LiveTerminal};
 use super::{Surroundings, steps};
-use crate::screen;
-use crate::spec::{Action, Check, Feature, Matcher, Role, State, Step, Weakness, Write};
+use crate::spec::{Action, Check, Matcher, Role, State, Step, Weakness, Write};
+use crate::terminal::Frame;
 use absences::Absences;
 use question::{Answer, Claim};
 
@@ -134,10 +134,9 @@ impl Proof {
             .collect()
     }
 
-    /// Whether the box of the `expect_not` at `index` is out of sight, with no sign that it has closed.
-    pub fn is_box_hidden(&self, index: usize, matcher: &Matcher, display: &Display) -> bool {
-        screen::missing_box(matcher, display.frame()).is_some()
-            && !self.absences.has_box_closed(index, display.frame())
+    /// Whether the box of the `expect_not` at `index` has plainly closed, and is not only covered.
+    pub fn has_box_closed(&self, index: usize, frame: &Frame) -> bool {
+        self.absences.has_box_closed(index, frame)
     }
 
     /// Whether a pop-up that was open before the latest change still hides the subject of the `expect_not` at `index`.
@@ -198,7 +197,6 @@ impl Proof {
             self.note_check_of_ended(index, step, session.terminal());
         }
         if let Action::Expect(matcher) | Action::ExpectStill(matcher) = &step.action
-            && surroundings.header().version.has(Feature::StrictMatchers)
             && let Some(weakness) =
                 blind_spots::of(matcher, session.terminal(), &surroundings.masks)
         {
@@ -305,16 +303,13 @@ impl Proof {
             Action::ExpectNot(_) if self.absences.was_never_there(index) => {
                 Some(Answer::Weak(Weakness::NeverThere))
             }
-            Action::ExpectNot(matcher) if self.is_box_hidden(index, matcher, display) => {
-                Some(Answer::Weak(Weakness::CannotSeeBox))
-            }
             Action::ExpectNot(_) if self.is_still_covered(index, display) => {
                 Some(Answer::Weak(Weakness::Covered))
             }
             Action::ExpectNot(_)
                 if !is_answered
                     && self.absences.was_already_gone(index)
-                    && surroundings.header().version.has(Feature::StrictMatchers) =>
+                    && !surroundings.header().version.is_classic() =>
             {
                 Some(Answer::Weak(Weakness::AlreadyGone))
             }

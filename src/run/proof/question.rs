@@ -130,9 +130,9 @@ impl Claim<'_> {
 fn ask_since_input(matcher: &Matcher, display: &Display) -> Answer {
     if matcher.is_absence() {
         Answer::Stayed
-    } else if display.meets_strictly(matcher, true) {
+    } else if display.meets_with(matcher, true) {
         Answer::Appeared
-    } else if display.meets_strictly(matcher, false) {
+    } else if display.meets_with(matcher, false) {
         Answer::Weak(Weakness::OnlyEcho)
     } else {
         Answer::Weak(Weakness::OnlyOldText)

@@ -43,7 +43,7 @@ impl Session {
         change: Change,
         deadline: Deadline,
     ) -> Result<(), RunError> {
-        self.note_first_processes();
+        self.note_history();
         self.note(change);
         program_of(self.terminal_mut())?.forget_piped_stderr();
         self.terminal_mut().write(input);
@@ -60,6 +60,7 @@ impl Session {
     }
 
     pub fn signal(&mut self, name: &str) -> Result<(), RunError> {
+        self.note_carriers();
         self.note(Change::Input);
         let program = program_of(&mut self.terminals[self.chosen])?;
         let sent = self.tree.signal(program.id, name, &mut program.pty);
@@ -67,6 +68,7 @@ impl Session {
     }
 
     pub fn resize(&mut self, size: Size) -> Result<(), RunError> {
+        self.note_carriers();
         let resized = program_of(&mut self.terminals[self.chosen])?
             .pty
             .resize(size);

@@ -1,6 +1,7 @@
 //! A spec's processes joined to its screen. [`Session::wait`] is the one loop that reads, writes and waits: it feeds
 //! the rules in `waits` with the time from a `Clock` and with what the `Display` shows.
 
+mod endings;
 mod guard;
 mod input;
 mod limits;
@@ -19,6 +20,7 @@ use super::prepare::launch;
 use super::terminal::{Change, Display, Limits, LiveTerminal, Piping, Program};
 use super::waits::{Clock, Condition, Deadline, Moment, Next, Reading, Settle, Settled, Waited};
 use crate::process::{self, ExitStatus, Launch, Tree, Watch};
+use crate::screen::Masks;
 use crate::spec::MAIN;
 use crate::spec::{Role, Spec, Step};
 use crate::terminal::{Frame, Modes};
@@ -45,6 +47,8 @@ pub struct Session {
     limits: Limits,
     is_tearing_down: bool,
     guard: guard::Guard,
+    /// Hidden in the place of a bug.
+    secrets: Masks,
     /// Programs had to be killed before the teardown.
     has_killed: bool,
 }
@@ -55,8 +59,10 @@ impl Session {
         is_open_ended: bool,
         run_deadline: Instant,
         observers: Observers,
+        secrets: Masks,
     ) -> Self {
         Self {
+            secrets,
             tree: Tree::default(),
             terminals: vec![LiveTerminal::new(
                 MAIN,

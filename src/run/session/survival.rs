@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use super::Session;
-use crate::process::LineDiscipline;
-use crate::run::bugs::{self, Ending};
+use super::endings::MAX_COUNTED_PROCESSES;
+use crate::process::{Attention, LineDiscipline};
+use crate::run::bugs;
 use crate::run::waits::{Next, Pulse, Verdict, Vigil};
 use crate::run::{Bug, RunError};
 use crate::terminal::Size;
 
-/// Enough to see whether there is a new one.
-const MAX_COUNTED_PROCESSES: usize = 100;
 /// Ctrl+Space, which few programs act on.
 const NUDGE: &[u8] = b"\0";
 
@@ -28,25 +27,12 @@ pub enum Rest {
 }
 
 impl Session {
-    /// Whatever comes later is a command that the input has started.
-    pub(super) fn note_first_processes(&mut self) {
-        let program = self.terminals[self.chosen].program.as_mut();
-        if let Some(program) = program
-            .filter(|program| self.guard.watches_memory() && program.first_processes.is_none())
-        {
-            program.first_processes = Some(
-                self.tree
-                    .census(program.id, MAX_COUNTED_PROCESSES)
-                    .processes,
-            );
-        }
-    }
-
+    /// False only if it is known to be asleep for another reason.
     pub fn may_listen(&self) -> bool {
         self.terminal()
             .program
             .as_ref()
-            .is_some_and(|program| self.tree.may_target_listen(program.id))
+            .is_some_and(|program| self.tree.attention(program.id, None) > Attention::Deaf)
     }
 
     pub fn pulse(&self) -> Pulse {
@@ -60,7 +46,40 @@ impl Session {
             may_listen: !has_unread_input && !is_busy && self.may_listen(),
             has_ever_rested: terminal.has_ever_rested(),
             active_at: terminal.display.active_at(),
+            ..Pulse::default()
         }
+    }
+
+    /// With all that a verdict needs. `knocked_at` is the target's CPU time when its terminal was last knocked at.
+    fn close_pulse(&self, knocked_at: &mut Option<Duration>) -> Pulse {
+        let mut pulse = self.pulse();
+        let Some(program) = &self.terminal().program else {
+            return pulse;
+        };
+        let cpu = self.tree.exact_cpu_time(program.id);
+        let attention = self.tree.attention(program.id, Some(&program.pty));
+        if attention == Attention::Hidden && pulse.may_listen {
+            // Whatever waits for input wakes at a knock. Without that proof, only a nudge can tell.
+            pulse.may_listen = match cpu {
+                Some(cpu) => knocked_at
+                    .replace(cpu)
+                    .is_some_and(|earlier| earlier != cpu),
+                None => !self.reads_bytes(),
+            };
+            program.pty.knock();
+        }
+        Pulse {
+            cpu: cpu.unwrap_or_default(),
+            is_on_its_way: attention == Attention::BrieflyElsewhere
+                || self.hold_on_terminal() < program.history.hold,
+            ..pulse
+        }
+    }
+
+    fn reads_bytes(&self) -> bool {
+        self.terminal()
+            .line_discipline()
+            .is_some_and(|discipline| !discipline.contains(LineDiscipline::LINE_MODE))
     }
 
     /// Whether the target has a reason not to listen that is no fault of its own.
@@ -80,16 +99,29 @@ impl Session {
             .rfind(|byte| matches!(byte, b'\x11' | b'\x13'));
         let is_held_by_ctrl_s =
             has(LineDiscipline::FLOW_CONTROL) && last_flow_key == Some(&b'\x13');
-        let awaits_ctrl_c =
-            has(LineDiscipline::SIGNAL_KEYS) && bugs::asks_for_interrupt(&terminal.display);
-        let now = self
-            .tree
-            .census(program.id, MAX_COUNTED_PROCESSES)
-            .processes;
+        // Words that stood there while it listened are no reason not to.
+        let earlier_requests = program
+            .history
+            .listened_on
+            .as_deref()
+            .map_or(0, bugs::requests_for_interrupt);
+        let awaits_ctrl_c = has(LineDiscipline::SIGNAL_KEYS)
+            && bugs::requests_for_interrupt(terminal.display.frame()) > earlier_requests;
         let runs_a_command = program
+            .history
             .first_processes
             .as_ref()
-            .is_some_and(|first| now.iter().any(|id| !first.contains(id)));
+            .is_some_and(|first| {
+                self.tree
+                    .awaits_new_child(program.id, first)
+                    .unwrap_or_else(|| {
+                        let now = self
+                            .tree
+                            .census(program.id, MAX_COUNTED_PROCESSES)
+                            .processes;
+                        now.iter().any(|id| !first.contains(id))
+                    })
+            });
         is_held_by_ctrl_s
             || awaits_ctrl_c
             || runs_a_command
@@ -103,10 +135,7 @@ impl Session {
             height: size.height + 1,
             ..size
         });
-        let reads_bytes = self
-            .terminal()
-            .line_discipline()
-            .is_some_and(|discipline| !discipline.contains(LineDiscipline::LINE_MODE));
+        let reads_bytes = self.reads_bytes();
         if reads_bytes {
             self.terminal_mut().write(NUDGE);
         }
@@ -128,6 +157,8 @@ impl Session {
             let terminal = self.terminal();
             if self.exit_status().is_some() {
                 return Ok(Rest::HasExited);
+            } else if let Some(bug) = self.bug_in_ending() {
+                return Err(bug.into());
             } else if !terminal.has_stayed_busy() {
                 return Ok(Rest::Listens);
             }
@@ -161,54 +192,36 @@ impl Session {
         }
     }
 
-    /// The target must listen twice, `window` apart, since a crash may be on its way.
+    /// The target must listen and do little else for a whole `window`, since a crash may be on its way.
     pub fn require_survival(&mut self, window: Duration, hang: Duration) -> Result<(), RunError> {
         let mut vigil = Vigil::new(self.now(), window, hang);
-        let mut has_nudged = false;
+        let (mut has_nudged, mut knocked_at) = (false, None);
         let verdict = self.wait(|session, now| {
             if session.has_ended() {
                 return Next::Done(Verdict::Survived);
             } else if session.exit_status().is_some() {
                 return Next::WakeAt(now + window);
             }
+            if session.terminal().sent().is_empty() {
+                session.note_carriers();
+            }
+            if vigil.is_doubtful(now) && session.is_excused() {
+                return Next::Done(Verdict::Survived);
+            }
             if vigil.wants_nudge(now) {
-                if session.is_excused() {
-                    return Next::Done(Verdict::Survived);
-                }
                 has_nudged = true;
                 vigil.note_nudge(now, session.nudge());
             }
-            vigil.observe(now, session.pulse())
+            vigil.observe(now, session.close_pulse(&mut knocked_at))
         })?;
         if has_nudged {
             self.tell_size(self.frame().size);
         }
-        let bug = match verdict {
-            Verdict::Survived => self.bug_in_ending(),
-            _ if self.is_excused() => None,
+        let bug = self.bug_in_ending().or_else(|| match verdict {
+            Verdict::Survived => None,
             Verdict::Spins => Some(Bug::hang(true)),
             Verdict::Sleeps => Some(Bug::hang(false)),
-        };
+        });
         bug.map_or(Ok(()), |bug| Err(bug.into()))
-    }
-
-    /// `None` also while the target runs.
-    pub fn bug_in_ending(&self) -> Option<Bug> {
-        let terminal = self.terminal();
-        let status = self.exit_status().filter(|_| self.has_ended())?;
-        // Its order among the rest of the output is lost, so after a success it is taken for a log.
-        let stderr = match status.code() {
-            0 => String::new(),
-            _ => terminal.program.as_ref()?.piped_stderr(),
-        };
-        bugs::in_ending(&Ending {
-            status,
-            last_output: &(terminal.display.written_since_change() + &stderr),
-            all_output: &(terminal.display.recently_written() + &stderr),
-            input: &String::from_utf8_lossy(terminal.sent()),
-            screen_before: &terminal.display.last_change().frame,
-            is_confined: self.guard.is_for_confined(),
-            left_broken: bugs::left_broken(terminal.line_discipline(), terminal.display.terminal()),
-        })
     }
 }

@@ -9,9 +9,9 @@ use crate::run::terminal::Display;
 use crate::run::waits::Deadline;
 use crate::run::waits::{Condition, Lasting, Next, Waited};
 use crate::run::{RunError, Session};
+use crate::screen;
 use crate::screen::covering::is_only_erased;
-use crate::screen::{self, BoxError};
-use crate::spec::{Area, Exit, Feature, Matcher, Search, Snapshot};
+use crate::spec::{Area, Exit, Matcher, Search, Snapshot};
 
 const LAST_OUTPUT_LOOK: Duration = Duration::from_millis(10);
 
@@ -31,13 +31,8 @@ impl Attempt<'_> {
                     .last_change()
                     .is_met_by_input_line(matcher, display.frame())
             };
-            let is_proof = |display: &Display| {
-                display.meets_strictly(matcher, display.last_change().is_echo_submitted())
-                    && !is_input_line(display)
-            };
-            let may_be_old = matcher.looks_since_input() && !matcher.has_count();
-            if may_be_old || is_input_line(self.session.display()) {
-                self.await_proof(is_proof)?;
+            if is_input_line(self.session.display()) {
+                self.await_proof(|display| display.meets(matcher) && !is_input_line(display))?;
             }
             return Ok(());
         }
@@ -57,7 +52,7 @@ impl Attempt<'_> {
         })
     }
 
-    /// The step has passed by the rule of its version. A target that is only slow must get no warning for that.
+    /// The step has passed, but proves nothing yet. A target that is only slow must get no warning for that.
     fn await_proof(&mut self, is_proof: impl Fn(&Display) -> bool) -> Result<(), RunError> {
         if is_proof(self.session.display()) {
             return Ok(());
@@ -141,18 +136,15 @@ impl Attempt<'_> {
     }
 
     pub(super) fn expect_not(&mut self, matcher: &Matcher) -> Result<(), RunError> {
-        let (proof, index, is_strict) = (
-            self.proof,
-            self.place.index(),
-            self.has(Feature::StrictMatchers),
-        );
+        let (proof, index) = (self.proof, self.place.index());
         if proof.is_still_covered(index, self.session.display()) {
             self.await_proof(|display| !proof.is_still_covered(index, display))?;
             self.renew_deadline();
         }
+        let lets_box_close = self.step.lets_box_close;
         let is_box_hidden = |session: &Session| {
-            let is_missing = screen::missing_box(matcher, session.frame()).is_some();
-            is_missing && (is_strict || proof.is_box_hidden(index, matcher, session.display()))
+            screen::missing_box(matcher, session.frame()).is_some()
+                && !(lets_box_close && proof.has_box_closed(index, session.frame()))
         };
         let has_box = matcher
             .parts()
@@ -167,11 +159,7 @@ impl Attempt<'_> {
             })?
         };
         match screen::missing_box(matcher, self.session.frame()) {
-            Some(BoxError::Missing | BoxError::Broken) if !is_strict => {
-                self.leave_wait_out_of_run();
-                Ok(())
-            }
-            Some(missing) => {
+            Some(missing) if is_box_hidden(self.session) => {
                 let advice = "A box that cannot be found is not an empty box. To say that it has gone, expect its title to go.";
                 let error = RunError::new(Category::AssertionTimeout, missing.to_string());
                 Err(self
@@ -180,7 +168,7 @@ impl Attempt<'_> {
                     .unwrap_or(error)
                     .with_hints([advice.into()]))
             }
-            None => self.require(waited, "what should have gone was still there"),
+            _ => self.require(waited, "what should have gone was still there"),
         }
     }
 
@@ -213,7 +201,7 @@ impl Attempt<'_> {
             .timeout
             .unwrap_or(self.surroundings.header().steering.hang);
         // The limit of a hang may be longer than the whole run's.
-        self.session.extend_run(hang);
+        self.session.extend_run(hang * 2);
         self.session.require_survival(self.settle_window(), hang)?;
         let has_ended = self.session.has_ended();
         if let Some(program) = &mut self.session.terminal_mut().program {

@@ -37,7 +37,8 @@ impl Baseline<'_> {
                     expected.trim_end_matches('\n'),
                     actual.trim_end_matches('\n'),
                 ),
-                Compared::Text => snapshot::equal(expected, actual),
+                // A baseline that was not written with the sign has the character itself.
+                Compared::Text => snapshot::equal(&expected.replace('\r', "␍"), actual),
             })
     }
 }

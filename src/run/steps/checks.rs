@@ -3,12 +3,11 @@
 
 use super::Attempt;
 use super::baselines::{Baseline, Compared};
-use crate::files;
 use crate::results::Category;
 use crate::run::RunError;
 use crate::screen::{Masks, composed};
 use crate::snapshot;
-use crate::spec::{Check, Feature, Weakness};
+use crate::spec::{Check, Weakness};
 
 /// The name of a [`Subject`] that is a list of changes. No path has it.
 pub const CHANGES: &str = "(changes)";
@@ -57,14 +56,11 @@ impl Found {
     }
 
     /// As the check sees it: for a snapshot, with the masks applied and fit to be a baseline.
-    pub fn comparable(&self, check: &Check, masks: &Masks, version: crate::spec::Version) -> Self {
+    pub fn comparable(&self, check: &Check, masks: &Masks) -> Self {
         match (check, self) {
             // Reading a baseline drops the carriage returns at the ends of its lines.
-            (Check::Snapshot(_), Self::File(text)) if version.has(Feature::ExactFileBaselines) => {
-                Self::File(masks.apply_to_text(text).replace('\r', "␍"))
-            }
             (Check::Snapshot(_), Self::File(text)) => {
-                Self::File(masks.apply_to_text(&files::without_final_returns(text)))
+                Self::File(masks.apply_to_text(text).replace('\r', "␍"))
             }
             (Check::Snapshot(_), Self::Directory(listing)) => {
                 Self::Directory(masks.apply_to_text(listing))
@@ -86,11 +82,7 @@ impl Attempt<'_> {
     }
 
     pub(super) fn comparable(&self, found: &Found, check: &Check) -> Found {
-        found.comparable(
-            check,
-            &self.surroundings.masks,
-            self.surroundings.header().version,
-        )
+        found.comparable(check, &self.surroundings.masks)
     }
 
     /// `compared` is the comparable form of `found`.

@@ -12,7 +12,7 @@ use crate::run::terminal::Change;
 use crate::run::{RunError, Session};
 use crate::screen::{self, BoxError, Window};
 use crate::spec::Keys;
-use crate::spec::{Feature, Mouse, Place, Search, Weakness, index_of};
+use crate::spec::{Mouse, Place, Search, Weakness, index_of};
 use crate::terminal::{Frame, Key, KeyCode, Modes, MouseError, Size, encode_paste, encode_typed};
 use crate::terminal::{KeyEvent, MouseEvent};
 
@@ -79,7 +79,7 @@ impl Attempt<'_> {
             self.let_typed_text_show()?;
         }
         self.pace()?;
-        if self.has(Feature::PacedTyping) {
+        if !self.surroundings.header().version.is_classic() {
             self.require_progress()?;
         }
         let input = encode(self.session.modes());
@@ -120,7 +120,7 @@ impl Attempt<'_> {
     }
 
     pub(super) fn type_text(&mut self, text: &str) -> Result<(), RunError> {
-        if !self.has(Feature::PacedTyping) {
+        if self.step.is_one_write {
             // A console on Windows ends a line only at a carriage return.
             let text = if cfg!(windows) {
                 text.replace("\r\n", "\r").replace('\n', "\r")
@@ -212,18 +212,17 @@ impl Attempt<'_> {
     /// Waits until the mouse is on and each place is in exactly one spot.
     pub(super) fn use_mouse(&mut self, mouse: &Mouse) -> Result<(), RunError> {
         self.let_typed_text_show()?;
-        let is_detailed = self.has(Feature::ExtendedInput);
         let workspace = self.surroundings.workspace.as_ref();
         let random_name = workspace.map(|workspace| workspace.random_name());
         loop {
             // Also after a wait: what has only just been drawn may not be listening yet.
             self.pace()?;
-            let mut obstacle = match aim(mouse, is_detailed, random_name, self.session) {
+            let mut obstacle = match aim(mouse, random_name, self.session) {
                 Ok(event) => return self.session.send(&event, Change::Input, self.deadline),
                 Err(obstacle) => obstacle,
             };
             let waited = self.session.wait_until(self.deadline, |session| {
-                match aim(mouse, is_detailed, random_name, session) {
+                match aim(mouse, random_name, session) {
                     Ok(_) => true,
                     Err(latest) => {
                         obstacle = latest;
@@ -236,12 +235,7 @@ impl Attempt<'_> {
     }
 }
 
-fn aim(
-    mouse: &Mouse,
-    is_detailed: bool,
-    random_name: Option<&str>,
-    session: &Session,
-) -> Result<Vec<u8>, AimError> {
+fn aim(mouse: &Mouse, random_name: Option<&str>, session: &Session) -> Result<Vec<u8>, AimError> {
     let at = locate(&mouse.at, session.frame(), random_name)?;
     let to = match &mouse.to {
         Some(to) => locate(to, session.frame(), random_name)?,
@@ -252,7 +246,6 @@ fn aim(
         at,
         to,
         modifiers: mouse.modifiers,
-        is_detailed,
     }
     .encode(session.modes())?)
 }

@@ -24,7 +24,7 @@ use super::terminal::Change;
 use super::{RunError, Session, Surroundings};
 use crate::results::Category;
 use crate::run::waits::{Deadline, Waited};
-use crate::spec::{Action, Feature, Step, StepNumber, Weakness};
+use crate::spec::{Action, Step, StepNumber, Weakness};
 pub use baselines::Baselines;
 pub use commands::launch;
 use input::Burst;
@@ -119,10 +119,6 @@ impl<'a> Attempt<'a> {
             Action::Survives => self.survives(),
         }?;
         Ok(self.weakness)
-    }
-
-    fn has(&self, feature: Feature) -> bool {
-        self.surroundings.header().version.has(feature)
     }
 
     /// For a step whose timeout is for each of its parts.

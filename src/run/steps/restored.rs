@@ -4,50 +4,27 @@ use super::Attempt;
 use crate::process::LineDiscipline;
 use crate::results::Category;
 use crate::run::RunError;
-use crate::spec::{Feature, Weakness};
+use crate::spec::Weakness;
 use crate::terminal::RestoreCheck;
 
-/// What a shell needs, in which check it counts, and what to say without it.
-const DISCIPLINE: [(LineDiscipline, RestoreCheck, &str); 5] = [
-    (LineDiscipline::ECHO, RestoreCheck::Basic, "echo is off"),
-    (
-        LineDiscipline::LINE_MODE,
-        RestoreCheck::Basic,
-        "line mode is off",
-    ),
-    (
-        LineDiscipline::SIGNAL_KEYS,
-        RestoreCheck::Full,
-        "ISIG is off",
-    ),
-    (
-        LineDiscipline::OUTPUT_PROCESSING,
-        RestoreCheck::Full,
-        "OPOST is off",
-    ),
-    (
-        LineDiscipline::RETURN_IS_NEWLINE,
-        RestoreCheck::Full,
-        "ICRNL is off",
-    ),
+/// What a shell needs, and what to say without it.
+const DISCIPLINE: [(LineDiscipline, &str); 5] = [
+    (LineDiscipline::ECHO, "echo is off"),
+    (LineDiscipline::LINE_MODE, "line mode is off"),
+    (LineDiscipline::SIGNAL_KEYS, "ISIG is off"),
+    (LineDiscipline::OUTPUT_PROCESSING, "OPOST is off"),
+    (LineDiscipline::RETURN_IS_NEWLINE, "ICRNL is off"),
 ];
 
 impl Attempt<'_> {
     pub(super) fn require_restored(&mut self) -> Result<(), RunError> {
-        let check = if self.has(Feature::InheritedStateCheck) {
-            RestoreCheck::Everything
-        } else if self.has(Feature::FullRestoreCheck) {
-            RestoreCheck::Full
-        } else {
-            RestoreCheck::Basic
-        };
         let terminal = self.session.terminal_mut();
         let mut left: Vec<String> = Vec::new();
         match terminal.line_discipline() {
             Some(discipline) => {
-                let lacking = DISCIPLINE.iter().filter(|(needed, counts_in, _)| {
-                    *counts_in <= check && !discipline.contains(*needed)
-                });
+                let lacking = DISCIPLINE
+                    .iter()
+                    .filter(|(needed, _)| !discipline.contains(*needed));
                 left.extend(lacking.map(|(.., problem)| problem.to_string()));
             }
             None => self.weakness = Some(Weakness::LineModesUnchecked),
@@ -56,13 +33,11 @@ impl Attempt<'_> {
             terminal
                 .display
                 .terminal()
-                .left_on(check, cfg!(windows))
+                .left_on(RestoreCheck::Everything, cfg!(windows))
                 .into_iter()
                 .map(String::from),
         );
-        if let Some(program) = &mut terminal.program
-            && check == RestoreCheck::Everything
-        {
+        if let Some(program) = &mut terminal.program {
             left.extend(program.pty.other_changes());
             if program.outbox.take_unread_reply(&mut program.pty) {
                 left.push("the reply to a query was left unread".into());

@@ -10,7 +10,7 @@ use crate::run::terminal::Display;
 use crate::run::waits::Moment;
 use crate::run::waits::{Reading, Settle, Settled, Waited};
 use crate::screen::{self, BoxError, Window};
-use crate::spec::{Detail, Feature, Matcher, Rows, Snapshot};
+use crate::spec::{Detail, Matcher, Rows, Snapshot};
 
 const MAX_ROWS_NAMED: usize = 12;
 /// A row that changed within this many windows of the last change is one that keeps changing.
@@ -76,14 +76,12 @@ impl Attempt<'_> {
             && subject.counted.is_none()
             && !subject.part.area.scrollback
             && subject.part.area.rows != Rows::Cursor;
-        let mut changed_at = if is_visible_text {
+        let changed_at = if is_visible_text {
             display.changed_at()
         } else {
             display.active_at()
         };
-        if self.has(Feature::StrictMatchers) {
-            changed_at = changed_at.max(self.session.terminal().effect_elsewhere_at);
-        }
+        let changed_at = changed_at.max(self.session.terminal().effect_elsewhere_at);
         let window = self.settle_window();
         let mut settle = Settle::new(window, changed_at, self.deadline.at);
         let mut changes = RowChanges::default();
@@ -180,9 +178,7 @@ fn never_settled(rows: &[usize], subject: &Watched) -> RunError {
         Some(_) => {
             "A count waits for the whole screen, whatever its region. Hide what changes with \"masks\"."
         }
-        None => {
-            "Hide what changes with \"masks\", or choose a \"region\" (spec version 3 or later)."
-        }
+        None => "Hide what changes with \"masks\", or choose a \"region\" (spec version 5).",
     };
     RunError::new(
         Category::AssertionTimeout,

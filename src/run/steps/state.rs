@@ -157,7 +157,7 @@ impl Attempt<'_> {
                 self.settle_window()
             }
         };
-        let (masks, version) = (&self.surroundings.masks, self.surroundings.header().version);
+        let masks = &self.surroundings.masks;
         let check = check_of(state);
         let mut settle = Settle::new(window, self.session.now(), self.deadline.at);
         let mut seen = Rc::new(Look {
@@ -170,7 +170,7 @@ impl Attempt<'_> {
             let latest = look(workspace, state, self.surroundings);
             if latest != seen.found {
                 seen = Rc::new(Look {
-                    compared: latest.comparable(&state.check, masks, version),
+                    compared: latest.comparable(&state.check, masks),
                     found: latest,
                 });
             }

@@ -10,7 +10,7 @@ use crate::results::Category;
 use crate::run::waits::Waited;
 use crate::run::{RunError, Session};
 use crate::screen::Masks;
-use crate::spec::{Area, Feature, Keys, Matcher, Pattern, Search, Weakness};
+use crate::spec::{Area, Keys, Matcher, Pattern, Search, Weakness};
 
 /// A change that comes this soon after a key is its effect, unless only figures have changed.
 const PROMPT: Duration = Duration::from_millis(60);
@@ -89,7 +89,7 @@ impl Attempt<'_> {
             return Ok(());
         }
         // A goal that is about the latest input is asked of each press by itself.
-        let is_one_input = self.has(Feature::StrictMatchers) && !goal.looks_since_input();
+        let is_one_input = !goal.looks_since_input();
         let mut burst = Burst::default();
         for presses in 1..=keys.times {
             if !is_one_input {

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::{Finder, Since};
 use crate::run::observers::{Event, Observers};
 use crate::run::waits::{Moment, OpenUpdate};
-use crate::spec::{Action, Feature, Matcher, Spec};
+use crate::spec::{Action, Matcher, Spec};
 use crate::terminal::{Background, Frame, History, Profile, Size, Terminal};
 use typing::Typing;
 
@@ -80,7 +80,6 @@ impl Blueprint {
 
 pub struct Display {
     blueprint: Blueprint,
-    is_strict: bool,
     answers_queries: bool,
     /// The screen before the latest step that sent input, resized, or changed something from outside.
     before_change: Rc<Frame>,
@@ -125,7 +124,6 @@ impl Display {
         };
         Self {
             blueprint,
-            is_strict: spec.header.version.has(Feature::StrictMatchers),
             answers_queries: spec.header.answers_queries,
             before_change: frame.clone(),
             sent_at: None,
@@ -176,16 +174,12 @@ impl Display {
 
     fn follow_in_output(&mut self, text: &str) {
         let kept = self.recent_output.make_contiguous();
-        for since in [&mut self.last_input, &mut self.last_change] {
-            if !since.finders.iter().any(|finder| finder.wanted() == text) {
-                let mut finder = Finder::new(text);
-                finder.feed(
-                    &kept[kept
-                        .len()
-                        .saturating_sub((self.output_bytes - since.output_bytes) as usize)..],
-                );
-                since.finders.push(finder);
-            }
+        let since = &mut self.last_change;
+        if !since.finders.iter().any(|finder| finder.wanted() == text) {
+            let written_since = (self.output_bytes - since.output_bytes) as usize;
+            let mut finder = Finder::new(text);
+            finder.feed(&kept[kept.len().saturating_sub(written_since)..]);
+            since.finders.push(finder);
         }
     }
 
@@ -245,7 +239,7 @@ impl Display {
             output_bytes: self.output_bytes,
             bells: self.terminal.bells(),
             finders: self
-                .last_input
+                .last_change
                 .finders
                 .iter()
                 .map(|finder| Finder::new(finder.wanted()))
@@ -338,12 +332,7 @@ impl Display {
     /// Gives the terminal's answers to queries. The frame follows at the next [`Self::refresh`].
     pub fn feed(&mut self, output: &[u8], keep_going: impl Fn() -> bool) -> Vec<u8> {
         self.output_bytes += output.len() as u64;
-        for finder in self
-            .last_input
-            .finders
-            .iter_mut()
-            .chain(&mut self.last_change.finders)
-        {
+        for finder in &mut self.last_change.finders {
             finder.feed(output);
         }
         self.recent_output.extend(output);

@@ -3,6 +3,7 @@
 
 mod display;
 mod finder;
+mod history;
 mod outbox;
 mod program;
 mod since;

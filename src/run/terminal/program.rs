@@ -4,9 +4,11 @@
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::Display;
+use super::history::History;
 use super::outbox::Outbox;
 use crate::process::{self, Launch, ProcessId, Pty, Tree, Watch};
 use crate::run::helpers::{Stream, Streams};
@@ -64,8 +66,10 @@ pub struct Program {
     pub is_hung_up: bool,
     /// A `survives` step has passed, so its end is judged as that step would.
     pub has_survived: bool,
-    /// Those that it had at its first input, if its survival is watched.
-    pub first_processes: Option<Vec<u32>>,
+    /// Kept only if its survival is watched.
+    pub history: History,
+    /// The file names in its command, without their extensions.
+    pub names: Vec<String>,
     piping: Piping,
     /// The end of what has gone to a file as stderr since the latest input.
     piped_stderr: VecDeque<u8>,
@@ -92,7 +96,12 @@ impl Program {
             is_exit_awaited: false,
             is_hung_up: false,
             has_survived: false,
-            first_processes: None,
+            history: History::default(),
+            names: launch
+                .argv
+                .iter()
+                .filter_map(|word| Some(Path::new(word).file_stem()?.to_str()?.into()))
+                .collect(),
             piping,
             piped_stderr: VecDeque::new(),
             write_error: None,

@@ -92,12 +92,7 @@ impl Since {
             .saturating_sub(self.echo.matches(text).count())
     }
 
-    /// The matches of `frame` in a place that had none.
-    pub fn count_in_new_places(&self, search: &Search, frame: &Frame) -> usize {
-        find_new(frame, search, self.earlier_frames()).len()
-    }
-
-    /// Those of them that are not old text drawn elsewhere, nor the echo if `is_echo_old`.
+    /// The matches of `frame` in a place that had none, which are not old text drawn elsewhere, nor the echo if `is_echo_old`.
     pub fn count_fresh(&self, search: &Search, frame: &Frame, is_echo_old: bool) -> usize {
         let found = find_new(frame, search, self.earlier_frames());
         if found.is_empty() {

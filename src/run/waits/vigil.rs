@@ -12,6 +12,12 @@ const BETWEEN_NUDGES: Duration = Duration::from_millis(100);
 /// A target that keeps drawing is answering. It is waited for this many times the limit.
 const PATIENCE_WITH_OUTPUT: u32 = 2;
 
+/// A target that takes more than this part of a window's time is still working on something.
+const WORK_DIVISOR: u32 = 10;
+/// One that listens, but goes on working or seems to be leaving, is watched for this many windows, up to the next.
+const MOST_WINDOWS: u32 = 14;
+const LONGEST_EXTRA_WATCH: Duration = Duration::from_secs(2);
+
 /// One look at the target.
 #[derive(Clone, Copy, Default)]
 pub struct Pulse {
@@ -23,6 +29,10 @@ pub struct Pulse {
     pub has_ever_rested: bool,
     /// The latest input or output.
     pub active_at: Moment,
+    /// That of its processes so far.
+    pub cpu: Duration,
+    /// It has begun to give the terminal back, or has turned from it to a short wait.
+    pub is_on_its_way: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +54,8 @@ pub struct Vigil {
     window: Duration,
     limit: Duration,
     first_listened_at: Option<Moment>,
+    /// The first look of the window, with the CPU time by then.
+    calm_since: Option<(Moment, Duration)>,
     listened_at: Moment,
     nudge: Nudge,
     /// The latest nudge, or the latest look that found no input unread.
@@ -59,6 +71,7 @@ impl Vigil {
             window,
             limit,
             first_listened_at: None,
+            calm_since: None,
             listened_at: started,
             nudge: Nudge::NotSent,
             drained_at: started,
@@ -66,9 +79,30 @@ impl Vigil {
         }
     }
 
+    /// It has not been seen to listen for a good while.
+    pub fn is_doubtful(&self, now: Moment) -> bool {
+        now >= self.listened_at + self.limit / NUDGE_DIVISOR
+    }
+
+    /// Call when the target listens.
+    fn has_watched_enough(&mut self, now: Moment, pulse: Pulse) -> bool {
+        let has_worked = |(_, cpu): &mut (Moment, Duration)| {
+            pulse.has_ever_rested && pulse.cpu > *cpu + self.window / WORK_DIVISOR
+        };
+        self.calm_since.take_if(has_worked);
+        let (calm_since, _) = *self.calm_since.get_or_insert((now, pulse.cpu));
+        let longest = (self.window * MOST_WINDOWS).min(self.window + LONGEST_EXTRA_WATCH);
+        if pulse.is_on_its_way {
+            self.calm_since = None;
+        }
+        let is_calm = !pulse.is_on_its_way && now >= calm_since + self.window;
+        let watched_since = *self.first_listened_at.get_or_insert(now);
+        is_calm || now >= watched_since + longest
+    }
+
     pub fn wants_nudge(&self, now: Moment) -> bool {
         match self.nudge {
-            Nudge::NotSent => now >= self.listened_at + self.limit / NUDGE_DIVISOR,
+            Nudge::NotSent => self.is_doubtful(now),
             Nudge::Readable => now >= self.drained_at + BETWEEN_NUDGES,
             Nudge::Unreadable => false,
         }
@@ -95,7 +129,7 @@ impl Vigil {
             && now >= pulse.active_at + self.limit / NUDGE_DIVISOR;
         if pulse.may_listen || (has_read_nudge && !spins_silently) {
             self.listened_at = now;
-            if now >= *self.first_listened_at.get_or_insert(now) + self.window {
+            if self.has_watched_enough(now, pulse) {
                 return Next::Done(Verdict::Survived);
             }
         } else if now >= self.listened_at.max(pulse.active_at) + self.limit {
@@ -137,6 +171,8 @@ mod tests {
         may_listen: true,
         has_ever_rested: true,
         active_at: Moment::START,
+        cpu: Duration::ZERO,
+        is_on_its_way: false,
     };
     const BUSY: Pulse = Pulse {
         is_busy: true,
@@ -158,6 +194,25 @@ mod tests {
             }
         };
         assert_eq!(watch(slow), (Verdict::Survived, 1_000));
+    }
+
+    #[test]
+    fn one_that_listens_while_it_works_or_leaves_is_watched_for_longer() {
+        let working_until = |end: u64| {
+            watch(|now, _| Pulse {
+                cpu: ms(now.min(end)),
+                ..LISTENING
+            })
+        };
+        assert_eq!(working_until(300), (Verdict::Survived, 400));
+        assert_eq!(working_until(9_000), (Verdict::Survived, 1_400));
+        assert_eq!(
+            watch(|now, _| Pulse {
+                is_on_its_way: now < 500,
+                ..LISTENING
+            }),
+            (Verdict::Survived, 600)
+        );
     }
 
     #[test]

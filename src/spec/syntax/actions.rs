@@ -8,23 +8,23 @@ use super::steps::Setting;
 use super::terminals::{self, Terminals};
 use super::top_level::{HEIGHT_FIELD, WIDTH_FIELD};
 use super::{commands, files, header, keys, matchers, mouse, regions};
-use crate::spec::Version::{V1, V3, V4, V5};
-use crate::spec::{Action, ActionKind, Detail, Exit, Feature, SIGNALS, Snapshot};
+use crate::spec::Version::{V1, V5};
+use crate::spec::{Action, ActionKind, Detail, Exit, SIGNALS, Snapshot};
 use crate::terminal::{Background, Size};
 
 const SECRET_FIELDS: &[Field] = &[field(
     "env",
-    V3,
+    V5,
     Kind::VariableName,
     "The host variable whose value is typed, and then hidden wherever it shows.",
 )
 .required()];
 const SNAPSHOT_FIELDS: &[Field] = &[
-    field("name", V3, Kind::BaselineName, "The baseline's file name.").required(),
+    field("name", V5, Kind::BaselineName, "The baseline's file name.").required(),
     regions::REGION,
     field(
         "styles",
-        V3,
+        V5,
         Kind::Flag,
         "Also compares colours, attributes and links.",
     ),
@@ -52,14 +52,14 @@ const SUSPEND_FIELDS: &[Field] = &[field(
 const EXIT_FIELDS: &[Field] = &[
     field(
         "code",
-        V3,
+        V5,
         Kind::ExitCode,
         "The exit code. 128+N means signal N.",
     )
     .required(),
     field(
         "restored",
-        V3,
+        V5,
         Kind::Flag,
         "Also checks that the target has left the terminal fit for a shell.",
     ),
@@ -72,11 +72,7 @@ impl ActionKind {
         let (since, kind, description) = match self {
             Self::Text => (
                 V1,
-                Kind::ShortOrObject(
-                    &Kind::Text,
-                    &Kind::Object(SECRET_FIELDS),
-                    Feature::ObjectSteps,
-                ),
+                Kind::ShortOrObject(&Kind::Text, &Kind::Object(SECRET_FIELDS)),
                 "Types the text, one character at a time. \\n is Enter.",
             ),
             Self::Key => (
@@ -102,55 +98,47 @@ impl ActionKind {
             ),
             Self::Snapshot => (
                 V1,
-                Kind::ShortOrObject(
-                    &Kind::BaselineName,
-                    &Kind::Object(SNAPSHOT_FIELDS),
-                    Feature::ObjectSteps,
-                ),
+                Kind::ShortOrObject(&Kind::BaselineName, &Kind::Object(SNAPSHOT_FIELDS)),
                 "Compares the settled screen with a baseline in the snapshots directory.",
             ),
             Self::Exit => (
                 V1,
-                Kind::ShortOrObject(
-                    &Kind::ExitCode,
-                    &Kind::Object(EXIT_FIELDS),
-                    Feature::ObjectSteps,
-                ),
+                Kind::ShortOrObject(&Kind::ExitCode, &Kind::Object(EXIT_FIELDS)),
                 "Waits until the target has ended with this exit code.",
             ),
-            Self::Paste => (V3, Kind::Text, "Pastes the text in one piece."),
+            Self::Paste => (V5, Kind::Text, "Pastes the text in one piece."),
             Self::Signal => (
-                V3,
-                Kind::Choice(|_| SIGNALS.into()),
+                V5,
+                Kind::Choice(|| SIGNALS.into()),
                 "Sends a signal to the target's first process.",
             ),
             Self::Mouse => (
-                V3,
+                V5,
                 Kind::Object(mouse::FIELDS),
                 "Clicks, drags or scrolls at some text or at a cell.",
             ),
             Self::State => (
-                V3,
+                V5,
                 Kind::Object(files::STATE_FIELDS),
                 "Checks a file or a directory in the workspace.",
             ),
             Self::Run => (
-                V4,
+                V5,
                 commands::RUN,
                 "Runs a command to its end, with no terminal.",
             ),
             Self::Write => (
-                V4,
+                V5,
                 Kind::Object(files::WRITE_FIELDS),
                 "Writes a file in the workspace, and makes its parent directories.",
             ),
             Self::Service => (
-                V4,
+                V5,
                 Kind::Object(commands::SERVICE_FIELDS),
                 "Starts a process that lives until the spec ends, and waits until it is ready.",
             ),
             Self::Launch => (
-                V4,
+                V5,
                 commands::LAUNCH,
                 "After an exit, starts the target again, or another one, on a blank terminal.",
             ),
@@ -171,7 +159,7 @@ impl ActionKind {
             ),
             Self::Background => (
                 V5,
-                Kind::Choice(|_| Background::NAMED.map(|(name, _)| name).into()),
+                Kind::Choice(|| Background::NAMED.map(|(name, _)| name).into()),
                 "Changes the terminal's theme.",
             ),
             Self::Hangup => (
@@ -221,11 +209,11 @@ pub fn action(
         ActionKind::Text if value.is_object() => {
             Action::Secret(header::variable_name(value.object()?.required("env")?)?)
         }
-        ActionKind::Text => Action::Text(typed_text(value, setting)?),
+        ActionKind::Text => Action::Text(typed_text(value)?),
         ActionKind::Key => keys::keys(value, step, setting)?,
         ActionKind::Expect => matchers::expectation(value, setting)?,
         ActionKind::ExpectNot => Action::ExpectNot(matchers::absence(value, setting)?),
-        ActionKind::Resize => Action::Resize(size(&value.object()?, setting)?),
+        ActionKind::Resize => Action::Resize(size(&value.object()?)?),
         ActionKind::WaitForRedraw => value.only_true().map(|()| Action::WaitForRedraw)?,
         ActionKind::Snapshot => Action::Snapshot(snapshot(value, setting)?),
         ActionKind::Exit => Action::Exit(exit(value)?),
@@ -233,13 +221,13 @@ pub fn action(
         ActionKind::Signal => Action::Signal(value.word()?),
         ActionKind::Mouse => Action::Mouse(mouse::mouse(value, setting)?),
         ActionKind::State => Action::State(files::state(value, setting)?),
-        ActionKind::Run => Action::Run(commands::run(value, setting)?),
+        ActionKind::Run => Action::Run(commands::run(value)?),
         ActionKind::Write => Action::Write(files::write(value, setting)?),
-        ActionKind::Service => Action::Service(commands::service(value, setting)?),
+        ActionKind::Service => Action::Service(commands::service(value)?),
         ActionKind::Launch => {
             Action::Launch(commands::launch(value, &terminals.get(on).target, setting)?)
         }
-        ActionKind::Open => Action::Open(terminals.read_open(value, setting)?),
+        ActionKind::Open => Action::Open(terminals.read_open(value)?),
         ActionKind::Bytes if value.is_object() => {
             Action::Bytes(hex(value.object()?.required("hex")?)?)
         }
@@ -259,9 +247,9 @@ pub fn action(
     })
 }
 
-fn typed_text(node: Node, setting: Setting) -> Parsed<String> {
+fn typed_text(node: Node) -> Parsed<String> {
     let text = node.text()?;
-    if text.contains('\x1b') && setting.version.has(Feature::BytesStep) {
+    if text.contains('\x1b') && !node.spelling.is_lenient() {
         return Err(node.must("not hold an Escape character, since it is typed key by key; use \"bytes\" for a sequence, or \"key\" for Escape"));
     }
     Ok(text)
@@ -272,9 +260,9 @@ fn hex(node: Node) -> Parsed<Vec<u8>> {
         .ok_or_else(|| node.must("have two hexadecimal digits for each byte, such as \"1b ff\""))
 }
 
-pub fn size(object: &Object, setting: Setting) -> Parsed<Size> {
+pub fn size(object: &Object) -> Parsed<Size> {
     Ok(Size {
-        width: header::width(object.required("width")?, setting.terminal)?,
+        width: object.required("width")?.number()? as u16,
         height: object.required("height")?.number()? as u16,
     })
 }

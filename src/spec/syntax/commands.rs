@@ -6,10 +6,8 @@ use super::field::{Field, Kind, field};
 use super::files::{self, file_path};
 use super::json::{Node, Parsed, if_set, plain, without_nulls};
 use super::steps::Setting;
-use crate::spec::Version::{V1, V4, V5};
-use crate::spec::{
-    Check, Command, Feature, Ready, Run, Service, Stdin, Target, WorkspacePath, environment,
-};
+use crate::spec::Version::{V1, V5};
+use crate::spec::{Check, Command, Ready, Run, Service, Stdin, Target, WorkspacePath};
 
 pub const COMMAND: Field = field(
     "command",
@@ -18,25 +16,25 @@ pub const COMMAND: Field = field(
     "The program and its arguments. No shell is involved.",
 );
 const STDIN_FIELDS: &[Field] = &[
-    field("text", V4, Kind::AnyText, "The text that the target reads.").alternative(),
+    field("text", V5, Kind::AnyText, "The text that the target reads.").alternative(),
     files::FILE.alternative(),
 ];
 const TO_FILE: Kind = Kind::Object(&[files::FILE.required()]);
 pub const STDIN: Field = field(
     "stdin",
-    V4,
+    V5,
     Kind::Object(STDIN_FIELDS),
     "Gives the target its standard input through a pipe.",
 );
 pub const STDOUT: Field = field(
     "stdout",
-    V4,
+    V5,
     TO_FILE,
     "Sends the target's standard output to a file in the workspace.",
 );
 pub const STDERR: Field = field(
     "stderr",
-    V4,
+    V5,
     TO_FILE,
     "Sends the target's standard error to a file in the workspace.",
 );
@@ -48,25 +46,25 @@ const RUN_FIELDS: &[Field] = &[
     COMMAND.required(),
     field(
         "exit",
-        V4,
+        V5,
         Kind::ExitCode,
         "The exit code that the command must end with. By default, 0.",
     ),
     field(
         "stdin",
-        V4,
+        V5,
         Kind::AnyText,
         "Text for the command's standard input.",
     ),
     field(
         "stdout",
-        V4,
+        V5,
         files::CHECK,
         "A check of the command's standard output.",
     ),
     field(
         "stderr",
-        V4,
+        V5,
         files::CHECK,
         "A check of the command's standard error.",
     ),
@@ -81,14 +79,14 @@ pub const RUN: Kind = Kind::Either(&Kind::Command, &Kind::Object(RUN_FIELDS));
 const READY_FIELDS: &[Field] = &[
     field(
         "port",
-        V4,
+        V5,
         Kind::Port,
         "A loopback port that accepts connections once it is ready, usually \"${port}\".",
     )
     .alternative(),
     field(
         "output",
-        V4,
+        V5,
         Kind::Text,
         "Text that it writes once it is ready.",
     )
@@ -98,33 +96,18 @@ pub const SERVICE_FIELDS: &[Field] = &[
     COMMAND.required(),
     field(
         "ready",
-        V4,
+        V5,
         Kind::Object(READY_FIELDS),
         "How to know that the service can be used.",
     )
     .required(),
 ];
 
-/// For a spec without a workspace. Version 3 replaces its variables only at launch, too late to say so.
-pub fn refuse_workspace_variable(node: Node) -> Parsed<()> {
-    if node.version.has(Feature::PathVariables)
-        && environment::mentions_workspace(&node.as_written()?)
-    {
-        return Err(node
-            .error("${workspace} needs a \"workspace\"; add \"workspace\": {}")
-            .unless_supplied());
-    }
-    Ok(())
-}
-
-pub fn command(node: Node, setting: Setting) -> Parsed<Command> {
+pub fn command(node: Node) -> Parsed<Command> {
     let rule = "be an array of strings that starts with a program, such as [\"ls\", \"-l\"]";
     let mut words = Vec::new();
     for word in node.items().map_err(|_| node.must(rule))? {
         let word = word.labelled("each part of a command");
-        if !setting.has_workspace {
-            refuse_workspace_variable(word)?;
-        }
         words.push(word.os_string()?);
     }
     if words.first().is_none_or(String::is_empty) {
@@ -149,7 +132,7 @@ pub fn target<'a>(
     let output = |node: Node| file_path(node.object()?.required("file")?, setting);
     Ok(Target {
         command: match field("command") {
-            Some(node) => command(node, setting)?,
+            Some(node) => command(node)?,
             None => usual.command.clone(),
         },
         stdin: field("stdin").map(stdin).transpose()?,
@@ -169,17 +152,17 @@ pub fn launch(node: Node, usual: &Target, setting: Setting) -> Parsed<Target> {
     target(|name| object.get(name), usual, setting)
 }
 
-pub fn run(node: Node, setting: Setting) -> Parsed<Run> {
+pub fn run(node: Node) -> Parsed<Run> {
     if !node.is_object() {
         return Ok(Run {
-            command: command(node, setting)?,
+            command: command(node)?,
             ..Run::default()
         });
     }
     let object = node.object()?;
     let output_check = |node: Node| files::check(&node.object()?);
     Ok(Run {
-        command: command(object.required("command")?, setting)?,
+        command: command(object.required("command")?)?,
         exit_code: object.optional("exit", Node::number)?.unwrap_or(0) as u32,
         stdin: object.optional("stdin", Node::string)?,
         stdout: object.optional("stdout", output_check)?,
@@ -188,14 +171,14 @@ pub fn run(node: Node, setting: Setting) -> Parsed<Run> {
     })
 }
 
-pub fn service(node: Node, setting: Setting) -> Parsed<Service> {
+pub fn service(node: Node) -> Parsed<Service> {
     let object = node.object()?;
     let ready = match object.required("ready")?.object()?.alternative()? {
         ("port", port) => Ready::Port(self::port(port)?),
         (_, output) => Ready::Output(output.text()?),
     };
     Ok(Service {
-        command: command(object.required("command")?, setting)?,
+        command: command(object.required("command")?)?,
         ready,
     })
 }

@@ -3,12 +3,12 @@
 use super::json::Node;
 use super::source::{File, Source, SpecError};
 use super::{files, header, steps};
-use crate::spec::{Feature, Version};
+use crate::spec::Version;
 
 #[derive(Clone, Debug, Default)]
 pub struct Declared {
     /// Only a supported one.
-    pub version: Option<Version>,
+    pub number: Option<u8>,
     pub name: Option<String>,
     pub fixture: Option<String>,
     pub has_steps: bool,
@@ -27,14 +27,14 @@ impl Declared {
             return Self::default();
         };
         let field = |name| Node::find(&entries, name);
-        let version = field("version").and_then(|node| header::version(node).ok());
-        let extends = if version.is_some_and(|version| version.has(Feature::Sharing)) {
+        let number = field("version").and_then(|node| header::version_number(node).ok());
+        let extends = if number.is_some_and(is_current) {
             field("extends")
         } else {
             None
         };
         Self {
-            version,
+            number,
             name: field("name").and_then(|name| name.text().ok()),
             fixture: field("workspace")
                 .and_then(|workspace| header::fixture(workspace.peek("fixture")?).ok()),
@@ -62,21 +62,23 @@ impl Declared {
     }
 }
 
+fn is_current(number: u8) -> bool {
+    Version::of_number(number) == Some(Version::LATEST)
+}
+
 /// Whether text that may be broken JSON declares a version that has comments.
 pub fn may_have_comments(text: &str) -> bool {
     let value_after =
         |(at, key): (usize, &str)| text[at + key.len()..].trim_start().strip_prefix(':');
     text.match_indices("\"version\"")
         .filter_map(value_after)
-        .any(|value| {
-            let mut sharing = Version::ALL
-                .into_iter()
-                .filter(|version| version.has(Feature::Sharing));
-            sharing.any(|version| {
-                value
-                    .trim_start()
-                    .trim_start_matches('"')
-                    .starts_with(&version.to_string())
-            })
+        .filter_map(|value| {
+            value
+                .trim_start()
+                .trim_start_matches('"')
+                .get(..1)?
+                .parse()
+                .ok()
         })
+        .any(is_current)
 }

@@ -1,6 +1,6 @@
 //! How a field of a spec is described. The reader and the schema both go by these descriptions.
 
-use crate::spec::{Feature, Version};
+use crate::spec::Version;
 
 #[derive(Clone, Copy)]
 pub struct Field {
@@ -17,7 +17,6 @@ pub struct Field {
 pub enum Presence {
     Optional,
     Required,
-    RequiredBefore(Version),
     /// The object has exactly one of the fields that are marked so.
     Alternative,
 }
@@ -51,10 +50,6 @@ impl Field {
             ..self
         }
     }
-
-    pub const fn since(self, since: Version) -> Self {
-        Self { since, ..self }
-    }
 }
 
 /// The fields that `version` has.
@@ -63,11 +58,7 @@ pub fn usable(fields: &[Field], version: Version) -> impl Iterator<Item = &Field
 }
 
 pub fn names_with(presence: Presence, fields: &[Field], version: Version) -> Vec<&'static str> {
-    let presence_of = |field: &Field| match field.presence {
-        Presence::RequiredBefore(later) if version < later => Presence::Required,
-        other => other,
-    };
-    let marked = usable(fields, version).filter(|field| presence_of(field) == presence);
+    let marked = usable(fields, version).filter(|field| field.presence == presence);
     marked.map(|field| field.name).collect()
 }
 
@@ -108,7 +99,7 @@ pub enum Kind {
     /// One of these words, of which the first is the default.
     Setting(&'static [&'static str]),
     /// One of these words, or a variable that gives one.
-    Choice(fn(Version) -> Vec<&'static str>),
+    Choice(fn() -> Vec<&'static str>),
     Version,
     ExitCode,
     Port,
@@ -130,8 +121,8 @@ pub enum Kind {
     Object(&'static [Field]),
     Shared(&'static Shared),
     Either(&'static Kind, &'static Kind),
-    /// A short form, and an object that came with this feature.
-    ShortOrObject(&'static Kind, &'static Kind, Feature),
+    /// A short form, and an object that the classic versions lack.
+    ShortOrObject(&'static Kind, &'static Kind),
     /// Two hexadecimal digits for each byte.
     Hex,
     TerminalName,
@@ -150,7 +141,7 @@ impl Kind {
         match self {
             Self::Object(fields) => fields,
             Self::Shared(shared) => (shared.fields)(),
-            Self::Either(_, object) | Self::ShortOrObject(_, object, _) => object.fields(),
+            Self::Either(_, object) | Self::ShortOrObject(_, object) => object.fields(),
             _ => &[],
         }
     }
@@ -165,13 +156,13 @@ impl Kind {
     }
 
     /// The words that it may be. Empty if it is no word.
-    pub fn words(self, version: Version) -> Vec<&'static str> {
+    pub fn words(self) -> Vec<&'static str> {
         match self {
             Self::Word(word) => vec![word],
             Self::Setting(words) => words.into(),
-            Self::Choice(words) => words(version),
+            Self::Choice(words) => words(),
             Self::Systems => crate::host::SYSTEMS.into(),
-            Self::Either(word, _) => word.words(version),
+            Self::Either(word, _) => word.words(),
             _ => Vec::new(),
         }
     }
@@ -180,10 +171,10 @@ impl Kind {
     pub fn range(self, version: Version) -> Option<(u64, u64)> {
         match self {
             Self::Number(min, max) | Self::Limit(Limit { min, max, .. }) => Some((min, max)),
-            Self::ExitCode if version.has(Feature::WideExitCodes) => Some((0, u32::MAX.into())),
+            Self::ExitCode if !version.is_classic() => Some((0, u32::MAX.into())),
             Self::ExitCode | Self::Color => Some((0, 255)),
             Self::Port => Some((1, u16::MAX.into())),
-            Self::Either(number, _) | Self::ShortOrObject(number, _, _) => number.range(version),
+            Self::Either(number, _) | Self::ShortOrObject(number, _) => number.range(version),
             _ => None,
         }
     }

@@ -7,25 +7,25 @@ use super::json::{Node, Object, Parsed, plain, without_nulls};
 use super::matchers;
 use super::steps::Setting;
 use super::variables::Use;
-use crate::spec::Version::{V3, V4, V5};
-use crate::spec::{Changes, Check, Directory, Feature, State, WorkspacePath, Write};
+use crate::spec::Version::V5;
+use crate::spec::{Changes, Check, Directory, State, WorkspacePath, Write};
 
 const ABOUT_PATH: &str =
     "A path in the workspace. It may start with ${workspace}, ${home} or ${temp}.";
-const PATH: Field = field("path", V3, Kind::Path, ABOUT_PATH).required();
-pub const FILE: Field = field("file", V4, Kind::Path, ABOUT_PATH);
-const TEXT: Field = field("text", V3, Kind::AnyText, "It must be exactly this.").alternative();
-const CONTAINS: Field = field("contains", V3, Kind::Text, "It must contain this.").alternative();
+const PATH: Field = field("path", V5, Kind::Path, ABOUT_PATH).required();
+pub const FILE: Field = field("file", V5, Kind::Path, ABOUT_PATH);
+const TEXT: Field = field("text", V5, Kind::AnyText, "It must be exactly this.").alternative();
+const CONTAINS: Field = field("contains", V5, Kind::Text, "It must contain this.").alternative();
 const REGEX: Field = field(
     "regex",
-    V3,
+    V5,
     Kind::Text,
     "This regular expression must match part of it.",
 )
 .alternative();
 const SNAPSHOT: Field = field(
     "snapshot",
-    V3,
+    V5,
     Kind::BaselineName,
     "It must equal the baseline with this name.",
 )
@@ -47,15 +47,15 @@ const CHANGES_FIELDS: &[Field] = &[
 ];
 pub const STATE_FIELDS: &[Field] = &[
     Field {
-        presence: Presence::RequiredBefore(V5),
+        presence: Presence::Optional,
         ..PATH
     },
     TEXT,
     CONTAINS,
     REGEX,
-    field("absent", V3, Kind::True, "Nothing may be at the path.").alternative(),
+    field("absent", V5, Kind::True, "Nothing may be at the path.").alternative(),
     SNAPSHOT,
-    field("exists", V4, Kind::True, "Something must be at the path.").alternative(),
+    field("exists", V5, Kind::True, "Something must be at the path.").alternative(),
     field(
         "changes",
         V5,
@@ -67,7 +67,7 @@ pub const STATE_FIELDS: &[Field] = &[
 ];
 pub const WRITE_FIELDS: &[Field] = &[
     PATH,
-    field("text", V4, Kind::AnyText, "The file's contents.").required(),
+    field("text", V5, Kind::AnyText, "The file's contents.").required(),
 ];
 const DIRECTORIES: [(&str, Directory); 3] = [
     ("${workspace}", Directory::Workspace),
@@ -99,7 +99,7 @@ fn workspace_path(node: Node, setting: Setting) -> Parsed<WorkspacePath> {
             .unless_supplied());
     }
     let path = node.text_for(Use::Path)?;
-    if !node.version.has(Feature::Variables) {
+    if !node.spelling.has_variables_everywhere() {
         return Ok(WorkspacePath::in_copy(&contained(node, &path)?));
     }
     let below = |(variable, directory): (&str, Directory)| match path.strip_prefix(variable)? {

@@ -5,15 +5,15 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::json::{Node, Object, Parsed};
+use super::migration::Spelling;
 use super::source::{File, Source, SpecError};
 use super::steering;
 use super::terminals::Terminals;
-use super::top_level::{self, MAX_MASKS, WIDTH};
+use super::top_level::{self, MAX_MASKS};
 use super::variables::{self, Bindings, Scope, Values, Variables};
 use super::{commands, files, masks, steps};
 use crate::spec::{
-    Action, Feature, Header, Mask, Open, Spec, Step, Target, Version, WorkspaceSpec, environment,
-    weakness,
+    Action, Header, Mask, Open, Spec, Step, Target, Version, WorkspaceSpec, environment, weakness,
 };
 use crate::terminal::{Background, Profile, Size, TerminalKind};
 
@@ -71,22 +71,17 @@ impl<'a> Top<'a> {
     }
 }
 
-pub fn version(node: Node) -> Parsed<Version> {
-    let latest = Version::LATEST;
-    let known = Version::ALL
-        .into_iter()
-        .find(|version| node.signed() == Some(version.number().into()));
-    known.ok_or_else(|| {
-        match Version::ALL
-            .into_iter()
-            .find(|version| node.spells_number(version.number()))
-        {
+pub fn version_number(node: Node) -> Parsed<u8> {
+    let latest = Version::LATEST.number();
+    let known = (1..=latest).find(|&number| node.signed() == Some(number.into()));
+    known.ok_or_else(
+        || match (1..=latest).find(|&number| node.spells_number(number)) {
             Some(meant) => node.must(format!("be a plain whole number; write {meant}")),
             None => node.error(format!(
                 "unsupported version; this playtestr reads the numbers 1 to {latest}"
             )),
-        }
-    })
+        },
+    )
 }
 
 fn top_level<'a>(file: &'a File) -> Parsed<Object<'a>> {
@@ -94,9 +89,10 @@ fn top_level<'a>(file: &'a File) -> Parsed<Object<'a>> {
     let Some(declared) = Node::find(&root.entries()?, "version") else {
         return Err(root.must(format!("have a \"version\", from 1 to {}", Version::LATEST)));
     };
-    root.version = version(declared)?;
+    root.spelling = Spelling(version_number(declared)?);
+    root.version = Version::of_number(root.spelling.0).expect("the number has been checked");
     if file.index > 0 {
-        root.needs_version(Feature::Sharing.since(), "a file that is extended")?;
+        root.needs_version(Version::V5, "a file that is extended")?;
     }
     let object = root.object()?;
     object.optional("name", Node::string)?;
@@ -108,7 +104,7 @@ fn top_level<'a>(file: &'a File) -> Parsed<Object<'a>> {
 pub fn parse(sources: &[Rc<Source>], values: Option<&Values>) -> Parsed<Document> {
     let files = files_of(sources)?;
     let top = Top(files.iter().map(top_level).collect::<Parsed<_>>()?);
-    let is_base = top.0[0].node.version.has(Feature::Sharing) && top.get("steps").is_none();
+    let is_base = !top.0[0].node.version.is_classic() && top.get("steps").is_none();
     if !is_base {
         top.required("steps")?;
     }
@@ -137,11 +133,6 @@ fn files_of(sources: &[Rc<Source>]) -> Parsed<Vec<File<'_>>> {
 fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec> {
     let root = top.0[0].node;
     let version = root.version;
-    if let Some(newer) = top.0.iter().find(|base| base.node.version > version) {
-        top.0[0]
-            .required("extends")?
-            .needs_version(newer.node.version, "extending this base")?;
-    }
     let mut workspace = top.optional("workspace", workspace)?;
     if let Some(confine) = top.get("confine")
         && confine.boolean().ok() != Some(false)
@@ -178,14 +169,13 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
         .strip_suffix(".json")
         .unwrap_or(&file_name)
         .to_string();
-    let variables = Variables::new(vars, spec_name, version, workspace.as_ref(), values);
+    let variables = Variables::new(vars, spec_name, root.spelling, workspace.as_ref(), values);
     let scope = Scope::new(&variables);
-    let scope = version.has(Feature::Variables).then_some(&scope);
+    let scope = (!version.is_classic()).then_some(&scope);
 
-    let terminal = terminal(top, version)?;
-    let width = top.optional("width", |node| width(node, terminal))?;
+    let terminal = terminal(top)?;
     let size = Size {
-        width: width.unwrap_or(Size::DEFAULT.width),
+        width: top.number("width")? as u16,
         height: top.number("height")? as u16,
     };
     let setting = steps::Setting {
@@ -274,7 +264,7 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
     let mut spec = Spec { header, steps };
     top.required("command")
         .map_err(|error| error.unless_supplied())?;
-    note_weaknesses(&mut spec)?;
+    note_weaknesses(&mut spec, root.spelling)?;
     Ok(spec)
 }
 
@@ -309,37 +299,30 @@ fn unused_variables(top: &Top, mut unused: Vec<SpecError>) -> Parsed<Vec<SpecErr
     let mut seen = HashSet::new();
     unused.retain(|error| seen.insert(error.to_string()));
     match unused.first() {
-        Some(first) if own.node.version.has(Feature::UnusedVariablesAreErrors) => {
-            Err(first.clone().unless_supplied())
-        }
+        Some(first) if !own.node.spelling.is_lenient() => Err(first.clone().unless_supplied()),
         _ => Ok(unused),
     }
 }
 
-fn note_weaknesses(spec: &mut Spec) -> Parsed<()> {
-    let (weaknesses, version) = (weakness::find(spec), spec.header.version);
+fn note_weaknesses(spec: &mut Spec, spelling: Spelling) -> Parsed<()> {
+    let weaknesses = weakness::find(spec);
     for (step, weakness) in spec.all_steps_mut().zip(weaknesses) {
         if let Some(weakness) = weakness
-            && version >= weakness::error_since(weakness, &step.action)
+            && !spelling.only_warns_of(weakness, &step.action)
         {
             let cause = format!("this step {}. {}", weakness.problem(), weakness.advice());
             return Err(steps::error_at(step, cause));
         }
-        step.weakness = weakness;
+        step.weakness = weakness.or(step.weakness);
     }
     Ok(())
 }
 
-fn terminal(top: &Top, version: Version) -> Parsed<Profile> {
-    if !version.has(Feature::ModernTerminal) {
-        return Ok(Profile {
-            grows_downwards: cfg!(windows),
-            ..Profile::default()
-        });
-    }
-    let kind = match top.optional("terminal", Node::word)? {
-        Some("xterm") => TerminalKind::Xterm,
-        _ => TerminalKind::Modern,
+fn terminal(top: &Top) -> Parsed<Profile> {
+    let usual = match top.optional("terminal", Node::word)? {
+        Some("xterm") => TerminalKind::Xterm.into(),
+        None if top.0[0].node.spelling.starts_on_classic_terminal() => Profile::default(),
+        _ => TerminalKind::Modern.into(),
     };
     let background = match top.optional("background", Node::word)? {
         Some("light") => Background::Light,
@@ -347,15 +330,9 @@ fn terminal(top: &Top, version: Version) -> Parsed<Profile> {
     };
     Ok(Profile {
         background,
-        is_extended: kind == TerminalKind::Modern && version.has(Feature::ExtendedTerminal),
         grows_downwards: cfg!(windows),
-        ..kind.into()
+        ..usual
     })
-}
-
-pub fn width(node: Node, terminal: Profile) -> Parsed<u16> {
-    node.integer(terminal.least_width().into()..=WIDTH.max)
-        .map(|width| width as u16)
 }
 
 fn largest_size(first: Size, steps: &[Step]) -> Size {
@@ -430,12 +407,7 @@ pub fn env<'a>(
             );
         }
     }
-    let read = |(name, value): (String, Node)| {
-        if workspace.is_none() {
-            commands::refuse_workspace_variable(value)?;
-        }
-        Ok((name, value.os_string()?))
-    };
+    let read = |(name, value): (String, Node)| Ok((name, value.os_string()?));
     merged.into_values().map(read).collect()
 }
 
@@ -451,10 +423,7 @@ pub fn fixture(node: Node) -> Parsed<String> {
 fn workspace(node: Node) -> Parsed<WorkspaceSpec> {
     let object = node.object()?;
     if object.get("fixture").is_none() {
-        node.needs_version(
-            Feature::WorkspaceWithoutFixture.since(),
-            "a workspace without \"fixture\"",
-        )?;
+        node.needs_version(Version::V5, "a workspace without \"fixture\"")?;
     }
     let temporary = |name| Ok(object.optional(name, Node::word)?.is_some());
     Ok(WorkspaceSpec {

@@ -7,10 +7,11 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::field::{self, Kind, Presence};
+use super::migration::Spelling;
 use super::source::{File, Location, SpecError};
 use super::spelling::suggestion;
 use super::variables::{Scope, Use};
-use crate::spec::{Feature, Version};
+use crate::spec::Version;
 use crate::text::{quote, thousands};
 
 pub type Parsed<T> = Result<T, SpecError>;
@@ -26,6 +27,7 @@ pub struct Node<'a> {
     /// What its field's description says that it is.
     kind: &'static Kind,
     pub version: Version,
+    pub spelling: Spelling,
 }
 
 struct Entries<'a>(Vec<(&'a RawValue, &'a RawValue)>);
@@ -59,6 +61,7 @@ impl<'a> Node<'a> {
             label: "a spec",
             kind: &super::top_level::SPEC,
             version: Version::V1,
+            spelling: Spelling::LATEST,
         }
     }
 
@@ -169,9 +172,11 @@ impl<'a> Node<'a> {
 
     /// A string that the operating system can take as an argument, a value or a path.
     pub fn os_string(self) -> Parsed<String> {
-        Some(self.string()?)
-            .filter(|text| !text.contains('\0'))
-            .ok_or_else(|| self.must("not hold a NUL character"))
+        let text = self.string_for(Use::Launch)?;
+        if text.contains('\0') {
+            return Err(self.must("not hold a NUL character"));
+        }
+        Ok(text)
     }
 
     pub fn boolean(self) -> Parsed<bool> {
@@ -220,7 +225,7 @@ impl<'a> Node<'a> {
 
     /// One of the words that its field has.
     pub fn word(self) -> Parsed<&'static str> {
-        let (given, words) = (self.string()?, self.kind.words(self.version));
+        let (given, words) = (self.string()?, self.kind.words());
         words
             .iter()
             .copied()
@@ -282,9 +287,9 @@ impl<'a> Node<'a> {
 
     /// Refuses a field that its description does not have, and the lack of a required one.
     pub fn object(self) -> Parsed<Object<'a>> {
-        if let Kind::ShortOrObject(.., feature) = self.kind {
+        if let Kind::ShortOrObject(..) = self.kind {
             let form = format_args!("an object for \"{}\"", self.label);
-            self.needs_version(feature.since(), form)?;
+            self.needs_version(Version::V5, form)?;
         }
         let known = self.kind.fields();
         let mut object = Object {
@@ -317,7 +322,7 @@ impl<'a> Node<'a> {
         if advice.is_empty() {
             advice = format!("; use {}", usable.join(", "));
         }
-        if self.version.has(Feature::OpenFormat) {
+        if !self.version.is_classic() {
             advice += if advice.ends_with(['?', '}']) {
                 ""
             } else {

@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 use super::json::{Node, Object, Parsed, if_set, without_nulls};
 use super::steps::Setting;
 use super::{matchers, spelling};
-use crate::spec::{Action, Feature, Keys, Matcher};
+use crate::spec::{Action, Keys, Matcher, Version};
 use crate::terminal::Key;
 
 pub fn keys(node: Node, step: &Object, setting: Setting) -> Parsed<Action> {
     let names = if node.is_array() {
-        node.needs_version(Feature::KeyLists.since(), "a list of keys")?;
+        node.needs_version(Version::V5, "a list of keys")?;
         node.some_items(Keys::MAX_PRESSES)?
     } else {
         vec![node]
@@ -47,19 +47,15 @@ pub fn keys(node: Node, step: &Object, setting: Setting) -> Parsed<Action> {
 
 fn key(node: Node) -> Parsed<Key> {
     let name = node.text()?;
-    let has_all_keys = node.version.has(Feature::AllKeys);
-    if Key::parse(&name).is_some_and(Key::is_extended) {
-        node.needs_version(Feature::ExtendedInput.since(), "this key")?;
-    }
-    if let Some(key) = Key::parse(&name).filter(|key| node.version.can_send(*key)) {
-        if !has_all_keys && !Key::legacy_names().contains(&name) {
-            node.needs_version(Feature::AllKeys.since(), "this key")?;
+    if let Some(key) = Key::parse(&name) {
+        if !Key::legacy_names().contains(&name) {
+            node.needs_version(Version::V5, "this key")?;
         }
         return Ok(key);
     }
     let advice = match spelling::key_suggestion(&name, node.version) {
         Some(suggestion) => suggestion,
-        None if has_all_keys => {
+        None if !node.version.is_classic() => {
             "; use a key name or one character, after any of Ctrl+, Alt+ and Shift+".into()
         }
         None => "; use a name such as Enter, Escape, ArrowUp or CtrlC".into(),

@@ -6,16 +6,16 @@ use super::field::{Field, Kind, Shared, field};
 use super::json::{Node, Parsed, plain, without_nulls};
 use super::steps::Setting;
 use super::{matchers, regions};
-use crate::spec::Version::V3;
+use crate::spec::Version::V5;
 use crate::spec::{Mask, Pattern};
 
 const MAX_REPLACEMENT_CHARS: usize = 100;
 const FIELDS: &[Field] = &[
-    field("regex", V3, Kind::Text, "Hides what matches."),
+    field("regex", V5, Kind::Text, "Hides what matches."),
     regions::REGION,
     field(
         "replace",
-        V3,
+        V5,
         Kind::ShortText(MAX_REPLACEMENT_CHARS),
         "The text that takes the place of each match, whatever its length.",
     ),

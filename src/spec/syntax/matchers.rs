@@ -9,25 +9,20 @@ use super::regions::{self, area, position};
 use super::steps::Setting;
 use super::styles::{self, style};
 use super::variables::Use;
-use crate::spec::Version::{V3, V4, V5};
-use crate::spec::{
-    Action, CursorMatcher, Expression, Feature, Fit, Matcher, MatcherKind, Pattern, Search,
-};
+use crate::spec::Version::V5;
+use crate::spec::{Action, CursorMatcher, Expression, Fit, Matcher, MatcherKind, Pattern, Search};
 use crate::terminal::{CursorShape, MAX_HEIGHT, Size};
 
 const TEXT: Field =
-    field("text", V3, Kind::Text, "Text that the screen must contain.").alternative();
+    field("text", V5, Kind::Text, "Text that the screen must contain.").alternative();
 const REGEX: Field = field(
     "regex",
-    V3,
+    V5,
     Kind::Text,
     "A regular expression that must match. ^ and $ match at each line.",
 )
 .alternative();
-const LINE: Kind = Kind::Either(
-    &Kind::Text,
-    &Kind::Object(&[TEXT.since(V4), REGEX.since(V4), styles::STYLE.since(V4)]),
-);
+const LINE: Kind = Kind::Either(&Kind::Text, &Kind::Object(&[TEXT, REGEX, styles::STYLE]));
 const MAX_PARTS: usize = 20;
 const MAX_COUNT: u64 = 1_000_000;
 static FIELDS: &[Field] = &[
@@ -38,54 +33,54 @@ static FIELDS: &[Field] = &[
     regions::SCROLLBACK,
     field(
         "count",
-        V3,
+        V5,
         Kind::Number(0, MAX_COUNT),
         "Exactly how many matches the settled screen must have.",
     ),
     field(
         "cursor",
-        V3,
+        V5,
         Kind::Shared(&CURSOR),
         "Where the cursor must be, and how it must look.",
     )
     .alternative(),
     field(
         "title",
-        V3,
+        V5,
         Kind::Text,
         "Text that the window's title must contain.",
     )
     .alternative(),
     field(
         "lines",
-        V4,
+        V5,
         Kind::List(&LINE, MAX_HEIGHT as usize),
         "What consecutive rows must contain, in order.",
     )
     .alternative(),
     field(
         "output",
-        V4,
+        V5,
         Kind::Text,
         "Bytes that the target must have written since the latest input.",
     )
     .alternative(),
     field(
         "clipboard",
-        V4,
+        V5,
         Kind::Text,
         "Text that the target's latest write to the clipboard must contain.",
     )
     .alternative(),
     field(
         "new",
-        V4,
+        V5,
         Kind::Flag,
         "Only a match in a place that had none at the latest input counts.",
     ),
     field(
         "still",
-        V4,
+        V5,
         Kind::Flag,
         "The matcher held at the latest input, and must keep holding for a settle window.",
     ),
@@ -122,14 +117,14 @@ const CURSOR_FIELDS: &[Field] = &[
     regions::COL,
     field(
         "visible",
-        V3,
+        V5,
         Kind::Flag,
         "Whether the cursor must be shown, or hidden.",
     ),
     field(
         "shape",
-        V4,
-        Kind::Choice(|_| CursorShape::NAMED.map(|(name, _)| name).into()),
+        V5,
+        Kind::Choice(|| CursorShape::NAMED.map(|(name, _)| name).into()),
         "The shape that the target has given the cursor.",
     ),
 ];
@@ -141,8 +136,7 @@ pub const CURSOR: Shared = Shared {
     name: "cursor",
     fields: || CURSOR_FIELDS,
 };
-pub const MATCHER: Kind =
-    Kind::ShortOrObject(&Kind::Text, &Kind::Shared(&SHARED), Feature::ObjectSteps);
+pub const MATCHER: Kind = Kind::ShortOrObject(&Kind::Text, &Kind::Shared(&SHARED));
 
 /// The value of `expect`.
 pub fn expectation(node: Node, setting: Setting) -> Parsed<Action> {
@@ -189,7 +183,7 @@ fn matcher(node: Node, setting: Setting) -> Parsed<Matcher> {
     }
     if !matches!(kind, MatcherKind::Text | MatcherKind::Regex) {
         object.forbid(&["style", "new"], name)?;
-        if kind != MatcherKind::Output || !node.version.has(Feature::StrictMatchers) {
+        if kind != MatcherKind::Output {
             object.forbid(&["count"], name)?;
         }
         if kind != MatcherKind::Lines {

@@ -17,6 +17,7 @@ mod json;
 mod keys;
 mod masks;
 mod matchers;
+mod migration;
 mod mouse;
 mod new_spec;
 mod order;

@@ -6,13 +6,13 @@ use super::field::{Field, Kind, Shared, field};
 use super::json::{Node, Object, Parsed, without_nulls};
 use super::regions::{self, area, position};
 use super::steps::Setting;
-use crate::spec::Version::{self, V3, V5};
-use crate::spec::{Feature, Mouse, Place, Search};
+use crate::spec::Version::V5;
+use crate::spec::{Mouse, Place, Search};
 use crate::terminal::{Modifiers, MouseAction};
 
 const TEXT: Field = field(
     "text",
-    V3,
+    V5,
     Kind::Text,
     "Text to point at. It must have exactly one match.",
 )
@@ -25,12 +25,12 @@ pub const PLACE: Shared = Shared {
 pub const FIELDS: &[Field] = &[
     field(
         "action",
-        V3,
-        Kind::Choice(action_names),
+        V5,
+        Kind::Choice(|| MouseAction::NAMED.map(|(name, _)| name).into()),
         "What to do with the mouse.",
     )
     .required(),
-    field("to", V3, Kind::Shared(&PLACE), "Where a drag ends."),
+    field("to", V5, Kind::Shared(&PLACE), "Where a drag ends."),
     TEXT,
     regions::REGION,
     ROW,
@@ -42,19 +42,7 @@ pub const FIELDS: &[Field] = &[
         "The keys that are held meanwhile.",
     ),
 ];
-const MODIFIER: Kind = Kind::Choice(|_| Modifiers::OF_MOUSE.map(|(name, _)| name).into());
-
-fn action_names(version: Version) -> Vec<&'static str> {
-    let is_known = |action| {
-        version.has(Feature::ExtendedInput)
-            || !matches!(action, MouseAction::Move | MouseAction::MiddleClick)
-    };
-    MouseAction::NAMED
-        .into_iter()
-        .filter(|(_, action)| is_known(*action))
-        .map(|(name, _)| name)
-        .collect()
-}
+const MODIFIER: Kind = Kind::Choice(|| Modifiers::OF_MOUSE.map(|(name, _)| name).into());
 
 pub fn mouse(node: Node, setting: Setting) -> Parsed<Mouse> {
     let object = node.object()?;

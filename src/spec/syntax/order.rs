@@ -3,14 +3,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::spec::{Action, Check, Exit, Feature, MAIN, Matcher, Role, Run, Step, Version};
+use crate::spec::{Action, Check, Exit, MAIN, Matcher, Role, Run, Step, Version};
 
 const MAX_BASELINES: usize = 100;
 
 #[derive(Debug, thiserror::Error)]
 pub enum OrderError {
     #[error(
-        "\"expect_not\" must follow an \"expect\" of the same text, before version 4 with input or a resize between them"
+        "\"expect_not\" must follow an \"expect\" of the same text, in versions 1 and 2 with input or a resize between them"
     )]
     NeverExpected,
     #[error("\"wait_for_redraw\" must come right after a \"resize\"")]
@@ -20,7 +20,7 @@ pub enum OrderError {
     )]
     NothingAsserted(&'static str),
     #[error(
-        "\"run\" may not come straight after an input, which the target may not have acted on yet; put an \"expect\" of its effect between them, or from version 5 use \"retry\""
+        "\"run\" may not come straight after an input, which the target may not have acted on yet; put an \"expect\" of its effect between them, or use \"retry\""
     )]
     RunAfterInput,
     #[error("\"launch\" must follow an \"exit\"")]
@@ -150,8 +150,7 @@ impl Order {
                     Check::Text(_) | Check::Contains(_) | Check::Regex(_) | Check::Exists => true,
                 };
                 // After a hangup there is no screen to wait for.
-                let is_allowed = (waits_for_something && version.has(Feature::StateAfterInput))
-                    || follows_hangup(previous);
+                let is_allowed = waits_for_something || follows_hangup(previous);
                 if is_allowed {
                     Ok(())
                 } else {
@@ -216,7 +215,7 @@ impl Launch {
         version: Version,
     ) -> bool {
         let end = match self.steps_before_change {
-            _ if version.has(Feature::WaitingForTextToGo) => earlier.len(),
+            _ if !version.is_classic() => earlier.len(),
             Some(count) => count,
             None => return false,
         };

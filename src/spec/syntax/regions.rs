@@ -6,8 +6,8 @@ use super::field::{Field, Kind, Shared, field};
 use super::json::{Node, Object, Parsed, plain, without_nulls};
 use super::steps::Setting;
 use super::styles;
-use crate::spec::Version::{V3, V4, V5};
-use crate::spec::{Area, BoxLook, Feature, Rows, index_of};
+use crate::spec::Version::V5;
+use crate::spec::{Area, BoxLook, Rows, index_of};
 use crate::terminal::HISTORY_ROWS;
 
 const BOX_FIELDS: &[Field] = &[
@@ -34,20 +34,20 @@ const BOX_FIELDS: &[Field] = &[
 const FIELDS: &[Field] = &[
     field(
         "rows",
-        V3,
+        V5,
         Kind::Either(&Kind::Word("cursor"), &Kind::Span),
         "[first, last], from 1, or from the end if negative; or \"cursor\" for the cursor's row.",
     ),
     field(
         "cols",
-        V3,
+        V5,
         Kind::Span,
         "[first, last], from 1, or from the end if negative.",
     ),
     field(
         "box",
-        V4,
-        Kind::ShortOrObject(&Kind::Text, &Kind::Object(BOX_FIELDS), Feature::BoxStyles),
+        V5,
+        Kind::ShortOrObject(&Kind::Text, &Kind::Object(BOX_FIELDS)),
         "Text in the top border of a frame. The region is the inside of that frame.",
     ),
 ];
@@ -57,25 +57,25 @@ pub const SHARED: Shared = Shared {
 };
 pub const REGION: Field = field(
     "region",
-    V3,
+    V5,
     Kind::Shared(&SHARED),
     "Limits this to part of the screen.",
 );
 pub const SCROLLBACK: Field = field(
     "scrollback",
-    V3,
+    V5,
     Kind::Flag,
     "Includes the last 1,000 rows of history.",
 );
 pub const ROW: Field = field(
     "row",
-    V3,
+    V5,
     Kind::Position,
     "A row, from 1, or from the bottom if negative.",
 );
 pub const COL: Field = field(
     "col",
-    V3,
+    V5,
     Kind::Position,
     "A column, from 1, or from the right if negative.",
 );

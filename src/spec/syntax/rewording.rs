@@ -130,8 +130,8 @@ pub fn reword(sources: &[Rc<Source>], step: &Step, old: &str, new: &str) -> Opti
         .into_iter()
         .find_map(|name| field(own, name))?;
     let text_of = |string: &RawValue| serde_json::from_str::<String>(string.get()).ok();
-    let has_variables = Node::root(file).peek("version")?.signed()?
-        >= i32::from(crate::spec::Feature::Variables.since().number());
+    let number = super::header::version_number(Node::root(file).peek("version")?).ok()?;
+    let has_variables = super::migration::Spelling(number).has_variables_everywhere();
     let written = |text: &str| {
         if has_variables {
             plain(text)

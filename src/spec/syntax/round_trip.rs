@@ -426,7 +426,7 @@ fn read_back<T>(written: &serde_json::Value, read: impl FnOnce(Node) -> Result<T
     let variables = Variables::new(
         Bindings::new(),
         "a".into(),
-        Version::LATEST,
+        super::migration::Spelling::LATEST,
         Some(&workspace),
         None,
     );

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::field::{self, Field, Kind, Presence};
 use super::{masks, matchers, mouse, regions, steps, styles, top_level};
-use crate::spec::{Feature, Version};
+use crate::spec::Version;
 use crate::terminal::{COLOR_NAMES, Key};
 
 const VARIABLE_NAME: &str = "^[A-Za-z_][A-Za-z0-9_]*$";
@@ -27,7 +27,7 @@ fn list_of(item: Value, most: usize) -> Value {
 fn object(fields: &[Field], version: Version) -> Value {
     let property = |field: &Field| {
         let mut schema = of(field.kind, version);
-        if version.has(Feature::DescribedSchema) {
+        if !version.is_classic() {
             schema["description"] = field.description.into();
         }
         (field.name.to_string(), schema)
@@ -45,7 +45,7 @@ fn object(fields: &[Field], version: Version) -> Value {
 }
 
 fn or_variable(schema: Value, version: Version) -> Value {
-    if !version.has(Feature::Variables) {
+    if version.is_classic() {
         return schema;
     }
     json!({"anyOf": [schema, {"type": "string", "pattern": r"\$\{"}]})
@@ -53,21 +53,18 @@ fn or_variable(schema: Value, version: Version) -> Value {
 
 fn keys(version: Version) -> Value {
     let legacy = json!({"enum": Key::legacy_names()});
-    if !version.has(Feature::AllKeys) {
+    if version.is_classic() {
         return legacy;
     }
     let pattern = format!(
         r"^(({})\+)*({}|.)$",
-        version.modifier_names().join("|"),
-        version.key_names().join("|")
+        super::spelling::MODIFIER_NAMES.join("|"),
+        Key::base_names().join("|")
     );
     let key = or_variable(
         json!({"anyOf": [legacy, {"type": "string", "pattern": pattern}]}),
         version,
     );
-    if !version.has(Feature::KeyLists) {
-        return key;
-    }
     json!({"anyOf": [key, list_of(key.clone(), crate::spec::Keys::MAX_PRESSES)]})
 }
 
@@ -91,7 +88,7 @@ fn of(kind: Kind, version: Version) -> Value {
         }
         Kind::Word(word) => json!({"const": word}),
         Kind::Setting(words) => json!({"enum": words, "default": words[0]}),
-        Kind::Choice(words) => or_variable(json!({"enum": words(version)}), version),
+        Kind::Choice(words) => or_variable(json!({"enum": words()}), version),
         Kind::Version => json!({"const": version.number()}),
         Kind::Port => json!({"type": ["string", "integer"]}),
         Kind::Position => json!({"type": "integer", "not": {"const": 0}}),
@@ -111,7 +108,7 @@ fn of(kind: Kind, version: Version) -> Value {
             json!({"type": "array", "minItems": 1, "prefixItems": [program], "items": {"type": "string"}})
         }
         Kind::Systems => {
-            json!({"type": "array", "minItems": 1, "items": {"enum": kind.words(version)}})
+            json!({"type": "array", "minItems": 1, "items": {"enum": kind.words()}})
         }
         Kind::BaselineName => {
             json!({"type": "string", "pattern": r"^[^/\\:]+$", "not": {"enum": [".", ".."]}})
@@ -128,8 +125,8 @@ fn of(kind: Kind, version: Version) -> Value {
         }),
         Kind::Object(fields) => object(fields, version),
         Kind::Shared(shared) => json!({"$ref": format!("#/$defs/{}", shared.name)}),
-        Kind::ShortOrObject(short, _, feature) if !version.has(feature) => of(*short, version),
-        Kind::Either(first, second) | Kind::ShortOrObject(first, second, _) => {
+        Kind::ShortOrObject(short, _) if version.is_classic() => of(*short, version),
+        Kind::Either(first, second) | Kind::ShortOrObject(first, second) => {
             json!({"oneOf": [of(*first, version), of(*second, version)]})
         }
         Kind::List(item, most) => list_of(of(*item, version), most),
@@ -159,7 +156,7 @@ fn of(kind: Kind, version: Version) -> Value {
 pub fn generate(version: Version) -> Value {
     let mut fields = top_level::FIELDS.to_vec();
     let mut required = vec!["version"];
-    if !version.has(Feature::Sharing) {
+    if version.is_classic() {
         required.extend(["command", "steps"]);
     }
     if version.requires_workspace() {
@@ -172,7 +169,7 @@ pub fn generate(version: Version) -> Value {
         schema["properties"]["workspace"]["required"] = json!(["fixture"]);
     }
     schema["$defs"] = json!({"step": object(steps::STEP.fields(), version)});
-    if version.has(Feature::ObjectSteps) {
+    if !version.is_classic() {
         schema["not"] = json!({"required": ["cwd", "workspace"]});
         for shared in [
             &matchers::SHARED,

@@ -1,6 +1,6 @@
 //! Guessing which name a spec's author meant.
 
-use crate::spec::{Feature, Version};
+use crate::spec::Version;
 use crate::terminal::Key;
 use crate::text::nearest;
 
@@ -22,6 +22,7 @@ const SYNONYMS: &[(&[&str], &str)] = &[
     (&["wait_for"], "expect"),
     (PAUSES, "expect"),
 ];
+pub const MODIFIER_NAMES: [&str; 4] = ["Ctrl", "Alt", "Shift", "Super"];
 const PAUSES: &[&str] = &[
     "sleep", "sleep_ms", "wait", "wait_ms", "delay", "delay_ms", "pause",
 ];
@@ -65,10 +66,10 @@ pub fn key_meant_by(given: &str, version: Version) -> Option<String> {
     let base = words.pop()?;
     let modifiers = words
         .iter()
-        .map(|word| meant(word, version.modifier_names().iter().copied()))
+        .map(|word| meant(word, MODIFIER_NAMES))
         .collect::<Option<Vec<_>>>()?;
-    let names = if version.has(Feature::AllKeys) || !modifiers.is_empty() {
-        version.key_names()
+    let names = if !version.is_classic() || !modifiers.is_empty() {
+        Key::base_names()
     } else {
         Key::legacy_names()
     };
@@ -79,26 +80,22 @@ pub fn key_meant_by(given: &str, version: Version) -> Option<String> {
     };
     let name = [modifiers, vec![&base]]
         .concat()
-        .join(if version.has(Feature::AllKeys) {
-            "+"
-        } else {
-            ""
-        });
-    version.can_send(Key::parse(&name)?).then_some(name)
+        .join(if version.is_classic() { "" } else { "+" });
+    Key::parse(&name).map(|_| name)
 }
 
 #[test]
 fn other_spellings_of_a_key_lead_to_ours() {
     for (given, version, ours) in [
         ("Down", Version::V1, "ArrowDown"),
-        ("return", Version::V3, "Enter"),
-        ("ctrl+c", Version::V3, "Ctrl+C"),
-        ("C-x", Version::V3, "Ctrl+X"),
+        ("return", Version::V5, "Enter"),
+        ("ctrl+c", Version::V5, "Ctrl+C"),
+        ("C-x", Version::V5, "Ctrl+X"),
         ("^D", Version::V1, "CtrlD"),
         ("ctrlc", Version::V1, "CtrlC"),
-        ("shift+left", Version::V3, "Shift+ArrowLeft"),
+        ("shift+left", Version::V5, "Shift+ArrowLeft"),
     ] {
         assert_eq!(key_suggestion(given, version), Some(question(ours)));
     }
-    assert_eq!(key_suggestion("Ctrl+1", Version::V3), None);
+    assert_eq!(key_suggestion("Ctrl+1", Version::V1), None);
 }

@@ -168,7 +168,7 @@ pub fn steering<'a>(nodes: impl Iterator<Item = Node<'a>>, setting: Setting) -> 
         avoid: texts("avoid")?,
         ignore: texts("ignore")?,
         min_size: nearest("min_size")
-            .map(|size| actions::size(&size.object()?, setting))
+            .map(|size| actions::size(&size.object()?))
             .transpose()?,
         hang: Duration::from_millis(number("hang_ms", HANG)?),
         memory_mb: number("memory_mb", MEMORY)?,

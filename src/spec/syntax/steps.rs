@@ -15,8 +15,8 @@ use super::terminals::{self, Terminals};
 use super::top_level::{KEY_DELAY_FIELD, TIMEOUT};
 use super::variables::{self, Scope, Use};
 use super::{actions, matchers, spelling};
-use crate::spec::Version::{self, V3, V4, V5};
-use crate::spec::{ActionKind, COMMAND_TIMEOUT, MAIN, Role, Step};
+use crate::spec::Version::{self, V5};
+use crate::spec::{Action, ActionKind, COMMAND_TIMEOUT, MAIN, Role, Step};
 use crate::terminal::{Profile, Size};
 use crate::text::{quote, thousands};
 
@@ -26,34 +26,34 @@ const MAX_NESTING: usize = 32;
 const OTHER_FIELDS: &[Field] = &[
     field(
         "use",
-        V4,
+        V5,
         Kind::Text,
         "Stands for the steps of this definition.",
     )
     .alternative(),
-    field("name", V3, Kind::Text, "What reports call this step."),
+    field("name", V5, Kind::Text, "What reports call this step."),
     field(
         "timeout_ms",
-        V3,
+        V5,
         Kind::Limit(TIMEOUT),
         "How long this step may wait.",
     ),
     KEY_DELAY_FIELD,
     field(
         "times",
-        V4,
+        V5,
         Kind::Number(1, crate::spec::Keys::MAX_PRESSES as u64),
         "How often to press the key. With until, the most presses (100 by default).",
     ),
     field(
         "until",
-        V4,
+        V5,
         matchers::MATCHER,
         "Presses the key until this matcher holds.",
     ),
     field(
         "with",
-        V4,
+        V5,
         Kind::Variables,
         "Values for ${NAME} inside the definition.",
     ),
@@ -342,7 +342,7 @@ impl<'a> Reader<'a> {
             .map(|using| using.location.clone())
             .collect();
         definitions.push(object.node.location());
-        Ok(Step {
+        let mut step = Step {
             timeout: duration("timeout_ms")?.or(usual_timeout),
             key_delay: duration("key_delay_ms")?,
             name: object
@@ -353,7 +353,9 @@ impl<'a> Reader<'a> {
             location: definitions.remove(0),
             definitions,
             ..Step::new(action)
-        })
+        };
+        object.node.spelling.migrate(&mut step);
+        Ok(step)
     }
 }
 
@@ -383,7 +385,13 @@ impl Step {
     /// As the latest version has it. Every string is plain text, with no variable in it.
     pub fn to_json(&self) -> Value {
         let milliseconds = |length: Duration| length.as_millis() as u64;
-        let mut step = self.action.to_json();
+        let mut step = match &self.action {
+            // Only older versions may type it.
+            Action::Text(text) if text.contains('\x1b') => {
+                Action::Bytes(text.clone().into()).to_json()
+            }
+            action => action.to_json(),
+        };
         step["on"] = json!(self.on);
         step["audit"] = json!(self.is_housekeeping.then_some(false));
         step["name"] = json!(self.name.as_deref().map(plain));

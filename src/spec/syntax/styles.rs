@@ -5,14 +5,14 @@ use serde_json::{Value, json};
 use super::field::{Field, Kind, Shared, field};
 use super::json::{Node, Parsed, plain, without_nulls};
 use super::spelling::suggestion;
-use crate::spec::Version::{self, V3, V4};
-use crate::spec::{Feature, StyleMatcher};
+use crate::spec::StyleMatcher;
+use crate::spec::Version::V5;
 use crate::terminal::{Attributes, COLOR_NAMES, Color, TerminalKind};
 
-const fn attribute(name: &'static str, since: Version) -> Field {
+const fn attribute(name: &'static str) -> Field {
     field(
         name,
-        since,
+        V5,
         Kind::Flag,
         "Whether the cells must have this attribute, or must lack it.",
     )
@@ -21,31 +21,31 @@ const fn attribute(name: &'static str, since: Version) -> Field {
 const FIELDS: &[Field] = &[
     field(
         "fg",
-        V3,
+        V5,
         Kind::Color,
         "The text's colour: a name, a palette number or #rrggbb.",
     ),
     field(
         "bg",
-        V3,
+        V5,
         Kind::Color,
         "The background's colour: a name, a palette number or #rrggbb.",
     ),
-    attribute("bold", V3),
-    attribute("dim", V3),
-    attribute("italic", V3),
-    attribute("underline", V3),
-    attribute("inverse", V3),
+    attribute("bold"),
+    attribute("dim"),
+    attribute("italic"),
+    attribute("underline"),
+    attribute("inverse"),
     field(
         "conceal",
-        V4,
+        V5,
         Kind::Flag,
         "With true, the matcher sees concealed text, and only that.",
     ),
-    attribute("strikethrough", V4),
+    attribute("strikethrough"),
     field(
         "link",
-        V4,
+        V5,
         Kind::Text,
         "The exact address that the cells must link to.",
     ),
@@ -56,7 +56,7 @@ pub const SHARED: Shared = Shared {
 };
 pub const STYLE: Field = field(
     "style",
-    V3,
+    V5,
     Kind::Shared(&SHARED),
     "The style that every matched cell must have.",
 );
@@ -95,7 +95,7 @@ fn color(node: Node) -> Parsed<Color> {
     };
     // A variable can only give a number as text.
     let index = match name.parse() {
-        Ok(index) if node.version.has(Feature::Variables) => Some(index),
+        Ok(index) => Some(index),
         _ => node.number().ok().map(|index| index as u8),
     };
     index.map(Color::Indexed).or_else(|| Color::parse(&name)).ok_or_else(|| {

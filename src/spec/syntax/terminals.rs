@@ -5,7 +5,6 @@ use serde_json::{Map, Value, json};
 use super::field::{Field, Kind, field};
 use super::json::{Node, Parsed, plain};
 use super::spelling::suggestion;
-use super::steps::Setting;
 use super::top_level::{HEIGHT_FIELD, WIDTH_FIELD};
 use super::variables::Use;
 use super::{commands, header};
@@ -93,7 +92,7 @@ impl Terminals {
         )))
     }
 
-    pub fn read_open(&self, node: Node, setting: Setting) -> Parsed<Open> {
+    pub fn read_open(&self, node: Node) -> Parsed<Open> {
         let object = node.object()?;
         let name_node = object.required("name")?;
         let name = name(name_node)?;
@@ -106,7 +105,7 @@ impl Terminals {
                 "a spec may have at most {MAX_TERMINALS} terminals, the first included"
             )));
         }
-        let command = object.optional("command", |node| commands::command(node, setting))?;
+        let command = object.optional("command", commands::command)?;
         let target = Target {
             command: command.unwrap_or_else(|| self.open[0].target.command.clone()),
             env: header::env(object.get("env").into_iter(), &self.workspace)?,
@@ -114,8 +113,8 @@ impl Terminals {
         };
         let size = Size {
             width: object
-                .optional("width", |node| header::width(node, setting.terminal))?
-                .unwrap_or(self.first_size.width),
+                .optional("width", Node::number)?
+                .map_or(self.first_size.width, |width| width as u16),
             height: object
                 .optional("height", Node::number)?
                 .map_or(self.first_size.height, |height| height as u16),

@@ -3,7 +3,7 @@
 use super::field::{Field, Kind, Limit, field};
 use super::steering;
 use super::{commands, masks, steps};
-use crate::spec::Version::{V1, V2, V3, V4, V5};
+use crate::spec::Version::{V1, V2, V5};
 use crate::terminal::{MAX_HEIGHT, MAX_WIDTH, Size};
 
 pub const MAX_MASKS: usize = 100;
@@ -62,7 +62,7 @@ pub const HEIGHT_FIELD: Field = field(
 );
 pub const KEY_DELAY_FIELD: Field = field(
     "key_delay_ms",
-    V4,
+    V5,
     Kind::Limit(KEY_DELAY),
     "The least time between two inputs, for a program that takes quick typing for a paste.",
 );
@@ -173,57 +173,57 @@ pub const FIELDS: &[Field] = &[
     ),
     field(
         "settle_ms",
-        V3,
+        V5,
         Kind::Limit(SETTLE),
         "How long the screen must stay the same to count as settled.",
     ),
     field(
         "os",
-        V3,
+        V5,
         Kind::Systems,
         "The systems that this spec runs on. Elsewhere it is skipped.",
     ),
     field(
         "masks",
-        V3,
+        V5,
         Kind::AnyList(&Kind::Shared(&masks::SHARED), MAX_MASKS),
         "What to hide in snapshots because it varies.",
     ),
     field(
         "terminal",
-        V4,
+        V5,
         Kind::Setting(&["modern", "xterm"]),
         "The terminal to emulate.",
     ),
     field(
         "background",
-        V4,
+        V5,
         Kind::Setting(&["dark", "light"]),
         "What the terminal answers when it is asked for its colours.",
     ),
     KEY_DELAY_FIELD,
     field(
         "extends",
-        V4,
+        V5,
         Kind::Text,
         "A file to take fields from, by its path from this one.",
     ),
-    field("vars", V4, Kind::Variables, "Values for ${NAME}."),
+    field("vars", V5, Kind::Variables, "Values for ${NAME}."),
     field(
         "define",
-        V4,
+        V5,
         Kind::Definitions,
         "Named lists of steps, for use.",
     ),
     field(
         "setup",
-        V4,
+        V5,
         Kind::SetupSteps,
         "Steps to take before the target starts: run, write, service, state and use.",
     ),
     field(
         "secrets",
-        V4,
+        V5,
         Kind::VariableNames,
         "Names of host variables to pass on, whose values are hidden wherever they show.",
     ),

@@ -1,13 +1,14 @@
-//! `${…}` in the strings of a version 4 spec. A [`Scope`] has the values of one `with`, and the [`Variables`] that
+//! `${…}` in the strings of a spec. A [`Scope`] has the values of one `with`, and the [`Variables`] that
 //! hold for the whole spec. [`Values`] are those that exist only once it runs.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 
 use super::json::{Node, Parsed};
+use super::migration::Spelling;
 use super::source::SpecError;
 use super::spelling::suggestion;
-use crate::spec::{Directory, Feature, Needs, Version, WorkspaceSpec};
+use crate::spec::{Directory, Needs, WorkspaceSpec};
 use crate::text::{quote, thousands};
 
 const BUILT_IN: [&str; 6] = ["spec_dir", "spec_name", "workspace", "home", "temp", "port"];
@@ -22,6 +23,8 @@ const MAX_PORTS: usize = 32;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Use {
     Text,
+    /// An argument, or the value of an environment variable.
+    Launch,
     /// Values are escaped.
     Regex,
     /// The workspace's directories stay as they are written.
@@ -50,7 +53,7 @@ pub struct Variables<'a> {
     vars: Bindings<'a>,
     spec_name: String,
     /// That of the running spec.
-    version: Version,
+    spelling: Spelling,
     workspace: Option<&'a WorkspaceSpec>,
     values: Option<&'a Values>,
     needs: RefCell<Needs>,
@@ -77,9 +80,7 @@ pub fn bindings(node: Node) -> Parsed<Bindings> {
         let name = super::header::variable_name(key)?;
         let value = value.labelled("a variable's value");
         value.as_written()?;
-        if BUILT_IN.contains(&name.as_str())
-            || (name == "run_id" && node.version.has(Feature::RunId))
-        {
+        if BUILT_IN.contains(&name.as_str()) || (name == "run_id" && !node.spelling.is_lenient()) {
             return Err(key.error(format!("${{{name}}} is built in; choose another name")));
         } else if bindings.insert(name, value).is_some() {
             return Err(key.error("this variable is repeated; keep one"));
@@ -110,14 +111,14 @@ impl<'a> Variables<'a> {
     pub fn new(
         vars: Bindings<'a>,
         spec_name: String,
-        version: Version,
+        spelling: Spelling,
         workspace: Option<&'a WorkspaceSpec>,
         values: Option<&'a Values>,
     ) -> Self {
         Self {
             vars,
             spec_name,
-            version,
+            spelling,
             workspace,
             values,
             needs: RefCell::default(),
@@ -162,7 +163,15 @@ impl<'a> Variables<'a> {
                 }
                 needs.paths = true;
             }
-            RunVariable::Port(name) => _ = needs.ports.insert(name.into()),
+            RunVariable::Port(name) => {
+                let is_named = !name.is_empty() && self.spelling.names_ports_in_baselines();
+                let label = if is_named {
+                    format!("<PORT:{name}>")
+                } else {
+                    "<PORT>".into()
+                };
+                needs.ports.insert(name.into(), label);
+            }
             RunVariable::Host(name) => _ = needs.host_variables.insert(name.into()),
         }
         if needs.ports.len() > MAX_PORTS {
@@ -184,13 +193,13 @@ enum RunVariable<'a> {
 }
 
 impl<'a> RunVariable<'a> {
-    fn named(name: &'a str, version: Version) -> Option<Self> {
+    fn named(name: &'a str) -> Option<Self> {
         Some(match (name, name.split_once(':')) {
             ("spec_dir", _) => Self::SpecDirectory,
             ("workspace", _) => Self::Directory(Directory::Workspace),
             ("home", _) => Self::Directory(Directory::Home),
             ("temp", _) => Self::Directory(Directory::Temp),
-            ("run_id", _) if version.has(Feature::RunId) => Self::RunId,
+            ("run_id", _) => Self::RunId,
             ("port", _) => Self::Port(""),
             (_, Some(("port", name))) if !name.is_empty() => Self::Port(name),
             (_, Some(("env", name))) if is_name(name) => Self::Host(name),
@@ -226,6 +235,7 @@ impl<'a> Scope<'a> {
         if !written.contains("${") {
             return Ok(written);
         }
+        let written = node.spelling.respell(written, purpose);
         self.variables.spend(node, node.written_bytes())?;
         let mut expanded = String::new();
         let mut rest = written.as_str();
@@ -281,7 +291,7 @@ impl<'a> Scope<'a> {
             return Ok(variables.spec_name.clone());
         }
         let as_written = format!("${{{name}}}");
-        let Some(run_variable) = RunVariable::named(name, variables.version) else {
+        let Some(run_variable) = RunVariable::named(name) else {
             let known = self
                 .with
                 .keys()

@@ -120,16 +120,16 @@ impl Key {
             .collect()
     }
 
-    /// The names that may follow a modifier, apart from single characters, with this many function keys.
-    pub fn base_names(function_keys: u8) -> Vec<String> {
+    /// The names that may follow a modifier, apart from single characters.
+    pub fn base_names() -> Vec<String> {
         NAMED
             .iter()
             .map(|(name, _)| name.to_string())
-            .chain((1..=function_keys).map(|number| format!("F{number}")))
+            .chain((1..=24).map(|number| format!("F{number}")))
             .collect()
     }
 
-    /// Whether it came with spec version 5.
+    /// Whether it has Super, or is one of F13 to F24.
     pub fn is_extended(self) -> bool {
         self.holds(Modifiers::SUPER) || matches!(self.code, KeyCode::Function(13..))
     }

@@ -9,35 +9,21 @@ impl Display {
     pub fn count(&self, search: &Search, limit: usize) -> usize {
         if !search.only_new {
             screen::find(&self.frame, search, limit).len()
-        } else if self.is_strict {
+        } else {
             self.last_change
                 .count_fresh(search, &self.frame, self.last_change.is_echo_submitted())
-        } else {
-            self.last_input.count_in_new_places(search, &self.frame)
         }
     }
 
-    /// By the rule of the spec's version.
     pub fn meets(&self, matcher: &Matcher) -> bool {
-        match matcher {
-            _ if self.is_strict => {
-                self.meets_strictly(matcher, self.last_change.is_echo_submitted())
-            }
-            Matcher::Output(text, _) => self.last_input.count_in_output(text) > 0,
-            Matcher::Content(search) if search.only_new => {
-                self.is_enough(self.count(search, usize::MAX), search)
-            }
-            _ => screen::holds(matcher, &self.frame),
-        }
+        self.meets_with(matcher, self.last_change.is_echo_submitted())
     }
 
     /// `new` and `output` look only at what the target has done since the latest change.
-    pub fn meets_strictly(&self, matcher: &Matcher, is_echo_old: bool) -> bool {
+    pub fn meets_with(&self, matcher: &Matcher, is_echo_old: bool) -> bool {
         let since = &self.last_change;
         match matcher {
-            Matcher::All(parts) => parts
-                .iter()
-                .all(|part| self.meets_strictly(part, is_echo_old)),
+            Matcher::All(parts) => parts.iter().all(|part| self.meets_with(part, is_echo_old)),
             Matcher::Bell(wanted) => self.count_of(matcher) == *wanted,
             Matcher::Output(text, wanted) => {
                 let found = if is_echo_old {

@@ -1,29 +1,27 @@
-//! What `modern` has gained in spec version 5, and that it does as before in version 4.
+//! What `modern` does, and `xterm` does not.
 
 use super::*;
 
-fn after(output: &[u8], is_extended: bool) -> Terminal {
-    let mut terminal = Terminal::new(
-        Profile {
-            is_extended,
-            ..TerminalKind::Modern.into()
-        },
-        Size::DEFAULT,
-        History::Kept,
-    );
+fn after(output: &[u8], is_modern: bool) -> Terminal {
+    let kind = if is_modern {
+        TerminalKind::Modern
+    } else {
+        TerminalKind::Xterm
+    };
+    let mut terminal = Terminal::new(kind.into(), Size::DEFAULT, History::Kept);
     terminal.feed(output);
     terminal
 }
 
-fn replies(output: &str, is_extended: bool) -> String {
-    let mut terminal = after(output.replace("^[", "\x1b").as_bytes(), is_extended);
+fn replies(output: &str, is_modern: bool) -> String {
+    let mut terminal = after(output.replace("^[", "\x1b").as_bytes(), is_modern);
     String::from_utf8(terminal.take_replies())
         .unwrap()
         .replace('\x1b', "^[")
 }
 
 #[test]
-fn new_queries_are_answered_only_from_version_5() {
+fn new_queries_are_answered_only_by_modern() {
     for (query, answer) in [
         ("^[]4;1;?\x07", "^[]4;1;rgb:cdcd/0000/0000\x07"),
         (
@@ -69,15 +67,15 @@ fn new_queries_are_answered_only_from_version_5() {
         "^[]11;rgb:0000/0000/0000\x07".repeat(2)
     );
     assert_eq!(
-        [true, false].map(|is_extended| replies("^[[?2031$p", is_extended)),
+        [true, false].map(|is_modern| replies("^[[?2031$p", is_modern)),
         ["^[[?2031;2$y", "^[[?2031;0$y"]
     );
 }
 
 #[test]
-fn a_malformed_sequence_is_drawn_only_from_version_5() {
-    let text = |is_extended| {
-        after(b"a\xffb\xe6\x97c", is_extended).frame().rows[0]
+fn a_malformed_sequence_is_drawn_only_by_modern() {
+    let text = |is_modern| {
+        after(b"a\xffb\xe6\x97c", is_modern).frame().rows[0]
             .text()
             .to_string()
     };
@@ -145,13 +143,12 @@ fn any_output_and_any_resizes_survive_a_width_of_one() {
 
 #[test]
 fn mouse_events_have_modifiers_every_cell_of_a_drag_and_arrows_for_the_wheel() {
-    let sent = |setup: &str, action, modifiers, is_detailed| {
+    let sent = |setup: &str, action, modifiers| {
         let event = MouseEvent {
             action,
             at: (0, 0),
             to: (1, 3),
             modifiers,
-            is_detailed,
         };
         event
             .encode(after(setup.as_bytes(), true).modes())
@@ -160,55 +157,42 @@ fn mouse_events_have_modifiers_every_cell_of_a_drag_and_arrows_for_the_wheel() {
     };
     let (none, any_motion) = (Modifiers::empty(), "\x1b[?1003;1006h");
     assert_eq!(
-        sent(any_motion, MouseAction::Move, none, true).unwrap(),
+        sent(any_motion, MouseAction::Move, none).unwrap(),
         "^[[<35;1;1M"
     );
-    assert_eq!(sent("\x1b[?1002h", MouseAction::Move, none, true), None);
+    assert_eq!(sent("\x1b[?1002h", MouseAction::Move, none), None);
     assert_eq!(
         sent(
             any_motion,
             MouseAction::MiddleClick,
-            Modifiers::CTRL | Modifiers::SHIFT,
-            true
+            Modifiers::CTRL | Modifiers::SHIFT
         )
         .unwrap(),
         "^[[<21;1;1M^[[<21;1;1m"
     );
     assert_eq!(
-        sent(any_motion, MouseAction::Drag, none, true).unwrap(),
+        sent(any_motion, MouseAction::Drag, none).unwrap(),
         "^[[<0;1;1M^[[<32;2;1M^[[<32;3;2M^[[<32;4;2M^[[<0;4;2m"
     );
     assert_eq!(
-        sent(any_motion, MouseAction::Drag, none, false).unwrap(),
-        "^[[<0;1;1M^[[<32;4;2M^[[<0;4;2m"
-    );
-    assert_eq!(
-        sent("\x1b[?1049;1007;1h", MouseAction::ScrollDown, none, true).unwrap(),
+        sent("\x1b[?1049;1007;1h", MouseAction::ScrollDown, none).unwrap(),
         "^[OB"
     );
-    assert_eq!(
-        sent("\x1b[?1007h", MouseAction::ScrollDown, none, true),
-        None
-    );
-    assert_eq!(
-        sent("\x1b[?1049;1007h", MouseAction::ScrollDown, none, false),
-        None
-    );
+    assert_eq!(sent("\x1b[?1007h", MouseAction::ScrollDown, none), None);
 }
 
 /// Textual asks for them as soon as it hears of the terminal's pixels, and would take cells for pixels.
 #[test]
-fn the_mouse_is_reported_in_pixels_only_from_version_5() {
+fn the_mouse_is_reported_in_pixels_only_by_modern() {
     let event = MouseEvent {
         action: MouseAction::ScrollUp,
         at: (2, 7),
         to: (2, 7),
         modifiers: Modifiers::empty(),
-        is_detailed: true,
     };
-    let sent = |is_extended| {
+    let sent = |is_modern| {
         event
-            .encode(after(b"\x1b[?1003;1006;1016h", is_extended).modes())
+            .encode(after(b"\x1b[?1003;1006;1016h", is_modern).modes())
             .unwrap()
     };
     assert_eq!(
@@ -216,7 +200,7 @@ fn the_mouse_is_reported_in_pixels_only_from_version_5() {
         [&b"\x1b[<64;75;50M"[..], b"\x1b[<64;8;3M"]
     );
     assert_eq!(
-        [true, false].map(|is_extended| replies("^[[?1016$p", is_extended)),
+        [true, false].map(|is_modern| replies("^[[?1016$p", is_modern)),
         ["^[[?1016;2$y", "^[[?1016;0$y"]
     );
 }
