@@ -25,7 +25,7 @@ pub fn reference_from(directory: &Path, stdout: &mut Stdout) -> Result<String, W
     let place = match places.find(|place| place.is_file()) {
         Some(existing) => existing,
         None => {
-            files::write_new(Path::new(PLACE), text().as_bytes())?;
+            files::write_new(Path::new(PLACE), &text())?;
             stdout.line(&format!(
                 "Wrote {PLACE}, with which editors complete and explain specs"
             ));

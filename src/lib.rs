@@ -24,6 +24,7 @@ mod run;
 #[cfg(test)]
 mod schemas;
 mod screen;
+mod secrets;
 mod snapshot;
 mod spec;
 mod starter;

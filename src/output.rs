@@ -1,4 +1,5 @@
-//! The only way to stdout and stderr. Whatever passes through here stays text, in a terminal and in a CI log.
+//! The only way to stdout and stderr. Whatever passes through here stays text, in a terminal and in a CI log,
+//! and holds no secret.
 //!
 //! [`Lines`] collects styled text and escapes it, and [`Stdout`] prints that. [`error`], [`warning`] and [`note`] go
 //! to stderr.
@@ -9,8 +10,8 @@ use anstream::AutoStream;
 use anstream::stream::{AsLockedWrite, RawStream};
 use anstyle::{AnsiColor, Style};
 
-use crate::process;
 use crate::text::{escape_block, escape_line, prefix};
+use crate::{process, secrets};
 
 /// A pipe that reports room has at least this much.
 const PIPE_ROOM_BYTES: usize = if cfg!(target_os = "linux") {
@@ -48,7 +49,7 @@ pub struct Lines(String);
 impl Lines {
     pub fn add(&mut self, parts: &[(Style, &str)]) {
         for (style, text) in parts {
-            self.0 += &format!("{style}{}{style:#}", escape_line(text));
+            self.0 += &format!("{style}{}{style:#}", escape_line(&secrets::hide(text)));
         }
         self.0.push('\n');
     }
@@ -139,8 +140,12 @@ impl Progress {
     pub fn show(&self, text: &str) {
         if self.is_shown {
             let mut stdout = io::stdout();
-            let _ = write!(stdout, "\r\x1b[K\x1b[?7l{}\x1b[?7h\r", escape_line(text))
-                .and_then(|()| stdout.flush());
+            let _ = write!(
+                stdout,
+                "\r\x1b[K\x1b[?7l{}\x1b[?7h\r",
+                escape_line(&secrets::hide(text))
+            )
+            .and_then(|()| stdout.flush());
         }
     }
 }
@@ -156,7 +161,8 @@ fn write_to<S: RawStream + AsLockedWrite>(
         anstream::ColorChoice::Never => anstream::adapter::strip_str(text).to_string(),
         _ => text.to_string(),
     };
-    let mut rest = text.as_str();
+    let text = secrets::hide(&text);
+    let mut rest = &*text;
     while !rest.is_empty() {
         let piece = prefix(rest, PIPE_ROOM_BYTES);
         process::wait_for_room(&raw)?;

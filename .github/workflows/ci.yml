@@ -17,7 +17,7 @@ jobs:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - run: cargo test --locked
@@ -32,9 +32,10 @@ jobs:
       # Some tests fill a small file system of their own.
       options: --init --privileged
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: mamba-org/setup-micromamba@v3
       - run: rustup component add clippy rustfmt
-      - run: bash .ci/run
+      # The job's own HOME belongs to another user, and Firefox refuses to start as root in such a one.
+      - run: HOME=/root bash .ci/run

@@ -21,7 +21,7 @@ jobs:
     permissions:
       contents: read
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - name: Package
@@ -34,7 +34,7 @@ jobs:
           mv playtestr_* unpacked
           test "$(unpacked/playtestr --version)" = "playtestr $GITHUB_REF_NAME"
           unpacked/playtestr test examples
-      - uses: actions/upload-artifact@v6
+      - uses: actions/upload-artifact@v7
         with:
           name: archive-${{ matrix.os }}
           path: release/playtestr_*
@@ -48,10 +48,10 @@ jobs:
     permissions:
       contents: read
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@v8
         with:
           pattern: archive-*
           merge-multiple: true
@@ -60,7 +60,7 @@ jobs:
           NPM_NAME: ${{ vars.NPM_NAME || 'playtestr' }}
           PYPI_NAME: ${{ vars.PYPI_NAME || 'playtestr' }}
         run: cargo run --locked -p playtestr-dist -- finish --out release --npm-name "$NPM_NAME" --pypi-name "$PYPI_NAME"
-      - uses: actions/upload-artifact@v6
+      - uses: actions/upload-artifact@v7
         with:
           name: release
           path: release
@@ -76,13 +76,13 @@ jobs:
       id-token: write
       attestations: write
     steps:
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@v8
         with:
           name: release
           path: release
       # Most plans offer no attestations to private repositories.
       - if: ${{ !github.event.repository.private }}
-        uses: actions/attest-build-provenance@v3
+        uses: actions/attest-build-provenance@v4
         with:
           subject-path: release/*
       - name: Publish
@@ -102,11 +102,11 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@v8
         with:
           name: release
           path: release
-      - uses: actions/setup-node@v6
+      - uses: actions/setup-node@v7
         with:
           node-version: 24
           package-manager-cache: false
@@ -124,7 +124,7 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@v8
         with:
           name: release
           path: release
@@ -142,7 +142,7 @@ jobs:
     permissions:
       contents: read
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./action # zizmor: ignore[self-repository] The tag is checked out just above.

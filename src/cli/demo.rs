@@ -6,7 +6,7 @@ use crate::files::{self, paths};
 use crate::output::Stdout;
 use crate::report::Collector;
 use crate::report::console::Console;
-use crate::suite::checks::{self, Claims};
+use crate::suite::checks::Claims;
 use crate::suite::{Listener, Outputs, Runs, Selected};
 use crate::worker::Pool;
 use std::path::{Path, PathBuf};
@@ -53,8 +53,11 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
             crate::host::os()
         )));
     }
-    Claims::of_inputs(std::slice::from_ref(&selected)).require_free(&args.output, "--output")?;
-    checks::require_no_spec(&args.output, "--output")?;
+    Claims::of_inputs(std::slice::from_ref(&selected)).take_destination(
+        &args.output,
+        "--output",
+        files::Kind::Picture,
+    )?;
     super::cancel_on_signals()?;
     let job = DemoJob {
         sources: selected.sources.clone(),
@@ -75,7 +78,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
             Exit::Failure
         });
     };
-    files::write_atomically(&args.output, picture.as_bytes())?;
+    files::write_own(&args.output, files::Kind::Picture, &picture)?;
     stdout.line(&format!("Wrote {}", paths::display(&args.output)));
     Ok(Exit::Success)
 }

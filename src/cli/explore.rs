@@ -86,7 +86,16 @@ fn specs_to_start_from(args: &Args) -> Result<Vec<Selected>, CliError> {
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     super::cancel_on_signals()?;
     let specs = specs_to_start_from(&args)?;
+    let mut claims = checks::Claims::of_inputs(&specs);
+    for (input, role) in [
+        (&args.start.extends, "the base"),
+        (&args.start.fixture, "the fixture"),
+    ] {
+        input.iter().for_each(|input| claims.claim(input, role));
+    }
+    details_file::require_replaceable(&args.output).map_err(SuiteError::from)?;
     checks::destinations(
+        claims,
         &specs,
         &Outputs::new(Some(args.output.clone()), None),
         &args.reports.destinations(),

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use super::{CliError, utf8_path};
-use crate::output;
-use crate::record::{Lead, Program};
+use crate::record::{Lead, Program, Variable};
 use crate::report::{Format, Suite, github};
 use crate::terminal::{MAX_HEIGHT, MAX_WIDTH};
+use crate::{output, secrets};
 
 const DEFAULT_PATH: &str = "tests/terminal";
 const MAX_JOBS: usize = 256;
@@ -69,7 +69,12 @@ pub fn variable(text: &str) -> Result<(String, String), CliError> {
         .map(|(name, value)| (name, value.into()))
         .or_else(from_host)
     {
-        Some((name, value)) if !name.is_empty() => Ok((name.into(), value)),
+        Some((name, value)) if !name.is_empty() => {
+            if secrets::is_passed_on_secret(name, &value) {
+                secrets::keep(name, &value);
+            }
+            Ok((name.into(), value))
+        }
         _ => Err(CliError::Usage(
             "use NAME=VALUE, or the NAME of a variable that is set".into(),
         )),
@@ -77,9 +82,16 @@ pub fn variable(text: &str) -> Result<(String, String), CliError> {
 }
 
 /// As [`variable`], for a spec that is to be written. The host's value may be a secret, and stays out of it.
-fn spec_variable(text: &str) -> Result<(String, Option<String>), CliError> {
+fn spec_variable(text: &str) -> Result<(String, Variable), CliError> {
     let (name, value) = variable(text)?;
-    Ok((name, text.contains('=').then_some(value)))
+    let given = if secrets::is_passed_on_secret(&name, &value) {
+        Variable::Secret
+    } else if text.contains('=') {
+        Variable::Value(value)
+    } else {
+        Variable::Inherited
+    };
+    Ok((name, given))
 }
 
 #[derive(clap::Args)]
@@ -92,7 +104,7 @@ pub struct StartArgs {
     pub fixture: Option<PathBuf>,
     /// Give the program this variable; without a value, the host's
     #[arg(long, value_name = "NAME[=VALUE]", value_parser = spec_variable)]
-    env: Vec<(String, Option<String>)>,
+    env: Vec<(String, Variable)>,
     /// The terminal's columns
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(2..=i64::from(MAX_WIDTH)))]
     width: Option<u16>,

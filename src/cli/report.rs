@@ -7,7 +7,7 @@ use crate::files::paths;
 use crate::output::{self, Stdout};
 use crate::report::{Format, saved};
 use crate::suite::Selected;
-use crate::suite::checks::{self, Claims};
+use crate::suite::checks::Claims;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -56,8 +56,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     {
         claims.claim(Path::new(&path), "the evidence file");
     }
-    claims.require_free(&args.output, "--output")?;
-    checks::require_no_spec(&args.output, "--output")?;
+    claims.take_destination(&args.output, "--output", crate::files::Kind::Report)?;
 
     let format = args.format.unwrap_or(
         match args

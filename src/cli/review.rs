@@ -9,6 +9,7 @@ use super::utf8_path;
 use crate::output::Stdout;
 use crate::process;
 use crate::review::{self, Review, ReviewError};
+use crate::suite::SuiteError;
 use crate::text::counted;
 
 #[derive(clap::Args)]
@@ -40,11 +41,11 @@ fn accept(review: &mut Review, chosen: &[usize], stdout: &mut Stdout) -> Result<
 
 fn accept_pending(ids: &[String], stdout: &mut Stdout) -> Result<Review, ReviewError> {
     let mut review = Review::pending()?;
+    let known = review.ids();
     let index_of = |id: &String| {
-        review
-            .items
+        known
             .iter()
-            .position(|item| item.id() == id.trim_matches(['[', ']']))
+            .position(|known| known == id.trim_matches(['[', ']']))
             .ok_or_else(|| ReviewError::UnknownItem(id.clone()))
     };
     let chosen: Vec<_> = ids.iter().map(index_of).collect::<Result<_, _>>()?;
@@ -53,9 +54,13 @@ fn accept_pending(ids: &[String], stdout: &mut Stdout) -> Result<Review, ReviewE
     Ok(review)
 }
 
+fn has_terminal() -> bool {
+    std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
+}
+
 fn present(review: &mut Review, stdout: &mut Stdout) -> Result<(), ReviewError> {
     Review::forget_pending()?;
-    if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {
+    if has_terminal() {
         let chosen = review::ask(review, stdout)?;
         return if process::is_cancelled() {
             Ok(())
@@ -63,8 +68,8 @@ fn present(review: &mut Review, stdout: &mut Stdout) -> Result<(), ReviewError> 
             accept(review, &chosen, stdout)
         };
     }
-    for item in &review.items {
-        let mut lines = review::show(item);
+    for (id, item) in review.ids().iter().zip(&review.items) {
+        let mut lines = review::show(id, item);
         lines.add(&[]);
         stdout.print(&lines);
     }
@@ -77,6 +82,9 @@ fn present(review: &mut Review, stdout: &mut Stdout) -> Result<(), ReviewError> 
 
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     super::cancel_on_signals()?;
+    if args.accept.is_empty() && !has_terminal() {
+        Review::require_room().map_err(SuiteError::from)?;
+    }
     let mut review = match &args.from {
         _ if !args.accept.is_empty() => accept_pending(&args.accept, stdout)?,
         Some(folder) => review::from_folder(folder)?,

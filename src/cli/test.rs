@@ -136,7 +136,12 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     let mut outputs = Outputs::new(execution.artifacts_dir.clone(), execution.update_to.clone());
 
     checks::updates(&specs, &execution.update_mode())?;
-    checks::destinations(&specs, &outputs, &reports.destinations())?;
+    checks::destinations(
+        checks::Claims::of_inputs(&specs),
+        &specs,
+        &outputs,
+        &reports.destinations(),
+    )?;
     let specs = narrow(specs);
 
     let directory_error = outputs.open_run_directory().err();

@@ -7,6 +7,7 @@ use crate::output::Stdout;
 use crate::process::{ExitStatus, signal_name};
 use crate::record::{Activity, Look, Print, Program, Script, Session, Trial, Update, Viewer};
 use crate::run::BugKind;
+use crate::secrets;
 use crate::text::shell_word;
 
 #[derive(clap::Args)]
@@ -124,6 +125,12 @@ fn in_words(program: &Program) -> String {
         words.extend(["--from".into(), paths::display(&lead.spec)]);
     } else if let Some(base) = &program.base {
         words.extend(["--extends".into(), paths::display(base)]);
+    }
+    for (name, _) in &program.env {
+        let value = std::env::var(name).unwrap_or_default();
+        if secrets::is_passed_on_secret(name, &value) {
+            secrets::keep(name, &value);
+        }
     }
     let words = words.iter().chain(&program.command);
     words

@@ -89,9 +89,8 @@ impl Listener for Option<Finished> {
 }
 
 /// `None` if it does not fail in the same way. A replay that is cancelled leaves the first sighting as its result.
-fn replay(selected: &Selected, shrunk: &Shrunk, root: &Root, jobs: usize) -> Option<Finished> {
+fn replay(selected: &Selected, shrunk: &Shrunk, jobs: usize) -> Option<Finished> {
     let task = Task {
-        options: root.plan.options.clone(),
         trace: Some(Tracing::Failures),
         ..Task::default()
     };
@@ -189,7 +188,7 @@ impl Findings<'_> {
             return true;
         }
         let mut selected = Selected::from_text(&path, spec.to_text());
-        let mut replayed = replay(&selected, shrunk, root, jobs);
+        let mut replayed = replay(&selected, shrunk, jobs);
         let is_unsteady = replayed
             .as_ref()
             .is_none_or(|finished| finished.runs.failed < finished.runs.ended);
@@ -210,7 +209,7 @@ impl Findings<'_> {
                 root,
             );
             selected = Selected::from_text(&path, spec.to_text());
-            replayed = replay(&selected, shrunk, root, jobs);
+            replayed = replay(&selected, shrunk, jobs);
         }
         let Some(finished) = replayed else {
             return false;

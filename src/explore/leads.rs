@@ -125,7 +125,7 @@ pub fn spec_of(shrunk: &Shrunk, root: &Root) -> NewSpec {
 }
 
 pub fn write(path: &Path, spec: &NewSpec) -> bool {
-    files::write_atomically(path, spec.to_text().as_bytes())
+    files::write_own(path, files::Kind::Finding, &spec.to_text())
         .inspect_err(|error| output::error(&error.to_string()))
         .is_ok()
 }

@@ -83,7 +83,7 @@ pub fn explore(request: &Request, stdout: &mut Stdout) -> Result<Suite, ExploreE
     let mut origins = roots::of(request)?;
     // Found out now, and not after the search.
     let any_finding = request.output.join("finding.json");
-    files::Staged::new(&any_finding, b"").map_err(|error| WriteError::new(&any_finding, error))?;
+    files::Staged::new(&any_finding, "").map_err(|error| WriteError::new(&any_finding, error))?;
     if request.is_confined {
         job::require_confinement()?;
     }

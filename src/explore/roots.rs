@@ -136,14 +136,7 @@ fn write_out(header: &Header, plan: &mut Plan) {
 
     let spec = &mut plan.header;
     spec.command = words;
-    let is_managed = |name: &str| {
-        let workspace = crate::spec::WorkspaceSpec {
-            home: true,
-            temp: true,
-            ..Default::default()
-        };
-        environment::managed_by(&workspace, name).is_some()
-    };
+    let is_managed = |name: &str| environment::option_that_sets(name).is_some();
     for (name, value) in header.env.iter().filter(|(name, _)| !is_managed(name)) {
         spec.env.entry(name.clone()).or_insert_with(|| moved(value));
     }

@@ -2,6 +2,7 @@
 //!
 //! A [`Staged`] file is complete but not yet in its place. A [`WriteError`] names the file that could not be written.
 
+mod own;
 pub mod paths;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use crate::text::thousands;
+pub use own::Kind;
 pub use platform::{
     FileId, create_beneath, file_id, free_space, is_link, is_link_or_reparse_point, open_beneath,
     open_without_blocking,
@@ -105,8 +107,13 @@ pub struct Staged {
 }
 
 impl Staged {
-    /// Creates missing parent directories.
-    pub fn new(destination: &Path, contents: &[u8]) -> io::Result<Self> {
+    /// For text that playtestr has made up. Creates missing parent directories.
+    pub fn new(destination: &Path, text: &str) -> io::Result<Self> {
+        Self::verbatim(destination, crate::secrets::hide(text).as_bytes())
+    }
+
+    /// For a user's own file, of which no byte may change unasked, and for a baseline, which its spec's masks have hidden.
+    pub fn verbatim(destination: &Path, contents: &[u8]) -> io::Result<Self> {
         let existing = fs::symlink_metadata(destination)
             .ok()
             .filter(|metadata| !metadata.is_symlink());
@@ -160,17 +167,28 @@ impl Staged {
     }
 }
 
+/// Each command asks this before it does its work, and each write asks again.
+pub fn require_replaceable(path: &Path, kind: Kind) -> Result<(), WriteError> {
+    own::require_replaceable(path, kind).map_err(|error| WriteError::new(path, error))
+}
+
 /// Writes a file that the user named, all at once or not at all. A link to it stays a link.
-pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), WriteError> {
-    let staged = Staged::new(&paths::resolve(path), contents).and_then(Staged::durable);
+pub fn write_own(path: &Path, kind: Kind, text: &str) -> Result<(), WriteError> {
+    require_replaceable(path, kind)?;
+    rewrite(path, crate::secrets::hide(text).as_bytes())
+}
+
+/// As [`write_own`], for contents that were made from the user's own.
+pub fn rewrite(path: &Path, contents: &[u8]) -> Result<(), WriteError> {
+    let staged = Staged::verbatim(&paths::resolve(path), contents).and_then(Staged::durable);
     staged
         .and_then(Staged::commit)
         .map_err(|error| WriteError::new(path, error))
 }
 
-/// As [`write_atomically`], but fails if the name is taken.
-pub fn write_new(path: &Path, contents: &[u8]) -> Result<(), WriteError> {
-    let staged = Staged::new(path, contents).and_then(Staged::durable);
+/// As [`write_own`], but fails if the name is taken.
+pub fn write_new(path: &Path, text: &str) -> Result<(), WriteError> {
+    let staged = Staged::new(path, text).and_then(Staged::durable);
     staged
         .and_then(Staged::commit_new)
         .map_err(|error| WriteError::new(path, error))

@@ -30,6 +30,8 @@ pub struct Draft<'a> {
     pub files: FileChecks,
     /// The names of the snapshots that keep their styles.
     styled: Vec<String>,
+    /// If the program was given secrets: its effects with others in their place, as far as they are known.
+    pub with_other_secrets: Option<Vec<Effect>>,
     pub key_delay_ms: u64,
     pub schema: Option<String>,
     /// Steps of `--from` that did not hold in a replay.
@@ -75,6 +77,7 @@ impl<'a> Draft<'a> {
             masking,
             files,
             styled: Vec::new(),
+            with_other_secrets: recording.secrets().next().map(|_| Vec::new()),
             key_delay_ms: 0,
             left_out: Vec::new(),
             schema: None,
@@ -115,6 +118,7 @@ impl<'a> Draft<'a> {
         let ends_in_a_check = ending.exit_status.is_some() || self.recording.ends_on_a_screen();
         self.files = effects::checks(
             &runs,
+            self.with_other_secrets.as_deref(),
             had_files && ends_in_a_check,
             &mut self.masking,
             &self.present,

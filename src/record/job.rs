@@ -151,7 +151,9 @@ fn serve_callers(
                 .await_exit()
                 .map(|()| tell_recording(live, transcript, runner)),
             Call::Close => {
-                show(Look::at(live, "at the end".into(), true)?);
+                let mut look = Look::at(live, "at the end".into(), true)?;
+                look.secrets.extend(transcript.passwords(live).clone());
+                show(look);
                 return Ok(());
             }
         };

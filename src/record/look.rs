@@ -1,5 +1,6 @@
 //! What `try` shows of a program at one moment.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -17,8 +18,8 @@ const PULSE_PAUSE: Duration = Duration::from_millis(2);
 pub struct Look {
     pub title: String,
     pub frame: Rc<Frame>,
-    /// What must not show.
-    pub secrets: Vec<String>,
+    /// What must not show, by the names of their variables.
+    pub secrets: BTreeMap<String, String>,
     pub has_settled: bool,
     pub activity: Activity,
 }
@@ -58,7 +59,7 @@ impl Look {
         Ok(Self {
             title,
             frame: live.frame().clone(),
-            secrets: live.secret_values(),
+            secrets: live.secrets().clone(),
             has_settled,
             activity,
         })

@@ -31,7 +31,7 @@ mod user_terminal;
 mod viewer;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::files::{self, WriteError, paths};
 use crate::output::{self, Stdout};
@@ -48,7 +48,7 @@ use recording::{Event, Input, Recording};
 pub use script::Script;
 pub use sessions::Session;
 pub use trial::Trial;
-pub use unsaved::{Program, Unsaved};
+pub use unsaved::{Program, Unsaved, Variable};
 pub use user_terminal::terminal_size;
 pub use viewer::{Print, Viewer};
 
@@ -61,7 +61,7 @@ pub struct Request {
 impl Request {
     /// Found out at once, and not after the user's work.
     fn require_writable(&self) -> Result<(), WriteError> {
-        let staged = files::Staged::new(&self.output, b"");
+        let staged = files::Staged::new(&self.output, "");
         staged
             .map(drop)
             .map_err(|error| WriteError::new(&self.output, error))
@@ -198,7 +198,7 @@ fn save(
     stdout: &mut Stdout,
 ) -> Result<(), RecordError> {
     let output = &draft.unsaved.path;
-    let write = |path: &Path, text: &str| files::write_new(path, text.as_bytes());
+    let write = files::write_new;
     let baselines = draft.baselines().unwrap_or_default();
     let directory = crate::snapshot::directory(output);
     let written = baselines

@@ -42,7 +42,9 @@ impl<'a> Player<'a> {
     pub fn look(&mut self, title: &str) -> Result<(), RunError> {
         let window = self.live.spec().header.settle;
         let has_settled = self.live.settle(window, LONGEST_SETTLING)?;
-        let look = Look::at(self.live, title.into(), has_settled)?;
+        let mut look = Look::at(self.live, title.into(), has_settled)?;
+        look.secrets
+            .extend(self.transcript.passwords(self.live).clone());
         self.transcript.note_end(self.live);
         self.transcript.note_suspension(self.live);
         self.shown = Some(look.clone());

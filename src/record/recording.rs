@@ -101,7 +101,7 @@ pub struct Ending {
     pub output_bytes: u64,
     /// The passwords that were typed, by the names of their variables.
     pub passwords: BTreeMap<String, String>,
-    pub declared_secrets: Vec<String>,
+    pub declared_secrets: BTreeMap<String, String>,
     pub placeholders: Placeholders,
     pub effects: Vec<crate::run::Effect>,
     pub had_files: bool,
@@ -127,18 +127,17 @@ impl Recording {
         !self.ending.last.seen.is_blank() && !self.ending.is_hung_up
     }
 
+    /// By the names of their variables.
+    pub fn secrets(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.ending
+            .passwords
+            .iter()
+            .chain(&self.ending.declared_secrets)
+    }
+
     /// What a run of a spec with these masks would hide.
     pub fn masks_with(&self, own: Vec<Mask>) -> Masks {
-        let Ending {
-            passwords,
-            declared_secrets,
-            placeholders,
-            ..
-        } = &self.ending;
-        let secrets = passwords
-            .values()
-            .chain(declared_secrets)
-            .map(String::as_str);
-        Masks::new(own, secrets).with_automatic(placeholders.masks())
+        let secrets = self.secrets().map(|(_, value)| value.as_str());
+        Masks::new(own, secrets).with_automatic(self.ending.placeholders.masks())
     }
 }

@@ -59,6 +59,19 @@ fn replayed<'a>(baseline: &Baseline, run: &'a Finished) -> Option<&'a String> {
     Some(&update.text)
 }
 
+/// It has the same length and kinds of character, and so meets the same rules for passwords.
+fn another_like(secret: &str) -> String {
+    let next = |character| match character {
+        'z' => 'a',
+        'Z' => 'A',
+        '9' => '0',
+        'a'..'z' | 'A'..'Z' | '0'..'9' => char::from(character as u8 + 1),
+        other => other,
+    };
+    let other: String = secret.chars().map(next).collect();
+    if other == secret { other + "x" } else { other }
+}
+
 fn explain(run: &Finished, copies: usize) -> DraftError {
     let step = run
         .result
@@ -88,7 +101,36 @@ fn explain(run: &Finished, copies: usize) -> DraftError {
 }
 
 impl Replayer<'_, '_> {
+    /// A program may store a secret in any form. Only a run with another shows which files do not depend on it.
+    fn try_other_secrets(&mut self) -> Result<(), DraftError> {
+        let recording = self.draft.recording;
+        let has_written_text = recording
+            .ending
+            .effects
+            .iter()
+            .any(|effect| effect.text.is_some());
+        if self.draft.with_other_secrets.is_none() || !has_written_text {
+            return Ok(());
+        }
+        self.draft.check_only_text();
+        let others = recording
+            .secrets()
+            .map(|(name, value)| (name.clone(), another_like(value)));
+        let options = Options {
+            secrets: others.collect(),
+            deny_warnings: false,
+            ..self.options(&UpdateMode::All)?
+        };
+        let effects = self
+            .run_with(options, 1)?
+            .pop()
+            .map(|run| run.explanation.effects);
+        self.draft.with_other_secrets = Some(effects.unwrap_or_default());
+        Ok(())
+    }
+
     fn refine(&mut self) -> Result<(), DraftError> {
+        self.try_other_secrets()?;
         match self.is_steady() {
             Ok(true) => Ok(()),
             Ok(false) | Err(DraftError::ReplayFailed { .. } | DraftError::Masking(_)) => {
@@ -234,8 +276,12 @@ impl Replayer<'_, '_> {
         Ok(false)
     }
 
-    /// An update starts from no baselines.
     fn run(&self, update: &UpdateMode, copies: usize) -> Result<Vec<Finished>, DraftError> {
+        self.run_with(self.options(update)?, copies)
+    }
+
+    /// An update starts from no baselines.
+    fn options(&self, update: &UpdateMode) -> Result<Options, DraftError> {
         let mut baselines = BTreeMap::new();
         if *update == UpdateMode::Compare {
             baselines.extend(
@@ -245,18 +291,21 @@ impl Replayer<'_, '_> {
                     .map(|baseline| (baseline.name, baseline.text)),
             );
         }
-        let selected = self.draft.select();
-        if let Err(error) = selected.spec {
-            return Err(error.into());
-        }
-        let options = Options {
+        Ok(Options {
             update: update.clone(),
             deny_warnings: self.denies_warnings,
             secrets: self.draft.recording.ending.passwords.clone(),
             unsaved_baselines: Some(baselines),
             notes_effects: *update == UpdateMode::All,
             ..self.draft.unsaved.options()
-        };
+        })
+    }
+
+    fn run_with(&self, options: Options, copies: usize) -> Result<Vec<Finished>, DraftError> {
+        let selected = self.draft.select();
+        if let Err(error) = selected.spec {
+            return Err(error.into());
+        }
         let runs = vec![
             (
                 &selected,

@@ -57,6 +57,7 @@ pub struct Transcript {
     events: Vec<Event>,
     /// For each event, whether the terminal was reading a line without echo.
     at_password_prompt: Vec<bool>,
+    passwords: BTreeMap<String, String>,
     awaited: Vec<String>,
     acted_at: Moment,
     ended_at: Option<Moment>,
@@ -92,6 +93,7 @@ impl Transcript {
             ended_at: None,
             events: Vec::new(),
             at_password_prompt: Vec::new(),
+            passwords: BTreeMap::new(),
             awaited: Vec::new(),
             acted_at: live.now(),
             opening,
@@ -186,6 +188,18 @@ impl Transcript {
         Ok(())
     }
 
+    /// Call once the screen has answered the latest input. Gives all that are known so far, by name.
+    pub fn passwords(&mut self, live: &Live) -> &BTreeMap<String, String> {
+        let latest = self.events.len().saturating_sub(1);
+        typing::join(
+            &self.events[latest..],
+            &self.at_password_prompt[latest..],
+            live.frame(),
+            &mut self.passwords,
+        );
+        &self.passwords
+    }
+
     /// The recording as it stands. It can go on afterwards.
     pub fn so_far(&self, live: &Live) -> (Vec<Event>, Ending) {
         let last = self.event(Input::Snapshot, live);
@@ -202,7 +216,7 @@ impl Transcript {
             bug: live.bug_in_ending(),
             output_bytes: live.output_bytes(),
             passwords,
-            declared_secrets: live.secret_values(),
+            declared_secrets: live.secrets().clone(),
             placeholders: live.placeholders().clone(),
             effects: live.effects(),
             had_files: live.had_files(),

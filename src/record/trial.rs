@@ -167,10 +167,14 @@ impl Gathered {
     }
 
     pub fn into_recording(self) -> Option<Recording> {
-        Some(Recording {
+        let recording = Recording {
             events: self.events,
             ending: self.ending?,
             ended_at: Instant::now(),
-        })
+        };
+        for (name, value) in recording.secrets() {
+            crate::secrets::keep(name, value);
+        }
+        Some(recording)
     }
 }

@@ -9,8 +9,16 @@ use super::{DraftError, Lead, RecordError, command, free_path};
 use crate::files::paths;
 use crate::output::{self, Stdout};
 use crate::run::Options;
-use crate::spec::{NewSpec, NewWorkspace, OUTPUT, RUN_TIMEOUT, SpecError};
+use crate::spec::{Header, NewSpec, NewWorkspace, OUTPUT, RUN_TIMEOUT, SpecError};
 use crate::suite::Selected;
+
+/// Where a variable of the program gets its value.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Variable {
+    Value(String),
+    Inherited,
+    Secret,
+}
 
 /// What the command line says of the program.
 #[derive(Clone, Serialize, Deserialize)]
@@ -19,8 +27,7 @@ pub struct Program {
     pub command: Vec<String>,
     pub base: Option<PathBuf>,
     pub fixture: Option<PathBuf>,
-    /// Without a value, the host's is passed on.
-    pub env: Vec<(String, Option<String>)>,
+    pub env: Vec<(String, Variable)>,
     pub width: Option<u16>,
     pub height: Option<u16>,
     pub is_confined: bool,
@@ -86,12 +93,13 @@ impl Unsaved {
         };
         for (name, value) in &program.env {
             match value {
-                Some(value) => {
+                Variable::Value(value) => {
                     _ = header
                         .env
                         .insert(name.clone(), crate::spec::environment::escape(value))
                 }
-                None => header.inherit_env.push(name.clone()),
+                Variable::Inherited => header.inherit_env.push(name.clone()),
+                Variable::Secret => header.secrets.push(name.clone()),
             }
         }
         if !program.command.is_empty() {
@@ -103,22 +111,47 @@ impl Unsaved {
             header,
             fixture,
         };
-        let base_has_workspace = unsaved
+        let inherited = unsaved
             .without_limits()
             .and_then(|selected| selected.spec)
-            .is_ok_and(|spec| spec.header.workspace.is_some());
-        // A spec's steps must find the directory that they were written for.
-        let needs_workspace = !base_has_workspace && program.lead.is_none();
-        if unsaved.fixture.is_some() || needs_workspace {
-            let fixture = unsaved
-                .fixture
-                .as_ref()
-                .map(|fixture| fixture.name_in_spec.clone());
-            unsaved.header.workspace = Some(NewWorkspace { fixture, cwd: None });
-        }
+            .ok();
+        unsaved.header.workspace =
+            unsaved.workspace_beside(inherited.as_ref().map(|spec| &spec.header), program);
         unsaved.header.confine = program.is_confined.then_some(true);
         unsaved.without_limits()?;
         Ok(unsaved)
+    }
+
+    /// What the spec must add to the `inherited` header to keep the program from the user's own files.
+    fn workspace_beside(
+        &self,
+        inherited: Option<&Header>,
+        program: &Program,
+    ) -> Option<NewWorkspace> {
+        let chosen: Vec<_> = inherited
+            .into_iter()
+            .flat_map(Header::options_set_by_variables)
+            .collect();
+        let own = NewWorkspace {
+            fixture: self
+                .fixture
+                .as_ref()
+                .map(|fixture| fixture.name_in_spec.clone()),
+            home: !chosen.contains(&"home"),
+            temp: !chosen.contains(&"temp"),
+            ..NewWorkspace::default()
+        };
+        match inherited.and_then(|header| header.workspace.as_ref()) {
+            _ if own.fixture.is_some() => Some(own),
+            // A spec's steps must find the directory and the home that they were written for.
+            _ if program.lead.is_some() => None,
+            None => Some(own),
+            Some(base) if base.home >= own.home && base.temp >= own.temp => None,
+            Some(_) => Some(NewWorkspace {
+                extends: true,
+                ..own
+            }),
+        }
     }
 
     /// Nobody knows yet how long the user will take, or how much the program will write.
@@ -141,8 +174,8 @@ impl Unsaved {
     pub fn place(&self) -> &'static str {
         match (&self.fixture, &self.header.workspace) {
             (Some(_), _) => "a copy of the fixture",
-            (None, Some(_)) => "an empty directory",
-            (None, None) => "the directory that the base gives it",
+            (None, Some(workspace)) if !workspace.extends => "an empty directory",
+            (None, _) => "the directory that the base gives it",
         }
     }
 

@@ -50,6 +50,9 @@ impl<'a> Viewer<'a> {
             }
             Update::Earlier(look) => self.previous.clone_from(look),
             Update::Look(look) => {
+                for (name, value) in &look.secrets {
+                    crate::secrets::keep(name, value);
+                }
                 let earlier = self.previous.replace(look.clone());
                 let earlier = earlier.filter(|_| self.print == Print::Changes);
                 let lines = describe(
@@ -79,7 +82,7 @@ impl<'a> Viewer<'a> {
 fn describe(look: &Look, earlier: Option<&Frame>, lists_styles: bool) -> Lines {
     let mut screen = Listing {
         frame: &look.frame,
-        masks: Masks::new(Vec::new(), look.secrets.iter().map(String::as_str)),
+        masks: Masks::new(Vec::new(), look.secrets.values().map(String::as_str)),
         lists_styles,
         lines: Lines::default(),
     };
@@ -265,7 +268,7 @@ mod tests {
         let look = Look {
             title: String::new(),
             frame: screen(after),
-            secrets: vec!["hunter2".into()],
+            secrets: [("PASSWORD".into(), "hunter2".into())].into(),
             has_settled: true,
             activity: Activity::Busy,
         };

@@ -56,7 +56,11 @@ pub fn write(suite: &Suite, run_directory: &Path) -> Result<(), WriteError> {
             text += &line;
         }
     }
-    files::write_atomically(&run_directory.join(NAME), text.as_bytes())
+    files::write_own(&run_directory.join(NAME), files::Kind::Details, &text)
+}
+
+pub fn require_replaceable(run_directory: &Path) -> Result<(), WriteError> {
+    files::require_replaceable(&run_directory.join(NAME), files::Kind::Details)
 }
 
 /// By digest. What cannot be read is left out, and the page then says less.

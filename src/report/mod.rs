@@ -385,7 +385,7 @@ impl Format {
         let text = self
             .render(suite)
             .map_err(|error| WriteError::new(path, error))?;
-        files::write_atomically(path, text.as_bytes())
+        files::write_own(path, files::Kind::Report, &text)
     }
 }
 

@@ -12,6 +12,7 @@ use crate::snapshot::{self, MAX_BASELINE_BYTES, Update};
 
 /// Where the latest review waits for `--accept`. No search for specs looks there.
 const PENDING: &str = "artifacts/playtestr-review.json";
+const SHORTEST_ID: usize = 6;
 const MAX_PENDING_BYTES: u64 = 256 << 20;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -38,6 +39,9 @@ pub struct Item {
     pub edits: Vec<Edit>,
     /// The row of a screen on which a new text was found, if it holds more than that.
     pub row: Option<String>,
+    /// What else it takes with it.
+    #[serde(default)]
+    pub cautions: Vec<String>,
     pub is_accepted: bool,
 }
 
@@ -69,14 +73,38 @@ fn read_exactly(path: &Path) -> Result<Option<String>, ReviewError> {
 
 impl Item {
     /// It stands for all that the item would write, so that one from an earlier review accepts nothing unseen.
-    pub fn id(&self) -> String {
+    fn digest(&self) -> String {
         let written: Vec<_> = self
             .edits
             .iter()
             .map(|edit| (&edit.path, edit.line, &edit.old_lines, &edit.new_lines))
             .collect();
-        crate::text::hex(&Sha256::digest(serde_json::to_vec(&written).unwrap_or_default())[..3])
+        crate::text::hex(&Sha256::digest(
+            serde_json::to_vec(&written).unwrap_or_default(),
+        ))
     }
+}
+
+/// The start of each digest: as short as it can be, and no other's.
+fn shortest_ids(digests: &[String]) -> Vec<String> {
+    let mut sorted: Vec<_> = digests.iter().collect();
+    sorted.sort();
+    let id_of = |digest: &String| {
+        let at = sorted.partition_point(|other| *other < digest);
+        let neighbours = [at.checked_sub(1), Some(at + 1)]
+            .into_iter()
+            .filter_map(|at| sorted.get(at?));
+        let shared = neighbours.map(|other| {
+            other
+                .bytes()
+                .zip(digest.bytes())
+                .take_while(|(one, own)| one == own)
+                .count()
+        });
+        let length = shared.max().map_or(0, |shared| shared + 1);
+        digest[..length.clamp(SHORTEST_ID, digest.len())].to_string()
+    };
+    digests.iter().map(id_of).collect()
 }
 
 impl Review {
@@ -109,6 +137,7 @@ impl Review {
                 is_of_a_spec,
                 edits: Vec::new(),
                 row: None,
+                cautions: Vec::new(),
                 is_accepted: false,
             });
         }
@@ -117,6 +146,11 @@ impl Review {
             item.edits.push(edit);
         }
         item
+    }
+
+    /// One for each item.
+    pub fn ids(&self) -> Vec<String> {
+        shortest_ids(&self.items.iter().map(Item::digest).collect::<Vec<_>>())
     }
 
     pub fn left(&self) -> usize {
@@ -187,12 +221,17 @@ impl Review {
         serde_json::from_str(&text).map_err(|_| ReviewError::NothingPending)
     }
 
+    pub fn require_room() -> Result<(), WriteError> {
+        files::require_replaceable(Path::new(PENDING), files::Kind::Review)
+    }
+
     /// Call only once every item has been shown.
     pub fn keep_pending(&self) -> Result<(), WriteError> {
         if self.left() == 0 {
             return Self::forget_pending();
         }
-        files::write_atomically(
+        Self::require_room()?;
+        files::rewrite(
             Path::new(PENDING),
             &serde_json::to_vec(self).unwrap_or_default(),
         )
@@ -206,4 +245,10 @@ impl Review {
             Err(_) => Ok(()),
         }
     }
+}
+
+#[test]
+fn ids_grow_until_they_differ() {
+    let digests = ["abcdef012", "123456789", "abcdef034"].map(String::from);
+    assert_eq!(shortest_ids(&digests), ["abcdef01", "123456", "abcdef03"]);
 }

@@ -62,8 +62,8 @@ fn answer_to(question: &str, stdout: &mut Stdout) -> io::Result<Answer> {
 /// Gives the indexes of the accepted items.
 pub fn ask(review: &Review, stdout: &mut Stdout) -> Result<Vec<usize>, ReviewError> {
     let mut accepted = Vec::new();
-    for (index, item) in review.items.iter().enumerate() {
-        stdout.print(&show(item));
+    for (index, (id, item)) in review.ids().iter().zip(&review.items).enumerate() {
+        stdout.print(&show(id, item));
         let question = format!(
             "{} of {}: [a] accept  [r] reject  [s] skip  [q] skip the rest ",
             index + 1,

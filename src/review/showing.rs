@@ -4,7 +4,7 @@ use anstyle::Style;
 
 use super::items::{Edit, Item};
 use crate::files::paths;
-use crate::output::{BOLD, CYAN, DIM, GREEN, Lines, PLAIN, RED};
+use crate::output::{BOLD, CYAN, DIM, GREEN, Lines, PLAIN, RED, YELLOW};
 use crate::report::console::show_invisible;
 use crate::snapshot::marks;
 use crate::text::counted;
@@ -35,7 +35,7 @@ fn add_lines(sign: &str, color: Style, own: &[String], others: &[String], lines:
     }
 }
 
-pub fn show(item: &Item) -> Lines {
+pub fn show(id: &str, item: &Item) -> Lines {
     let mut files: Vec<_> = item.edits.iter().map(|edit| &edit.path).collect();
     files.sort();
     files.dedup();
@@ -44,7 +44,7 @@ pub fn show(item: &Item) -> Lines {
         false => format!(" a change in {}", counted(files.len(), "baseline")),
     };
     let mut lines = Lines::default();
-    lines.add(&[(BOLD, &format!("[{}]", item.id())), (PLAIN, &title)]);
+    lines.add(&[(BOLD, &format!("[{id}]")), (PLAIN, &title)]);
     let is_alike = |one: &Edit, other: &Edit| {
         one.old_lines == other.old_lines && one.new_lines == other.new_lines
     };
@@ -69,6 +69,9 @@ pub fn show(item: &Item) -> Lines {
     }
     if let Some(row) = &item.row {
         lines.add(&[(DIM, "  on the screen: "), (PLAIN, row)]);
+    }
+    for caution in &item.cautions {
+        lines.add(&[(YELLOW, "  caution: "), (PLAIN, caution)]);
     }
     lines
 }

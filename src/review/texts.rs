@@ -71,6 +71,31 @@ fn with_absences(run: Run) -> Vec<Rewording> {
     all
 }
 
+/// The steps that say of more or less than the old text that it is absent. Nobody knows what they should say now.
+fn absences_made_void(runs: &[Run], Rewording { old, new, .. }: &Rewording) -> Vec<String> {
+    let is_void = |part: &Matcher| match (text_of(part), part) {
+        (Some(text), _) => {
+            text != old && ((old.contains(text) && !new.contains(text)) || text.contains(old))
+        }
+        (None, Matcher::Content(search)) => search.pattern.is_in(old) && !search.pattern.is_in(new),
+        (None, _) => false,
+    };
+    let has_void_part = |step: &&Step| {
+        let is_negated = matches!(step.action, Action::ExpectNot(_));
+        let mut parts = step.action.matcher().into_iter().flat_map(Matcher::parts);
+        parts.any(|part| (is_negated || part.is_absence()) && is_void(part))
+    };
+    let steps = runs.iter().flat_map(|(selected, _)| steps_of(selected));
+    let caution = |step: &Step| {
+        format!(
+            "{}: {} is about the old text, and could then never fail; change it by hand",
+            origin_of(step),
+            step.action_in_words()
+        )
+    };
+    steps.filter(has_void_part).map(caution).collect()
+}
+
 /// Where the step's text is written.
 fn origin_of(step: &Step) -> &spec::Location {
     step.definitions.last().unwrap_or(&step.location)
@@ -87,7 +112,8 @@ impl Review {
             let selected = run.0;
             for rewording in with_absences(run) {
                 let (old, new) = (quote(&rewording.old), quote(&rewording.new));
-                if !self.add_rewording(selected, &rewording)? {
+                let cautions = absences_made_void(runs, &rewording);
+                if !self.add_rewording(selected, &rewording, cautions)? {
                     problems.push(format!(
                         "{}: {old} is now {new}, but comes from variables that have other uses; change it by hand.",
                         selected.shown
@@ -125,6 +151,7 @@ impl Review {
             new,
             row,
         }: &Rewording,
+        cautions: Vec<String>,
     ) -> Result<bool, ReviewError> {
         let step = selected
             .spec
@@ -174,6 +201,9 @@ impl Review {
             },
         );
         item.row = item.row.take().or(row.clone());
+        item.cautions.extend(cautions);
+        item.cautions.sort();
+        item.cautions.dedup();
         Ok(true)
     }
 }

@@ -64,7 +64,7 @@ pub struct Options {
     pub deny_warnings: bool,
     /// What the program does to its files is noted.
     pub notes_effects: bool,
-    /// The program is watched as if it had a `survives` step, and has a temporary home and temp.
+    /// The program is watched as if it had a `survives` step.
     pub is_exploring: bool,
     /// Any step may follow those of the spec, so the terminal keeps what any step could need.
     pub is_open_ended: bool,

@@ -27,25 +27,41 @@ pub struct Masks {
     /// For values that playtestr itself made up, such as the workspace's path.
     automatic: Vec<Mask>,
     own: Vec<Mask>,
-    /// Longest first. A secret with tabs or several lines is drawn in pieces, so each piece is one.
+    /// Longest first, with their encodings. A secret with tabs or several lines is drawn in pieces, so each piece is one.
     secrets: Vec<String>,
+    /// The texts of which pieces are hidden too, each with the shortest such piece.
+    wholes: Vec<(String, usize)>,
 }
 
 impl Masks {
     pub fn new<'a>(own: Vec<Mask>, secrets: impl IntoIterator<Item = &'a str>) -> Self {
-        let pieces = secrets
-            .into_iter()
+        let values: Vec<_> = secrets.into_iter().collect();
+        let pieces = values
+            .iter()
             .flat_map(|secret| secret.split(char::is_control))
             .map(str::trim);
         let mut secrets: Vec<String> = pieces
             .filter(|piece| !piece.is_empty())
             .map(String::from)
             .collect();
+        let mut wholes: Vec<_> = secrets
+            .iter()
+            .map(|secret| (secret.clone(), secrets::MIN_PIECE))
+            .collect();
+        let encoded: Vec<_> = values
+            .into_iter()
+            .flat_map(crate::secrets::encodings)
+            .collect();
+        if !encoded.is_empty() {
+            wholes.push((encoded.join("\0"), secrets::MIN_ENCODED_PIECE));
+        }
+        secrets.extend(encoded);
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         Self {
             automatic: Vec::new(),
             own,
             secrets,
+            wholes,
         }
     }
 
@@ -53,10 +69,15 @@ impl Masks {
         Self { automatic, ..self }
     }
 
+    pub fn has_secrets(&self) -> bool {
+        !self.secrets.is_empty()
+    }
+
     /// For evidence of what was really on the screen.
     pub fn secrets_only(&self) -> Self {
         Self {
             secrets: self.secrets.clone(),
+            wholes: self.wholes.clone(),
             ..Self::default()
         }
     }
@@ -91,11 +112,11 @@ impl Masks {
         for secret in &self.secrets {
             masked.replace(ranges_of(&masked.text, secret), |_| REDACTED.into());
         }
-        for secret in &self.secrets {
+        for (secret, shortest) in &self.wholes {
             let (mut offsets, characters): (Vec<usize>, Vec<char>) =
                 masked.text.char_indices().unzip();
             offsets.push(masked.text.len());
-            let pieces = secrets::pieces(&characters, secret);
+            let pieces = secrets::pieces(&characters, secret, *shortest);
             masked.replace(
                 pieces
                     .iter()
@@ -276,9 +297,9 @@ impl Masks {
             .iter()
             .flat_map(|secret| find_pattern(&stream, &Pattern::Text(secret.clone())));
         let pieces = self
-            .secrets
+            .wholes
             .iter()
-            .flat_map(|secret| secrets::pieces(&text, &composed(secret)));
+            .flat_map(|(secret, shortest)| secrets::pieces(&text, &composed(secret), *shortest));
         let drawn = |piece: std::ops::Range<usize>| {
             piece
                 .filter(|&at| text[at] != '\n')

@@ -46,6 +46,47 @@ pub fn find_new<'a>(
     matches
 }
 
+/// What stands before and after a match in its row, but for spaces and figures.
+fn neighbours(frame: &Frame, cells: &[Position]) -> Option<[String; 2]> {
+    let (&(first_row, first), &(last_row, last)) = (cells.first()?, cells.last()?);
+    let sides = [
+        frame.rows[first_row].text_in(0..first),
+        frame.rows[last_row].text_in(last + 1..frame.rows[last_row].len()),
+    ];
+    Some(sides.map(|side| {
+        side.replace(
+            |character: char| character == ' ' || character.is_numeric(),
+            "",
+        )
+    }))
+}
+
+/// Whether a match is one of `old` that has moved along its row, together with the text on one side of it.
+pub fn has_moved_sideways(
+    cells: &[Position],
+    now: &Frame,
+    old: &Frame,
+    search: &Search,
+    typed: &str,
+) -> bool {
+    let line_of = |frame, cells| place(frame, cells).map(|(line, _)| line);
+    let in_line = |frame| {
+        let mut matches = find(frame, search, usize::MAX);
+        matches.retain(|other| place(frame, other).map(|(line, _)| line) == line_of(now, cells));
+        matches
+    };
+    let (earlier, Some([before, after])) = (in_line(old), neighbours(now, cells)) else {
+        return false;
+    };
+    let is_same = |earlier: &Match| {
+        text_of(old, earlier) == text_of(now, cells)
+            && !is_input_line(&phrase_around(old, earlier), typed.trim())
+            && neighbours(old, earlier)
+                .is_some_and(|[left, right]| left == before || right == after)
+    };
+    in_line(now).len() <= earlier.len() && earlier.iter().any(is_same)
+}
+
 /// A match with the words around it, as far as a gap or a frame's line.
 pub fn phrase_around(frame: &Frame, cells: &[Position]) -> String {
     let (Some(&(first_row, first_col)), Some(&(last_row, last_col))) =

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 /// A shorter piece is hidden only as part of the whole secret.
-const MIN_PIECE: usize = 6;
+pub const MIN_PIECE: usize = 6;
+/// An encoded one has fewer kinds of character, so more pieces match by chance.
+pub const MIN_ENCODED_PIECE: usize = 12;
 /// A piece that stands alone as a word of at most this many letters is the program's own, as in `password:`.
 const MAX_ORDINARY_WORD: usize = 8;
 
@@ -14,12 +16,12 @@ fn is_filler(character: char) -> bool {
 }
 
 /// The ranges of `text` that show a piece of `secret`, in order.
-pub fn pieces(text: &[char], secret: &str) -> Vec<Range<usize>> {
+pub fn pieces(text: &[char], secret: &str, shortest: usize) -> Vec<Range<usize>> {
     let secret: Vec<char> = secret
         .chars()
         .filter(|&character| !is_filler(character))
         .collect();
-    let known: HashSet<&[char]> = secret.windows(MIN_PIECE).collect();
+    let known: HashSet<&[char]> = secret.windows(shortest).collect();
     let (indexes, letters): (Vec<usize>, Vec<char>) = text
         .iter()
         .copied()
@@ -28,11 +30,11 @@ pub fn pieces(text: &[char], secret: &str) -> Vec<Range<usize>> {
         .unzip();
     let mut found: Vec<Range<usize>> = Vec::new();
     for (at, _) in letters
-        .windows(MIN_PIECE)
+        .windows(shortest)
         .enumerate()
         .filter(|(_, window)| known.contains(window))
     {
-        let piece = indexes[at]..indexes[at + MIN_PIECE - 1] + 1;
+        let piece = indexes[at]..indexes[at + shortest - 1] + 1;
         match found.last_mut() {
             Some(last) if piece.start < last.end => last.end = piece.end,
             _ => found.push(piece),

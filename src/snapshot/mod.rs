@@ -92,10 +92,10 @@ struct Replacement {
 
 fn stage(update: &Update, batch_size: usize) -> io::Result<Replacement> {
     let path = paths::resolve(&update.path);
-    let new = Staged::new(&path, update.text.as_bytes())?.durable()?;
+    let new = Staged::verbatim(&path, update.text.as_bytes())?.durable()?;
     let mut old = None;
     if batch_size > 1 && path.exists() {
-        old = Some(Staged::new(&path, &files::read(&path, MAX_BASELINE_BYTES)?)?.durable()?);
+        old = Some(Staged::verbatim(&path, &files::read(&path, MAX_BASELINE_BYTES)?)?.durable()?);
     }
     Ok(Replacement { path, new, old })
 }

@@ -34,6 +34,8 @@ pub struct Step {
     pub is_one_write: bool,
     /// It is an `expect_not` that also passes once its box has plainly closed.
     pub lets_box_close: bool,
+    /// Its baseline of a file has no sign for a carriage return, and none at the end of a line.
+    pub hides_returns: bool,
 }
 
 impl Step {
@@ -52,6 +54,7 @@ impl Step {
             as_written: None,
             is_one_write: false,
             lets_box_close: false,
+            hides_returns: false,
         }
     }
 

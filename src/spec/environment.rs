@@ -40,15 +40,22 @@ pub fn canonical_name(name: &str) -> String {
     }
 }
 
-/// The workspace option that sets this variable.
-pub fn managed_by(workspace: &WorkspaceSpec, name: &str) -> Option<&'static str> {
+/// The workspace option that would set this variable.
+pub fn option_that_sets(name: &str) -> Option<&'static str> {
     let name = canonical_name(name);
-    let in_home =
-        HOME.iter().any(|(known, _)| *known == name) || SPLIT_HOME.contains(&name.as_str());
-    let in_temp = TEMP.contains(&name.as_str());
-    (workspace.home && in_home)
-        .then_some("home")
-        .or((workspace.temp && in_temp).then_some("temp"))
+    if HOME.iter().any(|(known, _)| *known == name) || SPLIT_HOME.contains(&name.as_str()) {
+        Some("home")
+    } else {
+        TEMP.contains(&name.as_str()).then_some("temp")
+    }
+}
+
+/// The same, if the workspace has that option.
+pub fn managed_by(workspace: &WorkspaceSpec, name: &str) -> Option<&'static str> {
+    match option_that_sets(name)? {
+        "home" => workspace.home.then_some("home"),
+        option => workspace.temp.then_some(option),
+    }
 }
 
 /// A template that expands to exactly `text`.

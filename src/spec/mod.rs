@@ -86,6 +86,16 @@ impl Header {
             .is_none_or(|systems| systems.iter().any(|system| system == crate::host::os()))
     }
 
+    /// Those of `home` and `temp` for which the spec has chosen a directory itself, by setting a variable.
+    pub fn options_set_by_variables(&self) -> impl Iterator<Item = &'static str> {
+        let names = self
+            .env
+            .iter()
+            .map(|(name, _)| name)
+            .chain(&self.inherit_env);
+        names.filter_map(|name| environment::option_that_sets(name))
+    }
+
     pub fn timeout_of(&self, step: &Step) -> Duration {
         let is_command = matches!(step.action, Action::Run(_) | Action::Service(_));
         step.timeout.unwrap_or(if is_command {
@@ -116,6 +126,41 @@ impl Spec {
     pub fn baseline_names(&self) -> impl Iterator<Item = &str> {
         self.all_steps()
             .flat_map(|step| step.action.baseline_names())
+    }
+
+    /// The other host variables that reach the program. Their values are hidden too, unless they are plainly no secrets.
+    pub fn passed_on_names(&self) -> impl Iterator<Item = &str> {
+        let Header {
+            inherit_env,
+            needs,
+            version,
+            ..
+        } = &self.header;
+        let inherited: &[String] = if version.is_classic() {
+            &[]
+        } else {
+            inherit_env
+        };
+        inherited
+            .iter()
+            .chain(&needs.host_variables)
+            .map(String::as_str)
+    }
+
+    /// The values of both kinds that are to be hidden, by name.
+    pub fn hidden_values(
+        &self,
+        lookup: impl Fn(&str) -> Option<String>,
+    ) -> BTreeMap<String, String> {
+        let with_value = |name: &str| Some((name.to_string(), lookup(name)?));
+        let passed_on = self
+            .passed_on_names()
+            .filter_map(with_value)
+            .filter(|(name, value)| !crate::secrets::is_plainly_public(name, value));
+        self.secret_names()
+            .filter_map(with_value)
+            .chain(passed_on)
+            .collect()
     }
 
     /// The host variables whose values must not show.

@@ -15,6 +15,7 @@ pub enum Weakness {
     AbsentBeforeAnythingSeen,
     NeverThere,
     CutOffByResize,
+    MadeByResize,
     OnlyEcho,
     FitsBlankScreen,
     LiteralPath,
@@ -46,6 +47,7 @@ impl Weakness {
             Self::CutOffByResize => {
                 "passes because the resize cut the text off, whatever the target does"
             }
+            Self::MadeByResize => "is met by what the resize itself has made of the screen",
             Self::OnlyEcho => "is met by the terminal's own echo of the submitted line",
             Self::OnlyInputLine => {
                 "is met by the submitted line, where the target shows it after its prompt"
@@ -91,7 +93,7 @@ impl Weakness {
             Self::LineModesUnchecked => "Check \"restored\" on Linux or macOS too.",
             Self::AbsentBeforeAnythingSeen => "Put it after an \"expect\" of the last thing drawn, or after \"exit\".",
             Self::NeverThere => "Give the earlier \"expect\" the same region and style.",
-            Self::CutOffByResize => "Expect what the target draws at the new size instead.",
+            Self::CutOffByResize | Self::MadeByResize => "Expect what the target draws at the new size instead.",
             Self::AlreadyGone => "Expect it again first. To say that it stays away, use \"count\": 0.",
             Self::NothingPressed => "Say how the row looks once it is reached, with a \"style\" or its marker.",
             Self::OwnWrite => "Check for what only the target would write.",

@@ -96,7 +96,7 @@ fn add_go(steps: &mut Steps, module: &Path) {
     if paths::parent(module) != project.root() && module.with_extension("sum").is_file() {
         inputs.push(("cache-dependency-path", &sums));
     }
-    steps.uses("actions/setup-go@v6", &inputs);
+    steps.uses("actions/setup-go@v7", &inputs);
     steps.invite_change("go.mod");
     steps.run("go build -o bin/ ./...");
 }

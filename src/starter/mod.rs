@@ -32,7 +32,7 @@ fn write_unless_there(path: &Path, contents: &str, stdout: &mut Stdout) -> Resul
             paths::display(path)
         ));
     } else {
-        files::write_new(path, contents.as_bytes())?;
+        files::write_new(path, contents)?;
         stdout.line(&format!("Wrote {}", paths::display(path)));
     }
     Ok(())
@@ -114,7 +114,7 @@ pub fn ignore_evidence(project: &Project, stdout: &mut Stdout) -> Result<(), Wri
     for line in ["# playtestr's evidence"].iter().chain(&missing) {
         contents.extend(line.bytes().chain(line_end.bytes()));
     }
-    files::write_atomically(path, &contents)?;
+    files::rewrite(path, &contents)?;
     stdout.line("Added playtestr's evidence to .gitignore");
     Ok(())
 }

@@ -64,22 +64,26 @@ fn set_up_node(steps: &mut Steps) {
             declares_node,
         )
         .or_else(|| project.nearest(&["package.json"], declares_node));
-    match file {
-        Some(file) => steps.uses(
-            "actions/setup-node@v6",
-            &[("node-version-file", &project.path_from_root(&file))],
-        ),
-        None => steps.uses("actions/setup-node@v6", &[("node-version", "lts/*")]),
-    }
+    let file = file.map(|file| project.path_from_root(&file));
+    let version = match &file {
+        Some(file) => ("node-version-file", file.as_str()),
+        None => ("node-version", "lts/*"),
+    };
+    // Its cache fails for a project that names npm as its manager, and has no lock file at the root.
+    steps.uses(
+        "actions/setup-node@v7",
+        &[version, ("package-manager-cache", "false")],
+    );
 }
 
-/// The newest pnpm that keeps a lock file of this format as it is.
+/// The newest pnpm that installs from a lock file of this format, and keeps it as it is.
 fn pnpm_for(lock: &str) -> &'static str {
     let format = compiled(r"lockfileVersion: '?([0-9]+)").captures(lock);
     match format.as_ref().map(|found| &found[1]) {
         Some("5") => "7",
         Some("6") => "8",
-        _ => "latest",
+        // Later ones refuse to install a dependency with a build script that the project has not approved.
+        _ => "10",
     }
 }
 

@@ -18,16 +18,16 @@ fn set_up_python(steps: &mut Steps) {
     });
     match file {
         Some(file) => steps.uses(
-            "actions/setup-python@v6",
+            "actions/setup-python@v7",
             &[("python-version-file", &project.path_from_root(&file))],
         ),
-        None => steps.uses("actions/setup-python@v6", &[("python-version", "3.x")]),
+        None => steps.uses("actions/setup-python@v7", &[("python-version", "3.x")]),
     }
 }
 
 /// uv finds the declared Python by itself.
 fn add_uv(steps: &mut Steps) {
-    steps.uses("astral-sh/setup-uv@v7", &[]);
+    steps.uses("astral-sh/setup-uv@v10.3.0", &[]);
     steps.invite_change("pyproject.toml");
     steps.run("uv sync --locked");
     steps.add_to_path(&format!("uv run --no-sync {FIND_SCRIPTS}"));

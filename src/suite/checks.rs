@@ -2,14 +2,12 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::evidence::{EVIDENCE_SUFFIXES, adjacent_path};
 use super::{Outputs, Selected, SuiteError};
 use crate::files::{self, FileId, paths};
 use crate::run::UpdateMode;
-use crate::spec::MAX_SPEC_BYTES;
 
 /// Paths that are spoken for, each with words for what it is.
 #[derive(Default)]
@@ -84,19 +82,41 @@ impl Claims {
         })
     }
 
+    /// The one check of a file that a flag names.
+    pub fn take_destination(
+        &mut self,
+        path: &Path,
+        flag: &str,
+        kind: files::Kind,
+    ) -> Result<(), SuiteError> {
+        self.take(path, flag)?;
+        files::require_replaceable(path, kind).map_err(|foreign| {
+            // In `--report tests/*.json` the shell makes the first spec the report's name.
+            let selected = Selected::load(path);
+            if selected.declared.has_steps || selected.is_base {
+                SuiteError::WouldReplaceSpec {
+                    flag: flag.into(),
+                    path: paths::display(path),
+                }
+            } else {
+                foreign.into()
+            }
+        })
+    }
+
     fn take(&mut self, path: &Path, role: &str) -> Result<(), SuiteError> {
         self.require_free(path, role)
             .map(|()| self.claim(path, role))
     }
 }
 
-/// `reports` are the files that flags name, each with its flag.
+/// `claims` are the inputs. `reports` are the files that flags name, each with its flag.
 pub fn destinations(
+    mut claims: Claims,
     specs: &[Selected],
     outputs: &Outputs,
     reports: &[(&str, &Path)],
 ) -> Result<(), SuiteError> {
-    let mut claims = Claims::of_inputs(specs);
     for (flag, root) in [
         ("--artifacts-dir", &outputs.artifacts_root),
         ("--update-to", &outputs.update_to),
@@ -146,43 +166,9 @@ pub fn destinations(
                 .or_insert_with(|| format!("the directory of {flag}"));
         }
     }
-    reports.iter().try_for_each(|(flag, path)| {
-        claims
-            .take(path, flag)
-            .and_then(|()| require_no_spec(path, flag))
-    })
-}
-
-/// In `--report tests/*.json` the shell makes the first spec the report's name, and so takes it out of the selection.
-pub fn require_no_spec(path: &Path, flag: &str) -> Result<(), SuiteError> {
-    if path.is_file() && may_be_spec(path) {
-        return Err(SuiteError::WouldReplaceSpec {
-            flag: flag.into(),
-            path: paths::display(path),
-        });
-    }
-    Ok(())
-}
-
-/// A spec that cannot be read, for a stray comma or its encoding, is still someone's work.
-fn may_be_spec(path: &Path) -> bool {
-    let mut start = Vec::new();
-    let _ = files::open_without_blocking(path)
-        .and_then(|file| file.take(MAX_SPEC_BYTES).read_to_end(&mut start));
-    let ascii: String = start
-        .into_iter()
-        .filter(u8::is_ascii_graphic)
-        .map(char::from)
-        .collect();
-    let is_report = ascii.starts_with(['<', '#']) || ascii.contains("\"report_version\":");
-    let has_field = |name: &str| ascii.replace(['"', '\''], "").contains(&format!("{name}:"));
-    let selected = Selected::load(path);
-    selected.declared.has_steps
-        || selected.is_base
-        || (!is_report
-            && ["steps", "command", "extends", "version"]
-                .into_iter()
-                .any(has_field))
+    reports
+        .iter()
+        .try_for_each(|(flag, path)| claims.take_destination(path, flag, files::Kind::Report))
 }
 
 pub fn updates(specs: &[Selected], mode: &UpdateMode) -> Result<(), SuiteError> {

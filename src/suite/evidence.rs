@@ -224,7 +224,7 @@ impl Outputs {
                 run.join(artifact_name(selected))
             });
         let path = adjacent_path(&stem, suffix);
-        let written = Staged::new(&path, contents.as_bytes()).and_then(Staged::commit);
+        let written = Staged::new(&path, contents).and_then(Staged::commit);
         written.map_err(|error| io::Error::other(WriteError::new(&path, error)))?;
         Ok(path)
     }

@@ -60,7 +60,7 @@ impl Job for SpecJob {
         let header = &start.spec.header;
         let trace = observers::shared(Trace::new(header.terminal, header.size));
         let screens = observers::shared(StepScreens::default());
-        // A secret can be split over any number of a trace's events.
+        // A program may show a password's characters one at a time.
         if task.trace.is_some() && start.spec.secret_names().next().is_none() {
             start.observers.push(trace.clone());
         }

@@ -26,6 +26,8 @@ pub use tally::Runs;
 /// Why a suite is not started.
 #[derive(Debug, thiserror::Error)]
 pub enum SuiteError {
+    #[error(transparent)]
+    Destination(#[from] crate::files::WriteError),
     #[error("a path is empty; name a spec or a directory")]
     EmptyPath,
     #[error("cannot select {path}: {cause}")]

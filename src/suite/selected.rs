@@ -120,7 +120,12 @@ impl Selected {
             }
         });
         match &spec {
-            Ok(spec) => declared.baseline_names = spec.baseline_names().map(String::from).collect(),
+            Ok(spec) => {
+                declared.baseline_names = spec.baseline_names().map(String::from).collect();
+                for (name, value) in spec.hidden_values(|name| std::env::var(name).ok()) {
+                    crate::secrets::keep(&name, &value);
+                }
+            }
             Err(_) => {
                 declared.baseline_names = Declared::guess_baseline_names(&sources[0]);
                 // A search may come upon many large files that are no specs.

@@ -12,10 +12,15 @@ type Kind = (
     &'static [(&'static str, &'static str)],
     &'static [&'static str],
 );
-const KINDS: [Kind; 12] = [
+const KINDS: [Kind; 13] = [
     (
         &[("package.json", PACKAGE), ("package-lock.json", "{}")],
-        &["run: npm ci", "run: npm run build", "lts/*"],
+        &[
+            "run: npm ci",
+            "run: npm run build",
+            "lts/*",
+            "package-manager-cache: ",
+        ],
     ),
     (
         &[("package.json", "\u{feff}{\"engines\": {\"node\": \"22\"}}")],
@@ -33,6 +38,13 @@ const KINDS: [Kind; 12] = [
             "pnpm run build",
             "DIR/.nvmrc",
         ],
+    ),
+    (
+        &[
+            ("package.json", PACKAGE),
+            ("pnpm-lock.yaml", "lockfileVersion: '9.0'\n"),
+        ],
+        &["pnpm@10\n"],
     ),
     (
         &[

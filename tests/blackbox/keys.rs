@@ -48,8 +48,9 @@ fn a_failure_after_a_chord_that_was_sent_as_enter_says_so() {
             .exits(1)
             .says(&format!("{chord} was sent as plain Enter"));
         Project::new()
-            .test_with("--deny-warnings", expecting("submitted"))
-            .passes();
+            .test(expecting("submitted"))
+            .passes()
+            .says("cannot tell from a plainer key");
     }
 }
 
@@ -142,7 +143,7 @@ fn keys_pastes_and_mouse_events_arrive_in_the_targets_protocol() {
         (
             sgr,
             mouse(json!({"action": "drag", "to": {"row": 2, "col": 9}})),
-            r"\x1b[<0;3;1M\x1b[<32;9;2M\x1b[<0;9;2m",
+            r"\x1b[<0;3;1M\x1b[<32;4;1M\x1b[<32;5;1M\x1b[<32;6;2M\x1b[<32;7;2M\x1b[<32;8;2M\x1b[<32;9;2M\x1b[<0;9;2m",
         ),
         (
             sgr,

@@ -50,6 +50,8 @@ mod recordings;
 mod review;
 mod saved_reports;
 mod scaling;
+#[cfg(target_os = "linux")] // They run `explore`.
+mod secrets;
 mod selection;
 #[cfg(unix)] // Windows has none.
 mod sessions;
@@ -67,6 +69,8 @@ mod trap_cases;
 mod traps;
 #[cfg(unix)] // They need `sh` and `stty`.
 mod trying;
+#[cfg(target_os = "linux")] // They run `explore`.
+mod users_files;
 #[cfg(unix)] // Named pipes, signals, and bytes that ConPTY would rewrite.
 mod verdicts;
 mod version3;

@@ -72,7 +72,7 @@ fn an_update_shows_each_diff_that_it_writes() {
 fn limits_apply_to_the_shard_and_later_versions_may_have_more_steps() {
     let project = Project::new();
     let long = |version| spec(version, sh("true"), vec![json!({"exit": 0}); 1_000].into());
-    (0..13).for_each(|number| _ = project.spec(&format!("old/{number}.json"), long(3)));
+    (0..13).for_each(|number| _ = project.spec(&format!("old/{number}.json"), long(1)));
     project.run("test --list old").exits(2).says("10,000 steps");
     assert_eq!(project.list("--shard 1/8 old").len(), 2);
     (0..50).for_each(|number| _ = project.spec(&format!("new/{number}.json"), long(4)));

@@ -207,3 +207,21 @@ fn recording_a_crash_gives_a_warning() {
         .exits(0)
         .says("the program crashed (killed by SIGSEGV), and the spec expects that");
 }
+
+#[test]
+fn a_file_that_is_named_after_today_is_not_expected_tomorrow() {
+    let project = Project::new();
+    let script = "touch backup-$(date +%Y%m%d%H).txt r-$(date +%b-%d).txt; ls";
+    project
+        .run(&format!(
+            "record --output a.json --keys '' -- sh -c '{script}'"
+        ))
+        .exits(0);
+    let written = project.read("a.json") + &project.read("snapshots/a-end.txt");
+    for format in ["%Y%m%d", "%b-%d"] {
+        assert!(
+            !written.contains(&chrono::Utc::now().format(format).to_string()),
+            "{written}"
+        );
+    }
+}

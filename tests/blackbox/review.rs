@@ -338,3 +338,28 @@ fn it_says_when_a_new_text_would_break_another_use_of_a_definition() {
         .says("t/ship.json needs \"Welcome to the ship\" as it is");
     accept(&project, items(&review)).exits(1);
 }
+
+#[test]
+fn an_item_names_the_absences_that_it_would_make_void() {
+    let steps = json!([{"expect": "Loading the data set"}, {"exit": 0}, {"expect": {"text": "the data set", "count": 0}}]);
+    let project = Project::new();
+    project.spec(
+        "a.json",
+        spec(
+            5,
+            sh(r"printf 'Loading the dataset'; sleep 1; printf '\r\033[KDone'"),
+            steps.clone(),
+        ),
+    );
+    project.write(
+        "a.json",
+        project
+            .read("a.json")
+            .replacen("set\"}", "set\", \"timeout_ms\": 300}", 1),
+    );
+    project
+        .run("review a.json")
+        .exits(1)
+        .says("a.json:4")
+        .says("could then never fail");
+}

@@ -42,7 +42,7 @@ fn a_base_in_a_parent_directory_shares_its_fixture_variables_and_definitions() {
     let report = project.report("artifacts/r.json");
     assert_eq!(
         (&report["report_version"], &report["results"][0]["name"]),
-        (&json!(4), &json!("flow.json"))
+        (&json!(5), &json!("flow.json"))
     );
     project.run("check --deny-warnings t").exits(0);
     project

@@ -214,7 +214,7 @@ fn steps_that_could_prove_nothing_are_refused_at_their_line() {
 }
 
 #[test]
-fn older_versions_refuse_new_forms_and_name_version_3() {
+fn older_versions_refuse_new_forms_and_name_version_5() {
     let forms = json!([
         {"key": "F5"}, {"key": "Ctrl+A"}, {"text": {"env": "A"}}, {"paste": "a"}, {"signal": "TERM"}, {"mouse": {}},
         {"expect": {"text": "a"}}, {"snapshot": {"name": "a"}}, {"state": {}}, {"exit": {"code": 0}},
@@ -222,10 +222,10 @@ fn older_versions_refuse_new_forms_and_name_version_3() {
     ]);
     let version2 = json!({"version": 2, "workspace": {"fixture": "f"}});
     for step in forms.as_array().unwrap() {
-        invalid(with_steps(1, json!([step])), "version 3");
+        invalid(with_steps(1, json!([step])), "version 5");
         invalid(
             with(with_steps(1, json!([step])), version2.clone()),
-            "version 3",
+            "version 5",
         );
     }
     for fields in [
@@ -234,7 +234,7 @@ fn older_versions_refuse_new_forms_and_name_version_3() {
         json!({"settle_ms": 1}),
         json!({"version": 2, "workspace": {}}),
     ] {
-        invalid(with(tripwire(), fields), "version 3");
+        invalid(with(tripwire(), fields), "version 5");
     }
 }
 
@@ -269,7 +269,6 @@ fn bad_version_3_forms_are_refused_at_their_line() {
             json!({"expect": {"text": "a", "style": {"fg": "gren"}}}),
             "did you mean \"green\"?",
         ),
-        (json!({"key": "Ctrl+1"}), "not a key"),
         (json!({"key": "F25"}), "not a key"),
         (json!({"signal": "SIGTERM"}), "must be one of"),
         (

@@ -530,8 +530,7 @@ fn restored_names_what_the_target_left_behind() {
         "cooked",
     ])
     .passes();
-    ending(&["raw", modes]).fails("terminal_not_restored").says(
-        "echo is off, line mode is off, the cursor is hidden, the alternate screen is still shown, mouse reporting is on, bracketed paste is on",
+    ending(&["raw", modes]).fails("terminal_not_restored").says("echo is off, line mode is off, ").says("the cursor is hidden, the alternate screen is still shown, mouse reporting is on, bracketed paste is on",
     );
 }
 

@@ -37,13 +37,13 @@ fn warns(version: u8, script: &str, steps: &Value, step: u64, problem: &str) {
         .fails_at(step, "invalid_spec");
 }
 
-/// Version 4 passes it with a warning, and version 5 fails it.
 #[track_caller]
-fn is_caught(script: &str, steps: &Value, step: u64, problem: &str) {
-    warns(4, script, steps, step, problem);
-    Project::new()
-        .test(impatient(running(5, script, steps)))
-        .fails_at(step, "assertion_timeout");
+fn is_caught(script: &str, steps: &Value, step: u64) {
+    for version in [4, 5] {
+        Project::new()
+            .test(impatient(running(version, script, steps)))
+            .fails_at(step, "assertion_timeout");
+    }
 }
 
 #[test]
@@ -65,12 +65,7 @@ fn a_watcher_that_answers_only_the_first_change() {
             json!({"text": "Rebuilt", "new": true}),
             json!({"output": "Rebuilt"}),
         ] {
-            is_caught(
-                &watching("a"),
-                &twice(matcher.clone()),
-                5,
-                "what was there before",
-            );
+            is_caught(&watching("a"), &twice(matcher.clone()), 5);
             is_honest(&watching("a b"), &twice(matcher));
         }
         warns(
@@ -107,7 +102,6 @@ fn old_text_that_a_repaint_has_moved_is_not_new() {
             &format!(r"echo Saved; key; printf '\033[H\033[2J{repaint}'"),
             &steps,
             3,
-            "only moved",
         );
     }
     is_honest(
@@ -134,7 +128,7 @@ fn a_box_that_cannot_be_found_is_not_an_empty_box() {
         &over_all,
         &format!(r"{files}; printf '\033[H\033[2JHelp text'"),
     ] {
-        is_caught(covering, &steps, 3, "box cannot be found");
+        is_caught(covering, &steps, 3);
     }
     is_honest(&format!(r"{files}; printf '\033[2;2H        '"), &steps);
     let again = json!([{"expect": junk}, {"key": "d"}, {"expect": "Discard"}, {"expect": junk}]);
@@ -214,12 +208,7 @@ fn the_terminals_own_echo_is_no_answer() {
             2,
             "own echo",
         );
-        is_caught(
-            ":",
-            &after(json!({"paste": "hello\n"}), matcher.clone()),
-            2,
-            "own echo",
-        );
+        is_caught(":", &after(json!({"paste": "hello\n"}), matcher.clone()), 2);
         is_honest(
             "read x; echo $x to you",
             &after(json!({"paste": "hello\n"}), matcher),
@@ -483,4 +472,92 @@ fn still_waits_out_a_repaint_but_not_other_text() {
     repainting("", "Total 3").passes();
     repainting("", "").fails_at(3, "assertion_timeout");
     repainting("Total 0", "Total 3").fails_at(3, "assertion_timeout");
+}
+
+#[test]
+fn text_that_has_moved_sideways_is_not_new() {
+    let steps =
+        json!([{"expect": "Saved"}, {"key": "s"}, {"expect": {"text": "Saved", "new": true}}]);
+    for (before, after) in [
+        ("10s Saved", "9s Saved"),
+        ("| ... Saved |", "| . Saved   |"),
+        ("Saved 10s", " Saved 9s"),
+    ] {
+        is_caught(
+            &format!(r"printf '{before}'; key; printf '\r\033[K{after}'"),
+            &steps,
+            3,
+        );
+    }
+    is_honest(r"printf 'Saved'; key; printf ', Saved'", &steps);
+    let ticked = json!([{"expect": "[x]"}, {"key": "s"}, {"expect": {"text": "[x]", "new": true}}]);
+    is_honest(
+        r"printf '[x] a [ ] b'; key; printf '\r[ ] a [x] b'",
+        &ticked,
+    );
+}
+
+#[test]
+fn files_that_the_spec_has_made_itself_prove_nothing() {
+    let created = json!({"state": {"changes": {"created": ["a"]}}});
+    warns(
+        5,
+        "echo up",
+        &json!([{"expect": "up"}, {"write": {"path": "a", "text": ""}}, created]),
+        3,
+        "spec itself",
+    );
+    let redirected = with(
+        spec(5, sh("true"), json!([{"exit": 0}, created])),
+        json!({"workspace": {}, "stdout": {"file": "a"}}),
+    );
+    Project::new()
+        .test_with("--deny-warnings", redirected)
+        .fails_at(2, "invalid_spec")
+        .says("spec itself");
+}
+
+#[test]
+fn a_command_that_does_nothing_is_not_proved_by_an_old_file() {
+    let has = |path| json!({"state": {"path": path, "exists": true}});
+    let then = |command: Value, path| json!([{"expect": "up"}, {"run": ["touch", "a"]}, has("a"), {"run": command}, has(path)]);
+    warns(5, "echo up", &then(json!(["true"]), "a"), 5, "already true");
+    is_honest("echo up", &then(json!(["touch", "b"]), "b"));
+}
+
+#[test]
+fn an_erased_row_no_longer_continues_the_one_above() {
+    is_honest(
+        r"printf 'out%80s\r\033[Kprompt>' ''",
+        &json!([{"expect": {"regex": "^prompt>"}}]),
+    );
+    // This is how zsh wraps a line that is being typed.
+    is_honest(
+        r"printf '%080d \r\033[Kabc' 7",
+        &json!([{"expect": "7abc"}]),
+    );
+}
+
+#[test]
+fn hints_agree_with_what_they_offer() {
+    let lines = json!({"lines": ["b", "c"], "region": {"rows": [1, 2]}});
+    let steps = json!([{"expect": "c"}, {"resize": {"width": 80, "height": 2}}, {"expect": lines}]);
+    let tall = with(
+        running(5, r"printf 'a\nb\nc'", &steps),
+        json!({"height": 3}),
+    );
+    Project::new()
+        .test(tall)
+        .passes()
+        .says("the resize itself")
+        .never_says("\"still\"");
+    let erased = running(
+        5,
+        r"printf 'Saving\r\033[KDone'",
+        &json!([{"expect": "Saving"}]),
+    );
+    Project::new()
+        .test(impatient(erased))
+        .exits(1)
+        .says("{\"output\"");
 }

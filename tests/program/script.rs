@@ -132,6 +132,18 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
                 }
                 stdout.flush()?;
             }
+            #[cfg(target_os = "linux")]
+            "undumpable" => rustix::process::set_dumpable_behavior(
+                rustix::process::DumpableBehavior::NotDumpable,
+            )?,
+            #[cfg(unix)]
+            "select" | "poll" => {
+                use rustix::event::{PollFd, PollFlags, poll};
+                let (stdin, length) = (io::stdin(), Duration::from_millis(number()?));
+                let mut watched = [PollFd::new(&stdin, PollFlags::PRI)];
+                let count = usize::from(name == "poll");
+                poll(&mut watched[..count], length.try_into().ok().as_ref())?;
+            }
             "abort" => std::process::abort(),
             "panic" => panic!("{value}"),
             "spin" => loop {

@@ -21,7 +21,22 @@ const FORMS: &[(&[&str], &str, &str)] = &[
         r"\d{4}[-/]\d\d[-/]\d\d",
         "<DATE>",
     ),
+    (
+        &["%Y%m%d%H", "%Y%m%d%H%M"],
+        r"20\d\d[01]\d[0-3]\d(\d\d){1,2}",
+        "<TIMESTAMP>",
+    ),
     (&["%Y%m%d"], r"20\d\d[01]\d[0-3]\d", "<DATE>"),
+    (
+        &["%b-%d", "%b_%d", "%b%d", "%b-%-d"],
+        r"(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[-_]?\d\d?([-_]\d{4})?",
+        "<DATE>",
+    ),
+    (
+        &["%d-%b", "%d_%b", "%d%b", "%d%b%Y"],
+        r"\d\d[-_]?(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)([-_]?\d{4})?",
+        "<DATE>",
+    ),
     (
         &[
             "%m/%d/%Y",
@@ -89,6 +104,32 @@ pub fn masks(screen: &str, now: DateTime<Utc>) -> Vec<(&'static str, &'static st
     masks
 }
 
+/// Whether a file's name has any part of the present in it. A doubt costs only one check, so this is generous.
+pub fn is_in_name(name: &str, now: DateTime<Utc>) -> bool {
+    let numbers: Vec<_> = name
+        .split(|character: char| !character.is_ascii_digit())
+        .filter(|number| !number.is_empty())
+        .collect();
+    let lower = name.to_lowercase();
+    let words: Vec<_> = lower
+        .split(|character: char| !character.is_alphabetic())
+        .collect();
+    recent(now).any(|moment| {
+        let written = |format| moment.format(format).to_string().to_lowercase();
+        let has_number = ["%Y", "%y%m%d", "%m%d", "%d%m"].into_iter().any(|format| {
+            (0..numbers.len()).any(|first| numbers[first..].concat().starts_with(&written(format)))
+        });
+        let has_seconds = numbers
+            .iter()
+            .any(|number| number.len() >= 10 && number.starts_with(&written("%s")[..6]));
+        has_number
+            || has_seconds
+            || ["%b", "%B", "%a", "%A"]
+                .into_iter()
+                .any(|format| words.contains(&written(format).as_str()))
+    }) || is_present(name, now)
+}
+
 /// Whether `text`, which has the form of a date or a time, is the present.
 pub fn is_present(text: &str, now: DateTime<Utc>) -> bool {
     !masks(text, now).is_empty()
@@ -121,7 +162,7 @@ fn the_present_is_hidden_alike_on_any_day_and_other_dates_stay() {
     let moments = ["2031-03-04T05:06:07Z", "2032-11-25T23:16:17Z"]
         .map(|text| text.parse::<DateTime<Utc>>().unwrap());
     let formats = "%F|%FT%T|%a %b %e %T UTC %Y|%a, %d %b %Y|%b %d, %Y|%d %B %Y|%A, %B %-d|%D|%d.%m.%Y|%d/%m/%Y|\
-                   log-%Y%m%d.txt|It is %A|4096 %b %e %H:%M notes|%-I:%M %p";
+                   log-%Y%m%d.txt|b-%Y%m%d%H.txt|r-%b-%d.txt|%d%b%Y|It is %A|4096 %b %e %H:%M notes|%-I:%M %p";
     for format in formats.split('|') {
         let written = moments.map(|moment| moment.format(format).to_string());
         for (recorded, now) in written.iter().zip(moments) {
@@ -137,4 +178,23 @@ fn the_present_is_hidden_alike_on_any_day_and_other_dates_stay() {
         masks("Mar 41, 2031-03-05, 14 March, Monday Tuesday", moments[0]),
         []
     );
+}
+
+#[test]
+fn any_part_of_the_present_makes_a_name_pass_away() {
+    let now = "2031-03-04T05:06:07Z".parse::<DateTime<Utc>>().unwrap();
+    for format in [
+        "backup-%Y%m%d%H.txt",
+        "r-%b-%d.txt",
+        "%y%m%d",
+        "log_%m_%d",
+        "%s.log",
+        "%A.md",
+        "%Y-W%V",
+    ] {
+        assert!(is_in_name(&now.format(format).to_string(), now), "{format}");
+    }
+    for name in ["notes.txt", "market.csv", "v1.2", "report-2019.txt"] {
+        assert!(!is_in_name(name, now), "{name}");
+    }
 }

@@ -50,8 +50,7 @@ fn to_ignore(effect: &Effect, runs: &[&[Effect]], present: &Present) -> Option<S
         .filter(|run| same_in(run, effect).is_some())
         .count();
     let is_passing_name = |part: &&str| {
-        !calendar::masks(part, present.time).is_empty()
-            || part.contains(['<', '\\', ':', '\u{fffd}'])
+        calendar::is_in_name(part, present.time) || part.contains(['<', '\\', ':', '\u{fffd}'])
     };
     if let Some(cache) = parts.iter().position(|part| NEVER_CHECKED.contains(part)) {
         Some(parts[..=cache].join("/"))
@@ -162,6 +161,7 @@ impl FileChecks {
         runs: &[&[Effect]],
         masking: &mut Masking,
         present: &Present,
+        is_free_of_secrets: bool,
         name_for: &impl Fn(&str) -> String,
     ) {
         let path = place(effect.is_in_home, &effect.path);
@@ -171,6 +171,7 @@ impl FileChecks {
             .collect();
         let problem = match &texts {
             None => "it is large, or no text",
+            Some(_) if !is_free_of_secrets => "it may depend on a secret",
             Some(_) if self.baselines.len() == MAX_BASELINES => "there are too many files",
             Some(texts) if !masking.hide_in_file(texts, present) => "it differs from run to run",
             Some(texts) => {
@@ -214,9 +215,11 @@ impl FileChecks {
 }
 
 /// `runs` are the effects of the recording, and then those of each replay. `name_for` names a file's baseline.
-/// If the workspace `had_files`, it is also checked that they are left alone.
+/// If the workspace `had_files`, it is also checked that they are left alone. If the program was given secrets, a file
+/// has a baseline only if it is the same `with_other_secrets`.
 pub fn checks(
     runs: &[&[Effect]],
+    with_other_secrets: Option<&[Effect]>,
     had_files: bool,
     masking: &mut Masking,
     present: &Present,
@@ -231,7 +234,15 @@ pub fn checks(
         .filter(|effect| effect.change != "removed" && to_ignore(effect, runs, present).is_none())
         .take(MAX_LISTED_CHANGES)
     {
-        checks.add_contents(effect, runs, masking, present, &name_for);
+        let is_free_of_secrets = with_other_secrets.is_none_or(|other| other.contains(effect));
+        checks.add_contents(
+            effect,
+            runs,
+            masking,
+            present,
+            is_free_of_secrets,
+            &name_for,
+        );
     }
     checks
 }
@@ -254,6 +265,7 @@ fn what_every_run_does_is_checked_and_the_rest_is_listed() {
     };
     let checks = checks(
         &[&run(1), &run(2)],
+        None,
         false,
         &mut Masking::default(),
         &super::examples::present(),

@@ -200,7 +200,7 @@ mod tests {
             bug: None,
             output_bytes: 0,
             passwords: Default::default(),
-            declared_secrets: Vec::new(),
+            declared_secrets: Default::default(),
             effects: Vec::new(),
             had_files: false,
             has_git: false,

@@ -69,7 +69,7 @@ fn claim(opening: &Opening) -> io::Result<Option<(Claim, Inbox)>> {
     File::create_new(place.file(TURN))?;
     let calls = Inbox::create(&place.file(CALLS))?;
     let program = serde_json::to_vec(&opening.program)?;
-    crate::files::Staged::new(&place.file(PROGRAM), &program)?.commit()?;
+    crate::files::Staged::verbatim(&place.file(PROGRAM), &program)?.commit()?;
     Ok(Some((claim, calls)))
 }
 

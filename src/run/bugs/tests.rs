@@ -268,7 +268,7 @@ fn the_reports_of_real_runtimes_name_the_programs_own_code() {
 fn the_exception_code_of_dotnet_is_a_crash_by_itself() {
     assert_eq!(
         judge(exit(0xE043_4352, "")).unwrap(),
-        "crash: exception 0xe0434352"
+        "crash: killed by exception 0xe0434352"
     );
 }
 

@@ -1,5 +1,6 @@
 //! Looking at a live program, and waiting between its steps. The terminal is read all the while.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -41,8 +42,13 @@ impl Live {
         &self.surroundings.placeholders
     }
 
+    /// By the names of their variables.
+    pub fn secrets(&self) -> &BTreeMap<String, String> {
+        &self.surroundings.secrets
+    }
+
     pub fn secret_values(&self) -> Vec<String> {
-        self.surroundings.secrets.values().cloned().collect()
+        self.secrets().values().cloned().collect()
     }
 
     pub fn modes(&self) -> Modes {

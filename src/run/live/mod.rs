@@ -113,7 +113,7 @@ impl Live {
                 surroundings.masks.secrets_only(),
             ),
             baselines: Baselines::new(crate::snapshot::directory(&start.sources[0].path), options),
-            proof: Proof::new(&surroundings.spec.steps),
+            proof: Proof::new(&surroundings.spec),
             surroundings,
             options: options.clone(),
             outcome,

@@ -90,8 +90,10 @@ impl Live {
             .proof
             .outside_change(&step.action, following, have_exited);
         let is_aside = step.action.role() == Role::Outside && outside_change == Change::Aside;
-        if step.action.is_change()
-            && !is_aside
+        if is_aside {
+            self.proof
+                .begin_aside(count - 1, &step.action, following, &self.surroundings);
+        } else if step.action.is_change()
             && let Some(weak_step) =
                 self.proof
                     .begin_change(count - 1, &step.action, following, &self.surroundings)

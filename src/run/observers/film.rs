@@ -16,7 +16,7 @@ const SHORTEST_SHOT: Duration = Duration::from_millis(50);
 const MAX_SHOTS: usize = 3_000;
 
 /// The visible rows, with no secret in them, and no link or title that could hold one.
-fn picture_of(frame: &Frame, secrets: &Masks) -> Frame {
+pub fn picture_of(frame: &Frame, secrets: &Masks) -> Frame {
     let mut rows = secrets.view(frame, &Area::SCREEN).into_owned();
     rows.resize(frame.size.height.into(), Default::default());
     Frame {

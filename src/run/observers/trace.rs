@@ -128,7 +128,14 @@ impl Trace {
 }
 
 impl Observer for Trace {
-    fn observe(&mut self, event: Event, _: &Masks) {
+    fn observe(&mut self, event: Event, secrets: &Masks) {
+        // A secret can be split over any number of events, so such a run has only repaints.
+        self.is_cut |= secrets.has_secrets();
+        let shown = |frame: &Frame| {
+            secrets
+                .has_secrets()
+                .then(|| super::film::picture_of(frame, secrets))
+        };
         match event {
             Event::Output(bytes) => self.output(bytes),
             Event::Cleared => self.reset(),
@@ -141,10 +148,10 @@ impl Observer for Trace {
                 is_late,
             } => {
                 self.notes.late.extend(is_late.then_some(number));
-                self.mark(label, frame);
+                self.mark(label, shown(frame).as_ref().unwrap_or(frame));
             }
             Event::Differs(number, cells) => _ = self.notes.differing.insert(number, cells.into()),
-            Event::Ended(frame) => self.finish(frame),
+            Event::Ended(frame) => self.finish(shown(frame).as_ref().unwrap_or(frame)),
             Event::Drawn(_) | Event::StepBegins(_) => {}
         }
     }

@@ -273,7 +273,9 @@ fn variables(surroundings: &Surroundings, own_env: &[(String, String)]) -> Vec<(
         .into_iter()
         .chain(header.inherit_env.iter().map(String::as_str))
     {
-        match env::var_os(name) {
+        // A replay may give a secret another value.
+        let own = surroundings.secrets.get(name).map(OsString::from);
+        match own.or_else(|| env::var_os(name)) {
             Some(value) if name == "TMPDIR" && value.is_empty() => {}
             Some(value) => set(name, value),
             None => {}

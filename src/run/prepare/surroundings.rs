@@ -39,11 +39,20 @@ impl HostValues {
             secrets: options.secrets.clone(),
             variables: BTreeMap::new(),
         };
-        for name in spec.secret_names() {
-            let value = lookup(name).filter(|value| !value.is_empty());
-            let value = value
-                .ok_or_else(|| missing("a secret's variable is unset, empty or not UTF-8", name))?;
-            values.secrets.insert(name.into(), value);
+        if let Some(name) = spec
+            .secret_names()
+            .find(|name| lookup(name).is_none_or(|value| value.is_empty()))
+        {
+            return Err(missing(
+                "a secret's variable is unset, empty or not UTF-8",
+                name,
+            ));
+        }
+        values.secrets.extend(spec.hidden_values(lookup));
+        for (name, value) in &options.env {
+            if crate::secrets::is_passed_on_secret(name, value) {
+                values.secrets.insert(name.clone(), value.clone());
+            }
         }
         for name in &spec.header.needs.host_variables {
             let value = lookup(name).ok_or_else(|| {

@@ -20,8 +20,6 @@ pub fn set_up(
     announce: impl FnOnce(&Path),
 ) -> Result<(), RunError> {
     let mut wanted = wanted.clone();
-    wanted.home |= options.is_exploring;
-    wanted.temp |= options.is_exploring;
     if let Some(fixture) = &options.unsaved_fixture {
         wanted.directory = paths::parent(fixture).into();
         wanted.fixture = fixture

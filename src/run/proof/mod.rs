@@ -5,14 +5,16 @@
 
 mod absences;
 mod blind_spots;
+mod own_files;
 mod question;
 
 use super::Session;
 use super::terminal::{Change, Display, LiveTerminal};
 use super::{Surroundings, steps};
-use crate::spec::{Action, Check, Matcher, Role, State, Step, Weakness, Write};
+use crate::spec::{Action, Check, Matcher, Role, Spec, State, Step, Weakness, Write};
 use crate::terminal::Frame;
 use absences::Absences;
+use own_files::OwnFiles;
 use question::{Answer, Claim};
 
 /// A step that proves nothing. `index` counts from 0 in the spec's steps.
@@ -49,7 +51,12 @@ pub struct Proof {
     on_ended_terminals: Vec<WeakStep>,
     has_anything_appeared: bool,
     has_seen_exit: bool,
+    /// False after a command whose effect on the files no step has seen yet.
+    has_answered_in_files: bool,
     last_write: Option<Write>,
+    own_files: OwnFiles,
+    /// A `state` step has passed since the latest change.
+    has_checked_files: bool,
 }
 
 /// The assertions that follow a step, as far as the next change.
@@ -57,9 +64,15 @@ pub fn assertions_among(following: &[Step]) -> impl Iterator<Item = &Step> {
     following.iter().take_while(|step| !step.action.is_change())
 }
 
+fn is_check(action: &Action) -> bool {
+    matches!(action, Action::Run(run) if run.retries || run.stdout.is_some() || run.stderr.is_some())
+}
+
 impl Proof {
-    pub fn new(steps: &[Step]) -> Self {
+    pub fn new(Spec { header, steps }: &Spec) -> Self {
         Self {
+            own_files: OwnFiles::of_first_launch(&header.target),
+            has_checked_files: false,
             role: Role::Launch,
             progress: Progress::NothingAsserted,
             absences: Absences::new(steps),
@@ -71,16 +84,17 @@ impl Proof {
             on_ended_terminals: Vec::new(),
             has_anything_appeared: false,
             has_seen_exit: false,
+            has_answered_in_files: true,
             last_write: None,
         }
     }
 
     /// What a `run`, `write` or `service` step is to the matchers that follow it.
     pub fn outside_change(&self, action: &Action, following: &[Step], has_exited: bool) -> Change {
-        let is_check = matches!(action, Action::Run(run) if run.retries || run.stdout.is_some() || run.stderr.is_some());
         // Whoever asks for the same thing again wants a new one.
         let mut asked_next = assertions_among(following).filter_map(|step| step.action.expected());
-        let only_checks = is_check && !asked_next.any(|matcher| self.expected.contains(matcher));
+        let only_checks =
+            is_check(action) && !asked_next.any(|matcher| self.expected.contains(matcher));
         if has_exited || only_checks || self.progress == Progress::NothingAsserted {
             Change::Aside
         } else {
@@ -102,10 +116,32 @@ impl Proof {
             action.role()
         };
         self.progress = Progress::NothingAsserted;
+        self.has_answered_in_files = true;
         self.expected.clear();
         self.met_by_an_end = None;
         self.has_anything_appeared = false;
         self.has_seen_exit = false;
+        self.note_true_before(index, following, surroundings);
+        self.lead_in.take()
+    }
+
+    /// Call before a step that acts beside the terminal, and starts no new change there. Once a file has shown the effect
+    /// of the change before it, it is one for the files.
+    pub fn begin_aside(
+        &mut self,
+        index: usize,
+        action: &Action,
+        following: &[Step],
+        surroundings: &Surroundings,
+    ) {
+        if self.has_checked_files && !is_check(action) {
+            self.note_true_before(index, following, surroundings);
+            self.has_answered_in_files = false;
+        }
+    }
+
+    fn note_true_before(&mut self, index: usize, following: &[Step], surroundings: &Surroundings) {
+        self.has_checked_files = false;
         self.true_before.clear();
         for (index, step) in (index + 1..).zip(assertions_among(following)) {
             if matches!(&step.action, Action::State(state) if steps::holds_now(state, surroundings))
@@ -113,7 +149,6 @@ impl Proof {
                 self.true_before.push(index);
             }
         }
-        self.lead_in.take()
     }
 
     /// The warnings that were waiting for the end. `ended_unasked` names terminals.
@@ -181,8 +216,13 @@ impl Proof {
             })
         };
         let answer = self.answer(index, &step.action, display, surroundings);
+        self.own_files.note(&step.action);
         match &step.action {
             Action::Exit(_) => self.has_seen_exit = true,
+            Action::State(_) => {
+                self.has_checked_files = true;
+                self.has_answered_in_files |= !self.true_before.contains(&index);
+            }
             Action::Write(write) => self.last_write = Some(write.clone()),
             action if action.is_change() && action.role() != Role::Assertion => {
                 self.last_write = None
@@ -232,7 +272,9 @@ impl Proof {
             {
                 return Some(Weakness::FitsBlankScreen);
             }
-            Weakness::AlreadyTrue if self.role == Role::Resize || is_count => {
+            Weakness::AlreadyTrue | Weakness::MadeByResize
+                if self.role == Role::Resize || is_count =>
+            {
                 self.lead_in = self.lead_in.take().or(weak(weakness))
             }
             Weakness::OnlyEcho if !display.last_change().is_echo_submitted() => {
@@ -338,9 +380,12 @@ impl Proof {
             {
                 (!is_answered).then_some(Answer::Weak(Weakness::OwnWrite))
             }
-            Action::State(_) if self.true_before.contains(&index) => {
-                (!is_answered).then_some(Answer::Weak(Weakness::AlreadyTrue))
+            Action::State(state) if self.own_files.meet(state) => {
+                Some(Answer::Weak(Weakness::OwnWrite))
             }
+            Action::State(_) if self.true_before.contains(&index) => (!is_answered
+                || !self.has_answered_in_files)
+                .then_some(Answer::Weak(Weakness::AlreadyTrue)),
             // The file may be the work of the change itself, or of the fixture.
             Action::State(_) if matches!(self.role, Role::Outside | Role::Launch) => None,
             // Each of these fails unless the target does something.

@@ -100,10 +100,12 @@ impl Claim<'_> {
         let (since, now) = (display.last_change(), display.frame());
         let is_true_of = |frame: &Frame| self.is_true_of(frame, now, masks);
         if is_true_of(since.idle_frame()) {
-            return match &since.resized_frame {
-                _ if !self.is_of_absence() => Answer::Weak(Weakness::AlreadyTrue),
-                Some(_) if !is_true_of(&since.frame) => Answer::Weak(Weakness::CutOffByResize),
-                _ => Answer::Stayed,
+            let is_of_resize = since.resized_frame.is_some() && !is_true_of(&since.frame);
+            return match (self.is_of_absence(), is_of_resize) {
+                (false, false) => Answer::Weak(Weakness::AlreadyTrue),
+                (false, true) => Answer::Weak(Weakness::MadeByResize),
+                (true, true) => Answer::Weak(Weakness::CutOffByResize),
+                (true, false) => Answer::Stayed,
             };
         }
         if self.is_about_cells()

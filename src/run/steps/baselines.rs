@@ -37,8 +37,7 @@ impl Baseline<'_> {
                     expected.trim_end_matches('\n'),
                     actual.trim_end_matches('\n'),
                 ),
-                // A baseline that was not written with the sign has the character itself.
-                Compared::Text => snapshot::equal(&expected.replace('\r', "␍"), actual),
+                Compared::Text => snapshot::equal(expected, actual),
             })
     }
 }

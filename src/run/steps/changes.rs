@@ -11,7 +11,7 @@ use crate::text::escape_line;
 use crate::workspace::Workspace;
 
 /// From the workspace's root. A path that does not lie in `scope` leads from there.
-fn place(path: &WorkspacePath, scope: &WorkspacePath) -> PathBuf {
+pub fn place(path: &WorkspacePath, scope: &WorkspacePath) -> PathBuf {
     let (own, scope) = (Workspace::relative(path), Workspace::relative(scope));
     if own.starts_with(&scope) {
         own

@@ -7,7 +7,7 @@ use crate::results::Category;
 use crate::run::RunError;
 use crate::screen::{Masks, composed};
 use crate::snapshot;
-use crate::spec::{Check, Weakness};
+use crate::spec::{Check, Step, Weakness};
 
 /// The name of a [`Subject`] that is a list of changes. No path has it.
 pub const CHANGES: &str = "(changes)";
@@ -56,8 +56,11 @@ impl Found {
     }
 
     /// As the check sees it: for a snapshot, with the masks applied and fit to be a baseline.
-    pub fn comparable(&self, check: &Check, masks: &Masks) -> Self {
+    pub fn comparable(&self, check: &Check, masks: &Masks, step: &Step) -> Self {
         match (check, self) {
+            (Check::Snapshot(_), Self::File(text)) if step.hides_returns => {
+                Self::File(masks.apply_to_text(&crate::files::without_final_returns(text)))
+            }
             // Reading a baseline drops the carriage returns at the ends of its lines.
             (Check::Snapshot(_), Self::File(text)) => {
                 Self::File(masks.apply_to_text(text).replace('\r', "␍"))
@@ -82,7 +85,7 @@ impl Attempt<'_> {
     }
 
     pub(super) fn comparable(&self, found: &Found, check: &Check) -> Found {
-        found.comparable(check, &self.surroundings.masks)
+        found.comparable(check, &self.surroundings.masks, self.step)
     }
 
     /// `compared` is the comparable form of `found`.

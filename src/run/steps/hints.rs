@@ -215,7 +215,7 @@ pub fn about_matcher(matcher: &Matcher, display: &Display, masks: &Masks) -> Opt
         && search.pattern.is_in(&display.written_since_change())
     {
         return Some(
-            "The target drew this text, and then erased it or scrolled it away. Expect something that stays.".into(),
+            "The target drew this text, and then erased it or scrolled it away. Expect something that stays, or look for it with {\"expect\": {\"output\": …}}.".into(),
         );
     }
     let Pattern::Text(wanted) = &search.pattern else {

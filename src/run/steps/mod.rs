@@ -26,6 +26,7 @@ use crate::results::Category;
 use crate::run::waits::{Deadline, Waited};
 use crate::spec::{Action, Step, StepNumber, Weakness};
 pub use baselines::Baselines;
+pub use changes::place as place_in_scope;
 pub use commands::launch;
 use input::Burst;
 pub use state::{holds_now, is_met_by_write};

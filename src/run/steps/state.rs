@@ -170,7 +170,7 @@ impl Attempt<'_> {
             let latest = look(workspace, state, self.surroundings);
             if latest != seen.found {
                 seen = Rc::new(Look {
-                    compared: latest.comparable(&state.check, masks),
+                    compared: latest.comparable(&state.check, masks, self.step),
                     found: latest,
                 });
             }

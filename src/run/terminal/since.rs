@@ -94,7 +94,10 @@ impl Since {
 
     /// The matches of `frame` in a place that had none, which are not old text drawn elsewhere, nor the echo if `is_echo_old`.
     pub fn count_fresh(&self, search: &Search, frame: &Frame, is_echo_old: bool) -> usize {
-        let found = find_new(frame, search, self.earlier_frames());
+        let mut found = find_new(frame, search, self.earlier_frames());
+        found.retain(|cells| {
+            !novelty::has_moved_sideways(cells, frame, self.idle_frame(), search, &self.line)
+        });
         if found.is_empty() {
             return 0;
         }

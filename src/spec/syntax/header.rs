@@ -133,7 +133,7 @@ fn files_of(sources: &[Rc<Source>]) -> Parsed<Vec<File<'_>>> {
 fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec> {
     let root = top.0[0].node;
     let version = root.version;
-    let mut workspace = top.optional("workspace", workspace)?;
+    let mut workspace = workspace(&top.each("workspace").collect::<Vec<_>>())?;
     if let Some(confine) = top.get("confine")
         && confine.boolean().ok() != Some(false)
     {
@@ -274,14 +274,9 @@ fn add_home_and_temp(workspace: &mut WorkspaceSpec, top: &Top) -> Parsed<()> {
     for env in top.each("env") {
         names.extend(env.entries()?.into_iter().map(|(name, _)| name));
     }
-    let with_both = WorkspaceSpec {
-        home: true,
-        temp: true,
-        ..WorkspaceSpec::default()
-    };
     let names = names.into_iter().filter_map(|name| name.as_written().ok());
     let chosen: Vec<_> = names
-        .filter_map(|name| environment::managed_by(&with_both, &name))
+        .filter_map(|name| environment::option_that_sets(&name))
         .collect();
     workspace.home |= !chosen.contains(&"home");
     workspace.temp |= !chosen.contains(&"temp");
@@ -420,17 +415,22 @@ pub fn fixture(node: Node) -> Parsed<String> {
     path.ok_or_else(|| node.must("be a directory below the spec's own, not that directory itself"))
 }
 
-fn workspace(node: Node) -> Parsed<WorkspaceSpec> {
+/// `nodes` are the field in each file that has it, the base's first. The last one counts.
+fn workspace(nodes: &[Node]) -> Parsed<Option<WorkspaceSpec>> {
+    let Some((node, of_bases)) = nodes.split_last() else {
+        return Ok(None);
+    };
     let object = node.object()?;
-    if object.get("fixture").is_none() {
-        node.needs_version(Version::V5, "a workspace without \"fixture\"")?;
+    let mut own = WorkspaceSpec::default();
+    if object.flag("extends")? {
+        own = workspace(of_bases)?.unwrap_or_default();
     }
-    let temporary = |name| Ok(object.optional(name, Node::word)?.is_some());
-    Ok(WorkspaceSpec {
-        directory: node.file.directory().into(),
-        fixture: object.optional("fixture", fixture)?,
-        cwd: object.optional("cwd", contained_path)?.unwrap_or_default(),
-        home: temporary("home")?,
-        temp: temporary("temp")?,
-    })
+    match object.optional("fixture", fixture)? {
+        Some(name) => (own.directory, own.fixture) = (node.file.directory().into(), Some(name)),
+        None => node.needs_version(Version::V5, "a workspace without \"fixture\"")?,
+    }
+    own.cwd = object.optional("cwd", contained_path)?.unwrap_or(own.cwd);
+    own.home |= object.optional("home", Node::word)?.is_some();
+    own.temp |= object.optional("temp", Node::word)?.is_some();
+    Ok(Some(own))
 }

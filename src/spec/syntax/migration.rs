@@ -56,6 +56,7 @@ impl Spelling {
     /// Gives a step the meaning that it was written with.
     pub fn migrate(self, step: &mut Step) {
         step.is_one_write = self.0 < 4;
+        step.hides_returns = self.0 < 4;
         step.lets_box_close = self.0 == 4;
         // Version 3 takes a variable in a path literally, which its author cannot have meant.
         if let Action::State(State {

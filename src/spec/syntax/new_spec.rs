@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
-use super::json::without_nulls;
+use super::json::{if_set, without_nulls};
+use crate::secrets::as_variables;
 use crate::spec::{Mask, Step, Version};
 use crate::text::json_on_one_line;
 
@@ -19,6 +20,7 @@ pub struct NewSpec {
     /// As it is written.
     pub env: BTreeMap<String, String>,
     pub inherit_env: Vec<String>,
+    pub secrets: Vec<String>,
     pub terminal: Option<String>,
     pub width: Option<u16>,
     pub height: Option<u16>,
@@ -38,27 +40,40 @@ pub struct NewSpec {
     pub steps: Vec<Step>,
 }
 
-/// It has a temporary home and temp.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct NewWorkspace {
+    pub extends: bool,
     pub fixture: Option<String>,
     pub cwd: Option<String>,
+    pub home: bool,
+    pub temp: bool,
 }
 
 impl NewSpec {
     fn header(&self) -> Value {
         let workspace = |workspace: &NewWorkspace| {
-            without_nulls(
-                json!({"fixture": workspace.fixture, "cwd": workspace.cwd, "home": "temporary", "temp": "temporary"}),
-            )
+            without_nulls(json!({
+                "extends": if_set(workspace.extends),
+                "fixture": workspace.fixture,
+                "cwd": workspace.cwd,
+                "home": workspace.home.then_some("temporary"),
+                "temp": workspace.temp.then_some("temporary"),
+            }))
         };
+        let command: Vec<_> = self.command.iter().map(|word| as_variables(word)).collect();
+        let env: BTreeMap<_, _> = self
+            .env
+            .iter()
+            .map(|(name, value)| (name, as_variables(value)))
+            .collect();
         without_nulls(json!({
             "$schema": self.schema,
             "version": Version::LATEST.number(),
             "name": self.name,
             "extends": self.extends,
-            "command": (!self.command.is_empty()).then_some(&self.command),
-            "env": (!self.env.is_empty()).then_some(&self.env),
+            "command": (!self.command.is_empty()).then_some(command),
+            "env": (!self.env.is_empty()).then_some(env),
+            "secrets": (!self.secrets.is_empty()).then_some(&self.secrets),
             "inherit_env": (!self.inherit_env.is_empty()).then_some(&self.inherit_env),
             "terminal": self.terminal,
             "width": self.width,
@@ -80,7 +95,15 @@ impl NewSpec {
         }
         let masks: Vec<_> = self.masks.iter().map(Mask::to_json).collect();
         let mut steps = self.first_steps.clone();
-        steps.extend(self.steps.iter().map(Step::to_json));
+        for step in &self.steps {
+            let mut step = step.to_json();
+            for input in ["text", "paste"] {
+                if let Some(Value::String(text)) = step.get_mut(input) {
+                    *text = as_variables(text);
+                }
+            }
+            steps.push(step);
+        }
         for (name, items) in [("masks", masks), ("steps", steps)] {
             let items: Vec<_> = items
                 .iter()

@@ -92,6 +92,12 @@ const WORKSPACE_FIELDS: &[Field] = &[
         Kind::Word("temporary"),
         "Gives the run a temp directory of its own.",
     ),
+    field(
+        "extends",
+        V5,
+        Kind::True,
+        "Takes what is not given here from the base's workspace.",
+    ),
 ];
 
 /// None is marked as required, since a base may give it.

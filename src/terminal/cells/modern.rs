@@ -279,8 +279,32 @@ impl ModernCells {
         }
     }
 
+    /// A row that is erased whole no longer continues the one above. The exception is how line editors make a full row
+    /// wrap at once: they print a space, and erase that.
+    fn part_from_row_above(&mut self) {
+        let (above, width) = (Line(i32::from(self.row) - 1), usize::from(self.size.width));
+        if above < self.grid.topmost_line()
+            || !self.grid[above][Column(width - 1)]
+                .flags
+                .contains(Flags::WRAPLINE)
+        {
+            return;
+        }
+        let is_blank = |line: Line, first: usize| {
+            (first..width).all(|col| self.grid[line][Column(col)].c == ' ')
+        };
+        if !is_blank(Line(self.row.into()), 0) || is_blank(above, width.saturating_sub(2)) {
+            self.grid[above][Column(width - 1)]
+                .flags
+                .remove(Flags::WRAPLINE);
+        }
+    }
+
     fn erase_line(&mut self, extent: Extent) {
         let width = self.size.width;
+        if matches!((extent, self.col), (Extent::Whole, _) | (Extent::ToEnd, 0)) {
+            self.part_from_row_above();
+        }
         match extent {
             Extent::ToEnd => self.erase(self.col..width),
             Extent::FromStart => self.erase(0..width.min(self.col + 1)),

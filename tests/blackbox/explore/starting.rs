@@ -20,7 +20,7 @@ fn it_goes_on_from_the_screens_that_specs_of_any_version_reach() {
             );
         project.run(UNTIL_FOUND).exits(1).says("xyzzy-9");
         let (path, finding) = only_finding(&project);
-        assert_eq!(finding["extends"].is_string(), version >= 4);
+        assert_eq!(finding["extends"].is_string(), version >= 3);
         project
             .run(&format!("test {path}"))
             .exits(1)

@@ -119,14 +119,15 @@ fn a_snapshot_can_hold_the_cursor() {
 }
 
 #[test]
-fn only_version_5_draws_malformed_text_and_has_pixels() {
+fn the_modern_terminal_draws_malformed_text_and_has_pixels() {
     let steps = |text: &str| json!([{"exit": 0}, {"expect": text}]);
     passes(v5(sh("printf 'a\\377b'"), steps("a\u{fffd}b")));
-    passes(spec(4, sh("printf 'a\\377b'"), steps("ab")));
+    passes(spec(4, sh("printf 'a\\377b'"), steps("a\u{fffd}b")));
+    passes(spec(3, sh("printf 'a\\377b'"), steps("ab")));
     passes(with(
         v5(sh("printf ab"), steps("a\nb")),
         json!({"width": 1}),
     ));
     passes(v5(target(&["pixels"]), steps("800x480")));
-    passes(spec(4, target(&["pixels"]), steps("pixels 0x0")));
+    passes(spec(3, target(&["pixels"]), steps("pixels 0x0")));
 }

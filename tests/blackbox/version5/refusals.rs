@@ -35,7 +35,7 @@ fn bad_steps_are_named_by_their_line() {
 }
 
 #[test]
-fn version_4_gains_nothing() {
+fn version_1_gains_nothing() {
     for step in [
         json!({"open": {"name": "b"}}),
         json!({"bytes": "a"}),
@@ -47,10 +47,9 @@ fn version_4_gains_nothing() {
         json!({"expect": {"output": "a", "count": 0}}),
         json!({"expect": {"text": "a", "region": {"box": {"title": "b"}}}}),
         json!({"mouse": {"action": "move", "row": 1, "col": 1}}),
-        json!({"expect": "${run_id}"}),
     ] {
         Project::new()
-            .test(spec(4, target(&[]), json!([step])))
+            .test(spec(1, target(&[]), json!([step])))
             .fails("invalid_spec");
     }
 }

@@ -220,7 +220,7 @@ fn restored_checks_all_that_the_next_program_inherits() {
         ),
     ] {
         fails(leaving(5, &command), 1, "terminal_not_restored").says(problem);
-        passes(leaving(4, &command));
+        fails(leaving(4, &command), 1, "terminal_not_restored");
     }
     passes(leaving(
         5,
