@@ -11,6 +11,7 @@ mod files;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod host;
+mod input;
 #[cfg(test)]
 mod layers;
 mod output;

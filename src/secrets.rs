@@ -31,6 +31,12 @@ fn kept() -> MutexGuard<'static, Vec<Secret>> {
     KEPT.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+pub fn is_name_of_a_secret(name: &str) -> bool {
+    static SECRET_NAME: LazyLock<Regex> =
+        LazyLock::new(|| compiled(r"(?i)tok|secret|pass|pw|key|pin|cred|auth|otp|cookie"));
+    SECRET_NAME.is_match(name)
+}
+
 /// Whether the value of a variable in the user's environment is surely no secret.
 pub fn is_plainly_public(name: &str, value: &str) -> bool {
     static USUAL_NAME: LazyLock<Regex> = LazyLock::new(|| {
@@ -38,15 +44,13 @@ pub fn is_plainly_public(name: &str, value: &str) -> bool {
             r"(?i)^(LANG|LANGUAGE|LC_\w+|TZ|TERM\w*|\w*COLOR\w*|\w*PATH|HOME|USER|USERNAME|LOGNAME|SHELL|EDITOR|VISUAL|PAGER|DISPLAY|XDG_\w+|\w+_(DIR|HOME|ROOT)|(NODE|RAILS|APP)_ENV|RUST_(LOG|BACKTRACE)|\w*FLAGS|LLVM_PROFILE_FILE|NODE_V8_COVERAGE|COVERAGE_\w+|GOCOVERDIR)$",
         )
     });
-    static SECRET_NAME: LazyLock<Regex> =
-        LazyLock::new(|| compiled(r"(?i)tok|secret|pass|pw|key|pin|cred|auth|otp|cookie"));
     static PLAIN_VALUE: LazyLock<Regex> = LazyLock::new(|| {
         compiled(r"(?i)^(|\d|true|false|yes|no|on|off|[a-z]+://[\w.-]+(:\d+)?/?)$")
     });
     let is_path =
         value.contains(['/', '\\']) && std::env::split_paths(value).all(|path| path.exists());
     let is_harmless = USUAL_NAME.is_match(name) || value.chars().count() < SHORTEST_FORM;
-    PLAIN_VALUE.is_match(value) || is_path || (is_harmless && !SECRET_NAME.is_match(name))
+    PLAIN_VALUE.is_match(value) || is_path || (is_harmless && !is_name_of_a_secret(name))
 }
 
 /// For a variable on the command line: it has the value that the user's environment has, which may be a secret.
@@ -54,7 +58,32 @@ pub fn is_passed_on_secret(name: &str, value: &str) -> bool {
     std::env::var(name).is_ok_and(|own| own == value) && !is_plainly_public(name, value)
 }
 
-/// The ways in which programs store or send a value: in base64 at any offset, in hexadecimal, in a URL and in JSON.
+fn with_small_escapes(in_url: &str) -> String {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| compiled("%.."));
+    ESCAPE
+        .replace_all(in_url, |found: &regex::Captures| found[0].to_lowercase())
+        .into()
+}
+
+fn as_ascii_json(character: char) -> String {
+    if character.is_ascii() {
+        return character.into();
+    }
+    let mut units = [0; 2];
+    character
+        .encode_utf16(&mut units)
+        .iter()
+        .map(|unit| format!("\\u{unit:04x}"))
+        .collect()
+}
+
+fn password_in_url(value: &str) -> Option<&str> {
+    let (login, _) = value.split_once("://")?.1.rsplit_once('@')?;
+    Some(login.split_once(':')?.1).filter(|password| !is_ordinary(password))
+}
+
+/// The ways in which programs store or show a value: in base64 at any offset, in hexadecimal, in a URL, in JSON and in
+/// another case.
 pub fn encodings(value: &str) -> Vec<String> {
     let mut forms = vec![hex(value.as_bytes()), hex(value.as_bytes()).to_uppercase()];
     for engine in [BASE64_STANDARD, BASE64_URL_SAFE] {
@@ -72,9 +101,24 @@ pub fn encodings(value: &str) -> Vec<String> {
         }
         _ => format!("%{byte:02X}"),
     };
-    forms.push(value.bytes().map(in_url).collect());
-    let in_json = serde_json::Value::from(value).to_string();
-    forms.push(in_json[1..in_json.len() - 1].into());
+    let in_url: String = value.bytes().map(in_url).collect();
+    forms.extend([
+        in_url.replace("%20", "+"),
+        with_small_escapes(&in_url),
+        in_url,
+    ]);
+    let quoted = serde_json::Value::from(value).to_string();
+    let in_json = &quoted[1..quoted.len() - 1];
+    for in_json in [
+        in_json.to_string(),
+        in_json.chars().map(as_ascii_json).collect(),
+    ] {
+        forms.extend([in_json.replace('/', "\\/"), in_json]);
+    }
+    if !is_ordinary(value) {
+        forms.extend([value.to_uppercase(), value.to_lowercase()]);
+    }
+    forms.extend(password_in_url(value).map(String::from));
     forms.retain(|form| form.len() >= SHORTEST_FORM && form != value);
     forms.sort_by(|one, other| other.len().cmp(&one.len()).then(one.cmp(other)));
     forms.dedup();
@@ -146,6 +190,22 @@ fn a_value_is_found_in_base64_whatever_stands_around_it() {
         );
     }
     assert!(encodings(value).contains(&"tok-9f%2F3%3F%3Ex".into()));
+}
+
+#[test]
+fn a_value_is_found_as_libraries_escape_it() {
+    let forms = encodings("Pä/ss w0rd");
+    for form in [
+        r"P\u00e4/ss w0rd",
+        r"P\u00e4\/ss w0rd",
+        r"Pä\/ss w0rd",
+        "P%C3%A4%2Fss+w0rd",
+        "P%c3%a4%2fss%20w0rd",
+        "PÄ/SS W0RD",
+    ] {
+        assert!(forms.contains(&form.into()), "{form}");
+    }
+    assert!(encodings("pg://me:hunter22@host/db").contains(&"hunter22".into()));
 }
 
 #[test]

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use super::flags::{self, Jobs};
 use super::{CliError, Exit};
-use crate::output::{GREEN, Lines, PLAIN, Progress, Stdout, YELLOW};
+use crate::output::{GREEN, Lines, PLAIN, Stdout, YELLOW};
 use crate::results::{Category, SpecResult, Status, StepStatus};
+use crate::run::Options;
 use crate::spec::{Action, Role, Spec, Step, StepNumber};
-use crate::suite::{self, Finished, Selected, Task};
+use crate::suite::{self, Selected, Task};
 
 /// Nearly every run ends by waiting out a timeout, which needs no CPU.
 const JOBS_PER_CORE: usize = 6;
@@ -94,9 +95,9 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     });
     let as_they_are: Vec<_> = specs
         .iter()
-        .map(|selected| (selected, Task::default()))
+        .map(|selected| (selected, task_without(None)))
         .collect();
-    let plain_runs = run_all(
+    let plain_runs = suite::run_quietly(
         &as_they_are,
         args.jobs.count(),
         "running the specs as they are",
@@ -159,23 +160,16 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     })
 }
 
-/// `on_result` hears of each run in their order.
-fn run_all(
-    runs: &[(&Selected, Task)],
-    jobs: usize,
-    doing: &str,
-    mut on_result: impl FnMut(&Finished),
-) -> Vec<Finished> {
-    let (progress, mut done) = (Progress::default(), 0);
-    progress.show(&format!("[0/{}] {doing}", runs.len()));
-    let finished = suite::run_quietly(runs, jobs, |finished| {
-        done += 1;
-        progress.show("");
-        on_result(finished);
-        progress.show(&format!("[{done}/{}] {doing}", runs.len()));
-    });
-    progress.show("");
-    finished
+/// A lost key can make later ones do harm, which must not reach the user's home.
+fn task_without(left_out_step: Option<usize>) -> Task {
+    Task {
+        left_out_step,
+        options: Options {
+            protects_home: true,
+            ..Options::default()
+        },
+        ..Task::default()
+    }
 }
 
 /// No job waits for the last run of a spec. Each spec is reported as soon as its runs are in.
@@ -187,11 +181,7 @@ fn audit_together(
 ) {
     let mut runs = Vec::new();
     for (selected, spec) in specs {
-        let without = |number| Task {
-            left_out_step: Some(number),
-            ..Task::default()
-        };
-        runs.extend(audited_steps(spec).map(|number| (*selected, without(number))));
+        runs.extend(audited_steps(spec).map(|number| (*selected, task_without(Some(number)))));
     }
     let mut unreported = specs.iter().peekable();
     let mut report_complete_specs = |results: &mut Vec<SpecResult>| {
@@ -203,7 +193,7 @@ fn audit_together(
     };
     let mut results = Vec::new();
     report_complete_specs(&mut results);
-    run_all(&runs, jobs, "leaving out each input", |finished| {
+    suite::run_quietly(&runs, jobs, "leaving out each input", |finished| {
         if !crate::process::is_cancelled() {
             results.push(finished.result.clone());
             report_complete_specs(&mut results);

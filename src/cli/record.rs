@@ -41,6 +41,11 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
             paths::display(&args.output)
         )));
     }
+    if args.keys.as_ref().is_some_and(Script::takes_given_steps) {
+        return Err(CliError::Usage(
+            "record takes no <step:N>; give it --from SPEC --step N".into(),
+        ));
+    }
     let request = Request {
         output: args.output,
         replay: !args.no_replay,

@@ -6,7 +6,7 @@ use super::root::{Plan, Root};
 use super::{ExploreError, Request};
 use crate::files::paths;
 use crate::output::{self, Stdout};
-use crate::record::{Program, Unsaved};
+use crate::record::{Program, Relocation, Unsaved};
 use crate::run::Options;
 use crate::spec::{Header, environment};
 use crate::suite::Selected;
@@ -99,18 +99,13 @@ fn can_be_extended(header: &Header) -> bool {
 /// Gives the plan the command and the environment of a spec that it cannot extend.
 fn write_out(header: &Header, plan: &mut Plan) {
     let command = &header.target.command;
-    let from_output = |path: &Path| {
-        format!(
-            "${{spec_dir}}/{}",
-            environment::escape(&crate::record::path_from(paths::parent(&plan.path), path))
-        )
-    };
-    let own_directory = from_output(&paths::resolve(&command.directory));
+    let relocation = Relocation(paths::parent(&plan.path));
+    let from_output = |path: &Path| relocation.anchored(path);
     let moved = |text: &String| {
         if header.version.is_classic() {
             environment::escape(text)
         } else {
-            text.replace("${spec_dir}", &own_directory)
+            relocation.text(text, &command.directory)
         }
     };
     let mut words: Vec<_> = command
@@ -125,10 +120,7 @@ fn write_out(header: &Header, plan: &mut Plan) {
         Some(start) if header.version.finds_program_from_cwd() => start,
         _ => &command.directory,
     };
-    let is_path = program.contains(['/', '\\'])
-        && !program.starts_with("${")
-        && Path::new(program).is_relative();
-    words[0] = if is_path {
+    words[0] = if Relocation::moves(program) {
         from_output(&base.join(program))
     } else {
         moved(program)

@@ -16,6 +16,8 @@ pub enum Kind {
     Details,
     Review,
     Finding,
+    Trace,
+    Output,
 }
 
 impl Kind {
@@ -28,6 +30,10 @@ impl Kind {
             Self::Picture => {
                 r#"^(<svg .*</title><style>\.reel\{|\{"version":2,"width":\d+,"height":\d+,"title":".*"\}\n)"#
             }
+            Self::Trace => {
+                r#"^\{"version":2,"width":\d+,"height":\d+,.*"env":\{"TERM":"xterm-256color"\}"#
+            }
+            Self::Output => "^==> ",
             Self::Details => r#"^\{"result_digest":"#,
             Self::Review => r#"^\{"files":\[\{"path":"#,
             Self::Finding => r#"^\{\s*"version": \d+,\s*"name": "[a-z]+-[0-9a-f]{6}","#,

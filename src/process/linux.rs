@@ -19,7 +19,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, getpid};
 
 use super::{Usage, Watch};
-pub use attention::{attention, awaits_new_child, exact_cpu_time};
+pub use attention::{attention, awaits_new_child, exact_cpu_time, has_sleeping_main_thread};
 use threads::{
     Doing, TICK, Thread, children, ids_in, numbered_entries, scheduled, stat, threads_below,
 };

@@ -1,7 +1,7 @@
 //! Whether a process tree listens to its terminal, or waits for a command that it has started.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rustix::process::Pid;
@@ -15,9 +15,43 @@ const BRIEF: Duration = Duration::from_secs(2);
 /// A program that polls for its child's end sleeps for no longer at a time.
 const LONGEST_POLLING_SLEEP: Duration = Duration::from_secs(1);
 
-fn is_terminal(process: Pid, descriptor: i32, terminal: &Path) -> bool {
-    fs::read_link(format!("/proc/{process}/fd/{descriptor}"))
-        .is_ok_and(|opened| opened == terminal || opened == Path::new("/dev/tty"))
+fn opened_as(process: Pid, descriptor: i32) -> PathBuf {
+    fs::read_link(format!("/proc/{process}/fd/{descriptor}")).unwrap_or_default()
+}
+
+/// Runtimes wake their own threads through these, and wrappers hear of their commands.
+fn is_for_own_use(opened: &Path) -> bool {
+    const KINDS: [&str; 6] = [
+        "pipe:",
+        "anon_inode:[eventfd]",
+        "anon_inode:[signalfd]",
+        "anon_inode:[pidfd]",
+        "anon_inode:[io_uring]",
+        "pidfd:",
+    ];
+    KINDS
+        .iter()
+        .any(|kind| opened.to_string_lossy().starts_with(kind))
+}
+
+fn attention_to_descriptors(call: &Call, process: Pid, terminal: &Path) -> Attention {
+    let opened: Vec<_> = call
+        .descriptors(process)
+        .into_iter()
+        .map(|descriptor| opened_as(process, descriptor))
+        .collect();
+    if opened
+        .iter()
+        .any(|path| path == terminal || path == Path::new("/dev/tty"))
+    {
+        Attention::OnTerminal
+    } else if call.ends_within(BRIEF) {
+        Attention::BrieflyElsewhere
+    } else if opened.iter().all(|path| is_for_own_use(path)) {
+        Attention::Deaf
+    } else {
+        Attention::Elsewhere
+    }
 }
 
 /// Without a `terminal`, any descriptor is taken for it, which costs far less.
@@ -28,25 +62,32 @@ fn attention_of(thread: &Thread, terminal: Option<&Path>) -> Attention {
     let Some(call) = Call::of(thread.process, thread.id) else {
         return Attention::Hidden;
     };
-    let is_on = |terminal| {
-        call.descriptors(thread.process)
-            .into_iter()
-            .any(|descriptor| is_terminal(thread.process, descriptor, terminal))
-    };
     match call.awaited {
-        Awaited::Descriptors(_) | Awaited::Epoll(_) if terminal.is_none_or(is_on) => {
-            Attention::OnTerminal
-        }
-        Awaited::Descriptors(_) | Awaited::Epoll(_) if call.ends_within(BRIEF) => {
-            Attention::BrieflyElsewhere
-        }
-        Awaited::Descriptors(_) | Awaited::Epoll(_) | Awaited::Unknown => Attention::Elsewhere,
+        Awaited::Descriptors(_) | Awaited::Epoll(_) => terminal
+            .map_or(Attention::OnTerminal, |terminal| {
+                attention_to_descriptors(&call, thread.process, terminal)
+            }),
+        Awaited::Unknown => Attention::Elsewhere,
+        Awaited::Time if call.ends_within(BRIEF) => Attention::Napping,
         Awaited::Child
         | Awaited::Signal
         | Awaited::Lock { .. }
         | Awaited::Time
         | Awaited::Nothing => Attention::Deaf,
     }
+}
+
+/// Whether a process only seems to listen: one thread reads the terminal for a main thread that sleeps for long.
+pub fn has_sleeping_main_thread(roots: Vec<Pid>, terminal: &Path) -> bool {
+    let threads: Vec<_> = threads_below(roots).collect();
+    let sleeps = |process: Pid| {
+        Call::of(process, process)
+            .is_some_and(|call| call.awaited == Awaited::Time && !call.ends_within(BRIEF))
+    };
+    let mut others = threads.iter().filter(|thread| thread.id != thread.process);
+    others.any(|thread| {
+        sleeps(thread.process) && attention_of(thread, Some(terminal)) == Attention::OnTerminal
+    })
 }
 
 pub fn attention(roots: Vec<Pid>, terminal: Option<&Path>) -> Attention {

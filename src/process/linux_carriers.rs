@@ -1,32 +1,39 @@
 //! Following a process below the target that has the target's terminal, until its end.
 
 use std::fs;
+use std::io::{Read, Seek, SeekFrom};
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
 
-use super::{ExitStatus, Fate, Pty};
+use super::{ExitStatus, Fate};
 
 /// `_IOWR(0xFF, 11, struct pidfd_info)`, for the first 64 bytes of that structure.
 const PIDFD_GET_INFO: u32 = 0xC040_FF0B;
 const PIDFD_INFO_EXIT: u32 = 1 << 3;
 /// A program that opens `/dev/tty` does so early.
 const MAX_DESCRIPTORS: usize = 32;
+const MAX_LOGGED_BYTES: u64 = 64 << 10;
 
 pub struct Carrier {
     process: Pid,
     handle: OwnedFd,
     name: String,
+    /// The file that its stderr goes to, and how long that was.
+    log: Option<(PathBuf, u64)>,
 }
 
-fn has_terminal(process: Pid, terminal: &Pty) -> bool {
-    let leads_to = |descriptor: usize, path: &Path| {
-        fs::read_link(format!("/proc/{process}/fd/{descriptor}")).is_ok_and(|opened| opened == path)
-    };
-    leads_to(0, terminal.path())
-        || (0..MAX_DESCRIPTORS).any(|descriptor| leads_to(descriptor, Path::new("/dev/tty")))
+fn opened_as(process: Pid, descriptor: usize) -> PathBuf {
+    fs::read_link(format!("/proc/{process}/fd/{descriptor}")).unwrap_or_default()
+}
+
+/// It may be one that a wrapper such as `script` has opened for it.
+fn has_terminal(process: Pid) -> bool {
+    opened_as(process, 0).starts_with("/dev/pts")
+        || (0..MAX_DESCRIPTORS)
+            .any(|descriptor| opened_as(process, descriptor) == Path::new("/dev/tty"))
 }
 
 fn ending_of(wait_status: i32) -> Fate {
@@ -39,13 +46,19 @@ fn ending_of(wait_status: i32) -> Fate {
 
 impl Carrier {
     /// `None` for a process that takes no input from the terminal, such as a language server.
-    pub fn of(process: u32, terminal: &Pty) -> Option<Self> {
+    pub fn of(process: u32) -> Option<Self> {
         let process = Pid::from_raw(process as i32)?;
-        if !has_terminal(process, terminal) {
+        if !has_terminal(process) {
             return None;
         }
         let name = fs::read_to_string(format!("/proc/{process}/comm")).unwrap_or_default();
+        let stderr = opened_as(process, 2);
+        let log = fs::metadata(&stderr)
+            .ok()
+            .filter(fs::Metadata::is_file)
+            .map(|file| (stderr, file.len()));
         Some(Self {
+            log,
             process,
             handle: pidfd_open(process, PidfdFlags::empty()).ok()?,
             name: name.trim().into(),
@@ -54,6 +67,20 @@ impl Carrier {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The end of what it has written there since.
+    pub fn logged(&self) -> Option<String> {
+        let (path, start) = self.log.as_ref()?;
+        let mut file = crate::files::open_without_blocking(path).ok()?;
+        let length = file.metadata().ok()?.len();
+        file.seek(SeekFrom::Start(
+            length.saturating_sub(MAX_LOGGED_BYTES).max(*start),
+        ))
+        .ok()?;
+        let mut bytes = Vec::new();
+        file.take(MAX_LOGGED_BYTES).read_to_end(&mut bytes).ok()?;
+        Some(String::from_utf8_lossy(&bytes).into())
     }
 
     pub fn fate(&self) -> Fate {

@@ -111,6 +111,10 @@ pub fn attention(_roots: Vec<Pid>, _terminal: Option<&std::path::Path>) -> super
     super::Attention::OnTerminal
 }
 
+pub fn has_sleeping_main_thread(_roots: Vec<Pid>, _terminal: &std::path::Path) -> bool {
+    false
+}
+
 pub fn awaits_new_child(_roots: Vec<Pid>, _first: &[u32]) -> Option<bool> {
     None
 }

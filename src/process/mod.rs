@@ -160,13 +160,15 @@ pub enum Fate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux says"))]
 pub enum Attention {
-    /// Time, a lock, a signal or a child.
+    /// A long time, a lock, a signal, a child, or a pipe.
     Deaf,
+    /// A short time, as a program does that polls.
+    Napping,
     /// The system does not say.
     Hidden,
-    /// Descriptors that are not the terminal.
+    /// Sockets, devices or timers.
     Elsewhere,
-    /// The same, but not for long.
+    /// Descriptors that are not the terminal, and not for long.
     BrieflyElsewhere,
     OnTerminal,
 }

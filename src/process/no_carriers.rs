@@ -1,15 +1,19 @@
 //! Only Linux lets a process follow one that is not its child.
 
-use super::{Fate, Pty};
+use super::Fate;
 
 pub enum Carrier {}
 
 impl Carrier {
-    pub fn of(_process: u32, _terminal: &Pty) -> Option<Self> {
+    pub fn of(_process: u32) -> Option<Self> {
         None
     }
 
     pub fn fate(&self) -> Fate {
+        match *self {}
+    }
+
+    pub fn logged(&self) -> Option<String> {
         match *self {}
     }
 

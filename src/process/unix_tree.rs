@@ -293,6 +293,10 @@ impl Tree {
         )
     }
 
+    pub fn has_sleeping_main_thread(&self, id: ProcessId, terminal: &Pty) -> bool {
+        os::has_sleeping_main_thread(self.target_roots(&self.started[id.0]), terminal.path())
+    }
+
     /// Whether one of the target's `first` processes waits for a later one; `None` where the system cannot tell.
     pub fn awaits_new_child(&self, id: ProcessId, first: &[u32]) -> Option<bool> {
         os::awaits_new_child(self.target_roots(&self.started[id.0]), first)

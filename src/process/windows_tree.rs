@@ -237,6 +237,10 @@ impl Tree {
         super::Attention::OnTerminal
     }
 
+    pub fn has_sleeping_main_thread(&self, _id: ProcessId, _terminal: &Pty) -> bool {
+        false
+    }
+
     pub fn awaits_new_child(&self, _id: ProcessId, _first: &[u32]) -> Option<bool> {
         None
     }

@@ -1,47 +1,115 @@
-//! The command as typed, as a spec must write it.
+//! Paths as a spec in another directory must write them: those of a typed command, and those of another spec.
 
 use std::path::Path;
 
 use crate::files::paths;
 use crate::spec::environment::escape;
 
-/// Programs whose first file argument is code. Any other file argument is data, which replays must not change.
-const INTERPRETERS: [&str; 10] = [
-    "sh", "bash", "zsh", "python", "node", "deno", "bun", "ruby", "perl", "php",
+/// Programs whose first file argument is code, each with the flags that give it its code in another way. Any other
+/// file argument is data, which replays must not change.
+const INTERPRETERS: [(&str, &str); 10] = [
+    ("sh", "c"),
+    ("bash", "c"),
+    ("zsh", "c"),
+    ("python", "cm"),
+    ("node", "ep"),
+    ("deno", ""),
+    ("bun", "ep"),
+    ("ruby", "e"),
+    ("perl", "eE"),
+    ("php", "r"),
 ];
 
-pub fn path_from(spec_dir: &Path, path: &Path) -> String {
-    let real = paths::resolve(paths::parent(path)).join(path.file_name().unwrap_or_default());
-    paths::display(&pathdiff::diff_paths(&real, paths::resolve(spec_dir)).unwrap_or(real))
+fn flags_for_code(program: &str) -> Option<&'static str> {
+    let name = Path::new(program)
+        .file_stem()?
+        .to_str()?
+        .trim_end_matches(|character: char| character.is_ascii_digit());
+    INTERPRETERS
+        .iter()
+        .find(|(known, _)| *known == name)
+        .map(|(_, flags)| *flags)
 }
 
-/// The target starts in a workspace, so paths from the working directory become paths from the spec.
-pub fn for_spec(command: &[String], spec_dir: &Path, fixture: Option<&Path>) -> Vec<String> {
-    let from_spec = |word: &str| escape(&path_from(spec_dir, Path::new(word)));
-    let mut words: Vec<_> = command.iter().map(|word| escape(word)).collect();
-    let program = Path::new(&command[0]);
-    if program.is_relative() && command[0].contains(['/', '\\']) {
-        let path = from_spec(&command[0]);
-        words[0] = if path.contains('/') {
-            path
-        } else {
-            format!("./{path}")
-        };
+/// The index of the word that says what an interpreter runs: a file, a module, or the code itself.
+pub fn script_of(command: &[String]) -> Option<usize> {
+    flags_for_code(&command[0])?;
+    (1..command.len()).find(|index| !command[*index].starts_with('-'))
+}
+
+/// The same, if that word names a file.
+fn script_file_of(command: &[String]) -> Option<usize> {
+    let (index, letters) = (script_of(command)?, flags_for_code(&command[0])?);
+    let gives_code = |flag: &String| match flag.strip_prefix("--") {
+        Some(long) => long.starts_with("eval") || long.starts_with("print"),
+        None => flag.contains(|letter| letters.contains(letter)),
+    };
+    (!command[1..index].iter().any(gives_code)).then_some(index)
+}
+
+/// The directory of a new spec.
+#[derive(Clone, Copy)]
+pub struct Relocation<'a>(pub &'a Path);
+
+impl Relocation<'_> {
+    pub fn path(self, path: &Path) -> String {
+        let real = paths::resolve(paths::parent(path)).join(path.file_name().unwrap_or_default());
+        paths::display(&pathdiff::diff_paths(&real, paths::resolve(self.0)).unwrap_or(real))
     }
-    let name = program.file_stem().unwrap_or_default().to_string_lossy();
-    let script = command
-        .iter()
-        .enumerate()
-        .skip(1)
-        .find(|(_, word)| !word.starts_with('-'));
-    if let Some((index, script)) = script
-        && INTERPRETERS
-            .contains(&name.trim_end_matches(|character: char| character.is_ascii_digit()))
-        && Path::new(script).is_relative()
-        && Path::new(script).is_file()
-        && !fixture.is_some_and(|fixture| fixture.join(script).exists())
-    {
-        words[index] = format!("${{spec_dir}}/{}", from_spec(script));
+
+    /// As a string of the spec that leads there from any working directory.
+    pub fn anchored(self, path: &Path) -> String {
+        match escape(&self.path(path)).as_str() {
+            "" | "." => "${spec_dir}".into(),
+            way => format!("${{spec_dir}}/{way}"),
+        }
     }
-    words
+
+    /// A string of a spec in `directory`, with its variables still in it.
+    pub fn text(self, text: &str, directory: &Path) -> String {
+        text.replace("${spec_dir}", &self.anchored(&paths::resolve(directory)))
+    }
+
+    /// Whether the first word of a spec's command leads from some directory.
+    pub fn moves(program: &str) -> bool {
+        program.contains(['/', '\\'])
+            && !program.starts_with("${")
+            && Path::new(program).is_relative()
+    }
+
+    /// The target starts in a workspace, so paths from the working directory become paths from the spec.
+    pub fn typed_command(self, command: &[String], fixture: Option<&Path>) -> Vec<String> {
+        let mut words: Vec<_> = command.iter().map(|word| escape(word)).collect();
+        if Self::moves(&words[0]) {
+            let path = escape(&self.path(Path::new(&command[0])));
+            words[0] = if path.contains('/') {
+                path
+            } else {
+                format!("./{path}")
+            };
+        }
+        if let Some(index) = script_file_of(command)
+            && let script = Path::new(&command[index])
+            && script.is_relative()
+            && script.is_file()
+            && !fixture.is_some_and(|fixture| fixture.join(script).exists())
+        {
+            words[index] = self.anchored(script);
+        }
+        words
+    }
+}
+
+#[test]
+fn a_file_after_inline_code_is_data() {
+    let script =
+        |line: &str| script_file_of(&line.split(' ').map(String::from).collect::<Vec<_>>());
+    assert_eq!(
+        ["sh -eu x.sh", "python3.13 x.py"].map(script),
+        [Some(2), Some(1)]
+    );
+    assert_eq!(
+        ["perl -pi -es/a/b/ x.sh", "node --eval=f() x.js", "cat x.sh"].map(script),
+        [None; 3]
+    );
 }

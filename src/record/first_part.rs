@@ -7,10 +7,10 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::guesses::masks::Baseline;
-use super::{Arrival, Unsaved, path_from};
+use super::{Arrival, Relocation, Unsaved};
 use crate::files::paths;
 use crate::snapshot;
-use crate::spec::{Action, Check, Command, Step, environment};
+use crate::spec::{Action, Check, Command, Step};
 use crate::suite::Selected;
 use crate::text::compiled;
 
@@ -71,18 +71,11 @@ fn written_in(directory: &Path, mut step: Step) -> Value {
     if let Some(command) = command_of(&mut step.action) {
         own_directory.clone_from(&command.directory);
         let program = &mut command.words[0];
-        if program.contains(['/', '\\'])
-            && !program.starts_with("${")
-            && Path::new(program).is_relative()
-        {
+        if Relocation::moves(program) {
             program.insert_str(0, "${spec_dir}/");
         }
     }
-    let way = environment::escape(&path_from(directory, &paths::resolve(&own_directory)));
-    let as_variable = |found: &Captures| match &found[1] {
-        "${spec_dir}" if !matches!(way.as_str(), "" | ".") => format!("${{spec_dir}}/{way}"),
-        variable => variable.to_string(),
-    };
+    let as_variable = |found: &Captures| Relocation(directory).text(&found[1], &own_directory);
     let mut json = step.to_json();
     change_strings(&mut json, &|text| {
         LATE_VARIABLE.replace_all(text, &as_variable).into_owned()

@@ -18,6 +18,21 @@ pub struct Fixture {
     needs_copy: bool,
 }
 
+/// The copy is meant to be committed, which its source may never have been.
+fn warn_of_secrets_in(copy: &Path) {
+    const MAX_TEXT_BYTES: u64 = 1 << 20;
+    for entry in walkdir::WalkDir::new(copy).into_iter().flatten() {
+        if let Ok(text) = crate::files::read_text(entry.path(), MAX_TEXT_BYTES)
+            && crate::secrets::hide(&text) != text
+        {
+            crate::output::warning(&format!(
+                "{} holds a secret; take it out before you commit or share that copy",
+                paths::display(entry.path())
+            ));
+        }
+    }
+}
+
 impl Fixture {
     pub fn plan(source: &Path, spec_dir: &Path, stem: &str) -> Result<Self, RecordError> {
         let real = paths::resolve(source);
@@ -52,8 +67,12 @@ impl Fixture {
                 .file_name()
                 .unwrap_or_default()
                 .to_string_lossy();
-            workspace::copy_fixture(paths::parent(&self.source), &name, &copy, deadline)
+            let copied =
+                workspace::copy_fixture(paths::parent(&self.source), &name, &copy, deadline);
+            copied
+                .inspect_err(|_| _ = fs::remove_dir_all(&copy))
                 .map_err(RunError::from)?;
+            warn_of_secrets_in(&copy);
             stdout.line(&format!(
                 "Copied the fixture to {}, since it must lie below its spec.",
                 paths::display(&copy)

@@ -12,7 +12,7 @@ use super::transcript::{Opening, Transcript, would_arrive};
 use super::{Arrival, Event, Input, Lead, Look, Script};
 use crate::results::Category;
 use crate::run::{Live, Options, Outcome, RunError};
-use crate::spec::{OUTPUT, Source, SpecError};
+use crate::spec::{OUTPUT, Source, SpecError, Step};
 use crate::suite::Selected;
 use crate::terminal::{Frame, Key};
 use crate::worker::{Job, Runner};
@@ -129,6 +129,7 @@ fn follow_person(
 /// Returns when one of them closes the session.
 fn serve_callers(
     live: &mut Live,
+    given: &[Step],
     transcript: &mut Transcript,
     runner: &Runner<RecordingJob>,
 ) -> Result<(), RunError> {
@@ -140,7 +141,7 @@ fn serve_callers(
         let Some(Request::Call(call)) = request else {
             continue;
         };
-        let mut player = Player::new(live, transcript, &show);
+        let mut player = Player::new(live, transcript, given, &show);
         let done = match call {
             Call::Play(script) if is_first => {
                 player.look_at_start().and_then(|()| player.play(&script))
@@ -191,6 +192,15 @@ impl Job for RecordingJob {
             Some(_) => Selected::from_sources(self.sources.clone()).into_start()?,
             None => Selected::header_only(self.sources.clone()).into_start()?,
         };
+        let base = self
+            .sources
+            .get(1..)
+            .filter(|bases| !bases.is_empty())
+            .map(|bases| Selected::from_sources(bases.into()).spec);
+        let given = base
+            .and_then(Result::ok)
+            .map(|spec| spec.steps)
+            .unwrap_or_default();
         let opening = crate::run::observers::shared(Opening::default());
         start.observers.push(opening.clone());
         let drive = |live: &mut Live| {
@@ -203,11 +213,11 @@ impl Job for RecordingJob {
             }
             let mut transcript = Transcript::new(live, opening, arrival);
             match &self.user {
-                User::Callers => return serve_callers(live, &mut transcript, runner),
+                User::Callers => return serve_callers(live, &given, &mut transcript, runner),
                 User::Person { .. } => follow_person(live, &mut transcript, runner)?,
                 User::Script(script) => {
                     let show = |look| runner.tell(Update::Look(look));
-                    let mut player = Player::new(live, &mut transcript, &show);
+                    let mut player = Player::new(live, &mut transcript, &given, &show);
                     player.look_at_start()?;
                     player.play(script)?;
                     player.await_exit()?;

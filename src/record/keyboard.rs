@@ -44,7 +44,12 @@ impl Keyboard {
                     MouseEventKind::ScrollDown => (MouseAction::ScrollDown, to),
                     _ => return None,
                 };
-                Some(Input::Mouse { action, at, to })
+                let cell = |(row, col)| crate::input::Spot::Cell(row, col);
+                Some(Input::Mouse(
+                    action,
+                    cell(at),
+                    (action == MouseAction::Drag).then(|| cell(to)),
+                ))
             }
             _ => None,
         }
@@ -99,5 +104,5 @@ fn translate_key(event: KeyEvent) -> Option<Input> {
         }
         _ => return None,
     };
-    Some(Input::Key(Key { code, modifiers }))
+    Some(Input::Key(Key { code, modifiers }, 1))
 }

@@ -34,17 +34,18 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::files::{self, WriteError, paths};
+use crate::input::Input;
 use crate::output::{self, Stdout};
 use crate::run::{Bug, BugKind};
 use crate::spec::{Area, Detail};
 use crate::text::{counted, json_on_one_line, shell_word};
-pub use command::path_from;
+pub use command::{Relocation, script_of};
 use draft::Draft;
 pub use error::{DraftError, RecordError};
 pub use job::{RecordingJob, Update, User};
 pub use lead::{Arrival, Lead};
 pub use look::{Activity, Look};
-use recording::{Event, Input, Recording};
+use recording::{Event, Recording};
 pub use script::Script;
 pub use sessions::Session;
 pub use trial::Trial;
@@ -259,6 +260,13 @@ fn list_what_to_review(draft: &Draft, stdout: &mut Stdout) {
     if draft.key_delay_ms > 0 {
         stdout
             .line("  The program took quick typing differently, so the spec has \"key_delay_ms\".");
+    }
+    for (name, value) in &draft.unsaved.header.env {
+        if crate::secrets::is_name_of_a_secret(name)
+            && !crate::secrets::is_plainly_public(name, value)
+        {
+            stdout.line(&format!("  The value of {name} is in the spec. If it is a real secret, export it, and record with --env {name}."));
+        }
     }
     for name in draft.recording.ending.passwords.keys() {
         stdout.line(&format!(

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use super::script::{Act, Cue};
 use super::transcript::Transcript;
 use super::{Arrival, Input, Look, Script};
+use crate::input::Spot;
 use crate::results::Category;
 use crate::run::waits::Waited;
 use crate::run::{Live, RunError};
 use crate::screen;
-use crate::spec::Search;
+use crate::spec::{Search, Step};
 use crate::terminal::Frame;
 use crate::text::quote;
 
@@ -24,13 +24,21 @@ pub struct Player<'a> {
     live: &'a mut Live,
     transcript: &'a mut Transcript,
     show: &'a dyn Fn(Look),
+    /// Those of the base, for `<step:N>`.
+    given: &'a [Step],
     /// The latest that this player has shown.
     shown: Option<Look>,
 }
 
 impl<'a> Player<'a> {
-    pub fn new(live: &'a mut Live, transcript: &'a mut Transcript, show: &'a dyn Fn(Look)) -> Self {
+    pub fn new(
+        live: &'a mut Live,
+        transcript: &'a mut Transcript,
+        given: &'a [Step],
+        show: &'a dyn Fn(Look),
+    ) -> Self {
         Self {
+            given,
             live,
             transcript,
             show,
@@ -68,28 +76,51 @@ impl<'a> Player<'a> {
     }
 
     pub fn play(&mut self, script: &Script) -> Result<(), RunError> {
-        for cue in &script.0 {
-            let input = match &cue.act {
-                Act::WaitFor(text) => {
-                    let waited = self.wait_for(text);
-                    self.look(&format!("after {}", cue.written))?;
-                    waited?;
-                    continue;
-                }
-                Act::Scroll(action) => {
-                    let size = self.live.frame().size;
-                    let middle = (usize::from(size.height / 2), usize::from(size.width / 2));
-                    Input::mouse_at(*action, middle)
-                }
-                Act::Send(input) => input.clone(),
+        for input in &script.0 {
+            let written = match input {
+                Input::Text(text) => quote(text),
+                other => other.to_string(),
             };
-            if let Err(error) = self.send(&input, cue) {
+            if let Input::Wait(text) = input {
+                let waited = self.wait_for(text);
+                self.look(&format!("after {written}"))?;
+                waited?;
+            } else if let Err(mut error) = self.take(input, &written) {
                 self.look_if_changed("now")?;
+                let passwords = self
+                    .transcript
+                    .passwords(self.live)
+                    .values()
+                    .map(String::as_str);
+                error.failure.message =
+                    screen::Masks::new(Vec::new(), passwords).redact(&error.failure.message);
                 return Err(error);
+            } else {
+                self.look(&format!("after {written}"))?;
             }
-            self.look(&format!("after {}", cue.written))?;
         }
         Ok(())
+    }
+
+    fn take(&mut self, input: &Input, written: &str) -> Result<(), RunError> {
+        match input {
+            Input::Key(key, times) => {
+                (0..*times).try_for_each(|_| self.send(&Input::Key(*key, 1), written))
+            }
+            Input::Mouse(action, Spot::Middle, _) => {
+                let size = self.live.frame().size;
+                let middle = Spot::Cell(usize::from(size.height / 2), usize::from(size.width / 2));
+                self.send(&Input::Mouse(*action, middle, None), written)
+            }
+            Input::Given(index) => match self.given.get(*index) {
+                Some(step) => self.live.perform(step),
+                None => Err(RunError::new(
+                    Category::InvalidSpec,
+                    format!("{written} needs --extends with a spec that has this step"),
+                )),
+            },
+            _ => self.send(input, written),
+        }
     }
 
     /// Gives a program that the latest input has told to quit the time to do so.
@@ -113,8 +144,7 @@ impl<'a> Player<'a> {
         }
     }
 
-    fn send(&mut self, input: &Input, cue: &Cue) -> Result<(), RunError> {
-        let written = &cue.written;
+    fn send(&mut self, input: &Input, written: &str) -> Result<(), RunError> {
         if let Some(status) = self.live.exit_status()
             && *input != Input::Snapshot
         {
@@ -158,8 +188,8 @@ impl<'a> Player<'a> {
             | Input::Resize(_)
             | Input::Snapshot => return None,
             _ if is_suspended => "the program is suspended; send <resume> first".into(),
-            Input::Mouse { at: (row, col), .. }
-                if *row >= usize::from(size.height) || *col >= usize::from(size.width) =>
+            Input::Mouse(_, at, to)
+                if ![at].into_iter().chain(to).all(|spot| spot.lies_on(size)) =>
             {
                 format!(
                     "the screen has {} rows and {} columns",

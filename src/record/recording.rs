@@ -7,76 +7,12 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::Arrival;
+use crate::input::Input;
 use crate::process::ExitStatus;
 use crate::run::{Bug, Placeholders};
 use crate::screen::Masks;
-use crate::spec::{Action, Area, Keys, Mask, Mouse, Place, Search};
-use crate::terminal::{Background, Frame, Key, Modifiers, MouseAction, Size};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Input {
-    Text(String),
-    /// The name of the variable that stands for a password.
-    Secret(String),
-    Key(Key),
-    Paste(String),
-    /// Cells are (row, column) from 0.
-    Mouse {
-        action: MouseAction,
-        at: (usize, usize),
-        to: (usize, usize),
-    },
-    MouseOnText(MouseAction, String),
-    Resize(Size),
-    Bytes(Vec<u8>),
-    Focus(bool),
-    Background(Background),
-    Hangup,
-    Suspend,
-    Resume,
-    Snapshot,
-}
-
-impl Input {
-    pub fn mouse_at(action: MouseAction, at: (usize, usize)) -> Self {
-        Self::Mouse { action, at, to: at }
-    }
-
-    /// The step that gives this input. `None` for a snapshot, which gives none.
-    pub fn action(&self) -> Option<Action> {
-        let place = |(row, col): (usize, usize)| Place::Cell {
-            row: row as i32 + 1,
-            col: col as i32 + 1,
-            area: Area::SCREEN,
-        };
-        Some(match *self {
-            Self::Text(ref text) => Action::Text(text.clone()),
-            Self::Secret(ref name) => Action::Secret(name.clone()),
-            Self::Key(key) => Action::Keys(Keys::repeated(key, 1)),
-            Self::Paste(ref text) => Action::Paste(text.clone()),
-            Self::Mouse { action, at, to } => Action::Mouse(Mouse {
-                action,
-                modifiers: Modifiers::empty(),
-                at: place(at),
-                to: (action == MouseAction::Drag).then(|| place(to)),
-            }),
-            Self::MouseOnText(action, ref text) => Action::Mouse(Mouse {
-                action,
-                modifiers: Modifiers::empty(),
-                at: Place::Text(Search::text(text)),
-                to: None,
-            }),
-            Self::Resize(size) => Action::Resize(size),
-            Self::Bytes(ref bytes) => Action::Bytes(bytes.clone()),
-            Self::Focus(has_focus) => Action::Focus(has_focus),
-            Self::Background(background) => Action::Background(background),
-            Self::Hangup => Action::Hangup,
-            Self::Suspend => Action::Suspend { restored: false },
-            Self::Resume => Action::Resume,
-            Self::Snapshot => return None,
-        })
-    }
-}
+use crate::spec::Mask;
+use crate::terminal::Frame;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Event {

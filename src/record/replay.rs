@@ -15,7 +15,6 @@ const SAMPLES_IN_TURN: usize = 3;
 const SIDE_BY_SIDE: usize = 8;
 const ROUNDS: usize = 3;
 const MAX_REFUTED_EXPECTS: usize = 12;
-const KEY_DELAYS_MS: [u64; 2] = [50, 200];
 /// One replay starts this long after the recording, so that anything that counts seconds has moved on.
 const CLOCK_TICK: Duration = Duration::from_millis(1_100);
 
@@ -267,7 +266,7 @@ impl Replayer<'_, '_> {
         if failed_at < 2 || gets_past(0)? {
             return Ok(false);
         }
-        for delay_ms in KEY_DELAYS_MS {
+        for delay_ms in crate::spec::NewSpec::KEY_DELAYS_MS {
             if gets_past(delay_ms)? {
                 return Ok(true);
             }
@@ -316,7 +315,7 @@ impl Replayer<'_, '_> {
             );
             copies
         ];
-        let runs = suite::run_quietly(&runs, self.jobs, |_| {});
+        let runs = suite::run_quietly(&runs, self.jobs, "replaying", |_| {});
         for path in runs.iter().filter_map(|run| run.result.retained_path()) {
             crate::output::warning(&format!("the workspace {path} is retained"));
         }

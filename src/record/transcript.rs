@@ -17,7 +17,6 @@ use crate::run::{Live, RunError};
 use crate::screen::{Masks, plain_text};
 use crate::spec::Step;
 use crate::terminal::Row;
-use crate::terminal::{Key, Modifiers, MouseEvent};
 
 const MAX_EVENTS: usize = 20_000;
 const INPUT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -68,19 +67,11 @@ pub struct Transcript {
 /// A person's input that would not arrive is dropped, as in a terminal.
 pub fn would_arrive(input: &Input, live: &Live) -> bool {
     let size = live.frame().size;
-    let is_on_screen = |(row, col): (usize, usize)| {
-        row < usize::from(size.height) && col < usize::from(size.width)
-    };
-    match *input {
+    match input {
         _ if live.exit_status().is_some() => false,
-        Input::Mouse { action, at, to } => {
-            let event = MouseEvent {
-                action,
-                at,
-                to,
-                modifiers: Modifiers::empty(),
-            };
-            is_on_screen(at) && is_on_screen(to) && event.encode(live.modes()).is_ok()
+        Input::Mouse(action, at, to) => {
+            action.is_reported_in(live.modes())
+                && [at].into_iter().chain(to).all(|spot| spot.lies_on(size))
         }
         _ => true,
     }
@@ -119,7 +110,7 @@ impl Transcript {
     /// Where there is job control, Ctrl+Z can do what only a `suspend` step does in a spec.
     pub fn note_suspension(&mut self, live: &Live) {
         if let Some(last) = self.events.last_mut()
-            && Key::parse("Ctrl+Z").map(Input::Key).as_ref() == Some(&last.input)
+            && last.input.to_string() == "<Ctrl+Z>"
             && live.is_suspended()
         {
             last.input = Input::Suspend;
@@ -169,7 +160,7 @@ impl Transcript {
         };
         let is_at_password_prompt = live.line_discipline().is_some_and(is_hidden_line);
         if let Some(action) = input.action() {
-            let is_typed = matches!(input, Input::Text(_) | Input::Key(_) | Input::Paste(_));
+            let is_typed = matches!(input, Input::Text(_) | Input::Key(..) | Input::Paste(_));
             let performed = live.perform(&Step {
                 timeout: is_typed.then_some(INPUT_TIMEOUT),
                 on: live.other_terminal(),

@@ -8,9 +8,10 @@ use super::job::{MAX_RECORDING_TIME, Update};
 use super::recording::Ending;
 use super::user_terminal::UserTerminal;
 use super::{Event, Lead, Program, RecordError, Recording, RecordingJob, Script, Unsaved, User};
+use crate::input::Input;
 use crate::output;
 use crate::run::{Options, Outcome};
-use crate::spec::{Action, RUN_TIMEOUT};
+use crate::spec::RUN_TIMEOUT;
 use crate::suite::Selected;
 use crate::worker::Pool;
 
@@ -68,9 +69,7 @@ impl Trial {
 
     pub(super) fn job(&self, user: User) -> RecordingJob {
         let has_job_control = match &user {
-            User::Script(script) => script
-                .actions()
-                .any(|action| matches!(action, Action::Suspend { .. })),
+            User::Script(script) => script.0.contains(&Input::Suspend),
             // Any later call may suspend it.
             User::Callers => true,
             User::Person { .. } => false,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::fixture::Fixture;
-use super::{DraftError, Lead, RecordError, command, free_path};
+use super::{DraftError, Lead, RecordError, Relocation, free_path};
 use crate::files::paths;
 use crate::output::{self, Stdout};
 use crate::run::Options;
@@ -86,7 +86,7 @@ impl Unsaved {
             name,
             extends: program
                 .extended_file()
-                .map(|base| command::path_from(spec_dir, base)),
+                .map(|base| Relocation(spec_dir).path(base)),
             width: program.width,
             height: program.height,
             ..NewSpec::default()
@@ -104,7 +104,7 @@ impl Unsaved {
         }
         if !program.command.is_empty() {
             header.command =
-                command::for_spec(&program.command, spec_dir, program.fixture.as_deref());
+                Relocation(spec_dir).typed_command(&program.command, program.fixture.as_deref());
         }
         let mut unsaved = Self {
             path: path.into(),

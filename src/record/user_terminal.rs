@@ -52,7 +52,7 @@ fn pass_input_on(
     while is_open.load(Ordering::Relaxed) {
         if event::poll(RELEASE_TIME)? {
             match keyboard.translate(event::read()?) {
-                Some(Input::Key(key)) if is_hotkey(key) => {
+                Some(Input::Key(key, _)) if is_hotkey(key) => {
                     worker.send(Request::Send(Input::Snapshot))
                 }
                 Some(input) => worker.send(Request::Send(input)),

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::guesses::highlights::stands_out;
 use super::{Activity, Look, Update};
 use crate::output::{BOLD, CYAN, DIM, Lines, PLAIN, RED, Stdout};
 use crate::run::BugKind;
 use crate::screen::Masks;
+use crate::screen::looks::stands_out;
 use crate::spec::Area;
 use crate::terminal::{Frame, Row, Style};
 use crate::text::quote;

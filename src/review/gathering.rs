@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::items::Review;
 use super::{ReviewError, lines};
 use crate::files::{self, paths};
-use crate::output::{self, Lines, PLAIN, Progress, RED, Stdout};
+use crate::output::{self, Lines, PLAIN, RED, Stdout};
 use crate::report::{Case, Details, console};
 use crate::results::Status;
 use crate::run::{Options, UpdateMode};
@@ -65,13 +65,7 @@ pub fn from_specs(
         .iter()
         .map(|selected| (selected, task.clone()))
         .collect();
-    let (progress, mut done) = (Progress::default(), 0);
-    progress.show(&format!("[0/{}] running the specs", specs.len()));
-    let results = suite::run_quietly(&runs, jobs, |_| {
-        done += 1;
-        progress.show(&format!("[{done}/{}] running the specs", specs.len()));
-    });
-    progress.show("");
+    let results = suite::run_quietly(&runs, jobs, "running the specs", |_| {});
 
     let mut review = Review::default();
     if crate::process::is_cancelled() {

@@ -29,6 +29,13 @@ struct Original {
     path: PathBuf,
     /// With its byte-order mark and its line ends. `None` if there was no such file.
     text: Option<String>,
+    /// By which the file is known again, since a secret in the text is not kept.
+    #[serde(default)]
+    digest: String,
+}
+
+fn digest_of(text: &Option<String>) -> String {
+    crate::text::hex(&Sha256::digest(text.as_deref().unwrap_or_default()))
 }
 
 #[derive(Serialize, Deserialize)]
@@ -111,9 +118,11 @@ impl Review {
     /// The text of a file that an item may change. It is read once.
     pub fn original(&mut self, path: &Path) -> Result<Option<String>, ReviewError> {
         if !self.files.iter().any(|file| file.path == path) {
+            let text = read_exactly(path)?;
             self.files.push(Original {
                 path: path.into(),
-                text: read_exactly(path)?,
+                digest: digest_of(&text),
+                text,
             });
         }
         Ok(self
@@ -218,7 +227,20 @@ impl Review {
     pub fn pending() -> Result<Self, ReviewError> {
         let text = files::read_text(Path::new(PENDING), MAX_PENDING_BYTES)
             .map_err(|_| ReviewError::NothingPending)?;
-        serde_json::from_str(&text).map_err(|_| ReviewError::NothingPending)
+        let mut review: Self =
+            serde_json::from_str(&text).map_err(|_| ReviewError::NothingPending)?;
+        for file in review
+            .files
+            .iter_mut()
+            .filter(|file| file.digest != digest_of(&file.text))
+        {
+            if let Ok(text) = read_exactly(&file.path)
+                && digest_of(&text) == file.digest
+            {
+                file.text = text;
+            }
+        }
+        Ok(review)
     }
 
     pub fn require_room() -> Result<(), WriteError> {
@@ -230,10 +252,10 @@ impl Review {
         if self.left() == 0 {
             return Self::forget_pending();
         }
-        Self::require_room()?;
-        files::rewrite(
+        files::write_own(
             Path::new(PENDING),
-            &serde_json::to_vec(self).unwrap_or_default(),
+            files::Kind::Review,
+            &serde_json::to_string(self).unwrap_or_default(),
         )
     }
 

@@ -3,17 +3,13 @@
 use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use regex::Regex;
-use similar::{DiffTag, TextDiff};
+use similar::DiffTag;
 
 use super::items::Edit;
 use crate::snapshot::marks;
 use crate::text::compiled;
-
-const EFFORT: Duration = Duration::from_millis(500);
-const MIN_LIKENESS: f64 = 0.3;
 
 /// Where a style stands moves with the text that it has.
 static PLACE_OF_STYLE: LazyLock<Regex> = LazyLock::new(|| compiled(r"^\d+:\d+-\d+ "));
@@ -41,7 +37,7 @@ fn sameness(old: &[String], new: &[String]) -> String {
         let is_word = |token: &&str| {
             !token
                 .trim_matches(|character: char| {
-                    character.is_whitespace() || ('\u{2500}'..='\u{257f}').contains(&character)
+                    character.is_whitespace() || crate::screen::looks::is_line(character)
                 })
                 .is_empty()
         };
@@ -66,59 +62,12 @@ fn sameness(old: &[String], new: &[String]) -> String {
     }
 }
 
-/// Lines that resemble each other are changes of their own, and what lies between them is one.
-fn split(
-    old: Range<usize>,
-    new: Range<usize>,
-    is_alike: impl Fn(usize, usize) -> bool,
-) -> Vec<(Range<usize>, Range<usize>)> {
-    const LOOK_AHEAD: usize = 4;
-    let (mut parts, mut old_start, mut new_start) = (Vec::new(), old.start, new.start);
-    for line in old.clone() {
-        let in_step = new_start + (line - old_start);
-        let candidates = [in_step]
-            .into_iter()
-            .chain(new_start..new_start + LOOK_AHEAD);
-        let candidates: Vec<_> = candidates
-            .filter(|other| new.contains(other))
-            .take(if old.len() == new.len() {
-                1
-            } else {
-                usize::MAX
-            })
-            .collect();
-        if let Some(partner) = candidates.into_iter().find(|other| is_alike(line, *other)) {
-            parts.extend([
-                (old_start..line, new_start..partner),
-                (line..line + 1, partner..partner + 1),
-            ]);
-            (old_start, new_start) = (line + 1, partner + 1);
-        }
-    }
-    parts.push((old_start..old.end, new_start..new.end));
-    parts.retain(|(old, new)| !old.is_empty() || !new.is_empty());
-    parts
-}
-
 /// Each with what makes it the same as another. `raw` is `None` for a baseline that does not exist yet.
 pub fn changes(path: &Path, raw: Option<&str>, new_text: &str) -> Vec<(String, Edit)> {
     let ((old, starts), (new, _)) = (lines_of(raw.unwrap_or_default()), lines_of(new_text));
     let [old_slices, new_slices] =
         [&old, &new].map(|lines| lines.iter().map(String::as_str).collect::<Vec<_>>());
-    let is_alike = |ours: usize, theirs: usize| {
-        old[ours].len() < 2_000
-            && strsim::normalized_levenshtein(old[ours].trim(), new[theirs].trim()) >= MIN_LIKENESS
-    };
-    let diff = TextDiff::configure()
-        .timeout(EFFORT)
-        .diff_slices(&old_slices, &new_slices);
-    let differing = diff
-        .ops()
-        .iter()
-        .filter(|operation| operation.tag() != DiffTag::Equal);
-    let mut parts: Vec<_> = differing
-        .flat_map(|operation| split(operation.old_range(), operation.new_range(), is_alike))
-        .collect();
+    let mut parts = crate::snapshot::lines::changes(&old_slices, &new_slices);
     if raw.is_none() {
         parts = vec![(0..0, 0..new.len())];
     }
@@ -130,6 +79,7 @@ pub fn changes(path: &Path, raw: Option<&str>, new_text: &str) -> Vec<(String, E
     let shown = |lines: &[String]| {
         lines
             .iter()
+            .map(|line| crate::secrets::hide(line))
             .map(|line| {
                 line.strip_suffix('\n')
                     .map_or(format!("{line}␄"), String::from)

@@ -62,6 +62,8 @@ pub struct Options {
     pub update: UpdateMode,
     pub keep_workspace: bool,
     pub deny_warnings: bool,
+    /// A workspace has a temporary home, unless the spec names another.
+    pub protects_home: bool,
     /// What the program does to its files is noted.
     pub notes_effects: bool,
     /// The program is watched as if it had a `survives` step.

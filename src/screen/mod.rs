@@ -5,7 +5,9 @@
 
 mod boxes;
 pub mod covering;
+pub mod echo;
 pub mod input_line;
+pub mod looks;
 mod masks;
 pub mod near;
 pub mod novelty;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use super::looks::is_line;
 use super::search::find_in;
 use super::{Position, Window, find};
 use crate::spec::{Area, Search};
@@ -94,7 +95,6 @@ pub fn phrase_around(frame: &Frame, cells: &[Position]) -> String {
     else {
         return String::new();
     };
-    let is_line = |character| ('\u{2500}'..='\u{259f}').contains(&character);
     let before = frame.rows[first_row]
         .text_in(0..first_col)
         .replace(is_line, "  ");

@@ -12,7 +12,7 @@ const MAX_ORDINARY_WORD: usize = 8;
 
 /// Programs put these between the pieces of a value that they wrap by themselves.
 fn is_filler(character: char) -> bool {
-    character.is_whitespace() || matches!(character, '|' | '\u{2500}'..='\u{259f}')
+    character.is_whitespace() || super::looks::is_border(character)
 }
 
 /// The ranges of `text` that show a piece of `secret`, in order.

@@ -2,6 +2,7 @@
 //!
 //! A run stages an [`Update`] for each changed baseline, and the runner passes them to [`commit`].
 
+pub mod lines;
 pub mod marks;
 
 use std::fs;
@@ -92,6 +93,13 @@ struct Replacement {
 
 fn stage(update: &Update, batch_size: usize) -> io::Result<Replacement> {
     let path = paths::resolve(&update.path);
+    let is_among_baselines = path.ancestors().any(|above| above.ends_with(DIRECTORY));
+    if update.path.is_symlink() && !is_among_baselines && path.exists() {
+        let target = paths::display(&path);
+        return Err(io::Error::other(format!(
+            "it is a link to {target}, which lies in no folder \"{DIRECTORY}\"; move that file into one, or remove the link"
+        )));
+    }
     let new = Staged::verbatim(&path, update.text.as_bytes())?.durable()?;
     let mut old = None;
     if batch_size > 1 && path.exists() {

@@ -50,9 +50,16 @@ pub fn option_that_sets(name: &str) -> Option<&'static str> {
     }
 }
 
-/// The same, if the workspace has that option.
+/// As `XDG_CONFIG_HOME`. A program may be given its own, and still have a temporary home.
+pub fn is_folder_in_home(name: &str) -> bool {
+    HOME.iter()
+        .any(|(known, folder)| *known == canonical_name(name) && !folder.is_empty())
+}
+
+/// The option that leaves the spec no say in this variable, if the workspace has it.
 pub fn managed_by(workspace: &WorkspaceSpec, name: &str) -> Option<&'static str> {
     match option_that_sets(name)? {
+        "home" if is_folder_in_home(name) && !workspace.is_classic => None,
         "home" => workspace.home.then_some("home"),
         option => workspace.temp.then_some(option),
     }

@@ -93,7 +93,9 @@ impl Header {
             .iter()
             .map(|(name, _)| name)
             .chain(&self.inherit_env);
-        names.filter_map(|name| environment::option_that_sets(name))
+        names
+            .filter(|name| !environment::is_folder_in_home(name))
+            .filter_map(|name| environment::option_that_sets(name))
     }
 
     pub fn timeout_of(&self, step: &Step) -> Duration {
@@ -198,4 +200,6 @@ pub struct WorkspaceSpec {
     pub cwd: String,
     pub home: bool,
     pub temp: bool,
+    /// Its spec may set none of the variables of a temporary home.
+    pub is_classic: bool,
 }

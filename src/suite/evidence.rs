@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::{Runs, Selected};
-use crate::files::{Staged, WriteError, paths};
+use crate::files::{self, Kind, Staged, WriteError, paths};
 use crate::results::{Category, Failure, SpecResult, Status};
 use crate::run::{Explanation, Outcome};
 use crate::snapshot::{self, Update};
@@ -40,6 +40,16 @@ pub fn adjacent_path(spec_path: &Path, suffix: &str) -> PathBuf {
     let mut path = spec_path.as_os_str().to_owned();
     path.push(suffix);
     path.into()
+}
+
+/// People give these two names to files of their own too.
+fn require_own(path: &Path, suffix: &str) -> Result<(), WriteError> {
+    match suffix {
+        _ if path.is_symlink() => Ok(()),
+        ".cast" => files::require_replaceable(path, Kind::Trace),
+        ".output.txt" => files::require_replaceable(path, Kind::Output),
+        _ => Ok(()),
+    }
 }
 
 /// Readable, unique, and accepted by upload-artifact, which refuses some signs and skips dotfiles.
@@ -202,8 +212,11 @@ impl Outputs {
                         .push(Failure::new(Category::ArtifactFailure, error.to_string()));
                 }
                 // What an earlier run left beside the spec would pass for evidence of this one.
-                None if self.artifacts_root.is_none() => {
-                    _ = fs::remove_file(adjacent_path(&selected.path, suffix))
+                None if self.artifacts_root.is_none() && selected.declared.has_steps => {
+                    let path = adjacent_path(&selected.path, suffix);
+                    if require_own(&path, suffix).is_ok() {
+                        _ = fs::remove_file(path);
+                    }
                 }
                 None => {}
             }
@@ -224,6 +237,7 @@ impl Outputs {
                 run.join(artifact_name(selected))
             });
         let path = adjacent_path(&stem, suffix);
+        require_own(&path, suffix).map_err(io::Error::other)?;
         let written = Staged::new(&path, contents).and_then(Staged::commit);
         written.map_err(|error| io::Error::other(WriteError::new(&path, error)))?;
         Ok(path)

@@ -85,6 +85,17 @@ impl MouseEvent {
 }
 
 impl MouseAction {
+    /// Whether the target would hear of it.
+    pub fn is_reported_in(self, modes: Modes) -> bool {
+        let event = MouseEvent {
+            action: self,
+            at: (0, 0),
+            to: (0, 0),
+            modifiers: Modifiers::empty(),
+        };
+        event.encode(modes).is_ok()
+    }
+
     pub const NAMED: [(&str, Self); 8] = [
         ("click", Self::Click),
         ("double_click", Self::DoubleClick),

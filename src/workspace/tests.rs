@@ -17,6 +17,7 @@ fn project() -> tempfile::TempDir {
 
 fn filled(project: &Path) -> Workspace {
     let options = WorkspaceSpec {
+        is_classic: false,
         directory: project.into(),
         fixture: Some("seed".into()),
         cwd: "sub".into(),

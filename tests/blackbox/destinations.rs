@@ -230,6 +230,9 @@ fn a_write_failure_stands_beside_the_tests_own() {
 }
 
 #[cfg(unix)]
+const EARLIER_REPORT: &str = r#"{"report_version": 1}"#;
+
+#[cfg(unix)]
 fn project_with_earlier_results() -> Project {
     let project = Project::new();
     project.spec(
@@ -242,7 +245,7 @@ fn project_with_earlier_results() -> Project {
     );
     project
         .write("snapshots/s.txt", "old\n")
-        .write("out/r.json", "earlier");
+        .write("out/r.json", EARLIER_REPORT);
     project
 }
 
@@ -267,7 +270,7 @@ fn an_unwritable_destination_loses_nothing() {
     project.shell("chmod 755 out snapshots").exits(0);
     assert_eq!(
         [project.read("out/r.json"), project.read("snapshots/s.txt")],
-        ["earlier", "old\n"]
+        [EARLIER_REPORT, "old\n"]
     );
     assert_eq!(
         [

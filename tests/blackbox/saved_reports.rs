@@ -134,7 +134,8 @@ fn a_malformed_report_or_a_clashing_output_is_refused() {
             .exits(2)
             .says("collision");
     }
-    project.write("p.html", "earlier");
+    let earlier = "<!DOCTYPE html><title>playtestr: earlier</title>";
+    project.write("p.html", earlier);
     for broken in [
         text[..text.len() / 2].to_string(),
         text.replace("\"report_version\": 1", "\"report_version\": 9"),
@@ -150,7 +151,7 @@ fn a_malformed_report_or_a_clashing_output_is_refused() {
             .exits(2)
             .says("bad.json");
     }
-    assert_eq!(project.read("p.html"), "earlier");
+    assert_eq!(project.read("p.html"), earlier);
     project
         .write("r.json", format!("\u{feff}{}", text.replace('\n', "\r\n")))
         .run("report --input r.json --evidence-root out --output p.html")

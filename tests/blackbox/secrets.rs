@@ -183,3 +183,39 @@ fn what_is_plainly_no_secret_stays_readable() {
     );
     assert_eq!(project.read("snapshots/a-end.txt"), "C.UTF-8\n");
 }
+
+#[test]
+fn a_secret_in_an_old_baseline_is_reviewed_away_without_being_copied() {
+    let project = project();
+    let steps = json!([{"exit": 0}, {"snapshot": "a.txt"}]);
+    project.spec(
+        "a.json",
+        with(
+            spec(5, sh("echo key $TOK"), steps),
+            json!({"secrets": ["TOK"]}),
+        ),
+    );
+    project.write("snapshots/a.txt", format!("token {MARKED}\n"));
+    let listed = project.run("review a.json").never_says(MARKED).stdout;
+    let id = &listed
+        .split_once("\n[")
+        .map_or(&listed[1..], |(_, rest)| rest)[..6];
+    assert!(
+        !project
+            .read("artifacts/playtestr-review.json")
+            .contains(MARKED)
+    );
+    project.run(&format!("review --accept {id}")).exits(0);
+    assert_eq!(project.read("snapshots/a.txt"), "key <SECRET>\n");
+}
+
+#[test]
+fn an_error_of_record_does_not_repeat_a_password() {
+    let script = "stty -echo; printf Password:; read x";
+    Project::new()
+        .run(&format!(
+            "record --output a.json --keys swordfish<Enter>swordfish -- sh -c '{script}'"
+        ))
+        .says("exited")
+        .never_says("swordfish");
+}

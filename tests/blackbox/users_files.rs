@@ -90,3 +90,59 @@ fn each_command_replaces_its_own_files_and_empty_ones() {
             .never_says("cannot write");
     }
 }
+
+#[test]
+fn neither_a_folder_of_its_own_nor_an_audit_gives_a_program_the_real_home() {
+    let project = Project::new();
+    let home = project.path("home").display().to_string();
+    let project = project.with_env("HOME", &home);
+    project.write("home/notes", "mine");
+    let script = "rm -f ~/notes; echo in $XDG_CONFIG_HOME; read x; echo got $x";
+    project
+        .run(&format!(
+            "try --env XDG_CONFIG_HOME=conf -- sh -c '{script}'"
+        ))
+        .exits(0)
+        .says("in conf");
+    let steps = json!([{"expect": "in"}, {"text": "a\n"}, {"expect": "got a"}]);
+    project.spec(
+        "a.json",
+        impatient(with(spec(5, sh(script), steps), json!({"workspace": {}}))),
+    );
+    project.run("audit a.json").exits(0);
+    assert_eq!(project.read("home/notes"), "mine");
+}
+
+#[test]
+fn files_that_only_have_the_names_of_evidence_stay() {
+    let project = Project::new();
+    project
+        .spec("t/a.json", passing())
+        .write("t/data.json", "[1]");
+    let mine = [
+        "t/a.json.cast",
+        "t/a.json.output.txt",
+        "t/data.json.diff.txt",
+    ];
+    for file in mine {
+        project.write(file, "mine");
+    }
+    project.run("test t");
+    assert_eq!(mine.map(|file| project.read(file)), ["mine"; 3]);
+}
+
+#[test]
+fn a_baseline_that_is_a_link_leads_only_to_another_baseline() {
+    let project = Project::new();
+    project
+        .spec("a.json", snapshotting("new", "a.txt"))
+        .write("notes", "mine");
+    project
+        .shell("mkdir snapshots; ln -s ../notes snapshots/a.txt")
+        .exits(0);
+    project
+        .run("test --update a.json")
+        .exits(1)
+        .says("is a link to");
+    assert_eq!(project.read("notes"), "mine");
+}

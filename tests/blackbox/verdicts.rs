@@ -144,7 +144,7 @@ fn a_report_replaces_no_spec_however_broken() {
         project
             .run("test --report r/a.json r/b.json")
             .exits(2)
-            .says("would replace a spec");
+            .says("r/a.json");
         assert_eq!(std::fs::read(project.path("r/a.json")).unwrap(), broken);
     }
 }

@@ -6,9 +6,9 @@ mod tests;
 use std::cmp::Reverse;
 
 use super::text::{chunks, has_clock, has_figure, is_live_table, is_passing, letters, phrases};
-use super::typing::is_echoed;
 use super::{Present, plain_text_of};
 use crate::record::Input;
+use crate::screen::echo::is_echoed;
 use crate::screen::{self, Masks, holds};
 use crate::spec::{Area, Expression, Matcher, Pattern, Rows, Search, StyleMatcher};
 use crate::terminal::{Attributes, Color, Frame, Row, Style};

@@ -25,7 +25,7 @@ pub fn screen(text: &str) -> Rc<Frame> {
 }
 
 pub fn key(name: &str) -> Input {
-    Input::Key(Key::parse(name).unwrap())
+    Input::Key(Key::parse(name).unwrap(), 1)
 }
 
 pub fn typed(text: &str) -> Input {

@@ -1,10 +1,7 @@
 //! Which snapshots need their styles, because a selection shows in nothing else.
 
-use crate::terminal::{Attributes, Color, Frame, Row, Style};
-
-pub fn stands_out(style: Style) -> bool {
-    style.attributes.contains(Attributes::INVERSE) || style.bg != Color::Default
-}
+use crate::screen::looks::stands_out;
+use crate::terminal::{Frame, Row, Style};
 
 fn styles_of(row: &Row) -> Vec<Style> {
     row.cells()

@@ -65,7 +65,7 @@ fn item_for(event: &Event) -> Item {
 fn movement(input: &Input) -> Option<Key> {
     use KeyCode::{ArrowDown, ArrowLeft, ArrowRight, ArrowUp, End, Home, PageDown, PageUp, Tab};
     let key = match input {
-        Input::Key(key) => *key,
+        Input::Key(key, _) => *key,
         Input::Text(text) => Key::plain(KeyCode::Character(text.parse().ok()?)),
         _ => return None,
     };

@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::record::{Event, Input};
+use crate::screen::echo::{count_on, is_drawn_as_stars, is_echoed};
 use crate::terminal::{Frame, Key, KeyCode, Modifiers};
 use crate::text::compiled;
 
-const STARS: [char; 7] = ['*', '•', '●', '▪', '·', '■', '∗'];
 const ERASE_LINE: Key = Key {
     code: KeyCode::Character('u'),
     modifiers: Modifiers::CTRL,
@@ -21,84 +21,60 @@ const MAX_RUN: usize = 500;
 const QUESTION_ROWS: usize = 2;
 /// Fewer characters that show nowhere may be commands.
 const SHORTEST_UNNAMED_PASSWORD: usize = 4;
+const SHORTEST_TOKEN: usize = 12;
 
 static ASKS_FOR_PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
     compiled(
-        r"(?i)\b(pass(word|phrase|code)|token|secret|pin|credentials?|masked|(api|access|private|licen[cs]e)[ _-]?key)\b",
+        r"(?i)\b(pass(word|phrase|code)|token|secret|pin|credentials?|masked|hidden|(api|access|private|licen[cs]e)[ _-]?key)\b",
     )
 });
 
-fn count_on(frame: &Frame, text: &str) -> usize {
-    let lines = frame.screen().iter().map(|row| {
-        if row.wrapped {
-            row.text_in(0..row.len())
-        } else {
-            format!("{}\n", row.text())
-        }
-    });
-    lines.collect::<String>().matches(text).count()
-}
-
-/// Whether `typed` has appeared.
-pub fn is_echoed(typed: &str, before: &Frame, after: &Frame) -> bool {
-    let at_cursor = after.screen()[after.cursor.row].text_in(0..after.cursor.col);
-    let has_cursor_moved =
-        (before.cursor.row, before.cursor.col) != (after.cursor.row, after.cursor.col);
-    let visible = typed.trim();
-    !typed.is_empty()
-        && ((at_cursor.ends_with(typed) && has_cursor_moved)
-            || (visible.chars().count() > 1
-                && count_on(after, visible) > count_on(before, visible)))
-}
-
-/// Stars for all of it, or for all but the character that was typed last.
-fn is_drawn_as_stars(typed: &str, before: &Frame, after: &Frame) -> bool {
-    let (length, last) = (
-        typed.chars().count(),
-        typed.chars().next_back().unwrap_or_default(),
-    );
-    let forms = |star: char| {
-        let all_but_one = star.to_string().repeat(length - 1);
-        [
-            format!("{all_but_one}{star}"),
-            format!("{all_but_one}{last}"),
-        ]
-    };
-    STARS
-        .into_iter()
-        .flat_map(forms)
-        .any(|drawn| count_on(after, &drawn) > count_on(before, &drawn))
+/// It shows, but is no name of a thing: the question has just asked for a secret, and it looks like one.
+fn is_shown_token(typed: &str, before: &Frame) -> bool {
+    let question = before.screen()[before.cursor.row]
+        .text()
+        .trim_end_matches([':', '?', '>', ' ']);
+    let is_asked_for = ASKS_FOR_PASSWORD
+        .find_iter(question)
+        .any(|word| word.end() == question.len());
+    let is_mixed = typed.contains(char::is_numeric) && typed.contains(char::is_alphabetic);
+    is_asked_for && is_mixed && typed.len() >= SHORTEST_TOKEN && !typed.contains(' ')
 }
 
 fn is_password(typed: &str, before: &Frame, after: &Frame) -> bool {
     let length = typed.chars().count();
     if length < 2 || is_echoed(typed, before, after) {
-        return false;
+        return is_shown_token(typed, before);
     }
-    let changed_rows = before
-        .screen()
-        .iter()
-        .zip(after.screen())
-        .filter(|(old, new)| old.text() != new.text())
-        .count();
     let cursor = before.cursor;
-    let near_cursor = |frame: &Frame| {
-        let rows = frame
+    let rows = before.screen().iter().zip(after.screen()).enumerate();
+    let changed_rows: Vec<_> = rows
+        .filter(|(_, (old, new))| old.text() != new.text())
+        .map(|(row, _)| row)
+        .collect();
+    // A few characters may be commands, unless the question is right beside them.
+    let question_rows = if length >= SHORTEST_UNNAMED_PASSWORD {
+        0..before.screen().len()
+    } else {
+        cursor.row.saturating_sub(QUESTION_ROWS)..cursor.row + 1
+    };
+    let asks = |frame: &Frame| {
+        let mut rows = frame
             .screen()
             .iter()
-            .take(cursor.row + 1)
-            .skip(cursor.row.saturating_sub(QUESTION_ROWS));
-        rows.map(|row| row.text()).collect::<Vec<_>>().join("\n")
+            .take(question_rows.end)
+            .skip(question_rows.start);
+        rows.any(|row| ASKS_FOR_PASSWORD.is_match(row.text()))
     };
-    let is_asked_for = [before, after]
-        .into_iter()
-        .any(|frame| ASKS_FOR_PASSWORD.is_match(&near_cursor(frame)));
+    let is_asked_for = (asks(before) || asks(after)) && changed_rows.len() <= 1;
     let own_row = &before.screen()[cursor.row];
     let is_at_prompt =
         cursor.col >= own_row.text().chars().count() && own_row.text().ends_with([':', '?', '>']);
+    let is_answer = is_at_prompt
+        && length >= SHORTEST_UNNAMED_PASSWORD
+        && changed_rows.iter().all(|row| *row == cursor.row);
     is_drawn_as_stars(typed, before, after)
-        || (is_asked_for && changed_rows <= 1 && !shows_part_of(typed, before, after))
-        || (is_at_prompt && changed_rows == 0 && length >= SHORTEST_UNNAMED_PASSWORD)
+        || ((is_asked_for || is_answer) && !shows_part_of(typed, before, after))
 }
 
 /// A target that is slow to draw has shown the start of it.
@@ -112,12 +88,13 @@ fn edited_line(events: &[Event]) -> Option<String> {
     let mut line = String::new();
     for event in events {
         match &event.input {
-            Input::Text(text) | Input::Paste(text) => line += text,
-            Input::Key(key) if *key == Key::plain(KeyCode::Backspace) && !line.is_empty() => {
+            Input::Paste(text) => line += text,
+            Input::Burst(text) if !text.contains(char::is_control) => line += text,
+            Input::Key(key, _) if *key == Key::plain(KeyCode::Backspace) && !line.is_empty() => {
                 _ = line.pop()
             }
-            Input::Key(ERASE_LINE) if !line.is_empty() => line.clear(),
-            _ => return None,
+            Input::Key(ERASE_LINE, _) if !line.is_empty() => line.clear(),
+            other => line += &other.typed()?,
         }
     }
     Some(line)
@@ -266,6 +243,37 @@ mod tests {
                 password("s3cr")
             );
         }
+    }
+
+    #[test]
+    fn so_does_any_other_mask_and_a_question_further_up() {
+        for (before, after) in [
+            ("Wort: ", "Wort: xxxx"),
+            ("Wort: ", "Wort: (4 chars)"),
+            ("Wort ", "Wort * * * *"),
+            ("Password\n\n\n\n| ", "Password\n\n\n\n| "),
+        ] {
+            assert_eq!(
+                joined(&[event(before, typed("s3cr"))], after, false),
+                password("s3cr"),
+                "{after}"
+            );
+        }
+        let events = ["s", "3"].map(|name| event("? ", key(name)));
+        assert_eq!(joined(&events, "? ", true), password("s3"));
+    }
+
+    #[test]
+    fn a_token_is_one_although_it_shows() {
+        let token = "ghp_a1b2c3d4e5f6";
+        assert_eq!(
+            joined(
+                &[event("API token: ", typed(token))],
+                &format!("API token: {token}"),
+                false
+            ),
+            password(token)
+        );
     }
 
     #[test]

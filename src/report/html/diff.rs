@@ -57,8 +57,15 @@ fn lines(diff: &str) -> Vec<Line<'_>> {
     for change in lines.chunk_by_mut(is_one_change) {
         let (removed, added) =
             change.split_at_mut(change.partition_point(|line| line.class == "removed"));
-        for (old, new) in removed.iter_mut().zip(added) {
-            (old.counterpart, new.counterpart) = (Some(new.text), Some(old.text));
+        let [old, new] = [&*removed, &*added].map(|lines| {
+            lines
+                .iter()
+                .map(|line| line.text.get(1..).unwrap_or_default())
+                .collect::<Vec<_>>()
+        });
+        for (gone, come) in crate::snapshot::lines::pairs(&old, &new) {
+            (removed[gone].counterpart, added[come].counterpart) =
+                (Some(added[come].text), Some(removed[gone].text));
         }
     }
     lines
@@ -71,12 +78,13 @@ pub fn render(title: &str, diff: &str) -> Markup {
             figcaption { (escape_line(title)) }
             div.diff tabindex="0" {
                 @for line in lines(diff) {
-                    div class=(line.class) data-row=[matches!(line.class, "added" | "same").then_some(line.number)] {
+                    div class=(line.class) {
                         @let text = shown(line.text);
+                        @let sign = if line.class == "head" { 0 } else { 1 };
+                        span.gutter data-row=[matches!(line.class, "added" | "same").then_some(line.number)] { (&text[..sign]) }
                         @match line.counterpart {
-                            None => (grid::cells(&text)),
+                            None => (grid::cells(&text[sign..])),
                             Some(other) => {
-                                (&text[..1])
                                 @for Stretch { text, is_changed, .. } in marks::stretches(&text[1..], &shown(other)[1..]) {
                                     @if is_changed { mark { (grid::cells(text)) } } @else { (grid::cells(text)) }
                                 }
@@ -93,6 +101,6 @@ pub fn render(title: &str, diff: &str) -> Markup {
 fn only_the_cells_that_differ_are_marked() {
     let diff = crate::snapshot::diff("a", "top\n你好 12 <b>\n", "top\n你们 13 <b>\n");
     assert!(render("", &diff).0.contains(
-        r#"+<i class="wide">你</i><mark><i class="wide">们</i></mark> 1<mark>3</mark> &lt;b&gt;"#
+        r#"+</span><i class="wide">你</i><mark><i class="wide">们</i></mark> 1<mark>3</mark> &lt;b&gt;"#
     ));
 }

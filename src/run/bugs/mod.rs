@@ -239,9 +239,10 @@ impl Ending<'_> {
         let earlier = reports::find(earlier_output)
             .or_else(|| reports::own_words(earlier_output, self.names));
         let was_survived = earlier.is_some_and(|earlier| earlier.place == report.place);
+        let may_be_wrapped = self.carrier == Fate::EndedUnseen || !cfg!(target_os = "linux");
         !was_survived
             && !self.input.contains(report.marker)
-            && report.ends_output(self.last_output, self.has_ended_well())
+            && report.ends_output(self.last_output, self.has_ended_well(), may_be_wrapped)
     }
 }
 

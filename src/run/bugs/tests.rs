@@ -131,6 +131,38 @@ fn what_only_looks_like_a_crash_is_none() {
 }
 
 #[test]
+fn a_runtimes_refusal_to_start_or_to_go_on_is_a_crash() {
+    for (output, place) in [
+        (
+            "  File \"/a/cart/pay.py\", line 1\n    def (\n        ^\nSyntaxError: invalid syntax\n",
+            "SyntaxError at cart/pay.py:1",
+        ),
+        (
+            "pay.rb: pay.rb:2: syntax error, unexpected end-of-input (SyntaxError)\n",
+            "SyntaxError at pay.rb:2",
+        ),
+        (
+            "pay.rb:3:in `pop': No live threads left. Deadlock? (fatal)\n",
+            "fatal at pay.rb:3",
+        ),
+    ] {
+        assert_eq!(judge(exit(1, output)), Some(format!("crash: {place}")));
+    }
+}
+
+#[test]
+fn an_error_that_the_program_has_caught_and_printed_is_none() {
+    let printed = "Error: no such order\n    at go (/a/lib/pick.js:9:3)\n";
+    assert_eq!(judge(exit(1, printed)), None);
+    assert!(judge(exit(1, &format!("{printed}\nNode.js v24.1.0\n"))).is_some());
+    let goes_on = format!("{PYTHON}Using the default.\n");
+    assert_eq!(
+        judge(exit(0, &goes_on)).is_none(),
+        cfg!(target_os = "linux")
+    );
+}
+
+#[test]
 fn a_long_message_hides_no_crash() {
     let output = format!("{PYTHON}{}", "detail\n".repeat(200));
     assert_eq!(

@@ -84,7 +84,13 @@ impl Live {
         let prepare = || {
             launch::refuse_unsupported(&start.spec)?;
             let host = HostValues::read(&start.spec, options)?;
-            if let Some(wanted) = &start.spec.header.workspace {
+            if let Some(mut wanted) = start.spec.header.workspace.clone() {
+                let has_own_home = start
+                    .spec
+                    .header
+                    .options_set_by_variables()
+                    .any(|option| option == "home");
+                wanted.home |= options.protects_home && !has_own_home;
                 workspace::set_up(
                     wanted,
                     options,

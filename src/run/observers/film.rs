@@ -87,11 +87,19 @@ impl Camera {
     }
 }
 
+fn types_a_secret(action: &Action, secrets: &Masks) -> bool {
+    match action {
+        Action::Secret(_) => true,
+        Action::Text(text) => secrets.redact(text) != *text,
+        _ => false,
+    }
+}
+
 impl Observer for Camera {
     fn observe(&mut self, event: Event, secrets: &Masks) {
         match event {
             // The first characters of an echoed secret could not be told from other text.
-            Event::StepBegins(step) => self.is_paused = matches!(step.action, Action::Secret(_)),
+            Event::StepBegins(step) => self.is_paused = types_a_secret(&step.action, secrets),
             Event::Drawn(frame) | Event::Chosen(frame) if !self.is_paused => {
                 self.see(frame, secrets)
             }

@@ -254,6 +254,12 @@ fn working_directory(header: &Header, workspace: Option<&Workspace>) -> Result<P
 /// A later source replaces an earlier one's value.
 fn variables(surroundings: &Surroundings, own_env: &[(String, String)]) -> Vec<(String, OsString)> {
     let header = surroundings.header();
+    let is_given = |name: &str| {
+        let set_names = header.env.iter().chain(own_env).map(|(name, _)| name);
+        let mut names = set_names.chain(&header.inherit_env);
+        environment::is_folder_in_home(name)
+            && names.any(|given| environment::canonical_name(given) == name)
+    };
     let mut env = BTreeMap::new();
     let mut set = |name: &str, value: OsString| {
         _ = env.insert(environment::canonical_name(name), (name.to_string(), value))
@@ -299,6 +305,7 @@ fn variables(surroundings: &Surroundings, own_env: &[(String, String)]) -> Vec<(
         .as_deref()
         .into_iter()
         .flat_map(Workspace::variables)
+        .filter(|(name, _)| !is_given(name))
         .for_each(|(name, value)| set(name, value));
     env.into_values().collect()
 }

@@ -12,14 +12,13 @@ use crate::workspace::{SetupError, Workspace};
 
 /// Leaves the workspace in `workspace` even if it fails, so that the caller can remove it.
 pub fn set_up(
-    wanted: &WorkspaceSpec,
+    mut wanted: WorkspaceSpec,
     options: &Options,
     deadline: Instant,
     workspace: &mut Option<Rc<Workspace>>,
     result: &mut SpecResult,
     announce: impl FnOnce(&Path),
 ) -> Result<(), RunError> {
-    let mut wanted = wanted.clone();
     if let Some(fixture) = &options.unsaved_fixture {
         wanted.directory = paths::parent(fixture).into();
         wanted.fixture = fixture

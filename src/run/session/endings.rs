@@ -28,7 +28,7 @@ impl Session {
             .processes;
         let mut below = processes.clone();
         below.retain(|process| !self.tree.is_target(program.id, *process));
-        program.history.note_carriers(&below, &program.pty);
+        program.history.note_carriers(&below);
         Some(processes)
     }
 
@@ -42,13 +42,17 @@ impl Session {
             return;
         };
         let history = &mut program.history;
-        history.first_processes.get_or_insert(processes);
+        if history.first_processes.is_none() {
+            history.first_processes = Some(processes);
+            history.has_main_thread_slept =
+                self.tree.has_sleeping_main_thread(program.id, &program.pty);
+        }
         history.hold = hold;
         let is_known = history
             .listened_on
             .as_ref()
             .is_some_and(|known| known.has_same_text(&frame));
-        if !is_known && self.tree.attention(program.id, None) > Attention::Deaf {
+        if !is_known && self.tree.attention(program.id, None) > Attention::Napping {
             history.listened_on = Some(frame);
         }
     }
@@ -80,8 +84,8 @@ impl Session {
         }
         // Its order among the rest of the output is lost, so after a success it is taken for a log.
         let stderr = match status.map(|status| status.code()) {
-            Some(0) | None => String::new(),
-            Some(_) => program.piped_stderr(),
+            Some(0) | None => program.history.logged_by_carriers(),
+            Some(_) => program.piped_stderr() + &program.history.logged_by_carriers(),
         };
         let mut last_output = terminal.display.written_since_change() + &stderr;
         let report_file = bugs::file_named_in(&last_output)

@@ -32,7 +32,7 @@ impl Session {
         self.terminal()
             .program
             .as_ref()
-            .is_some_and(|program| self.tree.attention(program.id, None) > Attention::Deaf)
+            .is_some_and(|program| self.tree.attention(program.id, None) > Attention::Napping)
     }
 
     pub fn pulse(&self) -> Pulse {
@@ -58,6 +58,14 @@ impl Session {
         };
         let cpu = self.tree.exact_cpu_time(program.id);
         let attention = self.tree.attention(program.id, Some(&program.pty));
+        let history = &program.history;
+        pulse.is_frozen = history.first_processes.is_some()
+            && !history.has_main_thread_slept
+            && self.tree.has_sleeping_main_thread(program.id, &program.pty);
+        pulse.may_listen &= attention > Attention::Napping && !pulse.is_frozen;
+        pulse.would_show_listening = history.listened_on.is_some()
+            && !pulse.has_unread_input
+            && !matches!(attention, Attention::Napping | Attention::Hidden);
         if attention == Attention::Hidden && pulse.may_listen {
             // Whatever waits for input wakes at a knock. Without that proof, only a nudge can tell.
             pulse.may_listen = match cpu {
@@ -122,7 +130,13 @@ impl Session {
                         now.iter().any(|id| !first.contains(id))
                     })
             });
-        is_held_by_ctrl_s
+        // A nudge cannot reach a program in line mode, and one that has never waited for input may be polling for it.
+        let may_poll = has(LineDiscipline::LINE_MODE)
+            && program.history.listened_on.is_none()
+            && !terminal.has_unread_input()
+            && self.tree.attention(program.id, None) == Attention::Napping;
+        may_poll
+            || is_held_by_ctrl_s
             || awaits_ctrl_c
             || runs_a_command
             || self.tree.has_stopped_process(program.id)
@@ -208,11 +222,13 @@ impl Session {
             if vigil.is_doubtful(now) && session.is_excused() {
                 return Next::Done(Verdict::Survived);
             }
-            if vigil.wants_nudge(now) {
+            let mut pulse = session.close_pulse(&mut knocked_at);
+            if vigil.wants_nudge(now, pulse) {
                 has_nudged = true;
                 vigil.note_nudge(now, session.nudge());
+                pulse = session.close_pulse(&mut knocked_at);
             }
-            vigil.observe(now, session.close_pulse(&mut knocked_at))
+            vigil.observe(now, pulse)
         })?;
         if has_nudged {
             self.tell_size(self.frame().size);

@@ -3,11 +3,10 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use similar::{DiffTag, TextDiff};
 
 use crate::run::observers::Cells;
 use crate::screen::{STYLES_HEADING, Window};
-use crate::snapshot::marks;
+use crate::snapshot::{lines, marks};
 use crate::terminal::Frame;
 use crate::text::compiled;
 
@@ -31,23 +30,15 @@ fn text_and_styles(snapshot: &str) -> (Vec<&str>, Vec<&str>) {
 /// For each line of `actual` that differs, the line that it stands for. A line that has gone stands above the next.
 fn counterparts<'a>(expected: &[&'a str], actual: &[&str]) -> Vec<(usize, &'a str)> {
     let mut pairs = Vec::new();
-    for operation in TextDiff::configure()
-        .timeout(std::time::Duration::from_millis(100))
-        .diff_slices(expected, actual)
-        .ops()
-    {
-        let (gone, come) = (&expected[operation.old_range()], operation.new_range());
-        match operation.tag() {
-            DiffTag::Equal => {}
-            DiffTag::Delete if come.start == actual.len() => {
-                pairs.extend((come.start..).zip(gone.iter().copied()))
-            }
-            DiffTag::Delete => {}
-            _ => pairs.extend(
-                come.enumerate()
-                    .map(|(index, row)| (row, gone.get(index).copied().unwrap_or(""))),
-            ),
+    for (gone, come) in lines::changes(expected, actual) {
+        let gone = &expected[gone];
+        if come.is_empty() && come.start == actual.len() {
+            pairs.extend((come.start..).zip(gone.iter().copied()));
         }
+        pairs.extend(
+            come.enumerate()
+                .map(|(index, row)| (row, gone.get(index).copied().unwrap_or(""))),
+        );
     }
     pairs
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use crate::process::{Carrier, Fate, Pty};
+use crate::process::{Carrier, Fate};
 use crate::terminal::Frame;
 
 #[derive(Default)]
@@ -14,6 +14,8 @@ pub struct History {
     pub listened_on: Option<Rc<Frame>>,
     /// How much of the terminal it had taken over at the latest input.
     pub hold: usize,
+    /// At its first input, a thread read the terminal while the main one slept. Then that is how it works.
+    pub has_main_thread_slept: bool,
     seen: HashSet<u32>,
     first_carriers: Vec<Carrier>,
     /// Only those that lived at the latest input.
@@ -22,13 +24,13 @@ pub struct History {
 
 impl History {
     /// `processes` are those below the target.
-    pub fn note_carriers(&mut self, processes: &[u32], terminal: &Pty) {
+    pub fn note_carriers(&mut self, processes: &[u32]) {
         self.later_carriers
             .retain(|carrier| carrier.fate() == Fate::Alive);
         let new = processes
             .iter()
             .filter(|process| !self.seen.contains(process));
-        let carriers = new.filter_map(|process| Carrier::of(*process, terminal));
+        let carriers = new.filter_map(|process| Carrier::of(*process));
         match self.first_processes {
             None => self.first_carriers.extend(carriers),
             Some(_) => self.later_carriers.extend(carriers),
@@ -52,6 +54,16 @@ impl History {
         };
         let fates = self.first_carriers.iter().chain(later).map(Carrier::fate);
         fates.max_by_key(gravity).unwrap_or(Fate::Alive)
+    }
+
+    /// What those that have failed have written to a file in place of the terminal.
+    pub fn logged_by_carriers(&self) -> String {
+        let has_failed = |carrier: &&Carrier| matches!(carrier.fate(), Fate::Ended(status) if status.code() != 0);
+        self.first_carriers
+            .iter()
+            .filter(has_failed)
+            .filter_map(Carrier::logged)
+            .collect()
     }
 
     pub fn names_of_carriers(&self) -> impl Iterator<Item = &str> {

@@ -33,6 +33,10 @@ pub struct Pulse {
     pub cpu: Duration,
     /// It has begun to give the terminal back, or has turned from it to a short wait.
     pub is_on_its_way: bool,
+    /// One thread may still read, for another that has fallen asleep.
+    pub is_frozen: bool,
+    /// It waits for input in a way that can be seen, so a nudge, which it may take for a key, is the last resort.
+    pub would_show_listening: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,8 +104,11 @@ impl Vigil {
         is_calm || now >= watched_since + longest
     }
 
-    pub fn wants_nudge(&self, now: Moment) -> bool {
+    pub fn wants_nudge(&self, now: Moment, pulse: Pulse) -> bool {
         match self.nudge {
+            Nudge::NotSent if pulse.would_show_listening => {
+                now + self.limit / NUDGE_DIVISOR >= self.listened_at + self.limit
+            }
             Nudge::NotSent => self.is_doubtful(now),
             Nudge::Readable => now >= self.drained_at + BETWEEN_NUDGES,
             Nudge::Unreadable => false,
@@ -127,7 +134,7 @@ impl Vigil {
         let spins_silently = pulse.is_busy
             && pulse.has_ever_rested
             && now >= pulse.active_at + self.limit / NUDGE_DIVISOR;
-        if pulse.may_listen || (has_read_nudge && !spins_silently) {
+        if pulse.may_listen || (has_read_nudge && !spins_silently && !pulse.is_frozen) {
             self.listened_at = now;
             if self.has_watched_enough(now, pulse) {
                 return Next::Done(Verdict::Survived);
@@ -154,7 +161,7 @@ mod tests {
     fn watch(pulse: impl Fn(u64, bool) -> Pulse) -> (Verdict, u64) {
         let (mut vigil, mut is_nudged) = (Vigil::new(at(0), ms(100), ms(1_000)), false);
         for now in (0..).step_by(10) {
-            if vigil.wants_nudge(at(now)) {
+            if vigil.wants_nudge(at(now), pulse(now, is_nudged)) {
                 is_nudged = true;
                 vigil.note_nudge(at(now), true);
             }
@@ -173,6 +180,8 @@ mod tests {
         active_at: Moment::START,
         cpu: Duration::ZERO,
         is_on_its_way: false,
+        is_frozen: false,
+        would_show_listening: false,
     };
     const BUSY: Pulse = Pulse {
         is_busy: true,

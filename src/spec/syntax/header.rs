@@ -421,7 +421,10 @@ fn workspace(nodes: &[Node]) -> Parsed<Option<WorkspaceSpec>> {
         return Ok(None);
     };
     let object = node.object()?;
-    let mut own = WorkspaceSpec::default();
+    let mut own = WorkspaceSpec {
+        is_classic: node.version.is_classic(),
+        ..WorkspaceSpec::default()
+    };
     if object.flag("extends")? {
         own = workspace(of_bases)?.unwrap_or_default();
     }

@@ -50,6 +50,8 @@ pub struct NewWorkspace {
 }
 
 impl NewSpec {
+    /// What to try, in this order, with a program that takes quick input differently.
+    pub const KEY_DELAYS_MS: [u64; 2] = [50, 200];
     fn header(&self) -> Value {
         let workspace = |workspace: &NewWorkspace| {
             without_nulls(json!({

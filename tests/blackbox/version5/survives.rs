@@ -259,3 +259,84 @@ fn real_programs_that_raise_fail_and_their_twins_pass() {
         }
     }
 }
+
+#[test]
+fn a_wait_on_a_pipe_is_no_listening() {
+    let app = "sh -c 'echo up; read x; exec sleep 99'";
+    Project::new()
+        .test(after_enter(&format!("{app} | cat")))
+        .fails("hang");
+    passes(after_enter("sh -c 'echo up; read x; read x' | cat"));
+}
+
+#[test]
+fn a_program_that_has_never_waited_for_input_may_nap() {
+    let naps = ["sleep:300"; 20];
+    let steps = json!([{"expect": "up"}, {"survives": true}]);
+    passes(with(
+        v5(target(&[&["print:up"], &naps[..]].concat()), steps),
+        json!({"explore": {"hang_ms": 1_000}}),
+    ));
+}
+
+#[test]
+fn a_program_that_works_for_a_while_is_sent_nothing() {
+    let command = target(&[
+        "raw",
+        "print:up",
+        "key",
+        "sleep:2300",
+        "print:sure?",
+        "key",
+        "abort",
+    ]);
+    passes(v5(
+        command,
+        json!([{"expect": "up"}, {"key": "x"}, {"survives": true}]),
+    ));
+}
+
+#[test]
+fn a_report_in_a_wrappers_log_is_read() {
+    let panics = command_line(&["print:up\n", "line", "panic:no"]);
+    Project::new()
+        .test(after_enter(&format!("{panics} 2>log; echo Bye")))
+        .fails("crash")
+        .says("panicked at");
+}
+
+#[test]
+#[ignore = "needs Python, Node.js, npm, Ruby and script"]
+fn a_stuck_main_thread_is_a_hang_whatever_else_waits() {
+    let reader = "import sys,threading,time;e=threading.Event();threading.Thread(target=lambda:[e.set() for _ in sys.stdin]).start();print('up');e.wait();time.sleep(99)";
+    let node = "console.log('up');require('fs').readSync(0,Buffer.alloc(9));Atomics.wait(new Int32Array(new SharedArrayBuffer(4)),0,0)";
+    for command in [
+        json!(["python3", "-c", reader]),
+        json!(["node", "-e", node]),
+        json!([
+            "ruby",
+            "-e",
+            "puts 'up'; gets; IO.pipe.then { |r, w| r.read }"
+        ]),
+        json!(["npm", "start"]),
+    ] {
+        let project = Project::new();
+        project.write(
+            "app/package.json",
+            json!({"scripts": {"start": "echo u''p!; read x; exec sleep 99"}}).to_string(),
+        );
+        let fields = json!({"workspace": {"fixture": "app", "home": "temporary"}, "env": {"npm_config_update_notifier": "false", "npm_config_loglevel": "silent"}});
+        project
+            .test(with(judged(command, json!({"text": "go\n"})), fields))
+            .fails("hang");
+    }
+    let behind_script = json!([
+        "script",
+        "-qc",
+        "sh -c 'echo up; read x; kill -SEGV $$'; true",
+        "/dev/null"
+    ]);
+    Project::new()
+        .test(judged(behind_script, json!({"text": "go\n"})))
+        .fails("crash");
+}

@@ -2,11 +2,17 @@
 
 use super::{Report, file_and_line, pattern, report};
 
+/// Programs print a plain `Error` with its stack when they refuse something. The runtime adds the source or a trailer.
+fn is_uncaught(output: &str) -> bool {
+    pattern!(r"(?m)^\r*(?:(?:Node\.js|Bun) v\d+\.\d| *\^+\r*$)").is_match(output)
+}
+
 /// A stack as Node.js and Bun print it. Only their trailer shows that one with an unusual name is an error's.
 pub fn javascript(output: &str) -> Option<Report> {
     let found = match pattern!(r"\b(\w*(?:Error|Exception))(?: \[\w+\])?(?::.*)?\r*\n(?:.*\n){0,10}??((?:\r* {4,6}at .*(?:\n|\z))+)").captures(output) {
-Some(found) => found,
-None => pattern!(r"(?m)^\r*(\w+)(?: \[\w+\])?: .*\n(?:.*\n){0,10}??((?:\r* {4,6}at .*\n)+)(?s:.*)^\r*(?:Node\.js|Bun) v\d+\.\d").captures(output)?,
+Some(found) if &found[1] == "Error" && !is_uncaught(output) => return None,
+        Some(found) => found,
+        None => pattern!(r"(?m)^\r*(\w+)(?: \[\w+\])?: .*\n(?:.*\n){0,10}??((?:\r* {4,6}at .*\n)+)(?s:.*)^\r*(?:Node\.js|Bun) v\d+\.\d").captures(output)?,
 };
     let mut frames = pattern!(r"([^\s(]+):(\d+):\d+")
         .captures_iter(&found[2])
@@ -96,8 +102,10 @@ pub fn dotnet(output: &str) -> Option<Report> {
 }
 
 pub fn ruby(output: &str) -> Option<Report> {
-    let found = pattern!(r"(\S+):(\d+):in [`'][^\n]*?': [^\n]*\(([A-Z][\w:]*)\)\r*(?:\n|\z)")
-        .captures(output)?;
+    let found = pattern!(
+        r"(\S+):(\d+):(?:in [`'][^\n]*?':| syntax error)[^\n]* \(([A-Z][\w:]*|fatal)\)\r*(?:\n|\z)"
+    )
+    .captures(output)?;
     if matches!(&found[3], "Interrupt" | "SignalException") {
         return None;
     }

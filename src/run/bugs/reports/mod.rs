@@ -8,7 +8,8 @@ use regex::Captures;
 
 /// More than this after a report, from a program that then ends well, makes it an example in a longer text.
 const MAX_LINES_AFTER: usize = 4;
-/// Programs print Python's report of an exception that they have handled, and go on.
+/// Programs print Python's report of an exception that they have handled, and go on. Where a wrapper's command may
+/// have failed unseen, one more line may be the wrapper's.
 const MAX_LINES_AFTER_PYTHON: usize = 1;
 const PYTHON: &str = "Traceback (most";
 
@@ -83,6 +84,7 @@ pub fn find(output: &str) -> Option<Report> {
         managed::go,
         python::rich,
         python::python,
+        python::syntax_error,
         managed::jvm,
         managed::dotnet,
         managed::javascript,
@@ -105,7 +107,7 @@ pub fn file_named_in(output: &str) -> Option<&str> {
 
 impl Report {
     /// Whether the program went no further after it: no prompt follows, and no long text.
-    pub fn ends_output(&self, output: &str, has_ended_well: bool) -> bool {
+    pub fn ends_output(&self, output: &str, has_ended_well: bool, may_be_wrapped: bool) -> bool {
         let rest = output[self.end..]
             .lines()
             .skip(1)
@@ -118,7 +120,7 @@ impl Report {
             .iter()
             .any(|line| pattern!(r"^(>>>|In \[\d+\]:|\S{0,20}[>$#❯] )").is_match(line));
         let most_lines = if self.marker == PYTHON {
-            MAX_LINES_AFTER_PYTHON
+            MAX_LINES_AFTER_PYTHON * usize::from(may_be_wrapped)
         } else {
             MAX_LINES_AFTER
         };

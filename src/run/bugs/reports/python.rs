@@ -42,6 +42,16 @@ pub fn python(output: &str) -> Option<Report> {
     })
 }
 
+/// A script that does not compile has no traceback.
+pub fn syntax_error(output: &str) -> Option<Report> {
+    let found = pattern!(r#"(?m)^\r*  File "([^"]+)", line (\d+)\r*\n(?:\r* .*\n){0,3}\r*((?:Syntax|Indentation|Tab)Error):"#).captures(output)?;
+    let place = format!("{} at {}", &found[3], file_and_line(&found[1], &found[2]));
+    Some(Report {
+        is_doubtful: true,
+        ..super::report(output, &found, "  File \"", place)
+    })
+}
+
 /// Rich draws a box as wide as the terminal, and wraps paths inside it.
 pub fn rich(output: &str) -> Option<Report> {
     let start = pattern!(r"╭─* ?Traceback")
