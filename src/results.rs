@@ -67,6 +67,17 @@ report_types! {
         pub arch: String,
         pub summary: Summary,
         pub results: Vec<SpecResult>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub searches: Vec<SearchSummary>,
+    }
+
+    #[derive(Copy)]
+    pub struct SearchSummary {
+        pub seed: u64,
+        pub inputs: u64,
+        pub screens: usize,
+        pub findings: usize,
+        pub unconfirmed: usize,
     }
 
     #[derive(Copy)]
@@ -228,6 +239,7 @@ const ADDED_LATER: &[(&str, u8)] = &[
     ("confinement_limit", 5),
     ("finding", 5),
     ("search_seed", 5),
+    ("searches", 5),
     ("unknown", 5),
 ];
 const MAX_MESSAGE_BYTES: usize = 1_000;
@@ -361,6 +373,22 @@ impl Summary {
                 .has("skipped")
                 .then(|| count(Status::Skipped)),
         }
+    }
+}
+
+impl fmt::Display for SearchSummary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            inputs,
+            screens,
+            findings,
+            unconfirmed,
+            ..
+        } = self;
+        write!(
+            f,
+            "inputs={inputs} screens={screens} findings={findings} unconfirmed={unconfirmed}"
+        )
     }
 }
 

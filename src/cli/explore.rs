@@ -15,7 +15,7 @@ const LONGEST_SEARCH: Duration = Duration::from_secs(7 * 24 * 3_600);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How long to search, as in 90s, 5m or 1h; shrinking may take as long again, or a minute
+    /// How long to search, as in 90s, 5m or 1h; the rest takes at most as long again, or a minute
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = length_of_time)]
     time: Duration,
     /// Repeat the search that printed this seed
@@ -124,10 +124,14 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     if has_findings && let Err(error) = details_file::write(&suite, &request.output) {
         output::warning(&format!("{error}; a merged page will say less"));
     }
-    suite
-        .exploration
-        .iter()
-        .for_each(|exploration| stdout.line(&format!("Explored: {exploration}")));
+    for search in &suite.report.searches {
+        if args.reports.report.is_some()
+            && let Err(error) = details_file::write_for_search(&suite, *search, &request.output)
+        {
+            output::warning(&format!("{error}; a merged page will say less"));
+        }
+        stdout.line(&format!("Explored: {search}"));
+    }
     if crate::process::is_cancelled() {
         Ok(Exit::Cancelled)
     } else if has_findings || !is_all_written {

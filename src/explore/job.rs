@@ -5,15 +5,15 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::ExploreError;
-use super::input::Way;
+use super::findings::shrink::{self, Decision, ShrinkJob};
+use super::judges::Suspicion;
 use super::search::{self, SearchJob};
-use super::shrink::{self, ShrinkJob, Shrunk};
+use super::way::Way;
 use crate::process;
 use crate::results::SpecResult;
-use crate::run::{Bug, BugKind, Outcome};
+use crate::run::Outcome;
 use crate::spec::{SpecError, WorkspaceSpec};
 use crate::suite::Selected;
-use crate::terminal::Size;
 use crate::worker::{Job, Pool, Runner};
 use crate::workspace::Workspace;
 
@@ -27,7 +27,7 @@ pub enum ExploreJob {
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Order {
+pub enum Instruction {
     /// Another worker has found these phrases there.
     Visit(Way, Vec<u64>),
     Stop,
@@ -40,11 +40,16 @@ pub enum Update {
     /// Since the last update.
     Inputs(u64),
     Screen(Discovery),
-    Sighting(Sighting),
+    /// With whether it has come back already.
+    Suspicion(Suspicion, bool),
+    /// Each key that a screen has named, with whether it has had an effect.
+    Hinted(std::collections::BTreeMap<String, bool>),
+    /// Why the findings of this search could not be believed.
+    Mishap(String),
     Note(String),
     CannotStart(usize, String),
     /// For the bug with this index.
-    Shrunk(usize, Shrunk),
+    Decided(usize, Box<Decision>),
 }
 
 /// A new screen, or a shorter way to one.
@@ -54,40 +59,9 @@ pub struct Discovery {
     pub way: Way,
     pub text: String,
     pub width: u16,
-}
-
-/// A bug, seen once.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Sighting {
-    pub bug: Bug,
-    pub way: Way,
-    /// The program was only silent for a while, on the screen that this stands for.
-    pub silent_on: Option<u64>,
-    /// The program draws before its first input.
-    pub draws: bool,
-}
-
-/// What tells one bug from another.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Identity {
-    pub bug: Bug,
-    /// Hangs print no place in the code, so without this one at a tiny size would hide all the others.
-    pub is_hang_at_another_size: bool,
-}
-
-impl Identity {
-    pub fn of(bug: &Bug, way: &Way, usual: Size) -> Self {
-        Self {
-            bug: bug.clone(),
-            is_hang_at_another_size: bug.kind == BugKind::Hang && way.ends_at_another_size(usual),
-        }
-    }
-}
-
-impl Sighting {
-    pub fn is_suspicion(&self) -> bool {
-        self.silent_on.is_some()
-    }
+    /// The page or dialog that it is part of, and what is its own.
+    pub group: String,
+    pub title: String,
 }
 
 /// These jobs run many programs or none, so their own result says nothing unless they fail.
@@ -127,7 +101,7 @@ pub fn require_confinement() -> Result<(), ExploreError> {
 
 impl Job for ExploreJob {
     const NAME: &str = "explore";
-    type Request = Order;
+    type Request = Instruction;
     type Update = Update;
 
     fn run(self, runner: &Runner<Self>) -> Result<Outcome, SpecError> {

@@ -46,7 +46,10 @@ impl Mishaps {
     }
 
     /// A failed result for the search itself, so that its reports are not green.
-    pub fn into_result(self, seed: u64) -> Option<SpecResult> {
+    pub fn into_result(mut self, seed: u64) -> Option<SpecResult> {
+        if process::is_cancelled() {
+            self.first = Some(crate::run::RunError::cancelled().failure);
+        }
         let mut result = SpecResult {
             name: format!("The search with seed {seed} was cut short"),
             spec_path: format!("explore-seed-{seed}"),

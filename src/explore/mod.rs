@@ -1,49 +1,43 @@
 //! Playing a program to find its bugs, and handing each back as a short spec.
 //!
-//! A `Root` is a way to start the program. In each worker a `Search` launches it again and again as a `Player`, makes
-//! a `Reading` of each screen, keeps the ways to new ones in its `Atlas`, and lets a `Chooser` pick the next `Input`s.
-//! The runner's `Survey` collects screens, and the `Sighting`s of each bug as a `Lead`. Workers then `shrink` its way, and
-//! `findings` saves and replays it.
+//! | Here | Its job |
+//! | --- | --- |
+//! | `start` | The ways to start the program, each a `Root` |
+//! | `search` | Launching it again and again, with a `Corpus` of the ways to its screens, and a `Policy` for the next move |
+//! | `screens` | What a screen says: its phrases, its hints, and its list of key bindings |
+//! | `moves` | The inputs that are worth sending, and those that never are |
+//! | `judges` | One for each kind of finding. Nothing else knows a kind. |
+//! | `trial` | The one way to run a list of inputs again |
+//! | `findings` | From a `Suspicion` to a saved spec: confirming, shrinking and replaying |
 
-mod atlas;
-mod chooser;
-mod dead_ends;
 mod findings;
-mod hints;
-mod input;
 mod job;
-mod leads;
-mod manners;
+mod judges;
 mod mishaps;
 mod moves;
-mod offers;
-mod planner;
-mod player;
-mod reading;
-mod root;
-mod roots;
-mod rules;
+mod screens;
 mod search;
-mod shrink;
-mod simpler;
-mod survey;
-mod texts;
-mod trail;
+mod start;
+mod trial;
+mod way;
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::files::{self, WriteError};
 use crate::output::Stdout;
 use crate::record::{Program, RecordError};
 use crate::report::{Details, Exploration, Period, Suite};
-use crate::results::ReportVersion;
+use crate::results::{ReportVersion, SearchSummary};
 use crate::spec::SpecError;
 use crate::suite::Selected;
 use crate::text::counted;
-use findings::Confirmed;
+use findings::Findings;
 pub use job::ExploreJob;
 use mishaps::Mishaps;
+
+/// What follows a search may take as long again as the search, or this.
+const LEAST_AFTERMATH: Duration = Duration::from_secs(60);
 
 pub struct Request {
     /// To go on from. With none, `program` is started.
@@ -68,7 +62,7 @@ pub enum ExploreError {
     Write(#[from] WriteError),
     #[error(
         "confinement does not hold here: {0}.\nRandom keys can delete files and end processes. Explore on Linux 6.12 or later, or \
-         pass --unconfined inside a throwaway container."
+        pass --unconfined inside a throwaway container."
     )]
     NotConfined(String),
     #[error("nothing could be explored: {0}")]
@@ -79,8 +73,8 @@ pub enum ExploreError {
 
 /// The suite has a failed result for each finding, and one more if the search was cut short.
 pub fn explore(request: &Request, stdout: &mut Stdout) -> Result<Suite, ExploreError> {
-    let started = chrono::Utc::now().timestamp_millis();
-    let mut origins = roots::of(request)?;
+    let (started, start) = (Instant::now(), chrono::Utc::now().timestamp_millis());
+    let mut origins = start::origins::of(request)?;
     // Found out now, and not after the search.
     let any_finding = request.output.join("finding.json");
     files::Staged::new(&any_finding, "").map_err(|error| WriteError::new(&any_finding, error))?;
@@ -95,39 +89,54 @@ pub fn explore(request: &Request, stdout: &mut Stdout) -> Result<Suite, ExploreE
     ));
 
     let mut mishaps = Mishaps::default();
-    let survey = survey::take(request, &mut origins, &mut mishaps, stdout)?;
-    let Confirmed {
+    let survey = search::survey::take(request, &mut origins, &mut mishaps, stdout)?;
+    let ends_at = Instant::now().min(started + request.time) + request.time.max(LEAST_AFTERMATH);
+    let Findings {
         mut results,
         mut details,
+        asides,
         unconfirmed,
-    } = findings::confirm(request, &origins, &survey.sightings, &mut mishaps, stdout);
-    let screens = survey.screens(&origins);
-    survey::describe(&screens, stdout);
+    } = findings::conclude(
+        request,
+        &origins,
+        &survey.leads,
+        ends_at,
+        &mut mishaps,
+        stdout,
+    );
+    let screens = survey.reach.screens(&origins);
     let exploration = Exploration {
+        gaps: survey.reach.gaps(survey.searched_for),
+        screens,
+        asides,
+    };
+    search::reach::describe(&exploration, stdout);
+
+    let summary = SearchSummary {
         seed: request.seed,
         inputs: survey.inputs,
-        screens,
+        screens: exploration.screens.len(),
         findings: results.len(),
         unconfirmed,
-        is_cut_short: mishaps.has_any(),
     };
     if let Some(result) = mishaps.into_result(request.seed) {
         results.push(result);
         details.push(Details::default());
     }
+    let mut suite = Suite::new(ReportVersion::LATEST, results, details);
+    suite.report.searches.push(summary);
     Ok(Suite {
         period: Some(Period {
-            start: started,
+            start,
             end: chrono::Utc::now().timestamp_millis(),
         }),
-        exploration: Some(exploration),
-        ..Suite::new(ReportVersion::LATEST, results, details)
+        exploration,
+        ..suite
     })
 }
 
 fn hash(value: impl std::hash::Hash) -> u64 {
     use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
     // With no random keys, so that a seed gives the same search.
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }

@@ -34,7 +34,7 @@ impl Kind {
                 r#"^\{"version":2,"width":\d+,"height":\d+,.*"env":\{"TERM":"xterm-256color"\}"#
             }
             Self::Output => "^==> ",
-            Self::Details => r#"^\{"result_digest":"#,
+            Self::Details => r#"^\{"(result_digest|search)":"#,
             Self::Review => r#"^\{"files":\[\{"path":"#,
             Self::Finding => r#"^\{\s*"version": \d+,\s*"name": "[a-z]+-[0-9a-f]{6}","#,
         }

@@ -69,6 +69,7 @@ fn attention_of(thread: &Thread, terminal: Option<&Path>) -> Attention {
             }),
         Awaited::Unknown => Attention::Elsewhere,
         Awaited::Time if call.ends_within(BRIEF) => Attention::Napping,
+        Awaited::Time if call.ends_within(Duration::from_secs(60)) => Attention::Dozing,
         Awaited::Child
         | Awaited::Signal
         | Awaited::Lock { .. }

@@ -162,6 +162,8 @@ pub enum Fate {
 pub enum Attention {
     /// A long time, a lock, a signal, a child, or a pipe.
     Deaf,
+    /// Up to a minute.
+    Dozing,
     /// A short time, as a program does that polls.
     Napping,
     /// The system does not say.

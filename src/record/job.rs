@@ -197,10 +197,11 @@ impl Job for RecordingJob {
             .get(1..)
             .filter(|bases| !bases.is_empty())
             .map(|bases| Selected::from_sources(bases.into()).spec);
-        let given = base
-            .and_then(Result::ok)
-            .map(|spec| spec.steps)
-            .unwrap_or_default();
+        let (mut options, mut given) = (self.options.clone(), Vec::new());
+        if let Some(Ok(spec)) = base {
+            options.add_secrets_of(&spec);
+            given = spec.steps;
+        }
         let opening = crate::run::observers::shared(Opening::default());
         start.observers.push(opening.clone());
         let drive = |live: &mut Live| {
@@ -228,7 +229,7 @@ impl Job for RecordingJob {
         };
         Ok(Live::run(
             start,
-            &self.options,
+            &options,
             |root| runner.announce_workspace(root),
             drive,
         ))

@@ -11,6 +11,7 @@ use crate::output::{self, Stdout};
 use crate::run::Options;
 use crate::spec::{Header, NewSpec, NewWorkspace, OUTPUT, RUN_TIMEOUT, SpecError};
 use crate::suite::Selected;
+use crate::text::shell_word;
 
 /// Where a variable of the program gets its value.
 #[derive(Clone, Serialize, Deserialize)]
@@ -38,6 +39,32 @@ impl Program {
     /// Whether it differs from the spec that leads it.
     pub(super) fn changes_its_spec(&self) -> bool {
         !self.env.is_empty() || self.width.is_some() || self.height.is_some() || self.is_confined
+    }
+
+    pub fn try_command(&self, keys: &str) -> String {
+        let mut words = vec!["playtestr".to_string(), "try".into()];
+        words.extend(self.is_confined.then(|| "--confine".into()));
+        let files = [("--extends", &self.base), ("--fixture", &self.fixture)]
+            .map(|(flag, path)| (flag, path.as_deref().map(paths::display)));
+        let sizes = [("--width", self.width), ("--height", self.height)]
+            .map(|(flag, size)| (flag, size.map(|size| size.to_string())));
+        let variables = self.env.iter().map(|(name, variable)| match variable {
+            Variable::Value(value) => ("--env", Some(format!("{name}={value}"))),
+            Variable::Inherited | Variable::Secret => ("--env", Some(name.clone())),
+        });
+        let keys = ("--keys", (!keys.is_empty()).then(|| keys.into()));
+        for (flag, value) in files
+            .into_iter()
+            .chain(sizes)
+            .chain(variables)
+            .chain([keys])
+        {
+            // With the sign, a value may start with a dash.
+            words.extend(value.map(|value| format!("{flag}={}", shell_word(&value))));
+        }
+        words.extend((!self.command.is_empty()).then(|| "--".into()));
+        words.extend(self.command.iter().map(|word| shell_word(word)));
+        words.join(" ")
     }
 
     fn extended_file(&self) -> Option<&Path> {

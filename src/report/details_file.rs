@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Details, EvidenceFile, Period, Suite};
+use super::{Details, EvidenceFile, Exploration, Period, Suite};
 use crate::files::{self, WriteError, paths};
-use crate::results::SpecResult;
+use crate::results::{SearchSummary, SpecResult};
 
 const NAME: &str = "details.jsonl";
 const MAX_BYTES: u64 = 64 << 20;
@@ -33,8 +33,44 @@ pub fn digest(result: &SpecResult) -> String {
     ))
 }
 
-/// Entries that would pass the limit are left out, those of failures last.
+/// Searches with several seeds may share a directory, so each has a file of its own. Its first line is this.
+#[derive(Serialize, Deserialize)]
+struct SearchEntry<E> {
+    search: SearchSummary,
+    exploration: E,
+}
+
+fn name_for(seed: u64) -> String {
+    format!("search-{seed}.jsonl")
+}
+
 pub fn write(suite: &Suite, run_directory: &Path) -> Result<(), WriteError> {
+    files::write_own(
+        &run_directory.join(NAME),
+        files::Kind::Details,
+        &entries(suite),
+    )
+}
+
+pub fn write_for_search(
+    suite: &Suite,
+    search: SearchSummary,
+    directory: &Path,
+) -> Result<(), WriteError> {
+    let first = serde_json::to_string(&SearchEntry {
+        search,
+        exploration: &suite.exploration,
+    })
+    .unwrap_or_default();
+    files::write_own(
+        &directory.join(name_for(search.seed)),
+        files::Kind::Details,
+        &format!("{first}\n{}", entries(suite)),
+    )
+}
+
+/// Those that would pass the limit are left out, those of failures last.
+fn entries(suite: &Suite) -> String {
     let mut text = String::new();
     for case in suite
         .failures()
@@ -56,7 +92,7 @@ pub fn write(suite: &Suite, run_directory: &Path) -> Result<(), WriteError> {
             text += &line;
         }
     }
-    files::write_own(&run_directory.join(NAME), files::Kind::Details, &text)
+    text
 }
 
 pub fn require_replaceable(run_directory: &Path) -> Result<(), WriteError> {
@@ -64,7 +100,16 @@ pub fn require_replaceable(run_directory: &Path) -> Result<(), WriteError> {
 }
 
 /// By digest. What cannot be read is left out, and the page then says less.
-pub fn read_all(root: &Path) -> HashMap<String, Entry<Details>> {
+pub fn read_all(
+    root: &Path,
+    searches: &[SearchSummary],
+) -> (HashMap<String, Entry<Details>>, Exploration) {
+    let names: Vec<_> = searches
+        .iter()
+        .map(|search| name_for(search.seed))
+        .chain([NAME.into()])
+        .collect();
+    let mut exploration = Exploration::default();
     let walk = walkdir::WalkDir::new(root)
         .max_depth(MAX_DEPTH)
         .sort_by_file_name()
@@ -74,7 +119,7 @@ pub fn read_all(root: &Path) -> HashMap<String, Entry<Details>> {
     let found = walk
         .flatten()
         .take(MAX_VISITED_ENTRIES)
-        .filter(|entry| entry.file_name() == NAME);
+        .filter(|entry| names.iter().any(|name| entry.file_name() == name.as_str()));
     let evidence = |path: &Path| {
         Some(EvidenceFile {
             root: root.into(),
@@ -91,6 +136,13 @@ pub fn read_all(root: &Path) -> HashMap<String, Entry<Details>> {
         if bytes > MAX_TOTAL_BYTES {
             break;
         }
+        let first = text
+            .lines()
+            .next()
+            .and_then(|line| serde_json::from_str::<SearchEntry<Exploration>>(line).ok());
+        if let Some(entry) = first.filter(|entry| searches.contains(&entry.search)) {
+            exploration.absorb(entry.exploration);
+        }
         for mut entry in text
             .lines()
             .filter_map(|line| serde_json::from_str::<Entry<Details>>(line).ok())
@@ -100,5 +152,5 @@ pub fn read_all(root: &Path) -> HashMap<String, Entry<Details>> {
             entries.insert(entry.result_digest.clone(), entry);
         }
     }
-    entries
+    (entries, exploration)
 }

@@ -1,55 +1,127 @@
-//! What a search for bugs has reached.
+//! What searches for bugs have reached and found, beyond what a report may hold.
 
-use std::fmt;
+use serde::{Deserialize, Serialize};
 
+use crate::results::Report;
+use crate::terminal::Frame;
 use crate::text::{counted, thousands};
 
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Exploration {
-    pub seed: u64,
-    pub inputs: u64,
     /// Those with the shortest way first.
     pub screens: Vec<Reached>,
-    pub findings: usize,
-    pub unconfirmed: usize,
-    pub is_cut_short: bool,
+    pub asides: Vec<Aside>,
+    /// What was not reached, in sentences.
+    pub gaps: Vec<String>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Reached {
-    /// The inputs that lead there, as `--keys` writes them. Empty for the first screen.
+    /// The page or dialog that it is part of, and what is its own.
+    pub group: String,
+    pub title: String,
+    /// The inputs that lead there, as `--keys` takes them. Empty for the first screen.
     pub way: String,
+    pub command: Option<String>,
     pub text: String,
     pub width: u16,
 }
 
-impl Exploration {
-    pub fn headline(&self) -> String {
-        let findings = if self.findings == 0 {
-            "No findings".into()
-        } else {
-            counted(self.findings, "finding")
-        };
-        let caveat = if self.is_cut_short { "Cut short. " } else { "" };
-        format!(
-            "{caveat}{findings} after {} inputs on {}, with seed {}",
-            thousands(self.inputs),
-            counted(self.screens.len(), "screen"),
-            self.seed
-        )
+/// What a finding is, and how to come upon it.
+#[derive(Serialize, Deserialize)]
+pub struct Story {
+    pub title: String,
+    pub way: String,
+    pub command: Option<String>,
+    pub walk: Vec<Stop>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Stop {
+    pub caption: String,
+    pub screen: Frame,
+}
+
+/// What was seen, and does not fail the search.
+#[derive(Serialize, Deserialize)]
+pub struct Aside {
+    pub label: String,
+    pub reason: String,
+    pub story: Story,
+    pub screen: String,
+}
+
+pub fn when_on(way: &str) -> String {
+    if way.is_empty() {
+        "at the start".into()
+    } else {
+        format!("after {way}")
     }
 }
 
-impl fmt::Display for Exploration {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            inputs,
-            findings,
-            unconfirmed,
-            ..
-        } = self;
-        write!(
-            f,
-            "inputs={inputs} screens={} findings={findings} unconfirmed={unconfirmed}",
-            self.screens.len()
-        )
+impl Reached {
+    pub fn name(&self) -> String {
+        if self.group == self.title {
+            self.title.clone()
+        } else {
+            format!("{} › {}", self.group, self.title)
+        }
+    }
+}
+
+impl Exploration {
+    /// What both have is kept once.
+    pub fn absorb(&mut self, other: Self) {
+        self.screens.extend(other.screens);
+        self.screens.sort_by_key(|screen| screen.way.len());
+        let mut names = std::collections::HashSet::new();
+        self.screens.retain(|screen| names.insert(screen.name()));
+        self.asides.extend(other.asides);
+        self.asides
+            .retain(|aside| names.insert(format!("{} {}", aside.label, aside.story.title)));
+        self.gaps.extend(other.gaps);
+        self.gaps.retain(|gap| names.insert(gap.clone()));
+    }
+
+    /// `None` for a report of no search.
+    pub fn headline(&self, report: &Report) -> Option<String> {
+        let searches = &report.searches;
+        let most_screens = searches.iter().map(|search| search.screens).max()?;
+        let findings = match report
+            .results
+            .iter()
+            .filter(|result| result.finding.is_some())
+            .count()
+        {
+            0 => "No findings".into(),
+            count => counted(count, "finding"),
+        };
+        let mut labels: Vec<_> = self.asides.iter().map(|aside| &aside.label).collect();
+        labels.sort();
+        let asides: String = labels
+            .chunk_by(|one, other| one == other)
+            .map(|same| format!(", {} {}", same.len(), same[0]))
+            .collect();
+        let caveat = if report.results.iter().all(|result| result.is_of_a_spec()) {
+            ""
+        } else {
+            "Cut short. "
+        };
+        let inputs = thousands(
+            searches
+                .iter()
+                .fold(0, |sum, search| search.inputs.saturating_add(sum)),
+        );
+        let seeds: Vec<_> = searches
+            .iter()
+            .map(|search| search.seed.to_string())
+            .collect();
+        let noun = if seeds.len() == 1 { "seed" } else { "seeds" };
+        let screens = counted(most_screens.max(self.screens.len()), "screen");
+        Some(format!(
+            "{caveat}{findings}{asides} after {inputs} inputs on {screens}, with {noun} {}",
+            seeds.join(", ")
+        ))
     }
 }

@@ -57,9 +57,12 @@ fn block(language: &str, text: &str) -> String {
 fn failure(case: Case) -> String {
     let mut text = format!(
         "### ❌ {}\n\n- {}\n",
-        inline(&case.result.name),
+        inline(case.title()),
         inline(&case.location())
     );
+    if let Some(story) = &case.details.story {
+        text += &format!("- {}\n", inline(&super::when_on(&story.way)));
+    }
     for line in case
         .failed_step()
         .iter()

@@ -27,7 +27,7 @@ use crate::spec::Location;
 use crate::suite::{Finished, Runs, Selected};
 use crate::{host, text};
 pub use collector::Collector;
-pub use exploration::{Exploration, Reached};
+pub use exploration::{Aside, Exploration, Reached, Stop, Story, when_on};
 
 pub const MAX_REPORT_BYTES: u64 = 8_000_000;
 
@@ -90,6 +90,9 @@ pub struct Details {
     pub runs: Runs,
     pub has_secrets: bool,
     pub later_diffs: Vec<StepDiff>,
+    /// Of a finding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub story: Option<Story>,
     #[serde(skip)]
     pub screen: Attachment,
     #[serde(skip)]
@@ -109,6 +112,9 @@ pub struct Period {
 pub struct StepDetails {
     pub label: String,
     pub location: Location,
+    /// If the spec has several, and the label does not name it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub terminal: Option<String>,
     /// Where it stands in each definition that it came through.
     pub definitions: Vec<Location>,
 }
@@ -130,7 +136,13 @@ impl Details {
             runs,
             ..
         } = finished;
+        let opens_terminals = result
+            .steps
+            .iter()
+            .any(|step| step.action == crate::spec::ActionKind::Open);
         let describe = |step: &crate::spec::Step| StepDetails {
+            terminal: (opens_terminals && step.on.is_none() && step.action.takes_on())
+                .then(|| crate::spec::MAIN.into()),
             label: step.to_string(),
             location: step.location.clone(),
             definitions: step.definitions.clone(),
@@ -160,6 +172,7 @@ impl Details {
                 .as_ref()
                 .is_ok_and(|spec| spec.secret_names().next().is_some()),
             later_diffs: explanation.later_diffs,
+            story: None,
             baselines_written,
             written_diffs,
             runs,
@@ -175,6 +188,14 @@ impl Details {
 }
 
 impl Case<'_> {
+    /// A finding's says what it is.
+    pub fn title(&self) -> &str {
+        self.details
+            .story
+            .as_ref()
+            .map_or(&self.result.name, |story| &story.title)
+    }
+
     /// `index` counts through `setup` and `steps`.
     pub fn step_label(&self, index: usize, step: &crate::results::StepResult) -> String {
         self.details
@@ -296,8 +317,8 @@ pub struct Suite {
     pub details: Vec<Details>,
     /// From the first launch to the last result, if that is known.
     pub period: Option<Period>,
-    /// If the results are the findings of a search.
-    pub exploration: Option<Exploration>,
+    /// Of the report's searches, if it has any.
+    pub exploration: Exploration,
 }
 
 impl Suite {
@@ -312,13 +333,14 @@ impl Suite {
             os: host::os().into(),
             arch: host::arch().into(),
             summary: Summary::of(&results, report_version),
+            searches: Vec::new(),
             results,
         };
         Self {
             report,
             details,
             period: None,
-            exploration: None,
+            exploration: Exploration::default(),
         }
     }
 
@@ -336,8 +358,8 @@ impl Suite {
 
     /// `2 of 5 specs failed`.
     pub fn headline(&self) -> String {
-        if let Some(exploration) = &self.exploration {
-            return exploration.headline();
+        if let Some(headline) = self.exploration.headline(&self.report) {
+            return headline;
         }
         let Summary {
             total,

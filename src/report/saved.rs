@@ -96,6 +96,12 @@ pub fn parse(text: &str) -> Result<Report, InvalidReport> {
     {
         return Err(InvalidReport::UnknownField(path));
     }
+    if !report.searches.is_empty() && !version.has("searches") {
+        return Err(InvalidReport::TooNew {
+            name: "searches".into(),
+            version,
+        });
+    }
     if version.has("skipped") {
         report.summary.skipped.get_or_insert(0);
     }
@@ -156,6 +162,7 @@ pub fn merge(inputs: &[PathBuf]) -> Result<Report, MergeError> {
                 *field = "mixed".into();
             }
         }
+        merged.searches.extend(report.searches);
         merged.results.extend(report.results);
         merged.results.sort_by(|a, b| a.spec_path.cmp(&b.spec_path));
         merged.summary = Summary::of(&merged.results, merged.report_version);
@@ -215,7 +222,7 @@ pub fn with_evidence(report: Report, root: &Path) -> Suite {
         };
         Attachment::Missing(format!("{path}: {cause}"))
     };
-    let mut entries = details_file::read_all(&real_root);
+    let (mut entries, exploration) = details_file::read_all(&real_root, &report.searches);
     let mut period: Option<Period> = None;
     let details = report.results.iter().map(|result| {
         let [screen, diff, trace, output] = evidence_paths(result);
@@ -250,7 +257,7 @@ pub fn with_evidence(report: Report, root: &Path) -> Suite {
     });
     Suite {
         details: details.collect(),
-        exploration: None,
+        exploration,
         period,
         report,
     }

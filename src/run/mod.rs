@@ -80,3 +80,12 @@ pub struct Options {
     pub unsaved_baselines: Option<BTreeMap<String, String>>,
     pub unsaved_fixture: Option<PathBuf>,
 }
+
+impl Options {
+    /// For a spec whose steps may be taken although the program is started from its header alone.
+    pub fn add_secrets_of(&mut self, spec: &crate::spec::Spec) {
+        let with_value = |name: &str| Some((name.to_string(), std::env::var(name).ok()?));
+        self.secrets
+            .extend(spec.secret_names().filter_map(with_value));
+    }
+}

@@ -18,6 +18,8 @@ pub struct Confine {
 pub struct Steering {
     pub rules: Vec<Rule>,
     pub words: Vec<String>,
+    /// Each is a key to favour, or a sequence of them.
+    pub keys: Vec<Vec<crate::terminal::Key>>,
     /// Names of keys, and text on the screen.
     pub avoid: Vec<String>,
     pub ignore: Vec<String>,

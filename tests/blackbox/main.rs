@@ -2,33 +2,42 @@
 //!
 //! They drive the program in `tests/program`, on every system. One that is for Unix alone has its reason beside it.
 
+#[cfg(unix)] // They need `sh` and `stty`.
+mod absences;
 mod authoring;
+#[cfg(unix)] // Named pipes, signals, and bytes that ConPTY would rewrite.
+mod awkward_arguments;
 mod cancellation;
 mod commands;
 #[cfg(target_os = "linux")]
 // The profile for macOS has not been run, and Windows has no confinement.
 mod confinement;
 mod destinations;
-#[cfg(unix)] // The terminal's own echo, `stty` and SIGWINCH.
-mod doubts;
 mod endings;
+mod environment;
+#[cfg(unix)] // Bytes that ConPTY would rewrite.
+mod exact_comparisons;
 #[cfg(target_os = "linux")] // Random input needs confinement.
 mod explore;
 mod family;
+mod file_checks;
 mod formats;
 #[cfg(unix)] // They depend on the bytes that the target wrote, which ConPTY rewrites.
 mod hints;
 mod init;
 mod keys;
+#[cfg(unix)] // They need `sh`.
+mod left_out_failures;
 #[cfg(target_os = "linux")] // Only Linux says how long a process has waited for a CPU.
 mod load;
 #[cfg(target_os = "linux")]
 mod load_cases;
 #[cfg(unix)] // The manual's commands are for `sh`.
 mod manual;
+mod masks;
 mod matchers;
 #[cfg(unix)] // They need `sh`.
-mod omissions;
+mod messages;
 mod pages;
 #[cfg(target_os = "linux")] // They stand in for other systems, or need Linux's `/proc`.
 mod platforms;
@@ -46,6 +55,7 @@ mod recorded_effects;
 mod recorder;
 #[cfg(unix)] // The recorded programs are for Unix.
 mod recordings;
+mod refusals;
 #[cfg(unix)] // They need `sh`.
 mod review;
 mod saved_reports;
@@ -56,25 +66,30 @@ mod selection;
 #[cfg(unix)] // Windows has none.
 mod sessions;
 mod setup;
+mod several_terminals;
 mod sharing;
 #[cfg(unix)] // Signals, and the terminal's own echo.
 mod silent_passes;
 mod snapshots;
 mod specs;
+mod state;
 mod steps;
 mod support;
+#[cfg(target_os = "linux")] // Only Linux shows what a program waits for.
+mod survives;
 #[cfg(unix)]
 mod trap_cases;
 #[cfg(unix)] // They are traps of Unix terminals, signals and sessions.
 mod traps;
 #[cfg(unix)] // They need `sh` and `stty`.
 mod trying;
+mod typed_secrets;
 #[cfg(target_os = "linux")] // They run `explore`.
 mod users_files;
-#[cfg(unix)] // Named pipes, signals, and bytes that ConPTY would rewrite.
-mod verdicts;
-mod version3;
-mod version5;
+#[cfg(unix)] // The terminal's own echo, `stty` and SIGWINCH.
+mod warnings;
+#[cfg(unix)] // Job control, `stty`, and bytes that ConPTY would rewrite.
+mod window;
 #[cfg(unix)] // Links, permission bits and mounts.
 mod workspace_safety;
 mod workspaces;

@@ -257,9 +257,58 @@ fn write_pages(project: &Project) {
         .run("test --jobs 4 --html suite.html suite")
         .exits(1);
     merge_shards(project);
+    write_later_screens(project);
+    #[cfg(target_os = "linux")]
+    write_searches(project);
     project
         .run("demo --output demo.svg t/passing.json")
         .exits(0);
+}
+
+#[cfg(unix)]
+fn write_later_screens(project: &Project) {
+    let slow_echo = "stty raw -echo; printf up; while key=$(dd bs=1 count=1 2>/dev/null); do (sleep 0.03; printf %s $key) & done";
+    let steps = json!([{"expect": "up"}, {"open": {"name": "other", "command": sh("echo there; read x")}}, {"text": "z"}, {"on": "other", "expect": "never", "timeout_ms": 100}]);
+    project.spec("v/two.json", v5(sh(slow_echo), steps));
+    let steps = json!([{"expect": "up"}, {"resize": {"width": 400, "height": 9}}, {"expect": "never", "timeout_ms": 100}]);
+    project.spec(
+        "v/wide.json",
+        v5(
+            sh("echo up; read x"),
+            json!([steps[0], steps[1], steps[0], {"resize": {"width": 40, "height": 9}}, steps[2]]),
+        ),
+    );
+    let report = "echo \"thread 'main' panicked at src/a.rs:1:1:\"; echo the reason; seq 60 | sed 's/^/  at frame /'; exit 101";
+    project.spec("v/report.json", v5(sh(report), json!([{"survives": true}])));
+    for (name, script) in [("silent", "sleep 99"), ("killed", "kill -KILL $$")] {
+        let service = json!({"service": {"command": sh(script), "ready": {"output": "listening now"}}, "timeout_ms": 300});
+        project.spec(
+            &format!("v/{name}.json"),
+            with(
+                v5(sh("true"), json!([{"exit": 0}])),
+                json!({"setup": [service]}),
+            ),
+        );
+    }
+    project
+        .run("test --trace=all --html later.html --report later.json v")
+        .exits(1);
+    project
+        .run("report --input later.json --evidence-root v --output bare.html")
+        .exits(0);
+}
+
+#[cfg(target_os = "linux")]
+fn write_searches(project: &Project) {
+    let script = "while echo 'Shop: [h] guide [o] order [x] drop'; read -r line; do case $line in h) clear; echo Help for shoppers;; x) kill -ABRT $$;; o) echo Quantity; read -r n; [ \"$n\" = 0 ] && kill -SEGV $$;; esac; done";
+    project.write(
+        "shop.json",
+        json!({"version": 5, "command": sh(script), "explore": {"ignore": ["SIGABRT"]}})
+            .to_string(),
+    );
+    project
+        .run("explore --seed 1 --time 5s --html search.html --extends shop.json")
+        .exits(1);
 }
 
 #[cfg(unix)] // Its specs use signals and `stty`.

@@ -459,3 +459,19 @@ pub fn is_alive(project: &Project, pid_file: &str) -> bool {
         rustix::process::Pid::from_raw(project.read(pid_file).trim().parse().unwrap()).unwrap();
     rustix::process::test_kill_process(pid).is_ok()
 }
+
+pub fn v5(command: Value, steps: Value) -> Value {
+    with(spec(5, command, steps), json!({"workspace": {}}))
+}
+
+#[track_caller]
+pub fn passes(spec: Value) -> Run {
+    Project::new().test_with("--deny-warnings", spec).passes()
+}
+
+#[track_caller]
+pub fn fails(spec: Value, step: u64, category: &str) -> Run {
+    Project::new()
+        .test(impatient(spec))
+        .fails_at(step, category)
+}

@@ -4,7 +4,9 @@ Run it as root on Debian 12, after `.ci/run`. Every contender runs inside bubble
 """
 
 import argparse
+import json
 import os
+import random
 import re
 import subprocess
 import tempfile
@@ -122,6 +124,47 @@ def in_bubblewrap(command: list[str], scratch: Path, env: dict[str, str]) -> str
     return done.stdout.decode(errors="replace")
 
 
+def blind_step(choose: random.Random) -> dict[str, object]:
+    """Keys, texts and sizes that take no notice of the screen."""
+    moving = ["ArrowDown", "ArrowUp", "ArrowLeft", "ArrowRight", "Tab", "Home", "End"]
+    size = {"width": choose.randint(2, 120), "height": choose.randint(1, 40)}
+    steps: list[dict[str, object]] = [
+        {"text": chr(choose.randint(37, 126))},
+        {"key": choose.choice(moving)},
+        {"key": choose.choice(["Enter", "Enter", "Space", "Backspace"])},
+        {"key": f"Ctrl+{choose.choice('ABDEFGKLNOPRTUVWXY')}"},
+        {"key": f"F{choose.randint(1, 12)}"},
+        {"paste": choose.choice(["é日", "a" * 200, "line\n" * 40, "0", "-1"])},
+        {"resize": size},
+    ]
+    return choose.choices(steps, weights=[35, 20, 12, 12, 6, 6, 4])[0]
+
+
+def run_blind(
+    subject: Subject, seed: int, options: argparse.Namespace, scratch: Path
+) -> str:
+    """Random specs that end in `survives`, so the judgement is that of `explore`."""
+    choose, ends_at = random.Random(seed), time.monotonic() + options.time
+    found: set[str] = set()
+    while time.monotonic() < ends_at:
+        steps = [blind_step(choose) for _ in range(100)]
+        spec = {
+            "version": 5,
+            "command": subject.command,
+            "env": subject.env,
+            "workspace": {"home": "temporary", "temp": "temporary"},
+            "confine": True,
+            "settle_ms": 1,
+            "startup_timeout_ms": 20_000,
+            "steps": [part for step in steps for part in (step, {"survives": True})],
+        }
+        (scratch / "blind.json").write_text(json.dumps(spec))
+        output = in_bubblewrap([BINARY, "test", "blind.json"], scratch, {})
+        found.update(re.findall(r"The crash: (.*)\.", output))
+    findings = "".join(f"FOUND crash: {place}\n  \n  \n" for place in found)
+    return f"{findings}findings={len(found)}"
+
+
 def run(
     contender: str,
     subject: Subject,
@@ -129,6 +172,8 @@ def run(
     options: argparse.Namespace,
     scratch: Path,
 ) -> str:
+    if contender == "blind":
+        return run_blind(subject, seed, options, scratch)
     if contender == "bombadil":
         bombadil = [f"{TOOLS}/node/node_modules/.bin/bombadil", "terminal", "test"]
         limits = [
@@ -152,9 +197,8 @@ def run(
         )
     flags = f"explore --time {options.time}s --jobs {options.jobs} --seed {seed} --html page.html".split()
     variables = [f"--env={name}={value}" for name, value in subject.env.items()]
-    blind = {"PLAYTESTR_INTERNAL_BLIND": "1"} if contender == "blind" else {}
     return in_bubblewrap(
-        [BINARY, *flags, *variables, "--", *subject.command], scratch, blind
+        [BINARY, *flags, *variables, "--", *subject.command], scratch, {}
     )
 
 

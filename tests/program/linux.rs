@@ -32,6 +32,9 @@ pub fn carry_out(name: &str, value: &str) -> Option<io::Result<()>> {
             wait_in_vfork();
             Ok(())
         }
+        "become-sh" => Err(std::os::unix::process::CommandExt::exec(
+            Command::new("sh").args(["-c", value]),
+        )),
         "fsync" => sync_for_ever(),
         "undumpable" => {
             rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)

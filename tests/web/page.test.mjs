@@ -234,6 +234,52 @@ for (const [kind, program] of [["chrome", "chromium"], ["firefox", "firefox-esr"
       await page.waitForFunction(() => document.querySelector("#shown").value === "11 of 200");
     });
 
+    test("a terminal keeps the effect of its last input, and each caption names it", async () => {
+      await open("later.html", "v/two.json");
+      await choose(3);
+      assert.match(await screen(), /upz/);
+      assert.match(await text(".caption"), /on main, /);
+    });
+
+    test("a wide screen of any step can be fitted, and a wide diff keeps its signs in view", async () => {
+      await open("later.html", "v/wide.json");
+      assert.equal(await text(".player button[aria-pressed]"), "Fit");
+      await open("more.html", "u/marks.json", PHONE);
+      const [{ left }] = await boxes(".diff .added .gutter");
+      assert.ok(left >= 0, String(left));
+    });
+
+    test("a long crash report, a silent service, a killed one and missing details explain themselves", async () => {
+      await open("later.html", "v/report.json");
+      assert.match(await text(".log pre"), /panicked at src\/a\.rs.*the reason/s);
+      await open("later.html", "v/silent.json");
+      assert.match(await text(".why"), /"listening now"/);
+      await open("later.html", "v/killed.json");
+      assert.match(await text(".why"), /SIGKILL/);
+      await open("bare.html", "v/two.json");
+      assert.match(await text(".why"), /--artifacts-dir/);
+    });
+
+    test("a finding has its title, its inputs and the screen after each", { skip: process.platform !== "linux" }, async () => {
+      await open("search.html");
+      assert.deepEqual(await texts("main summary b"), ["crash: killed by SIGSEGV"]);
+      assert.deepEqual(await texts("main .why .step"), ["after o<Enter>0<Enter>"]);
+      assert.deepEqual((await texts("main .steps .label")).map((label) => label.split(" · ")[0]).slice(0, 5), ["At the start", "After o", "After <Enter>", "After 0", "After <Enter>"]);
+      await page.click("main .steps li:nth-child(3) button");
+      assert.match((await texts("main .frame"))[0], /Quantity/);
+      assert.match((await texts("h1"))[0], /1 finding, 1 ignored/);
+      assert.match((await texts(".asides"))[0], /SIGABRT.*x<Enter>.*Shop/s);
+    });
+
+    test("reached screens are grouped, searched, readable on a phone, and have a command", { skip: process.platform !== "linux" }, async () => {
+      await open("search.html", "", PHONE);
+      assert.ok(await page.$eval(".group .grid", (grid) => parseFloat(getComputedStyle(grid).fontSize) >= 11));
+      await page.type("#search", "help");
+      assert.deepEqual(await texts(".group summary b"), ["Help for shoppers"]);
+      await page.click(".group:not([hidden]) summary");
+      assert.match((await texts(".group .command code"))[0], /^playtestr try --confine --extends=shop\.json --keys='h<Enter>'$/);
+    });
+
     if (kind !== "chrome") return;
 
     test("the page reads without its script", async () => {

@@ -3,15 +3,17 @@
 use fastrand::Rng;
 
 use super::Move;
-use crate::explore::input::Input;
-use crate::explore::texts::pick;
+use crate::explore::moves::texts::pick;
+use crate::input::Input;
 use crate::terminal::{Key, KeyCode};
 
 pub const NAVIGATION: &str = "ArrowDown ArrowDown ArrowDown ArrowUp ArrowUp ArrowRight ArrowRight ArrowLeft ArrowLeft Tab Tab Shift+Tab Home End PageUp PageDown";
 pub const CONFIRMATION: &str = "Enter Enter Enter Enter Enter Enter Enter Space Space Space Space Tab y y Backspace Delete Escape";
 pub const CHANGING: &str = "Backspace Delete Enter Tab Ctrl+K Ctrl+U Ctrl+W Ctrl+Y Ctrl+T Ctrl+V Ctrl+X Ctrl+Z Alt+d Alt+Backspace";
 const POSITIONING: &str = "Home End ArrowLeft ArrowUp Ctrl+A Ctrl+E Ctrl+C Ctrl+R Alt+b Alt+f Shift+ArrowLeft Shift+ArrowRight Shift+ArrowUp Shift+ArrowDown Shift+Home Shift+End";
-const UNDOING: &str = "Ctrl+Z Ctrl+Z Ctrl+Z Ctrl+Z Alt+u Ctrl+_";
+/// Those that go to the far end of something.
+pub const JUMPING: &str = "End End Home PageDown PageUp";
+pub const UNDOING: &str = "Ctrl+Z Ctrl+Z Ctrl+Z Ctrl+Z Alt+u Ctrl+_";
 pub const BURST_KEYS: [(&str, KeyCode); 9] = [
     ("\r", KeyCode::Enter),
     ("\t", KeyCode::Tab),

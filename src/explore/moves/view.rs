@@ -3,12 +3,12 @@
 use fastrand::Rng;
 use unicode_width::UnicodeWidthStr;
 
-use super::keys::{CHANGING, DELETING, one_of, press};
+use super::keys::{CHANGING, DELETING, JUMPING, NAVIGATION, one_of, press};
 use super::{CLEARING_PRESSES, Move};
-use crate::explore::hints;
-use crate::explore::input::{Input, Spot};
-use crate::explore::reading::Segment;
-use crate::explore::texts::{Sources, pick};
+use crate::explore::moves::texts::{Sources, pick};
+use crate::explore::screens::Segment;
+use crate::explore::screens::hints;
+use crate::input::{Input, Spot};
 use crate::spec::Header;
 use crate::terminal::{Frame, Key, Modes, MouseAction, Size};
 
@@ -24,6 +24,9 @@ pub struct View<'a> {
     pub prompt: Option<u64>,
     /// How many characters have been typed since the latest Enter.
     pub unsubmitted: usize,
+    pub repertoire: &'a super::Repertoire,
+    /// How many of the items that this launch has made are on the screen.
+    pub items: usize,
 }
 
 impl View<'_> {
@@ -169,12 +172,8 @@ impl View<'_> {
 
     /// A position that was fine at one size may be out of range at the next.
     pub fn visit_to(&self, size: Size, random: &mut Rng) -> Move {
-        let meanwhile = random.bool().then(|| {
-            press(
-                one_of("End End PageDown ArrowDown ArrowUp Tab a", random),
-                1,
-            )
-        });
+        let meanwhile = pick(&[None, Some(JUMPING), Some(NAVIGATION)], random)
+            .map(|keys| press(one_of(keys, random), 1));
         [Input::Resize(size)]
             .into_iter()
             .chain(meanwhile)

@@ -1,31 +1,31 @@
 //! What a search does with one launch of the program.
 
+use super::policies::Policy;
 use super::sending::LATE_DRAWING;
 use super::{Outset, Search};
-use crate::explore::atlas::{Arrival, Novelty};
-use crate::explore::chooser::Effect;
-use crate::explore::dead_ends::Turn;
-use crate::explore::input::{Input, Way};
+use crate::explore::hash;
 use crate::explore::job::{Discovery, Update};
-use crate::explore::moves::{self, Kind, Move, View};
-use crate::explore::planner::Situation;
-use crate::explore::player::{End, Player};
-use crate::explore::reading::{Noise, Reading};
-use crate::explore::texts::Sources;
-use crate::explore::trail::Trail;
-use crate::explore::{hash, offers, rules};
-use crate::run::BugKind;
-use crate::spec::Rule;
-use crate::terminal::{KeyCode, MouseAction};
+use crate::explore::moves::texts::Sources;
+use crate::explore::moves::{Kind, Move, View, offers};
+use crate::explore::screens::{Noise, Reading};
+use crate::explore::search::corpus::{Arrival, Novelty};
+use crate::explore::search::dead_ends::Turn;
+use crate::explore::search::driver::{Driver, End};
+use crate::explore::search::policies::methodical::Situation;
+use crate::explore::search::policies::random::Effect;
+use crate::explore::search::trail::Trail;
+use crate::explore::way::Way;
+use crate::input::Input;
+use crate::screen::echo::count_on;
+use crate::terminal::{Frame, KeyCode, MouseAction};
 
 const MOVES_ON_A_NEW_SCREEN: usize = 15;
 const MOVES_AFTER_A_NEW_DETAIL: usize = 3;
-const MAX_MOVES: usize = 200;
-const MAX_METHODICAL_MOVES: usize = 80;
-const MOVES_AFTER_A_SLOW_START: usize = 80;
 /// An offer that is worth this much earns its launch more moves.
 const GOOD_OFFER: f64 = 0.25;
 const MAX_MOVES_OF_A_ROUND: usize = 4;
+/// More items than this make no new state.
+const MANY_ITEMS: usize = 5;
 
 /// What is known of the launch so far.
 pub struct Walk {
@@ -36,6 +36,8 @@ pub struct Walk {
     moves: Vec<Move>,
     situations: Vec<Situation>,
     pub unsubmitted: usize,
+    /// The words that it has entered, and that have stayed on the screen as items.
+    items: Vec<String>,
     /// In the move that is being made.
     pub has_stalled: bool,
     /// If the program fell asleep on the latest input: what it would stall on, and that input.
@@ -67,10 +69,10 @@ fn is_scrolling(made: &[Input]) -> bool {
 }
 
 impl Walk {
-    fn new(root: usize, player: &Player) -> Self {
-        let mut private = player.live.secret_values();
+    fn new(root: usize, driver: &Driver) -> Self {
+        let mut private = driver.live.secret_values();
         private.extend(
-            player
+            driver
                 .live
                 .workspace_root()
                 .and_then(|root| root.to_string_lossy().rsplit('-').next().map(String::from)),
@@ -78,10 +80,11 @@ impl Walk {
         Self {
             noise: Noise::new(private),
             reading: Reading::default(),
-            trail: Trail::new(root, player.live.frame()),
+            trail: Trail::new(root, driver.live.frame()),
             moves: Vec::new(),
             situations: Vec::new(),
             unsubmitted: 0,
+            items: Vec::new(),
             has_stalled: false,
             doze: None,
             is_hasty: false,
@@ -102,35 +105,29 @@ impl Walk {
 }
 
 impl Search<'_> {
-    pub(super) fn play(&mut self, player: &mut Player, outset: &Outset) -> Result<(), End> {
-        let mut walk = Walk::new(outset.way.root, player);
-        self.follow(outset, player, &mut walk)?;
+    pub(super) fn play(&mut self, driver: &mut Driver, outset: &Outset) -> Result<(), End> {
+        let mut walk = Walk::new(outset.way.root, driver);
+        self.follow(outset, driver, &mut walk)?;
 
         self.chooser.begin_launch(&mut self.random);
-        walk.is_hasty = self.draws_late() && !outset.is_methodical && self.random.bool();
-        let is_slow = self.is_launch_costly(outset.way.root);
-        let mut left = outset.moves
-            + if is_slow {
-                MOVES_AFTER_A_SLOW_START / if outset.is_methodical { 8 } else { 1 }
-            } else {
-                0
-            };
-        for _ in 0..if outset.is_methodical {
-            MAX_METHODICAL_MOVES
-        } else {
-            MAX_MOVES
-        } {
+        let policy = outset.policy;
+        walk.is_hasty = self.draws_late() && policy.may_hurry && self.random.bool();
+        let mut left = outset.moves;
+        if self.is_launch_costly(outset.way.root) {
+            left += policy.moves_after_a_slow_start;
+        }
+        for _ in 0..policy.most_moves {
             if left == 0 || !self.goes_on() {
                 break;
             }
-            let situation = self.situation(player, &walk);
-            let choice = self.choose(situation, outset.is_methodical, player, &walk);
+            let situation = self.situation(driver, &walk);
+            let choice = self.choose(situation, policy, driver, &walk);
             let is_promising = choice
                 .offer
                 .as_ref()
                 .is_some_and(|(_, best)| *best >= GOOD_OFFER);
             left = (left - 1).max(
-                match self.make_move(choice, situation, player, &mut walk)? {
+                match self.make_move(choice, situation, driver, &mut walk)? {
                     Novelty::Screen(_) => MOVES_ON_A_NEW_SCREEN,
                     Novelty::Detail => MOVES_AFTER_A_NEW_DETAIL,
                     _ if is_promising => MOVES_AFTER_A_NEW_DETAIL,
@@ -138,7 +135,7 @@ impl Search<'_> {
                 },
             );
         }
-        Ok(())
+        self.leave(self.situation(driver, &walk).shape, driver, &mut walk)
     }
 
     fn is_launch_costly(&self, root: usize) -> bool {
@@ -148,35 +145,35 @@ impl Search<'_> {
                 .is_some_and(|startup| startup.is_slow)
     }
 
-    fn follow(&mut self, outset: &Outset, player: &mut Player, walk: &mut Walk) -> Result<(), End> {
-        self.look(player, walk, false)?;
+    fn follow(&mut self, outset: &Outset, driver: &mut Driver, walk: &mut Walk) -> Result<(), End> {
+        self.look(driver, walk, false)?;
         for input in &outset.way.inputs {
-            if self.send(input, true, player, walk)? {
+            if self.send(input, true, driver, walk)? {
                 walk.trail.add(input, false);
             }
             if !self.goes_on() {
                 return Err(End::Away);
             } else if outset.is_unknown && !self.draws_late() {
-                self.look(player, walk, false)?;
+                self.look(driver, walk, false)?;
             }
         }
         if self.draws_late() && !outset.way.inputs.is_empty() {
-            player.live.pause(LATE_DRAWING)?;
-            player.rest(player.patience())?;
+            driver.live.pause(LATE_DRAWING)?;
+            driver.rest(driver.patience())?;
         }
-        self.look(player, walk, false)?;
+        self.look(driver, walk, false)?;
         outset
             .screen
             .into_iter()
-            .for_each(|screen| self.atlas.check_arrival(screen, &walk.reading));
+            .for_each(|screen| self.corpus.check_arrival(screen, &walk.reading));
         Ok(())
     }
 
-    fn situation(&self, player: &Player, walk: &Walk) -> Situation {
+    fn situation(&self, driver: &Driver, walk: &Walk) -> Situation {
         let shape = hash((
-            self.atlas.screen_of(&walk.reading),
+            self.corpus.screen_of(&walk.reading),
             walk.reading.prompt,
-            player.is_line_mode(),
+            driver.is_line_mode(),
         ));
         Situation {
             shape,
@@ -187,15 +184,15 @@ impl Search<'_> {
     fn choose(
         &mut self,
         situation: Situation,
-        is_methodical: bool,
-        player: &Player,
+        policy: &Policy,
+        driver: &Driver,
         walk: &Walk,
     ) -> Choice {
-        let (header, segments) = (&player.root.header, &walk.reading.segments);
+        let (header, segments) = (&driver.root.header, &walk.reading.segments);
         let view = View {
-            frame: player.live.frame(),
-            modes: player.live.modes(),
-            is_line_mode: player.is_line_mode(),
+            frame: driver.live.frame(),
+            modes: driver.live.modes(),
+            is_line_mode: driver.is_line_mode(),
             header,
             sources: Sources {
                 segments,
@@ -210,12 +207,14 @@ impl Search<'_> {
                 .rfind(|segment| segment.text.contains([':', '?']))
                 .and_then(|segment| segment.phrase)),
             unsubmitted: walk.unsubmitted,
+            repertoire: &self.repertoire,
+            items: walk.items.len(),
         };
-        let (kind, inputs) = if self.is_blind {
-            (Kind::Character, moves::blind(&view, &mut self.random))
-        } else if view.frame.size != header.size && (is_methodical || self.random.u8(..6) == 0) {
+        let (kind, inputs) = if view.frame.size != header.size
+            && self.random.u8(..policy.moves_at_another_size) == 0
+        {
             (Kind::Resize, vec![Input::Resize(header.size)])
-        } else if is_methodical && self.random.u8(..10) > 0 {
+        } else if self.random.u8(..10) < policy.offers_in_ten {
             let asks = segments
                 .iter()
                 .any(|segment| segment.text.ends_with([':', '?', '_', '█', '▏']));
@@ -238,7 +237,7 @@ impl Search<'_> {
                 offers.retain(|offer| !offer.inputs.iter().any(Input::is_escape));
             }
             if let Some((offer, best)) = self.planner.choose(offers, situation, &mut self.random) {
-                self.atlas.note_appeal(&walk.reading, best);
+                self.corpus.note_appeal(&walk.reading, best);
                 return Choice {
                     kind: offer.kind,
                     inputs: offer.inputs.clone(),
@@ -266,29 +265,35 @@ impl Search<'_> {
             offer,
         }: Choice,
         situation: Situation,
-        player: &mut Player,
+        driver: &mut Driver,
         walk: &mut Walk,
     ) -> Result<Novelty, End> {
-        let before = player.live.frame().clone();
+        let before = driver.live.frame().clone();
         walk.has_stalled = false;
-        let has_echoed = self.send_move(&inputs, player, walk).inspect_err(|end| {
-            let is_costly = matches!(end, End::Silent(_) | End::Away)
-                || matches!(end, End::Bug(bug) if bug.kind == BugKind::Memory);
-            self.chooser.learn(
-                situation.shape,
-                kind,
-                &inputs,
-                if is_costly {
-                    Effect::Stalled
-                } else {
-                    Effect::Ended
-                },
-            );
-            offer
-                .iter()
-                .for_each(|(offer, _)| self.planner.learn(situation, offer, false, None));
-        })?;
-        let has_changed = **player.live.frame() != *before;
+        let has_echoed = self
+            .send_move(kind, &inputs, driver, walk)
+            .inspect_err(|end| {
+                let is_costly = matches!(end, End::Silent(_) | End::Away)
+                    || driver.live.exit_status().is_none();
+                self.repertoire.note_effect(&inputs);
+                if matches!(end, End::Quit) {
+                    self.note_exit(situation.shape, &inputs);
+                }
+                self.chooser.learn(
+                    situation.shape,
+                    kind,
+                    &inputs,
+                    if is_costly {
+                        Effect::Stalled
+                    } else {
+                        Effect::Ended
+                    },
+                );
+                offer
+                    .iter()
+                    .for_each(|(offer, _)| self.planner.learn(situation, offer, false, None));
+            })?;
+        let has_changed = **driver.live.frame() != *before;
         let has_effect = has_echoed
             .filter(|_| kind.fills_a_field())
             .unwrap_or(has_changed);
@@ -307,13 +312,17 @@ impl Search<'_> {
                 },
             );
         }
+        if has_changed && !walk.is_hasty {
+            self.repertoire.note_effect(&inputs);
+            self.note_items(&inputs, &before, driver, walk);
+        }
         let phrases_before: Vec<_> = walk.reading.phrases().collect();
         let novelty = if has_changed {
-            self.look(player, walk, is_scrolling(&inputs))?
+            self.look(driver, walk, is_scrolling(&inputs))?
         } else {
             Novelty::None
         };
-        let reached = self.situation(player, walk);
+        let reached = self.situation(driver, walk);
         // An editor takes any line, and says nothing to it.
         let is_answered = has_effect
             && (!matches!(kind, Kind::Word | Kind::Again)
@@ -321,7 +330,7 @@ impl Search<'_> {
                     .reading
                     .phrases()
                     .any(|phrase| !phrases_before.contains(&phrase))
-                || player.is_line_mode()
+                || driver.is_line_mode()
                 || (kind == Kind::Again && reached.state != situation.state));
         offer.iter().for_each(|(offer, _)| {
             self.planner.learn(
@@ -341,53 +350,62 @@ impl Search<'_> {
         Ok(novelty)
     }
 
-    fn check_rules(&mut self, player: &mut Player, walk: &Walk) -> Result<(), End> {
-        let header = &player.root.header;
-        for rule in header
-            .steering
-            .rules
-            .iter()
-            .filter(|rule| rules::seems_broken(rule, player.live.frame(), header))
-            .collect::<Vec<_>>()
+    /// A word that was entered, and still stands where no cursor is, has become an item.
+    fn note_items(&mut self, made: &[Input], before: &Frame, driver: &Driver, walk: &mut Walk) {
+        let frame = driver.live.frame();
+        walk.items.retain(|item| count_on(frame, item) > 0);
+        let (opener, word) = match made {
+            [opener @ .., Input::Text(word), last] if *last == Input::key(KeyCode::Enter) => {
+                (opener, word)
+            }
+            _ => return,
+        };
+        let is_in_a_field = frame.cursor.visible
+            && frame.screen()[frame.cursor.row.saturating_sub(1)..=frame.cursor.row]
+                .iter()
+                .any(|row| row.text().contains(word));
+        if word.trim().len() > 2
+            && count_on(frame, word) > count_on(before, word)
+            && !is_in_a_field
+            && !driver.is_line_mode()
         {
-            let is_own_doing = matches!(rule, Rule::Never(search) if search.pattern.is_in(walk.noise.typed_as_it_was()));
-            if is_own_doing {
-                continue;
-            }
-            let bug = rules::bug_of(rule);
-            let way = Way::new(walk.trail.direct.root, player.history.clone());
-            if self.is_news(&bug, &way) && rules::is_broken(rule, &mut player.live, header)? {
-                self.sight(bug, None, way);
-            }
+            walk.items.push(word.clone());
+            let earlier = walk.moves.last().map(Vec::as_slice);
+            self.repertoire.note_opener(if opener.is_empty() {
+                earlier.unwrap_or_default()
+            } else {
+                opener
+            });
         }
-        Ok(())
     }
 
     fn look(
         &mut self,
-        player: &mut Player,
+        driver: &mut Driver,
         walk: &mut Walk,
         is_by_scrolling: bool,
     ) -> Result<Novelty, End> {
-        self.check_rules(player, walk)?;
-        if self.is_blind {
-            return Ok(Novelty::None);
-        }
-        let frame = player.live.frame();
+        self.judge(driver, walk.trail.direct.root, None)?;
+        let frame = driver.live.frame();
         // At another size, words are cut and wrapped.
-        let learns = !walk.is_hasty && frame.size == player.root.header.size;
+        let learns = !walk.is_hasty && frame.size == driver.root.header.size;
         walk.reading = self
             .vocabulary
             .read(frame, &mut walk.noise, &walk.reading, learns);
         if !learns {
             return Ok(Novelty::None);
         }
+        if !walk.items.is_empty() {
+            walk.reading
+                .details
+                .push(hash(("items", walk.items.len().min(MANY_ITEMS))));
+        }
         walk.trail.arrive_at(frame);
         let history = || Way {
-            inputs: player.history.clone(),
+            inputs: driver.history.clone(),
             ..walk.trail.effective
         };
-        let novelty = self.atlas.note(
+        let novelty = self.corpus.note(
             &walk.reading,
             &Arrival {
                 trail: &walk.trail,
@@ -397,22 +415,26 @@ impl Search<'_> {
             &mut self.random,
         );
         if let Novelty::Screen(screen) | Novelty::ShorterWay(screen) = novelty {
-            let phrases = self.atlas.phrases_of(screen);
+            let phrases = self.corpus.phrases_of(screen);
             let own_segments = walk.reading.segments.iter().filter(|segment| {
                 segment
                     .phrase
                     .is_some_and(|phrase| phrases.contains(&phrase))
             });
             own_segments.for_each(|segment| self.lexicon.remember(segment, &walk.noise));
+            self.repertoire.read(&walk.reading.segments);
+            let (group, title) = self.corpus.names_of(screen);
             let (way, text) = (
-                self.atlas.shortest_way(screen).clone(),
-                player.live.screen_text(),
+                self.corpus.shortest_way(screen).clone(),
+                driver.live.screen_text(),
             );
             self.runner.tell(Update::Screen(Discovery {
                 phrases: phrases.into(),
                 way,
                 text,
                 width: frame.size.width,
+                group: driver.live.without_secrets(&group),
+                title: driver.live.without_secrets(&title),
             }));
         }
         Ok(novelty)

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::player::{NoPlayer, Player};
 use super::{Budget, anchor, diff, grid};
-use crate::report::{Attachment, Case, duration};
+use crate::report::{Attachment, Case, duration, when_on};
 use crate::results::{Status, StepStatus};
 use crate::spec::StepNumber;
 use crate::terminal::MAX_WIDTH;
@@ -19,7 +19,7 @@ pub fn render(case: Case, is_open: bool, budget: &mut Budget) -> Markup {
             summary {
                 span.status { (result.status.to_string().replace('_', " ")) }
                 span.label {
-                    b { (escape_line(&result.name)) } " " code { (escape_line(&case.location())) }
+                    b { (escape_line(case.title())) } " " code { (escape_line(&case.location())) }
                     @if let Some(runs) = case.repeats() { " " span.runs { (runs) } }
                     @for warning in &details.warnings { span.warning { "Warning: " (escape_line(&warning.to_string())) } }
                 }
@@ -42,7 +42,11 @@ fn why(case: Case) -> Markup {
     let Case { result, details } = case;
     html! {
         div.why {
-            @if let Some(step) = case.failed_step() { p.step { (escape_line(&step)) } }
+            @if let Some(story) = &details.story { p.step { (escape_line(&when_on(&story.way))) } }
+            @else if let Some(step) = case.failed_step() { p.step { (escape_line(&step)) } }
+            @if details.steps.is_empty() && case.failed_step().is_some() {
+                p.hint { "Its texts, lines and hints are missing: a report does not hold them. Run with --artifacts-dir, and merge with that directory below --evidence-root." }
+            }
             @for definition in case.definitions() { p.hint { (escape_line(&definition)) } }
             @for failure in result.failure.iter().chain(result.other_failures()) {
                 p { span.category { (failure.category) } " " (escape_line(&failure.message)) }
@@ -56,7 +60,7 @@ fn why(case: Case) -> Markup {
 fn steps(case: Case, player: Option<&Player>) -> Markup {
     html! {
         ol.steps aria-label="Steps" {
-            @for (index, (number, step)) in case.result.all_steps().enumerate() {
+            @for (index, (number, step)) in case.result.all_steps().enumerate().filter(|(_, _)| !player.is_some_and(|player| player.is_a_walk)) {
                 @let stop = player.and_then(|player| player.stops.iter().find(|stop| stop.step == Some(number)));
                 @let place = case.details.steps.get(index).map(|step| step.location.to_string());
                 li class=(step.status) title=[place] data-frame=[stop.map(|stop| stop.frame)] data-caption=[stop.map(|stop| &stop.caption)]
@@ -102,7 +106,7 @@ fn as_shown(log: &str) -> String {
     log.lines().map(line_as_shown).collect()
 }
 
-fn command(purpose: &str, command: &str) -> Markup {
+pub fn command(purpose: &str, command: &str) -> Markup {
     html! { p.command { span { (purpose) } code { (escape_line(command)) } } }
 }
 
@@ -137,6 +141,7 @@ fn evidence(case: Case, player: &Result<Player, NoPlayer>, budget: &mut Budget) 
         }
         @for path in &details.baselines_written { p.written { "New baseline: " code { (escape_line(path)) } } }
         (command("Run it again", &case.command()))
+        @if let Some(line) = details.story.as_ref().and_then(|story| story.command.as_ref()) { (command("Try it", line)) }
         @if let Some(review) = case.review_command() {
             (command("Review the change", &review))
         }

@@ -101,8 +101,7 @@ fn overview(suite: &Suite) -> Markup {
             }
             @if suite.failures().nth(1).is_some() {
                 nav aria-label="Failures" {
-                    @for case in suite.failures() { a href={ "#" (anchor(case)) } { (escape_line(&case.result.name)) } }
-                }
+                    @for case in suite.failures() { a href={ "#" (anchor(case)) } { (escape_line(case.title())) } } }
             }
             search hidden {
                 input #search type="search" placeholder="Search names, paths and errors" aria-label="Search";
@@ -141,7 +140,7 @@ pub fn render(suite: &Suite) -> String {
                         (case::render(case, case.result.is_red() && index < OPEN_FAILURES, &mut budget))
                     }
                 }
-                @if let Some(exploration) = &suite.exploration { (screens::render(exploration, &mut budget)) }
+                @if !suite.report.searches.is_empty() { (screens::render(suite, &mut budget)) }
                 script { (PreEscaped(include_str!("page.js"))) }
             }
         }

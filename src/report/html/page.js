@@ -1,6 +1,7 @@
 // Adds stepping, copying, search and sorting. The page reads without it.
 
-const cases = /** @type {HTMLDetailsElement[]} */ ([...document.querySelectorAll(".case")]);
+const cases = /** @type {HTMLDetailsElement[]} */ ([...document.querySelectorAll("main > .case")]);
+const groups = /** @type {HTMLDetailsElement[]} */ ([...document.querySelectorAll(".group")]);
 
 /**
  * @param {string} text
@@ -43,7 +44,13 @@ function revealSideways(mark) {
 function addFitting(caption) {
   const figure = caption.closest("figure");
   const screen = figure?.querySelector(".terminal");
-  if (!screen || screen.scrollWidth <= screen.clientWidth) return;
+  if (!screen) return;
+  // A later screen may be the wide one.
+  const hidden = [...screen.querySelectorAll(".frame[hidden]")];
+  hidden.forEach((frame) => frame.toggleAttribute("hidden"));
+  const isTooWide = screen.scrollWidth > screen.clientWidth;
+  hidden.forEach((frame) => frame.toggleAttribute("hidden"));
+  if (!isTooWide) return;
   const button = makeButton("Fit", "Fit the screen to the page", () => (button.ariaPressed = String(screen.classList.toggle("fitted"))));
   button.ariaPressed = "false";
   caption.append(button);
@@ -113,7 +120,7 @@ function prepare(spec) {
   if (!spec.open || spec.dataset.prepared) return;
   spec.dataset.prepared = "true";
   revealStep(/** @type {HTMLElement | null} */ (spec.querySelector(".steps .failed")));
-  const caption = spec.querySelector(".caption");
+  const caption = spec.querySelector(".player .caption");
   if (caption) addStepping(spec, caption);
   spec.querySelectorAll(".command code").forEach(addCopying);
   spec.querySelectorAll("figcaption").forEach(addFitting);
@@ -150,8 +157,21 @@ function closeness(parts, phrase) {
   return phrase.split(" ").every((word) => parts.some((part) => part.includes(word))) ? 0 : -1;
 }
 
+/** @param {string} phrase */
+function searchScreens(phrase) {
+  const has = (/** @type {Element | null} */ part) => (part?.textContent ?? "").toLowerCase().includes(phrase);
+  // A word that is in a bar of every screen is looked for only in the names, if any has it.
+  const isInNames = groups.some((group) => [...group.querySelectorAll("summary b, .caption")].some(has));
+  for (const group of groups) {
+    const figures = [...group.querySelectorAll("figure")];
+    for (const figure of figures) figure.hidden = !has(group.querySelector("b")) && !has(figure.querySelector(isInNames ? ".caption" : ".terminal"));
+    group.hidden = figures.every((figure) => figure.hidden);
+  }
+}
+
 function arrange() {
   const phrase = control("search").value.toLowerCase().trim().replace(/\s+/g, " ");
+  searchScreens(phrase);
   const status = control("status").value;
   const ranks = new Map(cases.map((spec) => [spec, phrase ? closeness(searched.get(spec) ?? [], phrase) : 0]));
   const rank = (/** @type {HTMLDetailsElement} */ spec) => ranks.get(spec) ?? 0;
@@ -176,7 +196,7 @@ function openLinkedSpec(hash = location.hash) {
   spec.querySelector("summary")?.focus({ preventScroll: true });
 }
 
-for (const spec of cases) {
+for (const spec of /** @type {NodeListOf<HTMLDetailsElement>} */ (document.querySelectorAll(".case, .group"))) {
   spec.addEventListener("toggle", () => prepare(spec));
   prepare(spec);
 }

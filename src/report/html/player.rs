@@ -44,6 +44,8 @@ pub struct Stop {
 
 pub struct Player {
     pub stops: Vec<Stop>,
+    /// Its stops are the inputs of a finding, and not steps.
+    pub is_a_walk: bool,
     /// Each distinct one, with its index.
     frames: HashMap<String, usize>,
     palette: Palette,
@@ -79,7 +81,41 @@ fn replay(case: Case, budget: &Budget) -> Result<Replay, NoPlayer> {
 }
 
 impl Player {
+    fn empty(palette: Palette) -> Self {
+        Self {
+            stops: Vec::new(),
+            is_a_walk: false,
+            frames: HashMap::new(),
+            palette,
+            bytes: 0,
+        }
+    }
+
+    fn of_walk(walk: &[crate::report::Stop], budget: &mut Budget) -> Result<Self, NoPlayer> {
+        let mut player = Self {
+            is_a_walk: true,
+            ..Self::empty(Palette::new(Default::default()))
+        };
+        for stop in walk {
+            player.add(None, &stop.caption, &stop.screen, &[])?;
+        }
+        player.stops[walk.len() - 1].is_first_shown = true;
+        budget.bytes = budget
+            .bytes
+            .checked_sub(player.bytes)
+            .ok_or(NoPlayer::TooLarge)?;
+        Ok(player)
+    }
+
     pub fn new(case: Case, budget: &mut Budget) -> Result<Self, NoPlayer> {
+        if let Some(story) = case
+            .details
+            .story
+            .as_ref()
+            .filter(|story| !story.walk.is_empty())
+        {
+            return Self::of_walk(&story.walk, budget);
+        }
         let Replay {
             profile,
             notes,
@@ -87,12 +123,7 @@ impl Player {
             at_end,
             last_alternate,
         } = replay(case, budget)?;
-        let mut player = Self {
-            stops: Vec::new(),
-            frames: HashMap::new(),
-            palette: Palette::new(profile.background),
-            bytes: 0,
-        };
+        let mut player = Self::empty(Palette::new(profile.background));
         let steps = case
             .result
             .all_steps()
@@ -106,7 +137,13 @@ impl Player {
             .zip(&at_markers)
             .zip(observers::doubtful(&with_lateness))
         {
-            let label = shorten(&case.step_label(index, step), MAX_CAPTION_BYTES);
+            let terminal = case
+                .details
+                .steps
+                .get(index)
+                .and_then(|step| step.terminal.as_ref());
+            let place = terminal.map_or(String::new(), |name| format!("on {name}, "));
+            let label = place + &shorten(&case.step_label(index, step), MAX_CAPTION_BYTES);
             let doubt = if is_doubtful {
                 format!(" ({})", observers::DOUBT)
             } else {

@@ -156,6 +156,12 @@ pub fn requests_for_interrupt(frame: &Frame) -> usize {
         .count()
 }
 
+/// The output from the first line of its crash report on.
+pub fn report_in(output: &str) -> Option<&str> {
+    let start = reports::find(output)?.start;
+    Some(&output[output[..start].rfind('\n').map_or(0, |end| end + 1)..])
+}
+
 fn name_of_crash(status: ExitStatus) -> Option<String> {
     status.is_crash().then(|| match status {
         ExitStatus::Signal(number) => signal_name(number),

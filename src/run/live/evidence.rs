@@ -12,6 +12,8 @@ use crate::text::thousands;
 
 /// Of all commands and services, the output of this many of the latest is kept.
 const MAX_LOGS: usize = 16;
+/// The screen has the end of a crash report.
+const MAX_REPORT_LINES: usize = 15;
 
 impl Live {
     pub(super) fn fail(&mut self, mut error: RunError) {
@@ -48,6 +50,22 @@ impl Live {
                 .caused_by
                 .or(self.current.map(|current| current.number)),
         );
+        let height = usize::from(self.frame().size.height);
+        if category == Category::Crash
+            && let Some(report) = self.crash_report()
+            && report.lines().count() >= height
+        {
+            let text = report
+                .lines()
+                .take(MAX_REPORT_LINES)
+                .map(|line| line.trim_matches('\r').to_string() + "\n")
+                .collect();
+            self.outcome.explanation.logs.push(Log {
+                title: "the program, from the start of its crash report".into(),
+                text,
+                may_explain_failure: true,
+            });
+        }
         self.outcome.fail(error);
     }
 

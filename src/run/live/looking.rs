@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::Live;
 use crate::process::{ExitStatus, LineDiscipline};
+use crate::run::observers::{self, Event, Observer, Trace};
 use crate::run::waits::{Condition, Moment, Next, Pulse, Waited};
 use crate::run::{Bug, Placeholders, Rest, RunError};
 use crate::spec::{Area, Detail, Spec};
@@ -32,6 +33,51 @@ impl Live {
             &Area::SCREEN,
             Detail::Text,
         )
+    }
+
+    /// The same, with its styles.
+    pub fn picture(&self) -> Frame {
+        observers::picture_of(
+            &self.session.display().evidence_frame(),
+            &self.surroundings.masks.secrets_only(),
+        )
+    }
+
+    pub fn without_secrets(&self, text: &str) -> String {
+        self.surroundings.masks.redact(text)
+    }
+
+    /// From its first line on, if the program has printed one since the latest input.
+    pub fn crash_report(&self) -> Option<String> {
+        Some(self.without_secrets(crate::run::bugs::report_in(
+            &self.session.display().written_since_change(),
+        )?))
+    }
+
+    /// A recording of the latest output. `None` if that may hold a secret.
+    pub fn recent_cast(&self) -> Option<String> {
+        let (masks, frame) = (&self.surroundings.masks, self.frame());
+        let mut trace = Trace::new(self.surroundings.header().terminal, frame.size);
+        trace.observe(
+            Event::Output(&self.session.display().recent_output()),
+            masks,
+        );
+        trace.observe(Event::Ended(frame), masks);
+        if masks.has_secrets() {
+            None
+        } else {
+            trace.take_cast()
+        }
+    }
+
+    /// It sleeps, and the system says that this will end within a minute.
+    pub fn wakes_by_itself(&self) -> bool {
+        self.session.attention() == crate::process::Attention::Dozing
+    }
+
+    /// No step can extend the run beyond this.
+    pub fn end_run_by(&mut self, latest: std::time::Instant) {
+        self.session.end_run_by(latest);
     }
 
     pub fn workspace_root(&self) -> Option<&std::path::Path> {

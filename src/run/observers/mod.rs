@@ -11,7 +11,7 @@ use std::rc::Rc;
 use crate::screen::Masks;
 use crate::spec::Step;
 use crate::terminal::{Frame, Size};
-pub use film::{Camera, Still};
+pub use film::{Camera, Still, picture_of};
 pub use step_screens::StepScreens;
 pub use trace::Trace;
 

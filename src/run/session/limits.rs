@@ -82,7 +82,15 @@ impl Session {
                 Category::ServiceFailure,
                 format!("the service of {} {problem}", service.step.number),
             );
+            let hints = match self.tree.exit_status(service.id) {
+                Some(process::ExitStatus::Signal(number)) => vec![format!(
+                    "It was killed by {}.",
+                    process::signal_name(number)
+                )],
+                _ => Vec::new(),
+            };
             return Err(RunError {
+                hints,
                 caused_by: Some(service.step.number),
                 ..error
             });

@@ -45,6 +45,8 @@ pub struct Session {
     /// Everything that was written before this moment has been read.
     seen_until: Moment,
     limits: Limits,
+    /// For the end of the run, however that is extended.
+    latest_end: Option<Instant>,
     is_tearing_down: bool,
     guard: guard::Guard,
     /// Hidden in the place of a bug.
@@ -70,6 +72,7 @@ impl Session {
             )],
             is_open_ended,
             chosen: 0,
+            latest_end: None,
             is_tearing_down: false,
             guard: Default::default(),
             has_killed: false,
@@ -137,7 +140,15 @@ impl Session {
     }
 
     pub fn extend_run(&mut self, length: Duration) {
-        self.limits.run_deadline += length;
+        let extended = self.limits.run_deadline + length;
+        self.limits.run_deadline = self
+            .latest_end
+            .map_or(extended, |latest| latest.min(extended));
+    }
+
+    pub fn end_run_by(&mut self, latest: Instant) {
+        self.latest_end = Some(latest);
+        self.extend_run(Duration::ZERO);
     }
 
     pub fn allow_output(&mut self, bytes: u64) {

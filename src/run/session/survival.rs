@@ -29,10 +29,16 @@ pub enum Rest {
 impl Session {
     /// False only if it is known to be asleep for another reason.
     pub fn may_listen(&self) -> bool {
+        self.attention() > Attention::Napping
+    }
+
+    pub fn attention(&self) -> Attention {
         self.terminal()
             .program
             .as_ref()
-            .is_some_and(|program| self.tree.attention(program.id, None) > Attention::Napping)
+            .map_or(Attention::Deaf, |program| {
+                self.tree.attention(program.id, None)
+            })
     }
 
     pub fn pulse(&self) -> Pulse {

@@ -49,14 +49,25 @@ impl Session {
                 format!("there is no terminal {}", quote(name)),
             )
         };
-        self.choose(
-            self.terminals
-                .iter()
-                .position(|terminal| terminal.name == name)
-                .ok_or_else(unknown)?,
-        );
+        let index = self
+            .terminals
+            .iter()
+            .position(|terminal| terminal.name == name)
+            .ok_or_else(unknown)?;
+        self.let_last_input_show(index)?;
+        self.choose(index);
         self.terminal_mut().has_been_checked |=
             !step.action.is_change() || matches!(step.action, Action::KeysUntil(..));
+        Ok(())
+    }
+
+    /// The observers keep the screen that a terminal has when the steps turn from it.
+    fn let_last_input_show(&mut self, next: usize) -> Result<(), RunError> {
+        if next != self.chosen && self.observers().are_any() && self.display().sent_at().is_some() {
+            let deadline = self.deadline_in(self.limits.settle_window);
+            self.pace(deadline)?;
+            self.wait_until(deadline, |session| !session.display().lags_behind_typing())?;
+        }
         Ok(())
     }
 

@@ -95,14 +95,17 @@ impl Attempt<'_> {
                 Ready::Output(text) => observe(session.helpers()[index].output.has(text)),
             }
         });
-        let (unmet, advice) = match service.ready {
+        let (unmet, advice) = match &service.ready {
             Ready::Port(_) => (
                 "accept connections on its port",
-                "Check that it is told the port, and listens on the loopback address.",
+                "Check that it is told the port, and listens on the loopback address.".into(),
             ),
-            Ready::Output(_) => (
+            Ready::Output(text) => (
                 "write the text that says it is ready",
-                "Check the text, and that the service flushes its output to a pipe.",
+                format!(
+                    "Check the text {}, and that the service flushes its output to a pipe.",
+                    quote(text)
+                ),
             ),
         };
         match waited {
@@ -111,7 +114,7 @@ impl Attempt<'_> {
                 "after {} ms, the service did not {unmet}",
                 deadline.length.as_millis()
             ))
-            .with_hints([advice.into()])),
+            .with_hints([advice])),
             Err(error) if error.caused_by == Some(self.place.number) => {
                 Err(error.with_hints([format!("The service did not {unmet}.")]))
             }

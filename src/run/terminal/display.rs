@@ -310,6 +310,15 @@ impl Display {
         self.last_change.note_echo_of(input);
     }
 
+    pub fn recent_output(&self) -> Vec<u8> {
+        self.recent_output.iter().copied().collect()
+    }
+
+    /// The end of what was typed last is not drawn yet.
+    pub fn lags_behind_typing(&self) -> bool {
+        self.typing.lacks_its_end_on(&self.frame)
+    }
+
     /// The text among the latest output, whether or not it is still on the screen.
     pub fn recently_written(&self) -> String {
         self.text_of_last(self.recent_output.len())

@@ -9,6 +9,8 @@ use super::{actions, matchers};
 use crate::spec::Version::V5;
 use crate::spec::{Confine, Matcher, Rule, Steering};
 
+use crate::terminal::Key;
+
 const MAX_ENTRIES: usize = 1_000;
 const HANG: Limit = Limit {
     min: 100,
@@ -59,6 +61,12 @@ const EXPLORE_FIELDS: &[Field] = &[
         "What must be true of every settled screen.",
     ),
     field("words", V5, TEXTS, "More things to type."),
+    field(
+        "keys",
+        V5,
+        TEXTS,
+        "Keys to favour, and sequences of up to three characters.",
+    ),
     field(
         "avoid",
         V5,
@@ -165,6 +173,10 @@ pub fn steering<'a>(nodes: impl Iterator<Item = Node<'a>>, setting: Setting) -> 
             .map(|node| rule(node, setting))
             .collect::<Parsed<_>>()?,
         words: texts("words")?,
+        keys: joined(&objects, "keys")?
+            .into_iter()
+            .map(favoured_keys)
+            .collect::<Parsed<_>>()?,
         avoid: texts("avoid")?,
         ignore: texts("ignore")?,
         min_size: nearest("min_size")
@@ -173,6 +185,21 @@ pub fn steering<'a>(nodes: impl Iterator<Item = Node<'a>>, setting: Setting) -> 
         hang: Duration::from_millis(number("hang_ms", HANG)?),
         memory_mb: number("memory_mb", MEMORY)?,
     })
+}
+
+fn favoured_keys(node: Node) -> Parsed<Vec<Key>> {
+    let name = node.text()?;
+    let sequence = name
+        .chars()
+        .map(|character| Key::parse(&character.to_string()))
+        .collect::<Option<Vec<_>>>();
+    match (Key::parse(&name), sequence) {
+        (Some(key), _) => Ok(vec![key]),
+        (None, Some(keys)) if keys.len() <= 3 => Ok(keys),
+        _ => Err(node.must(
+            "be a key such as \"Ctrl+S\", or a sequence of up to three characters such as \"gg\"",
+        )),
+    }
 }
 
 fn rule(node: Node, setting: Setting) -> Parsed<Rule> {

@@ -210,12 +210,24 @@ fn a_bug_that_does_not_come_back_is_only_a_draft() {
     );
     project.write("once/kept", "");
     project
-        .run(&format!("{UNTIL_FOUND} --extends base.json"))
+        .run("explore --seed 1 --time 5s --max-findings 1 --html page.html --extends base.json")
         .exits(0)
         .says("UNCONFIRMED")
         .says("findings=0 unconfirmed=1");
-    let [draft] = project.names_in("artifacts/explore").try_into().unwrap();
+    let [draft, screen, recording] = project.names_in("artifacts/explore").try_into().unwrap();
     assert!(draft.ends_with(".json.draft"), "{draft}");
+    for evidence in [screen, recording] {
+        assert!(
+            project
+                .read(&format!("artifacts/explore/{evidence}"))
+                .contains("beans")
+        );
+    }
+    assert!(
+        project
+            .read("page.html")
+            .contains("No findings, 1 unconfirmed")
+    );
 }
 
 #[test]

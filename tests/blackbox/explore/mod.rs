@@ -2,7 +2,9 @@
 
 mod findings;
 mod planted;
+mod reach;
 mod safety;
+mod silence;
 mod starting;
 
 use serde_json::{Value, json};

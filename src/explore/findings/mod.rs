@@ -1,0 +1,284 @@
+//! From leads to findings: each is decided and shrunk by a worker, saved as a spec, and replayed as `test` would run it.
+
+pub mod leads;
+mod replay;
+pub mod shrink;
+mod simpler;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::Request;
+use super::job::{ExploreJob, Update};
+use super::judges::{Doubt, Suspicion};
+use super::mishaps::Mishaps;
+use super::search::survey::LONGEST_LAUNCH;
+use super::start::origins::Origin;
+use crate::files::paths;
+use crate::output::{DIM, Lines, PLAIN, Progress, RED, Stdout, YELLOW};
+use crate::process;
+use crate::report::{Aside, Details, Story};
+use crate::results::{Category, SpecResult};
+use crate::suite::Runs;
+use crate::text::counted;
+use crate::worker::{News, Pool};
+use leads::Lead;
+use shrink::{Decision, ShrinkJob, Shrunk};
+
+/// The rest of the time is for the replays.
+const SHARE_OF_SHRINKING: f64 = 0.78;
+
+#[derive(Default)]
+pub struct Findings {
+    pub results: Vec<SpecResult>,
+    pub details: Vec<Details>,
+    /// Those that are unconfirmed or ignored.
+    pub asides: Vec<Aside>,
+    pub unconfirmed: usize,
+}
+
+/// One for each lead, unless its worker was stopped.
+fn decide_all(
+    request: &Request,
+    origins: &[Origin],
+    leads: &[&Lead],
+    ends_at: Instant,
+    mishaps: &mut Mishaps,
+) -> Vec<Option<Decision>> {
+    let (mut pool, progress) = (Pool::new(), Progress::default());
+    let (mut decisions, mut next): (Vec<_>, _) = (leads.iter().map(|_| None).collect(), 0);
+    loop {
+        while next < leads.len() && pool.busy() < request.jobs && !process::is_cancelled() {
+            // Most need far less than their share, so each may take two.
+            let shares = (leads.len() - next).div_ceil(request.jobs) as f64;
+            let left = ends_at.saturating_duration_since(Instant::now());
+            let longest = left.mul_f64(2.0 / (shares + 1.0));
+            let with_plan = |suspicion: &Suspicion| {
+                (
+                    suspicion.clone(),
+                    origins[suspicion.way.root].root.plan.clone(),
+                )
+            };
+            let job = ShrinkJob {
+                index: next,
+                suspicions: leads[next].suspicions.iter().map(with_plan).collect(),
+                time: longest.mul_f64(0.85),
+                longest,
+            };
+            if let Err(error) = pool.assign(
+                &ExploreJob::Shrink(job.into()),
+                next,
+                longest + LONGEST_LAUNCH,
+            ) {
+                mishaps.add(Category::LaunchFailure, &error.to_string());
+            }
+            next += 1;
+            progress.show(&format!("Shrinking {next} of {}", leads.len()));
+        }
+        if process::is_cancelled() || pool.busy() == 0 {
+            pool.dismiss_all();
+            if pool.is_empty() {
+                progress.show("");
+                return decisions;
+            }
+        }
+        match pool.wait() {
+            Some(News::Update(Update::Decided(index, decision))) => {
+                decisions[index] = Some(*decision)
+            }
+            Some(News::Done { outcome, .. }) => mishaps.add_those_of(&outcome),
+            Some(News::Lost { worker, .. }) => mishaps.add_loss_of(worker),
+            Some(News::Update(_)) | None => {}
+        }
+    }
+}
+
+struct Conclusion<'a> {
+    origins: &'a [Origin],
+    jobs: usize,
+    stdout: &'a mut Stdout,
+    mishaps: &'a mut Mishaps,
+    findings: Findings,
+}
+
+impl Conclusion<'_> {
+    fn announce(
+        &mut self,
+        label: (anstyle::Style, &str),
+        suspicion: &Suspicion,
+        facts: &str,
+        path: Option<&Path>,
+    ) -> Story {
+        let Suspicion { bug, way, .. } = suspicion;
+        let origin = &self.origins[way.root];
+        let keys = origin.root.print(&way.inputs);
+        let story = Story {
+            title: format!("{}: {}", bug.kind, bug.place),
+            command: origin.command_for(&keys),
+            way: keys,
+            walk: Vec::new(),
+        };
+        let mut lines = Lines::default();
+        lines.add(&[
+            (label.0.bold(), label.1),
+            (PLAIN, &format!(" {}", story.title)),
+        ]);
+        lines.add(&[
+            (PLAIN, &format!("  {}", crate::report::when_on(&story.way))),
+            (DIM, &format!("  ({facts})")),
+        ]);
+        if let Some(path) = path {
+            lines.add(&[(PLAIN, &format!("  {}", paths::display(path)))]);
+        }
+        lines.add(&[]);
+        self.stdout.print(&lines);
+        story
+    }
+
+    fn set_aside(&mut self, label: &str, suspicion: &Suspicion, reason: &str, path: Option<&Path>) {
+        let story = self.announce((YELLOW, label), suspicion, reason, path);
+        self.findings.asides.push(Aside {
+            label: label.to_lowercase(),
+            reason: reason.into(),
+            story,
+            screen: suspicion.screen.clone(),
+        });
+    }
+
+    fn ignore(&mut self, suspicion: &Suspicion) {
+        self.set_aside("IGNORED", suspicion, "listed in \"ignore\"", None);
+    }
+
+    fn leave_unconfirmed(&mut self, lead: &Lead, suspicion: &Suspicion, doubt: Doubt) {
+        lead.save_draft(suspicion, &self.origins[suspicion.way.root].root);
+        lead.save_evidence(suspicion);
+        self.findings.unconfirmed += 1;
+        let reason = match doubt {
+            Doubt::DidNotComeBack => "seen, but it did not come back",
+            Doubt::OutOfTime => "seen, but there was no time to try it again",
+        };
+        self.set_aside("UNCONFIRMED", suspicion, reason, Some(&lead.draft));
+        let ends_by_itself = suspicion.silence.is_some_and(|silence| silence.is_timed);
+        if doubt == Doubt::OutOfTime && !ends_by_itself && !process::is_cancelled() {
+            self.mishaps.add(
+                Category::RunTimeout,
+                &format!(
+                    "the time ran out before a {} could be confirmed; give a longer --time",
+                    suspicion.bug.kind
+                ),
+            );
+        }
+    }
+
+    fn add(&mut self, lead: &Lead, shrunk: Shrunk, time: Duration) {
+        let root = &self.origins[shrunk.suspicion.way.root].root;
+        let name = leads::name_of(&shrunk.suspicion.bug, &shrunk.suspicion.way, root);
+        if leads::is_ignored(&shrunk.suspicion, root) {
+            self.ignore(&shrunk.suspicion);
+            return lead.remove_draft();
+        } else if self
+            .findings
+            .results
+            .iter()
+            .any(|result| result.finding.as_ref() == Some(&name))
+        {
+            return lead.remove_draft();
+        }
+        let Some(replay::Replayed {
+            spec,
+            selected,
+            finished,
+        }) = replay::run(&shrunk, root, self.jobs, time)
+        else {
+            return self.leave_unconfirmed(lead, &shrunk.suspicion, Doubt::DidNotComeBack);
+        };
+        let replays = match finished.runs {
+            Runs { ended: 0, .. } => "not replayed".into(),
+            Runs { ended, failed } => format!("fails {} in {ended}", counted(failed, "time")),
+        };
+        let caveat = if shrunk.is_fully_shrunk {
+            ""
+        } else {
+            ", not fully shrunk"
+        };
+        let facts = format!(
+            "{}, from {}{caveat}; {replays}",
+            counted(spec.steps.len(), "step"),
+            counted(shrunk.from_inputs, "input")
+        );
+        let is_saved = leads::write(&selected.path, &spec);
+        if is_saved {
+            lead.remove_draft();
+        }
+        let path = if is_saved {
+            &selected.path
+        } else {
+            &lead.draft
+        };
+        let story = self.announce((RED, "FOUND"), &shrunk.suspicion, &facts, Some(path));
+        let (result, details) = Details::of_run(&selected, finished);
+        self.findings.results.push(SpecResult {
+            finding: Some(name),
+            ..result
+        });
+        self.findings.details.push(Details {
+            story: Some(Story {
+                walk: shrunk.walk,
+                ..story
+            }),
+            ..details
+        });
+    }
+}
+
+pub fn conclude(
+    request: &Request,
+    origins: &[Origin],
+    leads: &[Lead],
+    ends_at: Instant,
+    mishaps: &mut Mishaps,
+    stdout: &mut Stdout,
+) -> Findings {
+    let (ignored, mut leads): (Vec<_>, Vec<_>) = leads.iter().partition(|lead| lead.is_ignored);
+    // Waiting for hangs takes whatever time is left.
+    leads.sort_by_key(|lead| (!lead.is_confirmed, lead.is_only_silence()));
+    let left = || ends_at.saturating_duration_since(Instant::now());
+    let decisions = decide_all(
+        request,
+        origins,
+        &leads,
+        Instant::now() + left().mul_f64(SHARE_OF_SHRINKING),
+        mishaps,
+    );
+    let mut conclusion = Conclusion {
+        origins,
+        jobs: request.jobs,
+        stdout,
+        mishaps,
+        findings: Findings::default(),
+    };
+    for (index, (lead, decision)) in leads.iter().zip(decisions).enumerate() {
+        if request
+            .max_findings
+            .is_some_and(|most| conclusion.findings.results.len() >= most)
+        {
+            break;
+        }
+        let (first, share) = (&lead.suspicions[0], left() / (leads.len() - index) as u32);
+        match decision {
+            Some(Decision::Shrunk(shrunk)) => conclusion.add(lead, shrunk, share),
+            Some(Decision::Refuted) => lead.remove_draft(),
+            _ if process::is_cancelled() && !lead.is_only_silence() => {
+                conclusion.add(lead, leads::unshrunk(first), share)
+            }
+            Some(Decision::Undecided(suspicion, doubt)) => {
+                conclusion.leave_unconfirmed(lead, &suspicion, doubt)
+            }
+            None => conclusion.leave_unconfirmed(lead, first, Doubt::OutOfTime),
+        }
+    }
+    for lead in ignored {
+        conclusion.ignore(&lead.suspicions[0]);
+    }
+    conclusion.findings
+}

@@ -1,0 +1,110 @@
+//! Running the spec of a finding just as `test` would.
+
+use std::time::Duration;
+
+use super::leads::spec_of;
+use super::shrink::Shrunk;
+use crate::explore::judges;
+use crate::explore::start::Root;
+use crate::explore::trial::Pace;
+use crate::process;
+use crate::run::Outcome;
+use crate::spec::NewSpec;
+use crate::suite::{self, Finished, Listener, Outputs, Runs, Selected, Task, Tracing};
+
+const REPLAYS: usize = 10;
+/// For a spec that takes long to fail, as that of a hang does.
+const SLOW_REPLAYS: usize = 4;
+const SLOW: Duration = Duration::from_secs(4);
+
+pub struct Replayed {
+    pub spec: NewSpec,
+    pub selected: Selected,
+    pub finished: Finished,
+}
+
+impl Listener for Option<Finished> {
+    fn started(&mut self, _: &Selected) {}
+
+    fn finished(&mut self, _: &Selected, finished: Finished) {
+        *self = Some(finished);
+    }
+}
+
+/// A replay that is cancelled leaves the suspicion as its result.
+fn run_at(
+    pace: Pace,
+    shrunk: &Shrunk,
+    root: &Root,
+    jobs: usize,
+    repeat: usize,
+) -> Option<Replayed> {
+    let (spec, bug) = (
+        spec_of(
+            &Shrunk {
+                pace,
+                ..shrunk.clone()
+            },
+            root,
+        ),
+        &shrunk.suspicion.bug,
+    );
+    let selected = Selected::from_text(
+        &root.plan.path.with_file_name(format!("{}.json", spec.name)),
+        spec.to_text(),
+    );
+    let task = Task {
+        trace: Some(Tracing::Failures),
+        ..Task::default()
+    };
+    let (mut outputs, mut replayed) = (Outputs::new(None, None), None);
+    suite::run(
+        &suite::Plan {
+            specs: &[(&selected, task)],
+            jobs,
+            repeat,
+            fail_fast: false,
+        },
+        &mut outputs,
+        &mut replayed,
+    );
+    let finished = match replayed {
+        Some(finished) if judges::of(bug).is_shown_by(bug, &finished) => finished,
+        _ if process::is_cancelled() => {
+            let mut outcome = Outcome::new(selected.blank_result());
+            outcome.fail(bug.clone().into());
+            outputs.finish(&selected, outcome, Runs::default())
+        }
+        _ => return None,
+    };
+    Some(Replayed {
+        spec,
+        selected,
+        finished,
+    })
+}
+
+/// As often as fits into `time`, and at least once. `None` if it does not fail in the same way.
+pub fn run(shrunk: &Shrunk, root: &Root, jobs: usize, time: Duration) -> Option<Replayed> {
+    let started = std::time::Instant::now();
+    let most = if shrunk.duration >= SLOW {
+        SLOW_REPLAYS
+    } else {
+        REPLAYS
+    };
+    let rounds = time.div_duration_f64(shrunk.duration.mul_f64(1.3)) as usize;
+    let repeat = rounds.max(1).saturating_mul(jobs).min(most);
+    let first = run_at(shrunk.pace, shrunk, root, jobs, repeat);
+    let is_steady = first
+        .as_ref()
+        .is_some_and(|first| first.finished.runs.failed == first.finished.runs.ended);
+    if is_steady || process::is_cancelled() || started.elapsed() > time / 3 {
+        return first;
+    }
+    // The few trials of a worker may all have failed by luck.
+    let watchful = Pace {
+        watch_ms: shrunk.pace.watch_ms.max(Pace::all(false)[1].watch_ms),
+        ..shrunk.pace
+    };
+    run_at(watchful, shrunk, root, jobs, repeat).or(first)
+}

@@ -1,0 +1,206 @@
+//! One launch of the program in a search. A [`Driver`] sends inputs, and says when and how the program has ended.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use crate::explore::moves::avoid::Avoid;
+use crate::explore::start::Root;
+use crate::input::Input;
+use crate::process::LineDiscipline;
+use crate::results::Category;
+use crate::run::{Bug, Live, Outcome, Rest, RunError};
+use crate::terminal::Frame;
+
+/// A program that is silent for this part of the limit of a hang is suspected of one.
+const SUSPICION_DIVISOR: u32 = 2;
+/// After this, the search decides whether to wait on.
+const FIRST_PATIENCE: Duration = Duration::from_millis(120);
+const FIRST_DRAWING: Duration = Duration::from_secs(3);
+const LONGEST_START: Duration = Duration::from_secs(20);
+const FIRST_SETTLING: Duration = Duration::from_millis(300);
+const SLOW_START: Duration = Duration::from_millis(400);
+const LAST_MOMENTS: Duration = Duration::from_millis(400);
+const WAIT_FOR_SPOT: Duration = Duration::from_millis(100);
+
+/// Why a launch is over.
+pub enum End {
+    Quit,
+    /// It does not listen, for a good reason.
+    Away,
+    Bug(Bug),
+    /// The bug that it has if it stays silent.
+    Silent(Bug),
+    /// A step of the user's spec has failed.
+    OffTrack(usize, String),
+    Cancelled,
+}
+
+impl From<RunError> for End {
+    fn from(error: RunError) -> Self {
+        match error.bug {
+            Some(bug) => Self::Bug(*bug),
+            None if error.failure.category == Category::Cancelled => Self::Cancelled,
+            None => Self::Away,
+        }
+    }
+}
+
+/// What the program was like when it had first started.
+#[derive(Clone, Copy)]
+pub struct Startup {
+    used_rows: usize,
+    is_line_mode: bool,
+    pub is_slow: bool,
+}
+
+impl Startup {
+    pub fn draws(self) -> bool {
+        self.used_rows > 0
+    }
+}
+
+pub struct Driver<'a> {
+    pub live: Live,
+    pub root: &'a Root,
+    avoid: &'a Avoid,
+    pub history: Vec<Rc<Input>>,
+    pub inputs_sent: u64,
+}
+
+fn used_rows(frame: &Frame) -> usize {
+    frame
+        .screen()
+        .iter()
+        .filter(|row| !row.text().is_empty())
+        .count()
+}
+
+impl<'a> Driver<'a> {
+    pub fn new(live: Live, root: &'a Root, avoid: &'a Avoid) -> Self {
+        Self {
+            live,
+            root,
+            avoid,
+            history: Vec::new(),
+            inputs_sent: 0,
+        }
+    }
+
+    pub fn is_line_mode(&self) -> bool {
+        self.live
+            .line_discipline()
+            .is_some_and(|discipline| discipline.contains(LineDiscipline::LINE_MODE))
+    }
+
+    pub fn patience(&self) -> Duration {
+        self.root.header.steering.hang / SUSPICION_DIVISOR
+    }
+
+    pub fn watch_first_start(&mut self, search_time: Duration) -> Result<Startup, End> {
+        let launched_at = self.live.now();
+        while self.live.now().since(launched_at) < LONGEST_START {
+            self.live
+                .wait_for_screen(FIRST_DRAWING.min(search_time / 5), |frame| {
+                    !frame.is_blank()
+                })?;
+            if !self.live.frame().is_blank() || !self.live.pulse().is_busy {
+                break;
+            }
+        }
+        let is_slow =
+            self.live.now().since(launched_at) > SLOW_START && !self.live.frame().is_blank();
+        self.live.settle(FIRST_SETTLING, FIRST_SETTLING * 3)?;
+        self.rest(LONGEST_START)?;
+        Ok(Startup {
+            used_rows: used_rows(self.live.frame()),
+            is_line_mode: self.is_line_mode(),
+            is_slow,
+        })
+    }
+
+    pub fn await_start(&mut self, startup: Startup) -> Result<(), End> {
+        self.live.wait_for_screen(LONGEST_START, |frame| {
+            used_rows(frame) >= startup.used_rows.min(1)
+        })?;
+        self.live.wait_for_screen(self.patience(), |frame| {
+            used_rows(frame) >= startup.used_rows.div_ceil(2)
+        })?;
+        self.live
+            .wait_for_line_mode(startup.is_line_mode, self.patience())?;
+        self.rest(LONGEST_START)
+    }
+
+    pub fn rest(&mut self, limit: Duration) -> Result<(), End> {
+        match self.live.await_rest(limit)? {
+            Rest::Listens => Ok(()),
+            Rest::IsExcused => Err(End::Away),
+            Rest::IsSilent { is_busy } => Err(End::Silent(Bug::hang(is_busy))),
+            Rest::HasExited => Err(self
+                .live
+                .require_sound_ending()
+                .map_or_else(End::from, |()| End::Quit)),
+        }
+    }
+
+    /// False if the input may not or cannot be sent now. `waits_on` is asked if the program is slow to take it.
+    pub fn send(
+        &mut self,
+        input: &Rc<Input>,
+        waits_on: impl FnOnce(&Self) -> bool,
+    ) -> Result<bool, End> {
+        let mut step = self.root.step_of(input);
+        if !matches!(**input, Input::Given(_)) {
+            if !self.avoid.allows(&step.action, &mut self.live) {
+                return Ok(false);
+            }
+            step.timeout = Some(if matches!(**input, Input::Mouse(..)) {
+                WAIT_FOR_SPOT
+            } else {
+                self.patience()
+            });
+        }
+        self.history.push(input.clone());
+        match (self.live.perform(&step), &**input) {
+            (Ok(()), _) => self.inputs_sent += u64::from(step.action.is_change()),
+            (Err(error), _)
+                if error.bug.is_some() || error.failure.category == Category::Cancelled =>
+            {
+                return Err(error.into());
+            }
+            (Err(_), _) if self.live.exit_status().is_some() => {}
+            (Err(error), Input::Given(index)) => {
+                return Err(End::OffTrack(*index, error.failure.message));
+            }
+            (Err(error), _) if error.failure.category != Category::AssertionTimeout => {
+                return Err(End::Away);
+            }
+            (Err(_), Input::Mouse(..)) => {
+                self.history.pop();
+                return Ok(false);
+            }
+            // It has stopped reading in the middle of the input, and has had its time.
+            (Err(_), _) => return self.rest(FIRST_PATIENCE).and(Err(End::Away)),
+        }
+        match self.rest(FIRST_PATIENCE) {
+            Err(End::Silent(_) | End::Away) => {
+                if !waits_on(self) {
+                    return Err(End::Away);
+                }
+                self.rest(self.patience())?;
+            }
+            other => other?,
+        }
+        Ok(true)
+    }
+
+    /// Waits for a program in line mode to end, or to take the terminal again.
+    pub fn await_last_moments(&mut self) -> Result<(), End> {
+        self.live.wait_for_line_mode(false, LAST_MOMENTS)?;
+        self.rest(self.patience())
+    }
+
+    pub fn finish(mut self) -> Outcome {
+        self.live.kill_programs();
+        self.live.finish(Ok(()))
+    }
+}

@@ -1,0 +1,142 @@
+//! Showing the judges what the search sees, and telling the runner of their suspicions.
+
+use std::time::Duration;
+
+use super::Search;
+use super::driver::{Driver, End, Startup};
+use crate::explore::findings::leads::{MAX_SUSPICIONS, is_ignored, name_of};
+use crate::explore::job::Update;
+use crate::explore::judges::{self, Observation, Silence, Suspicion, Verdict};
+use crate::explore::start::Root;
+use crate::explore::trial::Trials;
+use crate::explore::way::Way;
+use crate::run::{Bug, Live, Outcome};
+
+/// With less room than this, any program may fail.
+const LEAST_FREE_SPACE: [u64; 2] = [256 << 10, 8];
+/// A suspicion that comes at the end of the search still gets its trials.
+const OVERTIME: Duration = Duration::from_secs(15);
+
+fn is_disk_full(live: &Live, screen: &str) -> bool {
+    let Some(workspace) = live.workspace_root() else {
+        return false;
+    };
+    let free = crate::files::free_space(workspace);
+    // A program may have removed what did not fit.
+    free[0] < LEAST_FREE_SPACE[0]
+        || free[1] < LEAST_FREE_SPACE[1]
+        || (screen.contains("No space left on device") && !screen.contains("/dev/full"))
+}
+
+impl Search<'_> {
+    /// A bug that comes only once may share its name with one that comes every time, so several ways are kept.
+    fn is_news(&self, name: &str, way: &Way) -> bool {
+        let lengths = self.suspected.get(name).map_or(&[][..], Vec::as_slice);
+        lengths.len() < MAX_SUSPICIONS / 2
+            || lengths.iter().all(|length| way.inputs.len() < *length)
+    }
+
+    fn suspicion(&self, bug: Bug, way: Way, screen: String) -> Suspicion {
+        let draws = self.courses[way.root].startup.is_some_and(Startup::draws);
+        Suspicion {
+            bug,
+            way,
+            silence: None,
+            draws,
+            screen,
+            cast: None,
+        }
+    }
+
+    pub(super) fn suspect_at_launch(&mut self, outcome: &mut Outcome, root: usize) {
+        if let Some(bug) = outcome.explanation.bug.take() {
+            let screen = outcome.explanation.screen.clone().unwrap_or_default();
+            self.suspicions
+                .push(self.suspicion(bug, Way::new(root, Vec::new()), screen));
+        }
+    }
+
+    pub(super) fn judge(
+        &mut self,
+        driver: &mut Driver,
+        index: usize,
+        end: Option<&End>,
+    ) -> Result<(), End> {
+        let root = driver.root;
+        let seen = Observation {
+            root,
+            frame: driver.live.frame(),
+            inputs: &driver.history,
+            end,
+        };
+        let bugs: Vec<_> = judges::ALL
+            .iter()
+            .flat_map(|judge| judge.suspect(&seen))
+            .collect();
+        for bug in bugs {
+            let way = Way::new(index, driver.history.clone());
+            let name = name_of(&bug, &way, root);
+            // Two silences may have two causes, of which one is harmless.
+            let silence = matches!(end, Some(End::Silent(_))).then(|| Silence {
+                cause: self.stall_of(driver),
+                is_timed: driver.live.wakes_by_itself(),
+            });
+            if !(silence.is_some() || self.is_news(&name, &way))
+                || !judges::of(&bug).lasts(&bug, &mut driver.live, root)?
+            {
+                continue;
+            }
+            let screen = driver
+                .live
+                .crash_report()
+                .unwrap_or_else(|| driver.live.screen_text());
+            if is_disk_full(&driver.live, &screen) {
+                let place = crate::host::temp_directory();
+                self.runner.tell(Update::Mishap(format!("the disk of {} is full, so the program cannot be judged; make room, or set TMPDIR", place.display())));
+                continue;
+            }
+            if silence.is_none() {
+                self.suspected
+                    .entry(name)
+                    .or_default()
+                    .push(way.inputs.len());
+            }
+            self.suspicions.push(Suspicion {
+                silence,
+                cast: driver.live.recent_cast(),
+                ..self.suspicion(bug, way, screen)
+            });
+        }
+        Ok(())
+    }
+
+    /// Call between launches. Gives the outcome of one that could not be cleaned up.
+    pub(super) fn report_suspicions(&mut self, root: &Root) -> Option<Outcome> {
+        let mut trials = Trials::new(root, self.runner, self.ends_at + OVERTIME);
+        for suspicion in std::mem::take(&mut self.suspicions) {
+            let cause = suspicion.silence.map(|silence| silence.cause.to_string());
+            if cause.is_some_and(|cause| self.suspected.insert(cause, Vec::new()).is_some()) {
+                continue;
+            }
+            self.runner
+                .tell(Update::Suspicion(suspicion.clone(), false));
+            let name = name_of(&suspicion.bug, &suspicion.way, root);
+            if !self.job.confirms || is_ignored(&suspicion, root) || !self.goes_on() {
+                continue;
+            }
+            match judges::of(&suspicion.bug).confirm(&suspicion, &mut trials) {
+                Verdict::Confirmed(bug, _) => self.runner.tell(Update::Suspicion(
+                    Suspicion {
+                        bug,
+                        silence: None,
+                        ..suspicion
+                    },
+                    true,
+                )),
+                // The runner has the suspicion, and decides it in the end. Here it must not hide the next.
+                Verdict::Refuted | Verdict::Undecided(_) => _ = self.suspected.remove(&name),
+            }
+        }
+        trials.unclean
+    }
+}

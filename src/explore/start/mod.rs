@@ -1,0 +1,187 @@
+//! A way to start the program: the header that its findings will have, and the steps of a user's spec to go on from.
+
+pub mod origins;
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::trial::Pace;
+use super::way;
+use crate::input::{self, Input};
+use crate::run::{Options, Start};
+use crate::spec::{
+    Action, Header, Matcher, NewSpec, OUTPUT, Pattern, RUN_TIMEOUT, Search, Source, SpecError, Step,
+};
+use crate::suite::Selected;
+
+/// Starting up may take far longer than a step.
+pub const STARTUP_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// A [`Root`] on its way to a worker.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Plan {
+    /// Any file in the directory of the findings.
+    pub path: PathBuf,
+    pub header: NewSpec,
+    pub options: Options,
+    /// The user's spec and its bases, if there is one.
+    pub spec: Vec<Rc<Source>>,
+}
+
+pub struct Root {
+    pub plan: Plan,
+    pub header: Header,
+    /// All steps of the user's spec, and the indexes of those that lead somewhere.
+    pub given: Vec<Step>,
+    pub leading: Vec<usize>,
+    sources: Vec<Rc<Source>>,
+}
+
+/// As far as the first that a spec in another directory could not have.
+fn leading(steps: &[Step]) -> Vec<usize> {
+    let mut kept = Vec::new();
+    for (index, step) in steps.iter().enumerate() {
+        match &step.action {
+            _ if step.on.is_some() || step.to_json().to_string().contains("${") => break,
+            Action::Service(_)
+            | Action::Launch(_)
+            | Action::Open(_)
+            | Action::Exit(_)
+            | Action::Signal(_) => break,
+            Action::Hangup | Action::Suspend { .. } | Action::Resume => break,
+            Action::Snapshot(_)
+            | Action::State(_)
+            | Action::ExpectStill(_)
+            | Action::WaitForRedraw
+            | Action::Survives => {}
+            Action::Expect(matcher) if matcher.has_count() => {}
+            Action::Run(_) if !step.action.baseline_names().is_empty() => {}
+            Action::Run(run) if run.command.words[0].contains(['/', '\\']) => break,
+            _ => kept.push(index),
+        }
+    }
+    kept
+}
+
+/// The input that does the same as a step of the user's, if there is one.
+fn as_input(action: &Action) -> Option<Input> {
+    Some(match action {
+        Action::Text(text) => Input::Text(text.clone()),
+        Action::Paste(text) => Input::Paste(text.clone()),
+        Action::Resize(size) => Input::Resize(*size),
+        Action::Keys(keys) if keys.keys.len() == 1 && !keys.is_held => {
+            Input::Key(keys.keys[0], keys.times)
+        }
+        Action::Expect(Matcher::Content(
+            search @ Search {
+                pattern: Pattern::Text(text),
+                ..
+            },
+        )) if *search == Search::text(text) => Input::Wait(text.clone()),
+        _ => return None,
+    })
+}
+
+impl Root {
+    pub fn new(plan: Plan) -> Result<Self, SpecError> {
+        let selected =
+            Selected::header_from_text(&plan.path, without_limits(plan.header.clone()).to_text())?;
+        let given = match plan.spec.as_slice() {
+            [] => Vec::new(),
+            sources => Selected::from_sources(sources.into()).spec?.steps,
+        };
+        Ok(Self {
+            header: selected.spec?.header,
+            sources: selected.sources,
+            leading: leading(&given),
+            given,
+            plan,
+        })
+    }
+
+    /// For steps that are made up as the program runs.
+    pub fn start(&self) -> Result<Start, SpecError> {
+        Selected::header_only(self.sources.clone()).into_start()
+    }
+
+    /// The file name of its program, and what that runs if it is an interpreter.
+    pub fn program(&self) -> String {
+        let words = &self.header.target.command.words;
+        let name = |word: &'_ str| {
+            word.rsplit(['/', '\\'])
+                .next()
+                .unwrap_or_default()
+                .to_string()
+        };
+        match crate::record::script_of(words).map(|index| &words[index]) {
+            Some(code) if code.contains(' ') && !code.starts_with("${") => {
+                format!("{} {code}", name(&words[0]))
+            }
+            Some(file) => format!("{} {}", name(&words[0]), name(file)),
+            None => name(&words[0]),
+        }
+    }
+
+    pub fn settle_window(&self, pace: Pace) -> Duration {
+        self.header
+            .settle
+            .max(Duration::from_millis(pace.watch_ms.unwrap_or(0)))
+    }
+
+    pub fn step_of(&self, input: &Input) -> Step {
+        match input {
+            Input::Given(index) => Step {
+                weakness: None,
+                ..self.given[*index].clone()
+            },
+            other => Step::new(
+                other
+                    .action()
+                    .expect("a search makes only inputs that are steps"),
+            ),
+        }
+    }
+
+    /// As `try --keys` takes them.
+    pub fn print(&self, inputs: &[Rc<Input>]) -> String {
+        let spelt_out = |input: &Rc<Input>| match **input {
+            Input::Given(index) => {
+                as_input(&self.given[index].action).map_or(input.clone(), Rc::new)
+            }
+            _ => input.clone(),
+        };
+        let inputs = way::joined(&inputs.iter().map(spelt_out).collect::<Vec<_>>());
+        input::print(inputs.iter().map(Rc::as_ref))
+    }
+
+    /// It ends in `survives`.
+    pub fn spec_of(&self, inputs: &[Rc<Input>], pace: Pace) -> NewSpec {
+        let mut spec = self.plan.header.clone();
+        if pace.awaits_drawing && self.header.startup_timeout.is_none() {
+            spec.startup_timeout_ms = Some(STARTUP_TIMEOUT.as_millis() as u64);
+        }
+        spec.settle_ms = pace
+            .watch_ms
+            .map(|_| self.settle_window(pace).as_millis() as u64);
+        spec.key_delay_ms = pace
+            .key_delay_ms
+            .filter(|delay| u128::from(*delay) > self.header.key_delay.as_millis());
+        spec.steps
+            .extend(pace.awaits_listening.then(|| Step::new(Action::Survives)));
+        spec.steps
+            .extend(way::joined(inputs).iter().map(|input| self.step_of(input)));
+        spec.steps.push(Step::new(Action::Survives));
+        spec
+    }
+}
+
+pub fn without_limits(spec: NewSpec) -> NewSpec {
+    NewSpec {
+        max_output_bytes: Some(OUTPUT.max),
+        run_timeout_ms: Some(RUN_TIMEOUT.max),
+        ..spec
+    }
+}

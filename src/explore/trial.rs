@@ -1,0 +1,249 @@
+//! Running a list of inputs again. Each trial is the text of a real spec, so what is saved is what was tried.
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::job::{ExploreJob, is_unclean};
+use super::moves::avoid::Avoid;
+use super::start::{self, Root};
+use crate::input::Input;
+use crate::report::Stop;
+use crate::run::{Bug, Live, Outcome, RunError, Start};
+use crate::spec::{Action, NewSpec, Step};
+use crate::suite::Selected;
+use crate::terminal::Frame;
+use crate::worker::Runner;
+
+/// For a crash that comes from a timer, such as that of a blinking cursor.
+const LONG_WATCH_MS: u64 = 1_200;
+/// Enough for a bug that shows as soon as the input is read.
+const BRIEF_WINDOW: Duration = Duration::from_millis(5);
+const MAX_STOPS: usize = 40;
+/// A text up to this length has a stop for each character.
+const SHORT_TEXT: usize = 8;
+const STOP_WINDOW: Duration = Duration::from_millis(60);
+
+/// How carefully a spec sends its input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pace {
+    pub awaits_drawing: bool,
+    pub awaits_listening: bool,
+    /// A settle window that is longer than the spec's own.
+    pub watch_ms: Option<u64>,
+    pub key_delay_ms: Option<u64>,
+}
+
+impl Pace {
+    pub fn careful(draws: bool) -> Self {
+        Self {
+            awaits_drawing: draws,
+            awaits_listening: true,
+            ..Self::default()
+        }
+    }
+
+    /// From the plainest spec to the most careful.
+    pub fn all(draws: bool) -> [Self; 5] {
+        let careful = Self::careful(draws);
+        let plain = Self {
+            awaits_listening: false,
+            ..careful
+        };
+        let [slow, slowest] = NewSpec::KEY_DELAYS_MS.map(|delay| Self {
+            key_delay_ms: Some(delay),
+            ..careful
+        });
+        [
+            plain,
+            Self {
+                watch_ms: Some(LONG_WATCH_MS),
+                ..plain
+            },
+            careful,
+            slow,
+            slowest,
+        ]
+    }
+}
+
+/// How hard a trial looks for its bug.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    /// While shrinking. It may miss the bug, or take something else for it.
+    Brief,
+    /// As the saved spec will.
+    Usual,
+    /// So that no doubt is left.
+    Thorough,
+}
+
+#[derive(Clone, Copy)]
+pub struct Watch {
+    pub pace: Pace,
+    pub effort: Effort,
+}
+
+impl Watch {
+    pub fn window(self, root: &Root) -> Duration {
+        match self.effort {
+            Effort::Brief => BRIEF_WINDOW,
+            Effort::Usual | Effort::Thorough => root.settle_window(self.pace),
+        }
+    }
+}
+
+pub struct Trial {
+    pub bug: Option<Bug>,
+    /// The program had not ended before its last input.
+    pub took_all_inputs: bool,
+    pub output_bytes: u64,
+    pub duration: Duration,
+    /// From the last input to the verdict, or to the program's end.
+    pub delay: Duration,
+    pub last_screen: Frame,
+}
+
+pub struct Trials<'a> {
+    pub root: &'a Root,
+    runner: &'a Runner<ExploreJob>,
+    /// A trial that is still running then has no result.
+    pub ends_at: Instant,
+    /// The outcome of a launch that could not be cleaned up.
+    pub unclean: Option<Outcome>,
+}
+
+impl<'a> Trials<'a> {
+    pub fn new(root: &'a Root, runner: &'a Runner<ExploreJob>, ends_at: Instant) -> Self {
+        Self {
+            root,
+            runner,
+            ends_at,
+            unclean: None,
+        }
+    }
+
+    pub fn are_over(&self) -> bool {
+        crate::process::is_cancelled() || self.unclean.is_some() || Instant::now() >= self.ends_at
+    }
+
+    /// `None` if the program does not start, or the time has run out.
+    fn with_program<T>(&mut self, start: Start, drive: impl FnOnce(&mut Live) -> T) -> Option<T> {
+        if self.are_over() {
+            return None;
+        }
+        let announce = |workspace: &_| self.runner.announce_workspace(workspace);
+        let mut live = Live::start(start, &self.root.plan.options, announce).ok()?;
+        live.end_run_by(self.ends_at);
+        let result = drive(&mut live);
+        let is_whole = !self.are_over();
+        live.kill_programs();
+        self.unclean = Some(live.finish(Ok(()))).filter(is_unclean);
+        is_whole.then_some(result)
+    }
+
+    /// `examine` gets the program after the last input.
+    pub fn run(
+        &mut self,
+        inputs: &[Rc<Input>],
+        watch: Watch,
+        examine: impl FnOnce(&mut Live) -> Result<(), RunError>,
+    ) -> Option<Trial> {
+        let (root, started) = (self.root, Instant::now());
+        let text = start::without_limits(root.spec_of(inputs, watch.pace)).to_text();
+        // A step of the user's may not be allowed without those before it.
+        let start = Selected::from_text(&root.plan.path, text)
+            .into_start()
+            .ok()?;
+        self.with_program(start, |live| {
+            let sent = send_all(root, live, watch);
+            let (took_all_inputs, sent_at) = (!matches!(sent, Ok(false)), live.now());
+            let ending = sent.and_then(|_| examine(live));
+            Trial {
+                bug: ending.err().and_then(|error| error.bug).map(|bug| *bug),
+                took_all_inputs,
+                output_bytes: live.output_bytes(),
+                duration: started.elapsed(),
+                delay: live.now().since(sent_at),
+                last_screen: live.picture(),
+            }
+        })
+    }
+
+    /// The screen at the start, and after each input.
+    pub fn walk(&mut self, inputs: &[Rc<Input>], pace: Pace) -> Vec<Stop> {
+        let root = self.root;
+        let drive = |live: &mut Live| {
+            if pace.awaits_drawing {
+                let _ = live.wait_for_screen(start::STARTUP_TIMEOUT, |frame| !frame.is_blank());
+            }
+            let mut stops = vec![stop(live, "At the start".into())];
+            for input in inputs
+                .iter()
+                .flat_map(|input| one_by_one(input))
+                .take(MAX_STOPS)
+            {
+                if live.perform(&root.step_of(&input)).is_err() {
+                    break;
+                }
+                stops.push(stop(live, format!("After {}", root.print(&[input.into()]))));
+            }
+            stops
+        };
+        root.start()
+            .ok()
+            .and_then(|start| self.with_program(start, drive))
+            .unwrap_or_default()
+    }
+}
+
+fn one_by_one(input: &Input) -> Vec<Input> {
+    match input {
+        Input::Text(text) if text.is_ascii() && text.len() <= SHORT_TEXT => text
+            .chars()
+            .map(|character| Input::Text(character.into()))
+            .collect(),
+        other => vec![other.clone()],
+    }
+}
+
+fn stop(live: &mut Live, caption: String) -> Stop {
+    let _ = live.settle(STOP_WINDOW, STOP_WINDOW * 5);
+    Stop {
+        caption,
+        screen: live.picture(),
+    }
+}
+
+/// True if every input was taken.
+fn send_all(root: &Root, live: &mut Live, watch: Watch) -> Result<bool, RunError> {
+    let (spec, avoid) = (live.spec(), Avoid::after_a_search(&root.header));
+    for step in &spec.steps[..spec.steps.len() - 1] {
+        // With other inputs left out, this one may come upon what is to be avoided.
+        if avoid.has_anything() && !root.given.iter().any(|given| given.action == step.action) {
+            live.await_rest(root.header.steering.hang)?;
+            if !avoid.allows(&step.action, live) {
+                return Ok(false);
+            }
+        }
+        // Such a step waits for what an input that was left out would have brought.
+        let may_wait =
+            !step.action.is_change() || matches!(step.action, Action::Mouse(_) | Action::Focus(_));
+        let is_brief = may_wait && step.action != Action::Survives && watch.effort == Effort::Brief;
+        let timeout = if is_brief {
+            Some(root.header.settle * 2)
+        } else {
+            step.timeout
+        };
+        match live.perform(&Step {
+            timeout,
+            ..step.clone()
+        }) {
+            Err(error) if error.bug.is_some() => return Err(error),
+            Err(_) => return Ok(false),
+            Ok(()) => {}
+        }
+    }
+    Ok(true)
+}
