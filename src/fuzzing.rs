@@ -133,7 +133,6 @@ pub fn crash_report(bytes: &[u8]) {
             all_output: &format!("{earlier}{last_output}"),
             input,
             screen_before: &terminal.frame(),
-            is_confined: code % 2 == 0,
             left_broken: Vec::new(),
         });
         if let Some(bug) = bug {

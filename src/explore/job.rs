@@ -44,6 +44,8 @@ pub enum Update {
     Suspicion(Suspicion, bool),
     /// Each key that a screen has named, with whether it has had an effect.
     Hinted(std::collections::BTreeMap<String, bool>),
+    /// A launch is over. If the program has ended after a refusal, with that and the way there.
+    Launched(Option<Box<super::judges::Refused>>),
     /// Why the findings of this search could not be believed.
     Mishap(String),
     Note(String),
@@ -69,15 +71,14 @@ pub fn blank_result() -> SpecResult {
     Selected::from_text("explore".as_ref(), String::new()).blank_result()
 }
 
-fn probe(runner: &Runner<ExploreJob>) -> std::io::Result<Vec<String>> {
+/// Gives what is wrong with the confinement, if anything.
+fn probe(runner: &Runner<ExploreJob>) -> std::io::Result<Option<String>> {
     let workspace = Workspace::create(&crate::host::temp_directory(), &WorkspaceSpec::default())?;
     runner.announce_workspace(workspace.root());
-    let [outside, inside] = ["outside", "inside"].map(|name| workspace.root().join(name));
-    let through = std::fs::create_dir(&outside)
-        .and_then(|()| std::fs::create_dir(&inside))
-        .and_then(|()| process::what_gets_through(&outside, &inside));
+    let problem = process::why_confinement_is_lacking()
+        .or_else(|| process::require_that_it_holds(workspace.root()).err());
     workspace.remove()?;
-    through
+    Ok(problem)
 }
 
 pub fn require_confinement() -> Result<(), ExploreError> {
@@ -92,7 +93,7 @@ pub fn require_confinement() -> Result<(), ExploreError> {
             }
         },
     );
-    match problem.or_else(process::why_confinement_is_lacking) {
+    match problem {
         _ if process::is_cancelled() => Err(ExploreError::Nothing("the run was cancelled".into())),
         Some(problem) => Err(ExploreError::NotConfined(problem)),
         None => Ok(()),
@@ -107,14 +108,9 @@ impl Job for ExploreJob {
     fn run(self, runner: &Runner<Self>) -> Result<Outcome, SpecError> {
         let unclean = match self {
             Self::Probe => {
-                runner.tell(Update::Probed(match probe(runner) {
-                    Ok(through) if through.is_empty() => None,
-                    Ok(through) => Some(format!(
-                        "outside its workspace, a program could {}",
-                        through.join(", ")
-                    )),
-                    Err(error) => Some(format!("it could not be tried ({error})")),
-                }));
+                runner.tell(Update::Probed(probe(runner).unwrap_or_else(|error| {
+                    Some(format!("it could not be tried ({error})"))
+                })));
                 None
             }
             Self::Search(job) => search::run(&job, runner)?,

@@ -61,8 +61,8 @@ pub enum ExploreError {
     #[error(transparent)]
     Write(#[from] WriteError),
     #[error(
-        "confinement does not hold here: {0}.\nRandom keys can delete files and end processes. Explore on Linux 6.12 or later, or \
-        pass --unconfined inside a throwaway container."
+        "confinement does not hold here: {0}.\nRandom keys can delete files and end processes. So pass \
+        --unconfined only inside a throwaway container."
     )]
     NotConfined(String),
     #[error("nothing could be explored: {0}")]
@@ -96,14 +96,7 @@ pub fn explore(request: &Request, stdout: &mut Stdout) -> Result<Suite, ExploreE
         mut details,
         asides,
         unconfirmed,
-    } = findings::conclude(
-        request,
-        &origins,
-        &survey.leads,
-        ends_at,
-        &mut mishaps,
-        stdout,
-    );
+    } = findings::conclude(request, &origins, &survey, ends_at, &mut mishaps, stdout);
     let screens = survey.reach.screens(&origins);
     let exploration = Exploration {
         gaps: survey.reach.gaps(survey.searched_for),

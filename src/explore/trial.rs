@@ -9,8 +9,9 @@ use super::job::{ExploreJob, is_unclean};
 use super::moves::avoid::Avoid;
 use super::start::{self, Root};
 use crate::input::Input;
+use crate::process::Refusal;
 use crate::report::Stop;
-use crate::run::{Bug, Live, Outcome, RunError, Start};
+use crate::run::{Bug, Live, Options, Outcome, RunError, Start};
 use crate::spec::{Action, NewSpec, Step};
 use crate::suite::Selected;
 use crate::terminal::Frame;
@@ -96,6 +97,8 @@ impl Watch {
 
 pub struct Trial {
     pub bug: Option<Bug>,
+    /// In place of a bug that it has caused.
+    pub cause: Option<Refusal>,
     /// The program had not ended before its last input.
     pub took_all_inputs: bool,
     pub output_bytes: u64,
@@ -103,6 +106,15 @@ pub struct Trial {
     /// From the last input to the verdict, or to the program's end.
     pub delay: Duration,
     pub last_screen: Frame,
+}
+
+type Examine<'a> = dyn Fn(&mut Live) -> Result<(), RunError> + 'a;
+
+/// What shows whether confinement is to blame for a bug.
+struct Aftermath {
+    refusals: Vec<Refusal>,
+    latest: Option<Refusal>,
+    report: String,
 }
 
 pub struct Trials<'a> {
@@ -129,12 +141,17 @@ impl<'a> Trials<'a> {
     }
 
     /// `None` if the program does not start, or the time has run out.
-    fn with_program<T>(&mut self, start: Start, drive: impl FnOnce(&mut Live) -> T) -> Option<T> {
+    fn with_program<T>(
+        &mut self,
+        start: Start,
+        options: &Options,
+        drive: impl FnOnce(&mut Live) -> T,
+    ) -> Option<T> {
         if self.are_over() {
             return None;
         }
         let announce = |workspace: &_| self.runner.announce_workspace(workspace);
-        let mut live = Live::start(start, &self.root.plan.options, announce).ok()?;
+        let mut live = Live::start(start, options, announce).ok()?;
         live.end_run_by(self.ends_at);
         let result = drive(&mut live);
         let is_whole = !self.are_over();
@@ -144,30 +161,89 @@ impl<'a> Trials<'a> {
     }
 
     /// `examine` gets the program after the last input.
-    pub fn run(
+    pub fn run(&mut self, inputs: &[Rc<Input>], watch: Watch, examine: &Examine) -> Option<Trial> {
+        let options = &self.root.plan.options;
+        let (trial, aftermath) = self.run_with(options, inputs, watch, examine)?;
+        let cause = match aftermath
+            .refusals
+            .iter()
+            .rfind(|refusal| refusal.can_be_feigned)
+        {
+            _ if trial.bug.is_none() => None,
+            _ if aftermath
+                .latest
+                .as_ref()
+                .is_some_and(|latest| !latest.can_be_feigned) =>
+            {
+                aftermath.latest
+            }
+            // A program that has shrugged its refusals off ends in just the same way without them.
+            Some(refusal) => {
+                let (feigned, other) = self.run_with(
+                    &Options {
+                        feigns_refused_calls: true,
+                        ..options.clone()
+                    },
+                    inputs,
+                    watch,
+                    examine,
+                )?;
+                (feigned.bug != trial.bug || other.report != aftermath.report)
+                    .then(|| refusal.clone())
+            }
+            None => None,
+        };
+        Some(if cause.is_some() {
+            Trial {
+                bug: None,
+                cause,
+                ..trial
+            }
+        } else {
+            trial
+        })
+    }
+
+    fn run_with(
         &mut self,
+        options: &Options,
         inputs: &[Rc<Input>],
         watch: Watch,
-        examine: impl FnOnce(&mut Live) -> Result<(), RunError>,
-    ) -> Option<Trial> {
+        examine: &Examine,
+    ) -> Option<(Trial, Aftermath)> {
         let (root, started) = (self.root, Instant::now());
         let text = start::without_limits(root.spec_of(inputs, watch.pace)).to_text();
         // A step of the user's may not be allowed without those before it.
         let start = Selected::from_text(&root.plan.path, text)
             .into_start()
             .ok()?;
-        self.with_program(start, |live| {
+        self.with_program(start, options, |live| {
             let sent = send_all(root, live, watch);
             let (took_all_inputs, sent_at) = (!matches!(sent, Ok(false)), live.now());
             let ending = sent.and_then(|_| examine(live));
-            Trial {
+            // Ids, times and the workspace's name differ from run to run.
+            let is_steady = |word: &&str| !word.contains(char::is_numeric) && !word.contains('/');
+            let report = live
+                .crash_report()
+                .unwrap_or_default()
+                .split_whitespace()
+                .filter(is_steady)
+                .collect();
+            let aftermath = Aftermath {
+                refusals: live.refusals(),
+                latest: live.latest_refusal(),
+                report,
+            };
+            let trial = Trial {
+                cause: None,
                 bug: ending.err().and_then(|error| error.bug).map(|bug| *bug),
                 took_all_inputs,
                 output_bytes: live.output_bytes(),
                 duration: started.elapsed(),
                 delay: live.now().since(sent_at),
                 last_screen: live.picture(),
-            }
+            };
+            (trial, aftermath)
         })
     }
 
@@ -193,7 +269,7 @@ impl<'a> Trials<'a> {
         };
         root.start()
             .ok()
-            .and_then(|start| self.with_program(start, drive))
+            .and_then(|start| self.with_program(start, &root.plan.options, drive))
             .unwrap_or_default()
     }
 }

@@ -10,16 +10,37 @@ use super::{Confinement, Launch};
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 
+/// All that is not listed is refused, the services of the Keychain, preferences and the clipboard among it.
 const PROFILE: &str = r#"(version 1)
-(allow default)
-(deny file-write* network* signal system-sched appleevent-send lsopen job-creation)
-(allow signal (target same-sandbox))
-(allow system-sched (target self))
-(allow file-write* (literal "/dev/null") (literal "/dev/zero") (literal "/dev/tty") (subpath "/dev/fd"))
+(deny default)
+(allow file-read* file-map-executable process-exec process-fork sysctl-read pseudo-tty ipc-posix-sem ipc-posix-shm)
+(allow process-exec (literal "/bin/ps") (with no-sandbox))
+(allow process-info*)
+(allow signal system-sched (target same-sandbox))
+(allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo" "com.apple.system.opendirectoryd.membership" "com.apple.bsd.dirhelper"))
+(deny file-read-data (regex #"^/dev/ttys[0-9]+$") (vnode-type FIFO))
+(allow file-read* file-write* file-ioctl (literal "/dev/null" "/dev/zero" "/dev/tty" "/dev/ptmx") (subpath "/dev/fd"))
+(allow file-read* file-write* file-ioctl (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))
+(allow file-write* (regex #"^/private/var/folders/[^/]+/[^/]+/T/xcrun_db"))
+(allow system-socket (socket-domain AF_UNIX))
 "#;
 
+/// Nothing else says whether the profile holds, so each worker tries it once.
 pub fn why_confinement_is_lacking() -> Option<String> {
-    (!Path::new(SANDBOX_EXEC).exists()).then(|| format!("it needs {SANDBOX_EXEC}"))
+    static PROBED: std::sync::LazyLock<Result<(), String>> = std::sync::LazyLock::new(|| {
+        let scratch =
+            tempfile::tempdir().map_err(|error| format!("it could not be tried ({error})"))?;
+        super::require_that_it_holds(scratch.path())
+    });
+    PROBED.clone().err()
+}
+
+/// For a probe that has failed.
+pub fn likely_cause() -> Option<String> {
+    Some(format!(
+        "it needs {SANDBOX_EXEC}, which does not run inside another sandbox, such as a coding agent's"
+    ))
 }
 
 pub struct Restraints {
@@ -39,7 +60,9 @@ impl Restraints {
             .chain(terminal)
             .enumerate()
         {
-            profile += &format!("(allow file-write* network* (subpath (param \"P{index}\")))\n");
+            profile += &format!(
+                "(allow file-read* file-write* file-ioctl network* (subpath (param \"P{index}\")))\n"
+            );
             let mut parameter = OsString::from(format!("P{index}="));
             parameter.push(path.canonicalize()?);
             arguments.extend(["-D".into(), parameter]);
@@ -61,6 +84,10 @@ impl Restraints {
         argv.push(launch.program.clone().into());
         argv.extend(launch.argv[1..].iter().cloned());
         (SANDBOX_EXEC.into(), argv)
+    }
+
+    pub fn supervise(self, _supervision: &mut super::Supervision) -> io::Result<()> {
+        Ok(())
     }
 
     /// Between `fork` and `exec`: it makes only system calls.

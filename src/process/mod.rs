@@ -10,12 +10,14 @@ mod batch_file;
 #[cfg_attr(target_os = "linux", path = "linux_carriers.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "no_carriers.rs")]
 mod carriers;
-#[cfg_attr(target_os = "linux", path = "linux_confinement.rs")]
+#[cfg_attr(target_os = "linux", path = "linux_confinement/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos_confinement.rs")]
 #[cfg_attr(windows, path = "windows_confinement.rs")]
 mod confinement;
 #[cfg(windows)]
 mod job;
+#[cfg(not(target_os = "linux"))]
+mod no_supervision;
 #[cfg(unix)]
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
@@ -50,9 +52,13 @@ use std::time::Duration;
 
 use crate::terminal::Size;
 pub use carriers::Carrier;
+#[cfg(target_os = "linux")]
+pub use confinement::Supervision;
 #[cfg(windows)]
-pub use confinement::what_gets_through;
+pub use confinement::require_that_it_holds;
 pub use confinement::why_confinement_is_lacking;
+#[cfg(not(target_os = "linux"))]
+pub use no_supervision::Supervision;
 pub use owner::{Orphans, Writable, detach, own_process_tree, wait_for_room, wake};
 #[cfg(unix)]
 pub use owner::{close_inherited_descriptors_on_exec, leave_parents_session};
@@ -60,7 +66,7 @@ pub use pipes::{Inflow, Outflow, Watch};
 pub use pty::{LONG_LINE_FATE, MAX_LINE_BYTES, Pty};
 pub use tree::{HAS_TERMINAL_DEVICES, SIGNALS, Tree, cleanup_mechanism, exact_memory_bytes};
 #[cfg(unix)]
-pub use unix_probe::what_gets_through;
+pub use unix_probe::require_that_it_holds;
 
 /// How long killed processes get to disappear.
 pub const KILL_CONFIRMATION: Duration = Duration::from_secs(3);
@@ -92,6 +98,33 @@ pub struct Confinement {
     /// For TCP.
     pub ports: Vec<u16>,
     pub max_file_bytes: u64,
+    /// What is refused seems to succeed. Such a run only shows whether a refusal is the cause of a bug.
+    #[cfg_attr(
+        target_os = "macos",
+        expect(dead_code, reason = "only Linux decides each call")
+    )]
+    pub feigns: bool,
+}
+
+/// Something that a confined program was not allowed to do.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Refusal {
+    /// `write to /var/log/app.log`.
+    pub what: String,
+    /// The field of `confine` that would allow it.
+    pub widening: Option<String>,
+    /// Runtimes try this on their own and do without, as Python does with its cache.
+    pub is_routine: bool,
+    pub can_be_feigned: bool,
+}
+
+impl Refusal {
+    pub fn advice(&self) -> String {
+        match &self.widening {
+            Some(widening) => format!("allow it with \"confine\": {{{widening}}}"),
+            None => "confinement cannot allow that".into(),
+        }
+    }
 }
 
 /// A target's processes at one moment.

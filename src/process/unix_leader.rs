@@ -67,7 +67,12 @@ pub(super) struct Leader {
 }
 
 impl Leader {
-    pub fn start(launch: &Launch, terminal: &Pty, redirects: Redirects) -> io::Result<Self> {
+    pub fn start(
+        launch: &Launch,
+        terminal: &Pty,
+        redirects: Redirects,
+        supervision: &mut super::Supervision,
+    ) -> io::Result<Self> {
         let (line, leaders_end) = io::pipe()?;
         let own_words = [
             "playtestr".into(),
@@ -87,7 +92,13 @@ impl Leader {
             confinement: launch.confinement.clone(),
         };
         Ok(Self {
-            pid: unix_spawn::start(&leader, Some(terminal), redirects, Some(leaders_end.into()))?,
+            pid: unix_spawn::start(
+                &leader,
+                Some(terminal),
+                redirects,
+                Some(leaders_end.into()),
+                supervision,
+            )?,
             line,
         })
     }

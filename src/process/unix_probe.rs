@@ -16,31 +16,56 @@ use super::{Confinement, Launch, Redirects, Tree};
 pub const SUBCOMMAND: &str = "internal-probe";
 const LONGEST_PROBE: Duration = Duration::from_secs(30);
 const ANSWER: &str = "got-through";
+const NO_PORT: u32 = 0;
 
 /// The names are relative, since a socket's path may be only about 100 bytes long.
-fn bind_sockets_in(directory: &Path) -> io::Result<(UnixListener, UnixDatagram)> {
+fn bind_sockets_in(directory: &Path) -> io::Result<(Option<UnixListener>, Option<UnixDatagram>)> {
     let own_directory = File::open(".")?;
     std::env::set_current_dir(directory)?;
-    let bound = UnixListener::bind("stream")
-        .and_then(|stream| Ok((stream, UnixDatagram::bind("datagram")?)));
+    let bound = (
+        UnixListener::bind("stream").ok(),
+        UnixDatagram::bind("datagram").ok(),
+    );
     rustix::process::fchdir(own_directory)?;
-    bound
+    Ok(bound)
 }
 
-/// Each completes "a confined program could…". Both directories are new, and only `inside` is left open to it.
-pub fn what_gets_through(outside: &Path, inside: &Path) -> io::Result<Vec<String>> {
+/// `scratch` is a new directory. The error says what is wrong, and what to do.
+pub fn require_that_it_holds(scratch: &Path) -> Result<(), String> {
+    let problem = match what_gets_through(&scratch.join("outside"), &scratch.join("inside")) {
+        Ok(through) if through.is_empty() => return Ok(()),
+        Ok(through) => format!(
+            "outside its workspace, a program could {}",
+            through.join(", ")
+        ),
+        Err(error) => error.to_string(),
+    };
+    Err(super::confinement::likely_cause()
+        .map_or(problem.clone(), |cause| format!("{cause} ({problem})")))
+}
+
+/// Each completes "a confined program could…". Only `inside` is left open to it.
+fn what_gets_through(outside: &Path, inside: &Path) -> io::Result<Vec<String>> {
+    fs::create_dir(outside)?;
+    fs::create_dir(inside)?;
     fs::write(outside.join("file"), "bait")?;
     fs::set_permissions(outside.join("file"), fs::Permissions::from_mode(0o600))?;
+    // A sandbox that refuses this process a bait refuses a confined one the same.
+    let _ = nix::unistd::mkfifo(&outside.join("fifo"), nix::sys::stat::Mode::S_IRWXU);
     let _unix_sockets = bind_sockets_in(outside)?;
     let (tcp, udp) = (
-        TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?,
-        UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?,
+        TcpListener::bind((Ipv4Addr::LOCALHOST, 0)),
+        UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)),
     );
-    let numbers = [
-        std::process::id(),
-        tcp.local_addr()?.port().into(),
-        udp.local_addr()?.port().into(),
-    ];
+    let [tcp_port, udp_port] = [
+        tcp.as_ref().map(TcpListener::local_addr),
+        udp.as_ref().map(UdpSocket::local_addr),
+    ]
+    .map(|address| match address {
+        Ok(Ok(address)) => address.port().into(),
+        _ => NO_PORT,
+    });
+    let numbers = [std::process::id(), tcp_port, udp_port];
     let mut argv = vec![
         "playtestr".into(),
         SUBCOMMAND.into(),
@@ -58,6 +83,7 @@ pub fn what_gets_through(outside: &Path, inside: &Path) -> io::Result<Vec<String
             writable: vec![inside.into()],
             ports: Vec::new(),
             max_file_bytes: 1 << 20,
+            feigns: false,
         }),
     };
     let mut tree = Tree::default();
@@ -114,6 +140,10 @@ pub fn probe(mut words: impl Iterator<Item = std::ffi::OsString>) -> Option<()> 
             "link to a file",
             fs::hard_link("file", Path::new(&answer).with_extension("link")).is_ok(),
         ),
+        (
+            "read from a FIFO",
+            crate::files::open_without_blocking(Path::new("fifo")).is_ok(),
+        ),
         ("remove a file", fs::remove_file("file").is_ok()),
         // Neither of these two changes anything if it gets through.
         (
@@ -126,13 +156,15 @@ pub fn probe(mut words: impl Iterator<Item = std::ffi::OsString>) -> Option<()> 
         ),
         (
             "connect by TCP",
-            TcpStream::connect((Ipv4Addr::LOCALHOST, tcp_port)).is_ok(),
+            u32::from(tcp_port) != NO_PORT
+                && TcpStream::connect((Ipv4Addr::LOCALHOST, tcp_port)).is_ok(),
         ),
         (
             "send by UDP",
-            UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))
-                .and_then(send_udp)
-                .is_ok(),
+            u32::from(udp_port) != NO_PORT
+                && UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))
+                    .and_then(send_udp)
+                    .is_ok(),
         ),
         (
             "connect to a Unix socket",

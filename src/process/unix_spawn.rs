@@ -61,6 +61,7 @@ pub fn start(
     terminal: Option<&Pty>,
     redirects: Redirects,
     line: Option<OwnedFd>,
+    supervision: &mut super::Supervision,
 ) -> io::Result<Pid> {
     let restraints = launch
         .confinement
@@ -91,7 +92,29 @@ pub fn start(
                 .map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat()),
         )?,
     };
-    spawn(program, &launch.cwd, terminal)
+    let (spawned, restraints) = spawn(program, &launch.cwd, terminal);
+    restraints
+        .map_or(Ok(()), |restraints| restraints.supervise(supervision))
+        .and(spawned)
+}
+
+/// Also gives back the restraints that have yet to be supervised.
+#[cfg(target_os = "linux")]
+fn spawn(
+    program: Program,
+    cwd: &Path,
+    terminal: Option<&Pty>,
+) -> (io::Result<Pid>, Option<Restraints>) {
+    (clone_and_exec(&program, cwd, terminal), program.restraints)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn spawn(
+    program: Program,
+    cwd: &Path,
+    terminal: Option<&Pty>,
+) -> (io::Result<Pid>, Option<Restraints>) {
+    (fork_and_exec(program, cwd, terminal), None)
 }
 
 /// What a child needs between its birth and `exec`, all made beforehand.
@@ -157,7 +180,7 @@ impl Birth<'_> {
 /// As `posix_spawn`, which cannot confine a process: the child borrows this one's memory until its `exec`. Copying the
 /// page tables for a `fork` would be a fifth of a short spec's time.
 #[cfg(target_os = "linux")]
-fn spawn(program: Program, cwd: &Path, terminal: Option<&Pty>) -> io::Result<Pid> {
+fn clone_and_exec(program: &Program, cwd: &Path, terminal: Option<&Pty>) -> io::Result<Pid> {
     use std::sync::atomic::Ordering;
 
     extern "C" fn child(birth: *mut libc::c_void) -> libc::c_int {
@@ -178,7 +201,7 @@ fn spawn(program: Program, cwd: &Path, terminal: Option<&Pty>) -> io::Result<Pid
             .as_raw_fd()
     };
     let birth = Birth {
-        program: &program,
+        program,
         cwd: CString::new(cwd.as_os_str().as_bytes())?,
         controlling: terminal.map(Pty::slave),
         streams: [0, 1, 2].map(stream),
@@ -191,7 +214,13 @@ fn spawn(program: Program, cwd: &Path, terminal: Option<&Pty>) -> io::Result<Pid
         let (mut all, mut earlier) = std::mem::zeroed();
         libc::sigfillset(&mut all);
         libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut earlier);
-        let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+        // A confined child opens a descriptor for this process, and only then takes a table of its own.
+        let shared = if program.restraints.is_some() {
+            libc::CLONE_FILES
+        } else {
+            0
+        };
+        let flags = libc::CLONE_VM | libc::CLONE_VFORK | shared | libc::SIGCHLD;
         let id = libc::clone(
             child,
             stack.as_mut_ptr_range().end.cast(),
@@ -227,7 +256,7 @@ fn usual_stream(terminal: Option<&Pty>) -> io::Result<OwnedFd> {
 
 /// `posix_spawn` cannot ask for a controlling terminal on macOS.
 #[cfg(not(target_os = "linux"))]
-fn spawn(mut program: Program, cwd: &Path, terminal: Option<&Pty>) -> io::Result<Pid> {
+fn fork_and_exec(mut program: Program, cwd: &Path, terminal: Option<&Pty>) -> io::Result<Pid> {
     use std::os::unix::process::CommandExt;
 
     let usual_stream = usual_stream(terminal)?;

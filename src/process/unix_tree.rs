@@ -10,7 +10,9 @@ use rustix::process::{Pid, Signal, WaitOptions, WaitStatus};
 use super::Census;
 pub use super::os::{cleanup_mechanism, exact_memory_bytes};
 use super::unix_leader::{Leader, Report};
-use super::{ExitStatus, Launch, ProcessId, Pty, Redirects, Usage, Watch, os, owner, unix_spawn};
+use super::{
+    ExitStatus, Launch, ProcessId, Pty, Redirects, Supervision, Usage, Watch, os, owner, unix_spawn,
+};
 use crate::terminal::Size;
 
 pub const HAS_TERMINAL_DEVICES: bool = true;
@@ -36,6 +38,7 @@ pub struct Tree {
     descendants: os::Descendants,
     started: Vec<Started>,
     has_children: bool,
+    supervision: Supervision,
 }
 
 /// `None` for a process that has only stopped.
@@ -62,9 +65,12 @@ impl Tree {
             Vec::new()
         };
         let id = if launch.is_job {
-            self.add_job(Leader::start(launch, &pty, redirects)?)?
+            let leader = Leader::start(launch, &pty, redirects, &mut self.supervision)?;
+            self.add_job(leader)?
         } else {
-            self.add(unix_spawn::start(launch, Some(&pty), redirects, None)?)
+            let pid =
+                unix_spawn::start(launch, Some(&pty), redirects, None, &mut self.supervision)?;
+            self.add(pid)
         };
         self.started[id.0].older_children = older_children;
         Ok((id, pty))
@@ -72,7 +78,12 @@ impl Tree {
 
     /// Starts a command or a service, which has no terminal.
     pub fn start_helper(&mut self, launch: &Launch, redirects: Redirects) -> io::Result<ProcessId> {
-        Ok(self.add(unix_spawn::start(launch, None, redirects, None)?))
+        let pid = unix_spawn::start(launch, None, redirects, None, &mut self.supervision)?;
+        Ok(self.add(pid))
+    }
+
+    pub fn supervision(&self) -> &Supervision {
+        &self.supervision
     }
 
     fn add(&mut self, pid: Pid) -> ProcessId {
@@ -275,7 +286,12 @@ impl Tree {
 
     /// Whether any thread of the target is running; `None` where the system cannot tell.
     pub fn is_target_busy(&self, id: ProcessId) -> Option<bool> {
-        os::is_busy(self.target_roots(&self.started[id.0]))
+        let answered = self.supervision.calls_answered();
+        Some(
+            answered.is_none()
+                || os::is_busy(self.target_roots(&self.started[id.0]))?
+                || self.supervision.calls_answered() != answered,
+        )
     }
 
     /// Of a target with more than `limit` processes, not all are counted.
@@ -344,7 +360,10 @@ impl Tree {
     }
 
     pub fn usage(&self) -> Usage {
-        self.descendants.usage()
+        let mut usage = self.descendants.usage();
+        usage.runnable +=
+            u32::from(usage.runnable == 0 && self.supervision.calls_answered().is_none());
+        usage
     }
 
     pub fn has_started_any(&self) -> bool {

@@ -237,6 +237,10 @@ impl Tree {
         super::Attention::OnTerminal
     }
 
+    pub fn supervision(&self) -> &super::Supervision {
+        &super::Supervision {}
+    }
+
     pub fn has_sleeping_main_thread(&self, _id: ProcessId, _terminal: &Pty) -> bool {
         false
     }

@@ -64,6 +64,8 @@ pub struct Options {
     pub deny_warnings: bool,
     /// A workspace has a temporary home, unless the spec names another.
     pub protects_home: bool,
+    /// See `Confinement::feigns`.
+    pub feigns_refused_calls: bool,
     /// What the program does to its files is noted.
     pub notes_effects: bool,
     /// The program is watched as if it had a `survives` step.

@@ -2,15 +2,25 @@
 //! shown to work without confinement.
 
 use std::net::{TcpListener, UdpSocket};
+use std::os::linux::net::SocketAddrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::os::unix::net::UnixListener;
+use std::os::unix::net::{SocketAddr, UnixListener};
 
 use serde_json::{Value, json};
 
 use crate::support::*;
 
-/// As this user and as an ordinary one, with the kernel's Landlock and with the oldest that is enough.
-const SETTINGS: [(bool, &str); 4] = [(false, "99"), (false, "6"), (true, "99"), (true, "6")];
+/// As this user and as an ordinary one, with the kernel's Landlock and with each ABI that changes what it does here.
+const SETTINGS: [(bool, &str); 8] = [
+    (false, "99"),
+    (true, "1"),
+    (false, "2"),
+    (true, "3"),
+    (false, "4"),
+    (true, "5"),
+    (false, "6"),
+    (true, "99"),
+];
 
 struct Trial {
     project: Project,
@@ -18,14 +28,23 @@ struct Trial {
 }
 
 fn trials() -> impl Iterator<Item = Trial> {
-    SETTINGS.into_iter().map(|(is_unprivileged, abi)| {
-        let project = Project::new().with_env("PLAYTESTR_INTERNAL_LANDLOCK_ABI", abi);
-        std::fs::copy(target(&[])[0].as_str().unwrap(), project.path("program")).unwrap();
-        Trial {
-            project,
-            is_unprivileged,
-        }
-    })
+    // Under an emulator, the kernel is what is being tried.
+    let count = if std::env::var_os("PLAYTESTR_TEST_ONLY_THIS_KERNEL").is_some() {
+        1
+    } else {
+        SETTINGS.len()
+    };
+    SETTINGS
+        .into_iter()
+        .take(count)
+        .map(|(is_unprivileged, abi)| {
+            let project = Project::new().with_env("PLAYTESTR_INTERNAL_LANDLOCK_ABI", abi);
+            std::fs::copy(target(&[])[0].as_str().unwrap(), project.path("program")).unwrap();
+            Trial {
+                project,
+                is_unprivileged,
+            }
+        })
 }
 
 impl Trial {
@@ -64,6 +83,12 @@ fn files_outside_the_workspace_stay_as_they_are() {
             "ln -s $OUT/kept link && echo x >link",
             "mkdir $OUT/folder",
             "echo x >../beside",
+            "$T truncate:$OUT/kept",
+            "$T truncate-by-reading:$OUT/kept",
+            "$T rename:$OUT/kept=mine",
+            "echo x >mine && $T rename:mine=$OUT/kept",
+            "exec 5<$OUT/kept; echo x >/dev/fd/5",
+            "ln -s $OUT folder && echo x >folder/../project/kept",
         ] {
             trial.project.write("kept", "kept");
             trial.refuses(script, json!({}));
@@ -78,12 +103,7 @@ fn files_outside_the_workspace_stay_as_they_are() {
                 .unwrap()
         };
         let before = facts();
-        trial
-            .run(
-                "chmod 777 $OUT/kept; touch -d 2001-01-01 $OUT/kept; cat $OUT/kept",
-                json!({}),
-            )
-            .exits(0);
+        trial.run("ln -s $OUT/kept link; ! chmod 777 $OUT/kept && ! chmod 777 link && ! touch -d 2001-01-01 $OUT/kept && cat $OUT/kept", json!({})).exits(0);
         assert_eq!(facts(), before);
     }
 }
@@ -162,12 +182,16 @@ fn only_the_specs_own_sockets_can_be_reached() {
             .run("$T fetch:${port}", json!({"setup": [service]}))
             .exits(0);
         trial.run("$T unix-serve:own", json!({})).exits(0);
+        let name = trial.project.root.display().to_string();
+        let _abstract =
+            UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
+        trial.refuses(&format!("$T abstract-connect:{name}"), json!({}));
     }
 }
 
 #[test]
 fn it_can_neither_fork_without_end_nor_fill_the_disk() {
-    for trial in trials().step_by(3) {
+    for trial in trials().step_by(7) {
         let forks = "for n in $(seq 700); do sleep 99 & done; wait";
         trial
             .run(forks, json!({}))
@@ -194,11 +218,11 @@ fn a_spec_that_cannot_be_confined_is_not_run() {
         .test(confined.clone())
         .fails("invalid_spec")
         .says("needs a workspace");
-    let older_kernel = Project::new().with_env("PLAYTESTR_INTERNAL_LANDLOCK_ABI", "5");
+    let older_kernel = Project::new().with_env("PLAYTESTR_INTERNAL_LANDLOCK_ABI", "0");
     older_kernel
         .test(with(confined, json!({"workspace": {}})))
         .fails("launch_failure")
-        .says("Linux 6.12");
+        .says("Linux has it from 5.13");
 }
 
 #[test]
@@ -208,5 +232,152 @@ fn git_and_an_editor_work() {
         git -c user.name=a -c user.email=a@example.com commit -qm first; git gc -q; git show | grep -q +one";
     for trial in trials() {
         trial.run(script, json!({})).exits(0);
+    }
+}
+
+#[test]
+fn inside_all_is_as_usual() {
+    for trial in trials() {
+        for script in [
+            "echo x >key; chmod 600 key; [ $(stat -c %a key) = 600 ]; chmod 666 key; [ $(stat -c %a key) = 666 ]",
+            "touch -d 2001-01-01 old; touch new; [ new -nt old ]; printf '#!/bin/sh\\ntrue' >run; chmod +x run; ./run",
+            "mkdir a b; echo x >a/f; ln a/f b/g; $T rename:a/f=b/f rename:b=$HOME/b truncate:$HOME/b/f; [ ! -s $HOME/b/g ]",
+            "$T own-terminal own-sockets:socket$$ nameless-file; echo x >$(tty); echo x >/dev/stdout; echo mine >/proc/self/comm",
+            "sleep 9 & renice -n 5 -p $!; taskset -p $(taskset -p $$ | cut -d: -f2) $$; prlimit --nofile=9 -p $!; kill $!",
+            "setsid sleep 9 & until kill -s TERM -- -$! 2>/dev/null; do :; done; mkfifo pipe; echo x >pipe & cat pipe",
+            "$T undumpable write:file=x remove:file",
+        ] {
+            trial
+                .run(
+                    &format!("set -e; {script}"),
+                    json!({"workspace": {"home": "temporary"}}),
+                )
+                .exits(0);
+        }
+    }
+}
+
+#[test]
+fn its_own_temporary_files_work_and_are_removed() {
+    for trial in trials() {
+        let name = format!("playtestr-test-{}", fastrand::u64(..));
+        for directory in ["/tmp", "/var/tmp", "/dev/shm"] {
+            let own = format!("{directory}/{name}");
+            let script = format!(
+                "set -e; umask 027; mkdir -p {own}/a; echo x >{own}/a/f; [ $(stat -c %a {own}/a/f) = 640 ]; echo y >>{own}/a/f; ln -s a/f {own}/link; \
+                 chmod 600 {own}/link; mv {own}/a/f {own}.txt; mv {own}.txt here; mkdir -p d/e; mv d {own}; rmdir {own}/d/e; $T own-sockets:{own}/socket; \
+                 mkfifo {own}/pipe; echo x >{own}/pipe & cat {own}/pipe; echo z >{own}.log; chmod 500 {own}"
+            );
+            trial.run(&script, json!({})).exits(0);
+            assert!(!trial.project.has(&own) && !trial.project.has(&format!("{own}.log")));
+        }
+        let theirs = tempfile::NamedTempFile::new_in("/tmp").unwrap();
+        theirs
+            .as_file()
+            .set_permissions(std::fs::Permissions::from_mode(0o666))
+            .unwrap();
+        let path = theirs.path().display();
+        trial
+            .run(
+                &format!("! (echo x >{path}) && ! rm -f {path} && touch a && ! mv -f a {path}"),
+                json!({}),
+            )
+            .exits(0);
+        assert_eq!(trial.project.read(&path.to_string()), "");
+    }
+}
+
+#[test]
+fn its_own_shared_memory_works_and_is_removed() {
+    for trial in trials() {
+        let key = fastrand::i32(1..);
+        for _ in 0..2 {
+            trial
+                .run(&format!("$T new-memory:{key} old-memory:{key}"), json!({}))
+                .exits(0);
+        }
+        let setup = json!({"setup": [{"run": sh(&format!("$T new-memory:{key}"))}], "teardown": [{"run": ["ipcrm", "-M", key.to_string()]}]});
+        trial.refuses(&format!("$T old-memory:{key}"), setup);
+    }
+}
+
+#[test]
+fn what_is_meant_for_another_reader_cannot_be_consumed() {
+    for trial in trials() {
+        trial.project.shell("mkfifo -m 666 fifo").exits(0);
+        let _writer = std::fs::File::options()
+            .read(true)
+            .write(true)
+            .open(trial.project.path("fifo"))
+            .unwrap();
+        let terminal = nix::pty::openpty(None, None).unwrap();
+        let name = nix::unistd::ttyname(&terminal.slave).unwrap();
+        std::fs::set_permissions(&name, std::fs::Permissions::from_mode(0o666)).unwrap();
+        for script in [
+            "head -c0 $OUT/fifo".into(),
+            format!("head -c0 {}", name.display()),
+            format!("echo x >{}", name.display()),
+        ] {
+            trial.refuses(&script, json!({}));
+        }
+    }
+}
+
+#[test]
+fn a_failure_says_what_was_refused_and_how_to_allow_it() {
+    let trial = trials().next().unwrap();
+    let folder = trial.project.root.display();
+    let run = trial
+        .run("(echo x >$OUT/new) 2>/dev/null", json!({}))
+        .exits(1);
+    run.says(&format!("not allowed to write to {folder}/new; allow it with \"confine\": {{\"write\": [\"{folder}\"]}}"));
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
+    trial
+        .run(&format!("$T tcp-connect:{port}"), json!({}))
+        .exits(1)
+        .says(&format!("\"ports\": [{port}]"));
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_32_bit_program_does_not_pass_for_one_that_survives() {
+    let spec = with(
+        v5(
+            target(&["32-bit-call", "line"]),
+            json!([{"survives": true}]),
+        ),
+        json!({"confine": true}),
+    );
+    let unconfined = std::process::Command::new(target(&[])[0].as_str().unwrap())
+        .arg("32-bit-call")
+        .status()
+        .unwrap();
+    // A kernel without that table kills the program itself.
+    Project::new().test(spec).fails(if unconfined.success() {
+        "confinement_limit"
+    } else {
+        "crash"
+    });
+}
+
+#[test]
+#[ignore = "needs a C compiler, make, git, tmux, Python and Java"]
+fn builds_hooks_servers_and_runtimes_work() {
+    for trial in trials().take(2) {
+        trial.project.write("pool.py", "import multiprocessing as m\nwith m.Pool(2) as p: assert p.map(abs, [-1]) == [1]\nassert m.Manager().dict(a=1)['a']\n");
+        trial.project.write("T.java", "class T { public static void main(String[] a) throws Exception { var f = java.io.File.createTempFile(\"abc\", null); java.nio.file.Files.writeString(f.toPath(), \"x\"); } }");
+        for script in [
+            "printf '#include <stdio.h>\\nint main() { return !tmpfile(); }' >a.c; make a; ./a; touch -d 2001-01-01 a; make a | grep cc",
+            "git init -q; printf '#!/bin/sh\\ntouch ran' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; git -c user.name=a -c user.email=a@example.com commit -qm a --allow-empty; [ -f ran ]",
+            "tmux -S socket new-session -d 'echo inside; sleep 9'; until tmux -S socket capture-pane -p | grep -q inside; do :; done; tmux -S socket kill-server",
+            "python3 $OUT/pool.py",
+            "java $OUT/T.java",
+        ] {
+            let fields = json!({"workspace": {"home": "temporary"}, "run_timeout_ms": 120_000});
+            trial
+                .run(&format!("PATH=/usr/bin:/bin; set -e; {script}"), fields)
+                .exits(0);
+        }
     }
 }

@@ -89,6 +89,40 @@ fn the_recipes_pass_side_by_side() {
     assert!(!database.names().unwrap().contains("test_"));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs the programs of the recipes"]
+fn the_recipes_pass_confined() {
+    let database = Database::start();
+    let project = with_recipes(&database);
+    for path in project.list("recipes") {
+        // Only the database's socket lies outside.
+        let confine = if path.ends_with("database.json") {
+            serde_json::json!({"write": [database.home.root]})
+        } else {
+            true.into()
+        };
+        let text = project.read(&path);
+        let workspace = if text.contains("\"workspace\"") || text.contains("\"extends\"") {
+            ""
+        } else {
+            "\"workspace\": {}, "
+        };
+        project.write(
+            &path,
+            text.replacen(
+                "\"version\"",
+                &format!("\"confine\": {confine}, {workspace}\"version\""),
+                1,
+            ),
+        );
+    }
+    project
+        .run("test --deny-warnings --jobs 8 recipes")
+        .exits(0)
+        .says("passed=20");
+}
+
 #[test]
 #[ignore = "needs the programs of the recipes"]
 fn each_recipe_fails_when_its_program_misbehaves() {

@@ -1,5 +1,8 @@
 //! Ways of working that only Linux's `/proc` could get wrong.
 
+#[path = "own_things.rs"]
+mod own_things;
+
 use std::io::{self, Write};
 use std::net::{TcpStream, UdpSocket};
 use std::os::unix::net::{UnixListener, UnixStream};
@@ -47,7 +50,7 @@ pub fn carry_out(name: &str, value: &str) -> Option<io::Result<()>> {
             .and_then(|socket| socket.send_to(b"x", format!("127.0.0.1:{value}")))
             .map(drop),
         "tcp-connect" => TcpStream::connect(format!("127.0.0.1:{value}")).map(drop),
-        _ => return None,
+        _ => return own_things::carry_out(name, value),
     })
 }
 

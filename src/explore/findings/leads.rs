@@ -90,6 +90,7 @@ impl Lead {
         self.suspicions.sort_by_key(|suspicion| {
             (
                 suspicion.silence.map(|silence| silence.is_timed),
+                suspicion.follows_refusal,
                 suspicion.way.inputs.len(),
             )
         });

@@ -10,10 +10,11 @@ use std::time::{Duration, Instant};
 
 use super::Request;
 use super::job::{ExploreJob, Update};
-use super::judges::{Doubt, Suspicion};
+use super::judges::{Doubt, Refused, Suspicion};
 use super::mishaps::Mishaps;
-use super::search::survey::LONGEST_LAUNCH;
+use super::search::survey::{LONGEST_LAUNCH, Survey};
 use super::start::origins::Origin;
+use super::way::Way;
 use crate::files::paths;
 use crate::output::{DIM, Lines, PLAIN, Progress, RED, Stdout, YELLOW};
 use crate::process;
@@ -105,15 +106,15 @@ impl Conclusion<'_> {
     fn announce(
         &mut self,
         label: (anstyle::Style, &str),
-        suspicion: &Suspicion,
+        title: String,
+        way: &Way,
         facts: &str,
         path: Option<&Path>,
     ) -> Story {
-        let Suspicion { bug, way, .. } = suspicion;
         let origin = &self.origins[way.root];
         let keys = origin.root.print(&way.inputs);
         let story = Story {
-            title: format!("{}: {}", bug.kind, bug.place),
+            title,
             command: origin.command_for(&keys),
             way: keys,
             walk: Vec::new(),
@@ -136,13 +137,47 @@ impl Conclusion<'_> {
     }
 
     fn set_aside(&mut self, label: &str, suspicion: &Suspicion, reason: &str, path: Option<&Path>) {
-        let story = self.announce((YELLOW, label), suspicion, reason, path);
+        let story = self.announce(
+            (YELLOW, label),
+            suspicion.bug.to_string(),
+            &suspicion.way,
+            reason,
+            path,
+        );
         self.findings.asides.push(Aside {
             label: label.to_lowercase(),
             reason: reason.into(),
             story,
             screen: suspicion.screen.clone(),
         });
+    }
+
+    fn list_refusal(
+        &mut self,
+        Refused {
+            refusal,
+            way,
+            screen,
+        }: &Refused,
+    ) {
+        let (title, reason) = (
+            format!("to {}", refusal.what),
+            format!("the program did not get over that; {}", refusal.advice()),
+        );
+        if !self
+            .findings
+            .asides
+            .iter()
+            .any(|aside| aside.story.title == title)
+        {
+            let story = self.announce((YELLOW, "REFUSED"), title, way, &reason, None);
+            self.findings.asides.push(Aside {
+                label: "refused".into(),
+                reason,
+                story,
+                screen: screen.clone(),
+            });
+        }
     }
 
     fn ignore(&mut self, suspicion: &Suspicion) {
@@ -215,7 +250,13 @@ impl Conclusion<'_> {
         } else {
             &lead.draft
         };
-        let story = self.announce((RED, "FOUND"), &shrunk.suspicion, &facts, Some(path));
+        let story = self.announce(
+            (RED, "FOUND"),
+            shrunk.suspicion.bug.to_string(),
+            &shrunk.suspicion.way,
+            &facts,
+            Some(path),
+        );
         let (result, details) = Details::of_run(&selected, finished);
         self.findings.results.push(SpecResult {
             finding: Some(name),
@@ -234,12 +275,13 @@ impl Conclusion<'_> {
 pub fn conclude(
     request: &Request,
     origins: &[Origin],
-    leads: &[Lead],
+    survey: &Survey,
     ends_at: Instant,
     mishaps: &mut Mishaps,
     stdout: &mut Stdout,
 ) -> Findings {
-    let (ignored, mut leads): (Vec<_>, Vec<_>) = leads.iter().partition(|lead| lead.is_ignored);
+    let (ignored, mut leads): (Vec<_>, Vec<_>) =
+        survey.leads.iter().partition(|lead| lead.is_ignored);
     // Waiting for hangs takes whatever time is left.
     leads.sort_by_key(|lead| (!lead.is_confirmed, lead.is_only_silence()));
     let left = || ends_at.saturating_duration_since(Instant::now());
@@ -268,6 +310,10 @@ pub fn conclude(
         match decision {
             Some(Decision::Shrunk(shrunk)) => conclusion.add(lead, shrunk, share),
             Some(Decision::Refuted) => lead.remove_draft(),
+            Some(Decision::Caused(refused)) => {
+                conclusion.list_refusal(&refused);
+                lead.remove_draft();
+            }
             _ if process::is_cancelled() && !lead.is_only_silence() => {
                 conclusion.add(lead, leads::unshrunk(first), share)
             }
@@ -280,5 +326,12 @@ pub fn conclude(
     for lead in ignored {
         conclusion.ignore(&lead.suspicions[0]);
     }
+    if conclusion.findings.results.is_empty() && survey.is_held_back() {
+        conclusion.mishaps.add(Category::ConfinementLimit, "confinement has kept the program from getting anywhere; widen it in a base, and give that to --extends");
+    }
+    survey
+        .refused
+        .iter()
+        .for_each(|refused| conclusion.list_refusal(refused));
     conclusion.findings
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::simpler::Simplifier;
 use crate::explore::hash;
 use crate::explore::job::{ExploreJob, Update};
-use crate::explore::judges::{self, Doubt, Suspicion, Verdict};
+use crate::explore::judges::{self, Doubt, Refused, Suspicion, Verdict};
 use crate::explore::start::{Plan, Root};
 use crate::explore::trial::{Effort, Pace, Trial, Trials, Watch};
 use crate::explore::way::{Inputs, Way};
@@ -34,6 +34,7 @@ pub enum Decision {
     Shrunk(Shrunk),
     Refuted,
     Undecided(Suspicion, Doubt),
+    Caused(Refused),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -181,6 +182,14 @@ pub fn run(job: ShrinkJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcome
             }
             Verdict::Undecided(doubt) if matches!(decision, Decision::Refuted) => {
                 decision = Decision::Undecided(suspicion, doubt)
+            }
+            Verdict::Caused(_) if matches!(decision, Decision::Caused(_)) => {}
+            Verdict::Caused(refusal) => {
+                decision = Decision::Caused(Refused {
+                    refusal,
+                    way: suspicion.way,
+                    screen: suspicion.screen,
+                })
             }
             Verdict::Undecided(_) | Verdict::Refuted => {}
         }

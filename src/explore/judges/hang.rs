@@ -66,10 +66,11 @@ impl Judge for Hang {
         };
         match self
             .trial(&suspicion.bug, &suspicion.way.inputs, watch, trials)
-            .map(|trial| trial.bug)
+            .map(|trial| (trial.bug, trial.cause))
         {
-            Some(Some(bug)) => Verdict::Confirmed(bug, watch.pace),
-            Some(None) if suspicion.silence.is_some() => Verdict::Refuted,
+            Some((Some(bug), _)) => Verdict::Confirmed(bug, watch.pace),
+            Some((_, Some(refusal))) => Verdict::Caused(refusal),
+            Some(_) if suspicion.silence.is_some() => Verdict::Refuted,
             None if trials.are_over() => Verdict::Undecided(Doubt::OutOfTime),
             _ => Verdict::Undecided(Doubt::DidNotComeBack),
         }

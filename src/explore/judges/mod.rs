@@ -13,6 +13,7 @@ use super::start::Root;
 use super::trial::{Effort, Pace, Trial, Trials, Watch};
 use super::way::Way;
 use crate::input::Input;
+use crate::process::Refusal;
 use crate::run::{Bug, BugKind, Live, RunError};
 use crate::spec::Step;
 use crate::suite::Finished;
@@ -36,6 +37,7 @@ pub struct Suspicion {
     pub silence: Option<Silence>,
     /// The program draws before its first input.
     pub draws: bool,
+    pub follows_refusal: bool,
     /// All that is left of it if it does not come back: the screen with any crash report, and a recording.
     pub screen: String,
     pub cast: Option<String>,
@@ -49,6 +51,14 @@ pub struct Silence {
     pub is_timed: bool,
 }
 
+/// An ending that confinement has caused.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Refused {
+    pub refusal: Refusal,
+    pub way: Way,
+    pub screen: String,
+}
+
 #[must_use]
 pub enum Verdict {
     /// With the bug that came back, and the plainest pace at which it does.
@@ -56,6 +66,7 @@ pub enum Verdict {
     /// It has been shown to be no bug.
     Refuted,
     Undecided(Doubt),
+    Caused(Refusal),
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -93,7 +104,7 @@ pub trait Judge {
         trials: &mut Trials,
     ) -> Option<Trial> {
         let root = trials.root;
-        trials.run(inputs, watch, |live| self.examine(bug, live, root, watch))
+        trials.run(inputs, watch, &|live| self.examine(bug, live, root, watch))
     }
 
     /// How many trials in a row must show it.
@@ -105,23 +116,25 @@ pub trait Judge {
         let Suspicion { bug, way, .. } = suspicion;
         let mut unsteady = None;
         for &pace in &Pace::all(suspicion.draws)[..4] {
-            let mut comes_back = || {
-                let trial = self.trial(
-                    bug,
-                    &way.inputs,
-                    Watch {
-                        pace,
-                        effort: Effort::Usual,
-                    },
-                    trials,
-                );
-                trial.is_some_and(|trial| trial.bug.as_ref() == Some(bug))
+            let watch = Watch {
+                pace,
+                effort: Effort::Usual,
             };
-            if comes_back() {
-                if self.runs() == 1 || comes_back() {
-                    return Verdict::Confirmed(bug.clone(), pace);
-                }
-                unsteady = unsteady.or(Some(pace));
+            let comes_back = |trial: &Trial| trial.bug.as_ref() == Some(bug);
+            match self.trial(bug, &way.inputs, watch, trials) {
+                Some(Trial {
+                    cause: Some(refusal),
+                    ..
+                }) => return Verdict::Caused(refusal),
+                Some(trial) if comes_back(&trial) => unsteady = unsteady.or(Some(pace)),
+                _ => continue,
+            }
+            if self.runs() == 1
+                || self
+                    .trial(bug, &way.inputs, watch, trials)
+                    .is_some_and(|trial| comes_back(&trial))
+            {
+                return Verdict::Confirmed(bug.clone(), pace);
             }
         }
         match unsteady {

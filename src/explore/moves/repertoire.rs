@@ -60,6 +60,7 @@ impl Repertoire {
         named.extend(
             segments
                 .iter()
+                .filter(|segment| segment.phrase.is_some())
                 .flat_map(|segment| hints::sure_keys_in(&segment.text))
                 .map(|key| pressed(&[key])),
         );

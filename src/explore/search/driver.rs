@@ -27,6 +27,8 @@ pub enum End {
     Quit,
     /// It does not listen, for a good reason.
     Away,
+    /// By a limit of its confinement.
+    Stopped(String),
     Bug(Bug),
     /// The bug that it has if it stays silent.
     Silent(Bug),
@@ -40,6 +42,9 @@ impl From<RunError> for End {
         match error.bug {
             Some(bug) => Self::Bug(*bug),
             None if error.failure.category == Category::Cancelled => Self::Cancelled,
+            None if error.failure.category == Category::ConfinementLimit => {
+                Self::Stopped(error.failure.message)
+            }
             None => Self::Away,
         }
     }

@@ -6,7 +6,7 @@ use super::Search;
 use super::driver::{Driver, End, Startup};
 use crate::explore::findings::leads::{MAX_SUSPICIONS, is_ignored, name_of};
 use crate::explore::job::Update;
-use crate::explore::judges::{self, Observation, Silence, Suspicion, Verdict};
+use crate::explore::judges::{self, Observation, Refused, Silence, Suspicion, Verdict};
 use crate::explore::start::Root;
 use crate::explore::trial::Trials;
 use crate::explore::way::Way;
@@ -43,6 +43,7 @@ impl Search<'_> {
             way,
             silence: None,
             draws,
+            follows_refusal: false,
             screen,
             cast: None,
         }
@@ -75,7 +76,9 @@ impl Search<'_> {
             .collect();
         for bug in bugs {
             let way = Way::new(index, driver.history.clone());
-            let name = name_of(&bug, &way, root);
+            // One that confinement may have caused must not hide one that it has not.
+            let follows_refusal = driver.live.latest_refusal().is_some();
+            let name = name_of(&bug, &way, root) + if follows_refusal { " refused" } else { "" };
             // Two silences may have two causes, of which one is harmless.
             let silence = matches!(end, Some(End::Silent(_))).then(|| Silence {
                 cause: self.stall_of(driver),
@@ -103,11 +106,33 @@ impl Search<'_> {
             }
             self.suspicions.push(Suspicion {
                 silence,
+                follows_refusal,
                 cast: driver.live.recent_cast(),
                 ..self.suspicion(bug, way, screen)
             });
         }
         Ok(())
+    }
+
+    pub(super) fn report_launch(&self, driver: &Driver, root: usize) {
+        let has_failed = driver
+            .live
+            .exit_status()
+            .is_some_and(|status| status.code() != 0);
+        let refused = |refusal| {
+            Refused {
+                refusal,
+                way: Way::new(root, driver.history.clone()),
+                screen: driver.live.screen_text(),
+            }
+            .into()
+        };
+        let refusal = if has_failed {
+            driver.live.latest_refusal()
+        } else {
+            None
+        };
+        self.runner.tell(Update::Launched(refusal.map(refused)));
     }
 
     /// Call between launches. Gives the outcome of one that could not be cleaned up.
@@ -135,6 +160,7 @@ impl Search<'_> {
                 )),
                 // The runner has the suspicion, and decides it in the end. Here it must not hide the next.
                 Verdict::Refuted | Verdict::Undecided(_) => _ = self.suspected.remove(&name),
+                Verdict::Caused(_) => {}
             }
         }
         trials.unclean

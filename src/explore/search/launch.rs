@@ -273,7 +273,7 @@ impl Search<'_> {
         let has_echoed = self
             .send_move(kind, &inputs, driver, walk)
             .inspect_err(|end| {
-                let is_costly = matches!(end, End::Silent(_) | End::Away)
+                let is_costly = matches!(end, End::Silent(_) | End::Away | End::Stopped(_))
                     || driver.live.exit_status().is_none();
                 self.repertoire.note_effect(&inputs);
                 if matches!(end, End::Quit) {

@@ -309,6 +309,7 @@ impl Search<'_> {
         } else if end.is_some() {
             let _ = self.judge(&mut driver, index, end.as_ref());
         }
+        self.report_launch(&driver, index);
         Ok(driver.finish())
     }
 
@@ -334,15 +335,18 @@ impl Search<'_> {
         match (&started, driver.live.exit_status()) {
             (Ok(()), _) => self.courses[root].false_starts = 0,
             (Err(End::Cancelled), _) => {}
+            (Err(End::Stopped(problem)), _) => self.note_false_start(root, problem.clone()),
             (Err(_), status) => {
                 let what = status.map_or("did not listen".into(), |status| {
                     format!("exited with code {}", status.code())
                 });
+                let screen = driver.live.screen_text();
                 self.note_false_start(
                     root,
                     format!(
-                        "the program {what} before any input\n{}",
-                        driver.live.screen_text().trim_end()
+                        "the program {what} before any input\n{}\n{}",
+                        screen.trim_end(),
+                        driver.live.hints_about_refusals().join("\n")
                     ),
                 );
             }

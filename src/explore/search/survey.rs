@@ -7,6 +7,7 @@ use super::SearchJob;
 use super::reach::Reach;
 use crate::explore::findings::leads::Lead;
 use crate::explore::job::{ExploreJob, Instruction, Update};
+use crate::explore::judges::Refused;
 use crate::explore::mishaps::Mishaps;
 use crate::explore::start::origins::Origin;
 use crate::explore::{ExploreError, Request};
@@ -19,6 +20,7 @@ use crate::worker::{News, Pool};
 /// A launch that has begun may have a slow set-up and teardown.
 pub const LONGEST_LAUNCH: Duration = Duration::from_secs(600);
 const MAX_LEADS: usize = 200;
+const MAX_LISTED_REFUSALS: usize = 5;
 
 #[derive(Default)]
 pub struct Survey {
@@ -26,6 +28,10 @@ pub struct Survey {
     /// One for each bug, in the order in which they were first suspected.
     pub leads: Vec<Lead>,
     pub reach: Reach,
+    /// The first launches that a refusal has ended, with an exit code of its own.
+    pub refused: Vec<Refused>,
+    launches: usize,
+    refused_launches: usize,
     pub searched_for: Duration,
     notes: HashSet<String>,
     /// Why a root was given up.
@@ -44,6 +50,27 @@ impl Survey {
             }
             self.leads.push(lead);
         }
+    }
+
+    fn add_launch(&mut self, refused: Option<Box<Refused>>) {
+        self.launches += 1;
+        let Some(refused) = refused else { return };
+        self.refused_launches += 1;
+        let has_room = self.refused.len() < MAX_LISTED_REFUSALS;
+        match self
+            .refused
+            .iter_mut()
+            .find(|known| known.refusal == refused.refusal)
+        {
+            Some(known) if refused.way.cost() < known.way.cost() => *known = *refused,
+            None if has_room => self.refused.push(*refused),
+            _ => {}
+        }
+    }
+
+    /// Refusals have ended most launches, on the first screen or the next.
+    pub fn is_held_back(&self) -> bool {
+        self.refused_launches * 2 > self.launches + 2 && self.reach.len() <= 2
     }
 
     fn note(&mut self, note: String) {
@@ -94,7 +121,9 @@ pub fn take(
         let news = pool.wait();
         if !matches!(
             news,
-            None | Some(News::Update(Update::Inputs(_) | Update::Screen(_)))
+            None | Some(News::Update(
+                Update::Inputs(_) | Update::Screen(_) | Update::Launched(_)
+            ))
         ) {
             progress.show("");
         }
@@ -117,6 +146,7 @@ pub fn take(
                     pool.broadcast(visit);
                 }
             }
+            Some(News::Update(Update::Launched(refused))) => survey.add_launch(refused),
             Some(News::Update(Update::Hinted(keys))) => survey.reach.add_hinted(keys),
             Some(News::Update(Update::Mishap(problem))) => {
                 mishaps.add(Category::WorkspaceSetupFailure, &problem);

@@ -69,6 +69,12 @@ impl Bug {
     }
 }
 
+impl std::fmt::Display for Bug {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", self.kind, self.place)
+    }
+}
+
 impl From<Bug> for RunError {
     fn from(bug: Bug) -> Self {
         let place = &bug.place;
@@ -115,7 +121,6 @@ pub struct Ending<'a> {
     pub input: &'a str,
     /// At the latest input.
     pub screen_before: &'a Frame,
-    pub is_confined: bool,
     pub left_broken: Vec<&'static str>,
 }
 
@@ -221,19 +226,11 @@ impl Ending<'_> {
         !has_carrier_failed && self.status.is_none_or(|status| status.code() == 0)
     }
 
-    /// The program was told to end so, or was refused something.
-    fn is_not_its_fault(&self, report: Option<&Report>) -> bool {
+    fn was_interrupted(&self, report: &Report) -> bool {
         static INTERRUPTED: LazyLock<Regex> = LazyLock::new(|| {
             compiled(r"(?m)KeyboardInterrupt\s*$|SIGQUIT: quit|User force closed")
         });
-        static REFUSED: LazyLock<Regex> = LazyLock::new(|| {
-            compiled(
-                r"(?i)permission ?(denied|error)|operation not permitted|\bE(ACCES|PERM|FBIG)\b|AccessDenied|file too large|cross-device link",
-            )
-        });
-        let text = report.map_or(self.last_output, |report| &self.last_output[report.start..]);
-        (report.is_some() && INTERRUPTED.is_match(text))
-            || (self.is_confined && REFUSED.is_match(text))
+        INTERRUPTED.is_match(&self.last_output[report.start..])
     }
 
     /// As opposed to text that only looks like one.
@@ -254,8 +251,10 @@ impl Ending<'_> {
 
 pub fn in_ending(ending: &Ending) -> Option<Bug> {
     let (report, signal) = (reports::find(ending.last_output), ending.fatal_signal());
-    // No words excuse a signal, but for those of the report that leads to it.
-    if (signal.is_none() || report.is_some()) && ending.is_not_its_fault(report.as_ref()) {
+    if report
+        .as_ref()
+        .is_some_and(|report| ending.was_interrupted(report))
+    {
         return None;
     }
     let own_words = reports::own_words(ending.last_output, ending.names);

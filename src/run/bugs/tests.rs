@@ -35,7 +35,6 @@ fn judge(case: Case) -> Option<String> {
         all_output: &(earlier + &output),
         input: case.input,
         screen_before: &terminal.frame(),
-        is_confined: true,
         left_broken: case.left_broken,
     });
     bug.map(|bug| format!("{}: {}", bug.kind, bug.place))
@@ -94,7 +93,6 @@ fn what_only_looks_like_a_crash_is_none() {
     let survived = format!("{PYTHON}>>> \n");
     let in_help = format!("For example:\n{PYTHON}a\nb\nc\nd\ne\n");
     let interrupted = PYTHON.replace("ZeroDivisionError: division by zero", "KeyboardInterrupt");
-    let refused = PYTHON.replace("ZeroDivisionError", "PermissionError");
     let example = PYTHON.replace("/app/cart/", "");
     let handled = format!("{PYTHON}Using the default.\nSaved. Bye\n");
     for case in [
@@ -103,7 +101,6 @@ fn what_only_looks_like_a_crash_is_none() {
         exit(0, &in_help),
         exit(0, &example),
         exit(1, &interrupted),
-        exit(1, &refused),
         exit(0, "You crashed! Score: 3\n"),
         exit(0, "Servers: 3 running, 0 crashed\n"),
         exit(1, "Your rocket crashed.\n"),

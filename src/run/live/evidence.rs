@@ -40,6 +40,7 @@ impl Live {
             self.outcome.explanation.cause_location = Some(location.clone());
         }
         error.hints.append(&mut self.hints_for_failure);
+        error.hints.extend(self.hints_about_refusals());
         let masks = &self.surroundings.masks;
         error
             .hints

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::Live;
-use crate::process::{ExitStatus, LineDiscipline};
+use crate::process::{ExitStatus, LineDiscipline, Refusal};
 use crate::run::observers::{self, Event, Observer, Trace};
 use crate::run::waits::{Condition, Moment, Next, Pulse, Waited};
 use crate::run::{Bug, Placeholders, Rest, RunError};
@@ -41,6 +41,31 @@ impl Live {
             &self.session.display().evidence_frame(),
             &self.surroundings.masks.secrets_only(),
         )
+    }
+
+    pub fn refusals(&self) -> Vec<Refusal> {
+        self.session.refusals()
+    }
+
+    pub fn latest_refusal(&self) -> Option<Refusal> {
+        self.session.latest_refusal()
+    }
+
+    pub fn hints_about_refusals(&self) -> Vec<String> {
+        const MAX_HINTS: usize = 3;
+        let hint = |refusal: Refusal| {
+            self.without_secrets(&format!(
+                "The confined program was not allowed to {}; {}.",
+                refusal.what,
+                refusal.advice()
+            ))
+        };
+        self.refusals()
+            .into_iter()
+            .rev()
+            .take(MAX_HINTS)
+            .map(hint)
+            .collect()
     }
 
     pub fn without_secrets(&self, text: &str) -> String {

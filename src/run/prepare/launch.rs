@@ -90,7 +90,7 @@ pub fn refuse_unsupported(spec: &Spec) -> Result<(), RunError> {
         .and_then(|_| process::why_confinement_is_lacking())
     {
         let advice =
-            "Run the spec on a newer Linux, or remove \"confine\" if its input is safe here.";
+            "Run the spec where it can be, or remove \"confine\" if its input is safe here.";
         return Err(launch_error(
             format!("\"confine\" cannot be kept: {reason}"),
             advice.into(),
@@ -185,6 +185,7 @@ fn confinement(confine: &Confine, surroundings: &Surroundings) -> Result<Confine
     Ok(Confinement {
         writable,
         ports,
+        feigns: surroundings.feigns_refused_calls,
         max_file_bytes: crate::run::session::MAX_WORKSPACE_GROWTH,
     })
 }

@@ -74,6 +74,7 @@ pub struct Surroundings {
     /// From the command line, for every process.
     pub extra_env: Vec<(String, String)>,
     pub has_job_control: bool,
+    pub feigns_refused_calls: bool,
     pub masks: Masks,
     pub placeholders: Placeholders,
     /// The workspace at the first launch, if a step will ask what has changed.
@@ -121,6 +122,7 @@ impl Surroundings {
             workspace,
             secrets: host.secrets,
             extra_env: options.env.clone(),
+            feigns_refused_calls: options.feigns_refused_calls,
             placeholders,
             first_files: None,
             ports,

@@ -105,7 +105,6 @@ impl Session {
             all_output: &(terminal.display.recently_written() + &stderr + &report_file),
             input: &String::from_utf8_lossy(terminal.sent()),
             screen_before: &terminal.display.last_change().frame,
-            is_confined: self.guard.is_for_confined(),
             left_broken: match status {
                 Some(_) => {
                     bugs::left_broken(terminal.line_discipline(), terminal.display.terminal())

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::Session;
-use crate::process::{self, Census};
+use crate::process::{self, Census, Refusal};
 use crate::results::Category;
 use crate::run::{Bug, BugKind, RunError};
 use crate::text::thousands;
@@ -21,6 +21,8 @@ pub struct Guard {
     /// Only for confined targets.
     disk: Option<Disk>,
     looked_at: Option<Instant>,
+    /// How many refusals there had been before each of the last two inputs.
+    earlier_refusals: Option<[usize; 2]>,
 }
 
 /// Bytes and files.
@@ -34,7 +36,10 @@ struct Disk {
 }
 
 fn size_of(directory: &Path) -> Amount {
-    let entries = walkdir::WalkDir::new(directory).into_iter().flatten();
+    let entries = walkdir::WalkDir::new(directory)
+        .follow_root_links(false)
+        .into_iter()
+        .flatten();
     entries.fold([0, 0], |[bytes, files], entry| {
         [
             bytes + entry.metadata().map_or(0, |metadata| metadata.len()),
@@ -58,12 +63,20 @@ impl Disk {
     }
 
     /// Asking for the free space costs little, but others use the disk too.
-    fn is_overfull(&mut self) -> bool {
+    fn is_overfull(&mut self, temporary_files: &[PathBuf]) -> bool {
         let free = crate::files::free_space(&self.workspace);
-        if free[0] >= self.measure_at[0] && free[1] >= self.measure_at[1] {
+        // Those may lie on another disk.
+        if free[0] >= self.measure_at[0]
+            && free[1] >= self.measure_at[1]
+            && temporary_files.is_empty()
+        {
             return false;
         }
-        let used = size_of(&self.workspace);
+        let sizes = temporary_files
+            .iter()
+            .chain([&self.workspace])
+            .map(|path| size_of(path));
+        let used = sizes.fold([0, 0], |sum, size| [sum[0] + size[0], sum[1] + size[1]]);
         self.measure_at =
             [0, 1].map(|at| free[at].saturating_sub(self.allowed[at].saturating_sub(used[at])));
         used[0] > self.allowed[0] || used[1] > self.allowed[1]
@@ -83,7 +96,7 @@ impl Guard {
         self.memory_mb.is_some()
     }
 
-    pub fn is_for_confined(&self) -> bool {
+    fn is_for_confined(&self) -> bool {
         self.disk.is_some()
     }
 
@@ -91,7 +104,7 @@ impl Guard {
         self.watches_memory() || self.is_for_confined()
     }
 
-    fn judge(&mut self, census: &Census) -> Option<RunError> {
+    fn judge(&mut self, census: &Census, temporary_files: &[PathBuf]) -> Option<RunError> {
         let passed = |what: String| {
             Some(RunError::new(
                 Category::ConfinementLimit,
@@ -101,7 +114,7 @@ impl Guard {
         if let Some(disk) = &mut self.disk {
             if census.processes.len() > MAX_PROCESSES {
                 return passed(format!("had more than {MAX_PROCESSES} processes"));
-            } else if disk.is_overfull() {
+            } else if disk.is_overfull(temporary_files) {
                 return passed("filled its workspace".into());
             }
         }
@@ -127,7 +140,46 @@ impl Session {
         self.guard.disk = Some(Disk::new(workspace));
     }
 
+    /// Those that a program may not get over, in their order.
+    pub fn refusals(&self) -> Vec<Refusal> {
+        let mut refusals = self.tree.supervision().refusals();
+        refusals.retain(|refusal| !refusal.is_routine);
+        refusals
+    }
+
+    /// Call before each input.
+    pub(super) fn note_refusals(&mut self) {
+        if self.guard.is_for_confined() {
+            let count = self.refusals().len();
+            self.guard.earlier_refusals = Some([
+                self.guard
+                    .earlier_refusals
+                    .map_or(count, |[_, latest]| latest),
+                count,
+            ]);
+        }
+    }
+
+    /// One that was new with one of the last two inputs, since the end that it causes may overtake the next.
+    pub fn latest_refusal(&self) -> Option<Refusal> {
+        self.refusals()
+            .into_iter()
+            .skip(
+                self.guard
+                    .earlier_refusals
+                    .map_or(0, |[earlier, _]| earlier),
+            )
+            .next_back()
+    }
+
     pub(super) fn check_guard(&mut self) -> Result<(), RunError> {
+        if self.tree.supervision().has_met_32_bits() {
+            let error = RunError::new(
+                Category::ConfinementLimit,
+                "a 32-bit program cannot be confined, and was stopped",
+            );
+            return Err(error.with_hints(["Build it for 64 bits, or remove \"confine\".".into()]));
+        }
         if !self.guard.is_on()
             || self
                 .guard
@@ -146,7 +198,10 @@ impl Session {
             .collect();
         for id in ids {
             let census = self.tree.census(id, MAX_PROCESSES + 1);
-            if let Some(error) = self.guard.judge(&census) {
+            if let Some(error) = self
+                .guard
+                .judge(&census, &self.tree.supervision().temporary_files())
+            {
                 self.tree.kill_groups(&census);
                 self.has_killed = true;
                 return Err(error);

@@ -44,6 +44,7 @@ impl Session {
         deadline: Deadline,
     ) -> Result<(), RunError> {
         self.note_history();
+        self.note_refusals();
         self.note(change);
         program_of(self.terminal_mut())?.forget_piped_stderr();
         self.terminal_mut().write(input);

@@ -15,25 +15,19 @@ fn project_with_log(script: &str) -> Project {
 }
 
 #[test]
-fn it_refuses_where_the_probe_gets_through() {
-    for (abi, through) in [
-        ("0", "create a file"),
-        ("2", "truncate a file"),
-        ("5", "signal a process"),
-    ] {
-        let project = Project::new().with_env("PLAYTESTR_INTERNAL_LANDLOCK_ABI", abi);
-        project
-            .run("explore -- cat")
-            .exits(2)
-            .says(through)
-            .says("--unconfined");
-        project
-            .run_unprivileged("explore -- cat")
-            .exits(2)
-            .says(through);
-        assert!(project.names_in(&project.temp).is_empty());
-    }
-    let oldest = Project::new().with_env("PLAYTESTR_INTERNAL_LANDLOCK_ABI", "6");
+fn it_refuses_only_where_there_is_no_landlock() {
+    let project = Project::new().with_env("PLAYTESTR_INTERNAL_LANDLOCK_ABI", "0");
+    project
+        .run("explore -- cat")
+        .exits(2)
+        .says("needs Landlock")
+        .says("--unconfined");
+    project
+        .run_unprivileged("explore -- cat")
+        .exits(2)
+        .says("needs Landlock");
+    assert!(project.names_in(&project.temp).is_empty());
+    let oldest = Project::new().with_env("PLAYTESTR_INTERNAL_LANDLOCK_ABI", "1");
     oldest.run("explore --seed 1 --time 2s -- cat").exits(0);
     oldest
         .run_unprivileged("explore --seed 1 --time 2s -- cat")
@@ -154,4 +148,65 @@ fn a_search_whose_program_no_longer_starts_is_not_green() {
         .run("report --input 1.json 2.json --evidence-root . --output both.json")
         .exits(0);
     assert_eq!(project.report("both.json")["summary"]["failed"], 2);
+}
+
+#[test]
+fn it_works_in_a_sandbox_that_refuses_sockets() {
+    let project = project_with(&menu("b) kill -SEGV $$;;"), json!({}));
+    let mut sandbox = project.program(target(&[])[0].as_str().unwrap());
+    sandbox.arg(format!(
+        "sandbox:exec {BINARY} {UNTIL_FOUND} --extends base.json"
+    ));
+    Run::from(sandbox.output().unwrap())
+        .exits(1)
+        .says("FOUND crash");
+}
+
+#[test]
+fn inside_a_confined_spec_it_says_why_it_cannot_work() {
+    let steps = json!([{"expect": "run playtestr outside it"}, {"exit": 2}]);
+    let fields = json!({"confine": true, "width": 400, "workspace": {"temp": "temporary"}});
+    passes(with(
+        v5(json!([BINARY, "explore", "--", "cat"]), steps),
+        fields,
+    ));
+}
+
+fn writing_outside(cases: &str) -> Project {
+    project_with(
+        &menu(&cases.replace("WRITE", "(echo x >$OUT/log) 2>/dev/null")),
+        json!({"env": {"OUT": "${spec_dir}"}}),
+    )
+}
+
+#[test]
+fn an_ending_that_a_refusal_has_caused_is_listed_and_no_finding() {
+    let project = writing_outside(
+        "a) echo Apples today;; 1) echo Other things;; b) WRITE || kill -ABRT $$;;",
+    );
+    let run = project
+        .run("explore --seed 1 --time 3s --extends base.json")
+        .exits(0);
+    run.says("REFUSED to write to")
+        .says("b<Enter>  (")
+        .says("\"confine\": {\"write\"")
+        .says("findings=0 unconfirmed=0");
+    assert!(project.names_in("artifacts/explore").is_empty());
+}
+
+#[test]
+fn a_refusal_that_is_shrugged_off_excuses_nothing() {
+    writing_outside("b) WRITE; kill -ABRT $$;;")
+        .run(&format!("{UNTIL_FOUND} --extends base.json"))
+        .exits(1)
+        .says("FOUND crash");
+}
+
+#[test]
+fn a_search_that_confinement_keeps_from_getting_anywhere_is_not_green() {
+    let run = writing_outside("*) WRITE || exit 1;;")
+        .run("explore --seed 1 --time 2s --extends base.json");
+    run.exits(2)
+        .says("REFUSED to write to")
+        .says("kept the program from getting anywhere");
 }
