@@ -37,6 +37,7 @@ pub struct DemoJob {
 
 fn perform_slowly(live: &mut Live) -> Result<(), RunError> {
     live.extend_run(EXTRA_RUN_TIME);
+    live.keep_real_time();
     let spec = live.spec();
     let mut pause = READING_TIME;
     for step in &spec.steps {

@@ -5,6 +5,10 @@
 mod attention;
 #[path = "linux_calls.rs"]
 mod calls;
+#[path = "linux_rest.rs"]
+mod rest;
+#[path = "linux_sources.rs"]
+mod sources;
 #[path = "linux_threads.rs"]
 mod threads;
 
@@ -20,6 +24,7 @@ use rustix::process::{Pid, getpid};
 
 use super::{Usage, Watch};
 pub use attention::{attention, awaits_new_child, exact_cpu_time, has_sleeping_main_thread};
+pub use rest::RestWatch;
 use threads::{
     Doing, TICK, Thread, children, ids_in, numbered_entries, scheduled, stat, threads_below,
 };

@@ -38,6 +38,7 @@ fn attention_to_descriptors(call: &Call, process: Pid, terminal: &Path) -> Atten
     let opened: Vec<_> = call
         .descriptors(process)
         .into_iter()
+        .flatten()
         .map(|descriptor| opened_as(process, descriptor))
         .collect();
     if opened

@@ -40,6 +40,29 @@ pub enum Timeout {
 pub struct Call {
     pub awaited: Awaited,
     pub timeout: Timeout,
+    /// It reads from its descriptor, and does not only wait for it.
+    pub is_read: bool,
+}
+
+const READS: [libc::c_long; 6] = [
+    libc::SYS_read,
+    libc::SYS_readv,
+    libc::SYS_recvfrom,
+    libc::SYS_recvmsg,
+    libc::SYS_accept,
+    libc::SYS_accept4,
+];
+
+pub fn descriptors_in_set(process: Pid, set: i32) -> Option<Vec<i32>> {
+    let entries = fs::read_to_string(format!("/proc/{process}/fdinfo/{set}")).ok()?;
+    let descriptor = |line: &str| {
+        line.strip_prefix("tfd:")?
+            .split_whitespace()
+            .next()?
+            .parse()
+            .ok()
+    };
+    Some(entries.lines().filter_map(descriptor).collect())
 }
 
 /// The arguments of a call, with the memory that they point into.
@@ -147,12 +170,7 @@ impl Arguments {
     fn read_as(&self, number: libc::c_long) -> Option<(Awaited, Timeout)> {
         let epoll = Awaited::Epoll(self.descriptor());
         Some(match number {
-            libc::SYS_read
-            | libc::SYS_readv
-            | libc::SYS_recvfrom
-            | libc::SYS_recvmsg
-            | libc::SYS_accept
-            | libc::SYS_accept4 => (
+            _ if READS.contains(&number) => (
                 Awaited::Descriptors(vec![self.descriptor()]),
                 Timeout::Never,
             ),
@@ -207,26 +225,19 @@ impl Call {
             _ => None,
         };
         let (awaited, timeout) = read.unwrap_or((Awaited::Unknown, Timeout::Never));
-        Some(Self { awaited, timeout })
+        Some(Self {
+            awaited,
+            timeout,
+            is_read: number.is_some_and(|number| READS.contains(&number)),
+        })
     }
 
     /// Those that it waits on.
-    pub fn descriptors(&self, process: Pid) -> Vec<i32> {
+    pub fn descriptors(&self, process: Pid) -> Option<Vec<i32>> {
         match &self.awaited {
-            Awaited::Descriptors(descriptors) => descriptors.clone(),
-            Awaited::Epoll(set) => {
-                let entries =
-                    fs::read_to_string(format!("/proc/{process}/fdinfo/{set}")).unwrap_or_default();
-                let descriptor = |line: &str| {
-                    line.strip_prefix("tfd:")?
-                        .split_whitespace()
-                        .next()?
-                        .parse()
-                        .ok()
-                };
-                entries.lines().filter_map(descriptor).collect()
-            }
-            _ => Vec::new(),
+            Awaited::Descriptors(descriptors) => Some(descriptors.clone()),
+            Awaited::Epoll(set) => descriptors_in_set(process, *set),
+            _ => None,
         }
     }
 

@@ -54,6 +54,18 @@ pub struct Stat {
     pub children_page_faults: u64,
     pub ignores_ended_children: bool,
     pub resident_pages: u64,
+    /// The device of its controlling terminal.
+    pub terminal: u64,
+    /// Since the system's start.
+    pub started_at_tick: u64,
+    caught_or_blocked_signals: u64,
+}
+
+impl Stat {
+    /// A signal that is blocked can be read from a descriptor.
+    pub fn handles(&self, signal: i32) -> bool {
+        self.caught_or_blocked_signals & (1 << (signal - 1)) != 0
+    }
 }
 
 fn read_small<'a>(path: &str, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
@@ -128,7 +140,7 @@ pub fn stat(process: Pid, thread: Pid) -> Option<Stat> {
     let mut words = std::str::from_utf8(after_name)
         .ok()?
         .split_ascii_whitespace();
-    let fields: [&str; 31] = std::array::from_fn(|_| words.next().unwrap_or_default());
+    let fields: [&str; 32] = std::array::from_fn(|_| words.next().unwrap_or_default());
     // By its number in proc(5), where the state is the third.
     let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
     Some(Stat {
@@ -140,6 +152,9 @@ pub fn stat(process: Pid, thread: Pid) -> Option<Stat> {
         children_cpu_ticks: field(16)? + field(17)?,
         threads: field(20)? as usize,
         resident_pages: field(24).unwrap_or(0),
+        terminal: field(7).unwrap_or(0),
+        started_at_tick: field(22).unwrap_or(0),
+        caught_or_blocked_signals: field(32).unwrap_or(u64::MAX) | field(34).unwrap_or(u64::MAX),
         ignores_ended_children: field(33)
             .is_some_and(|ignored| ignored & (1 << (libc::SIGCHLD - 1)) != 0),
     })

@@ -329,3 +329,18 @@ impl Descendants {
         usage
     }
 }
+
+/// The system does not show what a thread waits for.
+#[derive(Default)]
+pub struct RestWatch {}
+
+impl RestWatch {
+    pub fn time_at_rest(
+        &mut self,
+        _terminals: &[&std::path::Path],
+        _supervision: &super::Supervision,
+        _least: Duration,
+    ) -> Option<Duration> {
+        None
+    }
+}

@@ -39,6 +39,7 @@ pub struct Tree {
     started: Vec<Started>,
     has_children: bool,
     supervision: Supervision,
+    rest: os::RestWatch,
 }
 
 /// `None` for a process that has only stopped.
@@ -80,6 +81,12 @@ impl Tree {
     pub fn start_helper(&mut self, launch: &Launch, redirects: Redirects) -> io::Result<ProcessId> {
         let pid = unix_spawn::start(launch, None, redirects, None, &mut self.supervision)?;
         Ok(self.add(pid))
+    }
+
+    /// For how long no process can act unless one of the `terminals` gets input. `None` in any doubt.
+    pub fn time_at_rest(&mut self, terminals: &[&Pty], least: Duration) -> Option<Duration> {
+        let paths: Vec<_> = terminals.iter().map(|terminal| terminal.path()).collect();
+        self.rest.time_at_rest(&paths, &self.supervision, least)
     }
 
     pub fn supervision(&self) -> &Supervision {

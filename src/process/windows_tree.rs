@@ -237,6 +237,10 @@ impl Tree {
         super::Attention::OnTerminal
     }
 
+    pub fn time_at_rest(&mut self, _terminals: &[&Pty], _least: Duration) -> Option<Duration> {
+        None
+    }
+
     pub fn supervision(&self) -> &super::Supervision {
         &super::Supervision {}
     }

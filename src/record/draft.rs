@@ -33,6 +33,8 @@ pub struct Draft<'a> {
     /// If the program was given secrets: its effects with others in their place, as far as they are known.
     pub with_other_secrets: Option<Vec<Effect>>,
     pub key_delay_ms: u64,
+    /// Written out, if the program needs its windows in full.
+    pub settle_ms: Option<u64>,
     pub schema: Option<String>,
     /// Steps of `--from` that did not hold in a replay.
     pub left_out: Vec<String>,
@@ -79,6 +81,7 @@ impl<'a> Draft<'a> {
             styled: Vec::new(),
             with_other_secrets: recording.secrets().next().map(|_| Vec::new()),
             key_delay_ms: 0,
+            settle_ms: None,
             left_out: Vec::new(),
             schema: None,
             given: given.unwrap_or_default(),
@@ -197,7 +200,7 @@ impl<'a> Draft<'a> {
     /// Back to the steps as they were recorded, with no masks.
     pub fn start_over(&mut self) {
         self.masking = Masking::default();
-        self.key_delay_ms = 0;
+        (self.key_delay_ms, self.settle_ms) = (0, None);
         self.items = steps::items(self.recording, &self.present);
         self.check_more_than_text(&[]);
     }
@@ -292,6 +295,7 @@ impl<'a> Draft<'a> {
         NewSpec {
             first_steps: self.given.iter().map(|step| step.json.clone()).collect(),
             schema: self.schema.clone(),
+            settle_ms: self.settle_ms,
             key_delay_ms: (self.key_delay_ms > 0).then_some(self.key_delay_ms),
             run_timeout_ms: RUN_TIMEOUT.raised_for(total_ms),
             max_output_bytes: OUTPUT.raised_for(TIME_MARGIN * self.recording.ending.output_bytes),

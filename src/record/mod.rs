@@ -257,6 +257,9 @@ fn list_what_to_review(draft: &Draft, stdout: &mut Stdout) {
             "  Left out, since it did not hold in a replay: {step}"
         ));
     }
+    if draft.settle_ms.is_some() {
+        stdout.line("  The program times the gap between keys, so the spec has \"settle_ms\".");
+    }
     if draft.key_delay_ms > 0 {
         stdout
             .line("  The program took quick typing differently, so the spec has \"key_delay_ms\".");

@@ -10,7 +10,7 @@ use crate::run::waits::Waited;
 use crate::run::{Live, RunError};
 use crate::screen;
 use crate::spec::{Search, Step};
-use crate::terminal::Frame;
+use crate::terminal::{Frame, KeyCode};
 use crate::text::quote;
 
 const FIRST_SCREEN_WAIT: Duration = Duration::from_secs(5);
@@ -158,6 +158,13 @@ impl<'a> Player<'a> {
                 Category::InvalidSpec,
                 format!("cannot send {written}: {obstacle}"),
             ));
+        }
+        // Many programs take an Enter that comes right after text for part of a paste.
+        if *input == Input::key(KeyCode::Enter) && self.transcript.ends_in_text() {
+            self.live.pause(
+                (self.transcript.acted_at() + self.live.spec().header.settle)
+                    .since(self.live.now()),
+            )?;
         }
         self.transcript
             .deliver(input, self.live)

@@ -255,19 +255,22 @@ impl Replayer<'_, '_> {
 
     /// Keeps the shortest delay with which a replay gets past the step at which it fails without one.
     fn find_key_delay(&mut self, failed_at: usize) -> Result<bool, DraftError> {
-        let mut gets_past = |delay_ms| {
-            self.draft.key_delay_ms = delay_ms;
+        let window_ms = self.draft.select().spec?.header.settle.as_millis() as u64;
+        let mut gets_past = |delay_ms, settle_ms| {
+            (self.draft.key_delay_ms, self.draft.settle_ms) = (delay_ms, settle_ms);
             Ok::<_, DraftError>(
                 self.run(&UpdateMode::All, 1)?
                     .iter()
                     .all(|run| progress(run) > failed_at),
             )
         };
-        if failed_at < 2 || gets_past(0)? {
+        if failed_at < 2 || gets_past(0, None)? {
             return Ok(false);
+        } else if gets_past(0, Some(window_ms))? {
+            return Ok(true);
         }
         for delay_ms in crate::spec::NewSpec::KEY_DELAYS_MS {
-            if gets_past(delay_ms)? {
+            if gets_past(delay_ms, None)? {
                 return Ok(true);
             }
         }

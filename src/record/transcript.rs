@@ -95,6 +95,12 @@ impl Transcript {
         self.arrival.as_ref()
     }
 
+    pub fn ends_in_text(&self) -> bool {
+        self.events
+            .last()
+            .is_some_and(|last| matches!(last.input, Input::Text(_) | Input::Paste(_)))
+    }
+
     /// The latest input, or the start.
     pub fn acted_at(&self) -> Moment {
         self.acted_at

@@ -65,6 +65,8 @@ pub struct Header {
     pub run_timeout: Duration,
     pub startup_timeout: Option<Duration>,
     pub settle: Duration,
+    /// Then no window ends early.
+    pub is_settle_written: bool,
     pub max_output_bytes: u64,
     pub systems: Option<Vec<String>>,
     pub masks: Vec<Mask>,

@@ -4,8 +4,6 @@ use serde_json::json;
 
 use crate::harness::{BINARY, Project, earlier_binary, medians, this_program};
 
-const SETTLE_WINDOW_MS: f64 = 150.0;
-
 /// The program's own answer is counted too.
 pub fn session() {
     let project = Project::new(0, &[], json!({}));
@@ -16,10 +14,7 @@ pub fn session() {
     let call = |flags: &str| project.playtestr(0, &format!("try --session bench{flags}"));
     let [look, key] = medians(31, [&|| call(""), &|| call(" --keys j")]);
     call(" --close");
-    println!(
-        "  a look: {look:.1} ms; a key: {:.1} ms beyond the settle window",
-        key - SETTLE_WINDOW_MS
-    );
+    println!("  a look: {look:.1} ms; a key: {key:.1} ms");
 }
 
 /// Runs `work` with this binary and with any earlier one.

@@ -35,8 +35,8 @@ pub fn medians<const N: usize>(rounds: usize, contenders: [&dyn Fn(); N]) -> [f6
 }
 
 /// In a process of its own, since the system keeps one peak for all children.
-pub fn print_usage_of(arguments: impl Iterator<Item = String>) -> std::io::Result<()> {
-    let status = Command::new(BINARY)
+pub fn print_usage_of(mut arguments: impl Iterator<Item = String>) -> std::io::Result<()> {
+    let status = Command::new(arguments.next().unwrap_or_default())
         .args(arguments)
         .stdout(Stdio::null())
         .status()?;
@@ -119,8 +119,12 @@ impl Project {
     }
 
     pub fn usage_of(&self, code: i32, arguments: &str) -> [f64; 2] {
+        self.usage_with(BINARY, code, arguments)
+    }
+
+    pub fn usage_with(&self, binary: &str, code: i32, arguments: &str) -> [f64; 2] {
         let output = Command::new(this_program())
-            .arg("usage")
+            .args(["usage", binary])
             .args(arguments.split(' '))
             .current_dir(&self.0)
             .output()

@@ -15,6 +15,8 @@ mod linux;
 mod peers;
 #[cfg(unix)]
 mod recipes;
+#[cfg(unix)]
+mod resting;
 #[path = "../program/script.rs"]
 mod script;
 #[cfg(windows)]

@@ -19,10 +19,11 @@ const MENU: Flow = Flow {
 };
 
 pub fn run(wanted: &[String]) {
-    let workloads: [(&str, fn()); 15] = [
+    let workloads: [(&str, fn()); 16] = [
         ("menu", menu),
         ("flood", flood),
         ("snapshot", snapshot),
+        ("resting", crate::resting::run),
         ("idle", idle),
         ("suite", suite),
         ("fixture", fixture),

@@ -56,6 +56,8 @@ mod recorder;
 #[cfg(unix)] // The recorded programs are for Unix.
 mod recordings;
 mod refusals;
+#[cfg(target_os = "linux")] // Only Linux shows what a program waits for.
+mod rest;
 #[cfg(unix)] // They need `sh`.
 mod review;
 mod saved_reports;
@@ -86,6 +88,8 @@ mod trying;
 mod typed_secrets;
 #[cfg(target_os = "linux")] // They run `explore`.
 mod users_files;
+#[cfg(target_os = "linux")]
+mod waking_cases;
 #[cfg(unix)] // The terminal's own echo, `stty` and SIGWINCH.
 mod warnings;
 #[cfg(unix)] // Job control, `stty`, and bytes that ConPTY would rewrite.

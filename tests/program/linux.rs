@@ -2,6 +2,8 @@
 
 #[path = "own_things.rs"]
 mod own_things;
+#[path = "waking.rs"]
+mod waking;
 
 use std::io::{self, Write};
 use std::net::{TcpStream, UdpSocket};
@@ -38,6 +40,12 @@ pub fn carry_out(name: &str, value: &str) -> Option<io::Result<()>> {
         "become-sh" => Err(std::os::unix::process::CommandExt::exec(
             Command::new("sh").args(["-c", value]),
         )),
+        "wake" => value.split_once(',').map_or(Ok(()), |(way, delay)| {
+            waking::wake(
+                way,
+                std::time::Duration::from_millis(delay.parse().unwrap_or(0)),
+            )
+        }),
         "fsync" => sync_for_ever(),
         "undumpable" => {
             rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)

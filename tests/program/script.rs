@@ -22,6 +22,16 @@ pub fn run(instructions: impl Iterator<Item = String>) -> io::Result<()> {
                 io::stdin().read_line(&mut line)?;
             }
             "key" => _ = io::stdin().read(&mut [0; 64])?,
+            // It needs no timer to see how soon the next key comes.
+            "paste-guard" => {
+                let started = std::time::Instant::now();
+                _ = io::stdin().read(&mut [0; 64])?;
+                say(if started.elapsed() < Duration::from_millis(40) {
+                    " pasted"
+                } else {
+                    " submitted"
+                })?;
+            }
             "raw" => crossterm::terminal::enable_raw_mode()?,
             "cooked" => crossterm::terminal::disable_raw_mode()?,
             "sleep" => std::thread::sleep(Duration::from_millis(number()?)),

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use crate::load_cases::LoadCase;
 use crate::scratch::Scratch;
 use crate::trap_cases::Trap;
+use crate::waking_cases::{self, INSIDE_WAYS, WakingCase};
 
 const PROGRAMS: [&str; 5] = ["vim", "less", "nano", "dialog", "fzf"];
 const TEST_TARGET: &str = "test-target";
@@ -40,6 +41,16 @@ impl Case {
             weight,
         }
     }
+}
+
+fn of_waking_case(waking: WakingCase) -> Case {
+    let mut case = Case {
+        weight: 2,
+        ..Case::new(&waking.name, &waking.spec, waking.result)
+    };
+    case.files
+        .insert("snapshots/a.txt".into(), waking_cases::BASELINE.into());
+    case
 }
 
 fn on(terminal: Option<&str>, mut spec: Value) -> Value {
@@ -238,7 +249,14 @@ pub fn all(only_version_3: bool) -> Vec<Case> {
         cases.extend(terminal.into_iter().flat_map(with_other_processes));
     }
     if !only_version_3 {
-        cases.extend(crate::version5::cases());
+        cases.extend(crate::several_programs::cases());
+        let program = crate::load::program();
+        cases.extend(
+            INSIDE_WAYS
+                .iter()
+                .flat_map(|way| waking_cases::cases(way, &program))
+                .map(of_waking_case),
+        );
     }
     cases
 }

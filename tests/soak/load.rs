@@ -8,12 +8,17 @@ use crate::scratch::Scratch;
 
 const BATCH: usize = 1_000;
 
-pub fn cases() -> Vec<LoadCase> {
+pub fn program() -> String {
     // `cargo build --example test-target` puts it beside this test's directory.
-    let program = std::env::current_exe()
+    std::env::current_exe()
         .unwrap()
-        .with_file_name("../examples/test-target");
-    LoadCase::all(&program.display().to_string())
+        .with_file_name("../examples/test-target")
+        .display()
+        .to_string()
+}
+
+pub fn cases() -> Vec<LoadCase> {
+    LoadCase::all(&program())
 }
 
 /// Gives the number of faults.

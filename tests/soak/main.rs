@@ -18,6 +18,8 @@ mod scratch;
 #[cfg(target_os = "linux")]
 mod sessions;
 #[cfg(target_os = "linux")]
+mod several_programs;
+#[cfg(target_os = "linux")]
 mod signals;
 #[cfg(target_os = "linux")]
 #[path = "../blackbox/trap_cases.rs"]
@@ -25,7 +27,8 @@ mod trap_cases;
 #[cfg(target_os = "linux")]
 mod verdicts;
 #[cfg(target_os = "linux")]
-mod version5;
+#[path = "../blackbox/waking_cases.rs"]
+mod waking_cases;
 
 #[derive(clap::Parser)]
 struct Options {

@@ -196,7 +196,7 @@ fn help_pages_are_read_in_their_usual_forms() {
         "j ArrowDown gg Ctrl+S xx"
     );
     assert_eq!(
-        keys_on("     a: add one\n <c-r>: read again\n  M-x: run it"),
+        keys_on("     a: add one\n <c-r>: read again\n   M-x: run it"),
         "a Ctrl+R Alt+x"
     );
     assert_eq!(

@@ -80,6 +80,7 @@ fn calls() -> Result<Calls, BackendError> {
     let always = (0..CALLS)
         .filter(is_decided)
         .chain(ALWAYS_REFUSED.map(|(call, _)| call))
+        .chain(super::timers::CALLS)
         .chain([SYS_connect, SYS_bind, SYS_sendmsg, SYS_sendmmsg]);
     let mut calls = Calls(always.map(|call| (call, Vec::new())).collect());
 

@@ -13,6 +13,7 @@ mod requests;
 mod sockets;
 mod supervisor;
 mod temporary;
+mod timers;
 
 use std::ffi::OsString;
 use std::io;

@@ -65,7 +65,7 @@ fn number_in_status(process: i32, name: &str) -> Option<i32> {
 }
 
 /// Commands and services are below this process too, but have no filter of ours.
-fn has_filter(process: i32) -> bool {
+pub fn has_filter(process: i32) -> bool {
     static OF_WORKER: LazyLock<Option<i32>> =
         LazyLock::new(|| number_in_status(getpid().as_raw_pid(), "Seccomp_filters"));
     number_in_status(process, "Seccomp_filters") > *OF_WORKER

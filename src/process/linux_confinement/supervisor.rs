@@ -13,7 +13,7 @@ use rustix::thread::CapabilitySet;
 use super::caller::Caller;
 use super::requests::{self, Request};
 use super::temporary::Temporary;
-use super::{filter, ipc, processes};
+use super::{filter, ipc, processes, timers};
 use crate::process::{Confinement, Refusal};
 
 const MAX_REFUSALS: usize = 200;
@@ -84,6 +84,7 @@ impl Answer {
 pub struct Ledger {
     pub temporary: Temporary,
     objects: ipc::Objects,
+    timers: timers::Timers,
     /// Each once, in their order.
     refusals: Vec<Refusal>,
 }
@@ -125,6 +126,9 @@ impl Decision<'_> {
             self.on_file(request, at)
         } else if let Some((verb, subject)) = processes::subject_of(call, arguments) {
             self.on_process(verb, subject)
+        } else if timers::CALLS.contains(&call) {
+            self.ledger.timers.note(self.caller, call, arguments);
+            Answer::GoOn
         } else if ipc::CALLS.contains(&call) {
             self.ledger.objects.decide(call, arguments).never_feigned()
         } else if let Some((_, what)) = filter::ALWAYS_REFUSED
@@ -319,6 +323,14 @@ impl Supervision {
             .any(|listener| listener.revents().contains(PollFlags::IN));
         (!has_waiting_call && self.shared.taken.load(Ordering::SeqCst) == answered)
             .then_some(answered)
+    }
+
+    pub fn sees_timers_of(&self, process: rustix::process::Pid) -> bool {
+        !self.listeners.is_empty() && processes::has_filter(process.as_raw_pid())
+    }
+
+    pub fn time_to_next_timer(&self, now: std::time::Instant) -> std::time::Duration {
+        self.shared.ledger().timers.time_to_next(now)
     }
 
     pub fn refusals(&self) -> Vec<Refusal> {

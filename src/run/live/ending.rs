@@ -56,7 +56,7 @@ impl Live {
         {
             self.session.wait_for_moment(window.at)?;
         }
-        self.session.wait(|session, now| {
+        self.session.wait_for_program(None, |session, now| {
             let holds = session
                 .terminals()
                 .iter()

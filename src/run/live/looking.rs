@@ -158,7 +158,12 @@ impl Live {
     }
 
     pub fn now(&self) -> Moment {
-        self.session.now()
+        self.session.real_now()
+    }
+
+    /// No wait ends early from now on.
+    pub fn keep_real_time(&mut self) {
+        self.session.keep_real_time();
     }
 
     /// The latest input, resize or change of the screen's text.
@@ -211,19 +216,24 @@ impl Live {
         limit: Duration,
     ) -> Result<Waited, RunError> {
         let deadline = self.session.deadline_in(limit);
-        self.session.wait(|session, now| {
-            let discipline = session.terminal().line_discipline();
-            let holds = discipline.is_none_or(|discipline| {
-                discipline.contains(LineDiscipline::LINE_MODE) == is_wanted
-            });
-            deadline
-                .observe(Condition {
+        self.session
+            .wait_for_program(Some(deadline.at), |session, now| {
+                let discipline = session.terminal().line_discipline();
+                let holds = discipline.is_none_or(|discipline| {
+                    discipline.contains(LineDiscipline::LINE_MODE) == is_wanted
+                });
+                // No event says that a mode has changed.
+                let next = deadline.observe(Condition {
                     now,
                     holds,
                     is_final: session.exit_status().is_some(),
-                })
-                .within(MODE_LOOK)
-        })
+                });
+                if session.is_at_rest() {
+                    next
+                } else {
+                    next.within(session.pause_for_rest(deadline.at).min(MODE_LOOK))
+                }
+            })
     }
 
     pub fn kill_programs(&mut self) {

@@ -20,7 +20,8 @@ impl Session {
     /// Waits until the target is ready for input, has had its chance to be, or has exited.
     pub fn pace(&mut self, deadline: Deadline) -> Result<(), RunError> {
         self.wait(|session, now| {
-            session.terminals[session.chosen].pace(&session.tree, now, deadline.at)
+            let is_at_rest = session.is_at_rest();
+            session.terminals[session.chosen].pace(&session.tree, is_at_rest, now, deadline.at)
         })
     }
 

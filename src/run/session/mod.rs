@@ -5,6 +5,7 @@ mod endings;
 mod guard;
 mod input;
 mod limits;
+mod rest;
 mod stop;
 mod survival;
 mod terminals;
@@ -44,6 +45,7 @@ pub struct Session {
     clock: Clock,
     /// Everything that was written before this moment has been read.
     seen_until: Moment,
+    shortcut: rest::Shortcut,
     limits: Limits,
     /// For the end of the run, however that is extended.
     latest_end: Option<Instant>,
@@ -80,6 +82,7 @@ impl Session {
             helpers: Vec::new(),
             clock: Clock::new(Instant::now()),
             seen_until: Moment::START,
+            shortcut: rest::Shortcut::new(rest::Shortened::in_spec(&spec.header)),
             limits: Limits {
                 max_output_bytes: spec.header.max_output_bytes,
                 run_deadline,
@@ -112,6 +115,7 @@ impl Session {
     ) -> io::Result<()> {
         self.helpers.push(start(&mut self.tree)?);
         self.clock.expect_activity();
+        self.shortcut.note_change();
         Ok(())
     }
 
@@ -127,7 +131,12 @@ impl Session {
         self.tree.exit_status(helper.id).map(ExitStatus::code)
     }
 
+    /// With the waits that have ended early since the latest change.
     pub fn now(&self) -> Moment {
+        self.real_now().max(self.shortcut.passed_until)
+    }
+
+    pub fn real_now(&self) -> Moment {
         self.clock.read(Instant::now())
     }
 
@@ -252,9 +261,27 @@ impl Session {
     pub fn wait_until(
         &mut self,
         deadline: Deadline,
+        holds: impl FnMut(&Self) -> bool,
+    ) -> Result<Waited, RunError> {
+        self.watch_until(Some(deadline.at), deadline, holds)
+    }
+
+    /// The same for a settle window.
+    pub fn watch_window(
+        &mut self,
+        window: Deadline,
+        holds: impl FnMut(&Self) -> bool,
+    ) -> Result<Waited, RunError> {
+        self.watch_until(None, window, holds)
+    }
+
+    fn watch_until(
+        &mut self,
+        timeout: Option<Moment>,
+        deadline: Deadline,
         mut holds: impl FnMut(&Self) -> bool,
     ) -> Result<Waited, RunError> {
-        self.wait(|session, now| {
+        self.wait_for_program(timeout, |session, now| {
             deadline.observe(Condition {
                 now,
                 holds: holds(session),
@@ -263,6 +290,7 @@ impl Session {
         })
     }
 
+    /// In real time.
     pub fn wait_for_moment(&mut self, moment: Moment) -> Result<(), RunError> {
         self.wait(|_, now| {
             if now >= moment {
@@ -282,7 +310,7 @@ impl Session {
         is_enough: impl Fn(&Self) -> bool,
     ) -> Result<bool, RunError> {
         let mut settle = Settle::new(window, self.display().active_at(), deadline.at);
-        let settled = self.wait(|session, now| {
+        let settled = self.wait_for_program(None, |session, now| {
             settle.observe(Reading {
                 now,
                 value: read(session),
@@ -321,6 +349,7 @@ impl Session {
         for terminal in &mut self.terminals {
             if terminal.exchange(&self.tree, self.limits, self.seen_until) {
                 self.clock.expect_activity();
+                self.shortcut.note_output();
             }
             let now = self.clock.read(Instant::now());
             terminal.refresh(&mut self.tree, self.limits, self.seen_until, now);

@@ -29,10 +29,11 @@ impl Session {
                 .any(|program| session.tree.target_has_processes(program.id))
         };
         self.tree.release_terminals();
+        self.shortcut.note_change();
         if self.interrupt_programs() {
             let grace = self.allow(INTERRUPT_GRACE, LONGEST_GRACE_WHEN_CANCELLED);
-            while self.is_still_waiting(&grace) && has_any(self) {
-                self.wait_for_an_end(&grace);
+            while self.is_still_waiting(&grace) && has_any(self) && self.may_end_within(&grace) {
+    self.wait_for_an_end(&grace);
             }
         }
         let confirmation = self.allow(KILL_CONFIRMATION, LONGEST_GRACE_WHEN_CANCELLED);
@@ -57,9 +58,10 @@ impl Session {
             ..Cleanup::default()
         };
         self.tree.release_terminals();
+        self.shortcut.note_change();
         if self.tree.has_processes() && self.interrupt() {
             let grace = self.allow(INTERRUPT_GRACE, LONGEST_GRACE_WHEN_CANCELLED);
-            while self.is_still_waiting(&grace) {
+            while self.is_still_waiting(&grace) && self.may_end_within(&grace) {
                 self.wait_for_an_end(&grace);
             }
         }
@@ -111,7 +113,7 @@ impl Session {
 
     fn allow(&self, length: Duration, longest_when_cancelled: Duration) -> Allowance {
         Allowance {
-            until: self.now() + length,
+            until: self.real_now() + length,
             started: Instant::now(),
             longest_when_cancelled,
         }
@@ -127,6 +129,11 @@ impl Session {
         self.tree.has_processes()
             && self.seen_until < allowance.until
             && allowance.started.elapsed() < longest
+    }
+
+    /// False if the programs have taken the interrupt, and only wait for more input.
+    fn may_end_within(&mut self, grace: &Allowance) -> bool {
+        !self.rests_until(grace.until)
     }
 
     fn wait_for_an_end(&mut self, allowance: &Allowance) {

@@ -6,7 +6,7 @@ use super::Session;
 use super::endings::MAX_COUNTED_PROCESSES;
 use crate::process::{Attention, LineDiscipline};
 use crate::run::bugs;
-use crate::run::waits::{Next, Pulse, Verdict, Vigil};
+use crate::run::waits::{Deadline, Next, Pulse, Verdict, Vigil};
 use crate::run::{Bug, RunError};
 use crate::terminal::Size;
 
@@ -150,6 +150,7 @@ impl Session {
 
     /// Gives the target something to read, and something to draw. True if it can be seen whether it reads that.
     fn nudge(&mut self) -> bool {
+        self.shortcut.note_change();
         let size = self.frame().size;
         self.tell_size(Size {
             height: size.height + 1,
@@ -163,6 +164,7 @@ impl Session {
     }
 
     fn tell_size(&mut self, size: Size) {
+        self.shortcut.note_output();
         if let Some(program) = &mut self.terminal_mut().program {
             let _ = program.pty.resize(size);
         }
@@ -171,7 +173,7 @@ impl Session {
     /// Far quicker than [`Self::require_survival`], and never sends anything. A sleeping target shows only once it has
     /// left input unread.
     pub fn await_rest(&mut self, limit: Duration) -> Result<Rest, RunError> {
-        let deadline = self.deadline_in(limit);
+        let deadline = Deadline::new(self.real_now(), limit);
         loop {
             self.pace(deadline)?;
             let terminal = self.terminal();
@@ -185,8 +187,8 @@ impl Session {
             let has_unread_input = terminal.has_unread_input();
             let has_drawn =
                 terminal.display.output_bytes() > terminal.display.last_input().output_bytes;
-            let is_late = self.now() >= deadline.at;
-            let is_drawing = self.now().since(terminal.display.active_at()) < limit / 2;
+            let is_late = self.real_now() >= deadline.at;
+            let is_drawing = self.real_now().since(terminal.display.active_at()) < limit / 2;
             if !has_unread_input && (has_drawn || !terminal.has_ever_rested()) {
                 return Ok(Rest::Listens);
             } else if (is_late && is_drawing)
@@ -214,7 +216,12 @@ impl Session {
 
     /// The target must listen and do little else for a whole `window`, since a crash may be on its way.
     pub fn require_survival(&mut self, window: Duration, hang: Duration) -> Result<(), RunError> {
-        let mut vigil = Vigil::new(self.now(), window, hang);
+        // What an earlier wait has left out is part of this one, unless that ends early too.
+        let mut vigil = Vigil::new(
+            self.real_now(),
+            window + self.now().since(self.real_now()),
+            hang,
+        );
         let (mut has_nudged, mut knocked_at) = (false, None);
         let verdict = self.wait(|session, now| {
             if session.has_ended() {
@@ -234,7 +241,16 @@ impl Session {
                 vigil.note_nudge(now, session.nudge());
                 pulse = session.close_pulse(&mut knocked_at);
             }
-            vigil.observe(now, pulse)
+            let window_end = now.max(session.shortcut.passed_until) + window;
+            match vigil.observe(now, pulse) {
+                Next::WakeAt(_) if pulse.is_only_listening() && session.skip_window(window_end) => {
+                    Next::Done(Verdict::Survived)
+                }
+                next @ Next::WakeAt(_) if pulse.is_only_listening() => {
+                    next.within(session.pause_for_rest(window_end))
+                }
+                next => next,
+            }
         })?;
         if has_nudged {
             self.tell_size(self.frame().size);

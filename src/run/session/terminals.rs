@@ -102,6 +102,7 @@ impl Session {
     /// Call just before the change is made. It counts for every terminal.
     pub fn note(&mut self, change: Change) {
         self.clock.expect_activity();
+        self.shortcut.note_change();
         let now = self.now();
         for (index, terminal) in self.terminals.iter_mut().enumerate() {
             let own_change = match change {

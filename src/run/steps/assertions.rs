@@ -13,6 +13,7 @@ use crate::screen;
 use crate::screen::covering::is_only_erased;
 use crate::spec::{Area, Exit, Matcher, Search, Snapshot};
 
+const CODE_OF_AN_ALARM: u32 = 128 + 14;
 const LAST_OUTPUT_LOOK: Duration = Duration::from_millis(10);
 
 impl Attempt<'_> {
@@ -43,13 +44,18 @@ impl Attempt<'_> {
     /// Waits until it has held for one settle window.
     fn await_lasting(&mut self, holds: impl Fn(&Session) -> bool) -> Result<Waited, RunError> {
         let mut lasting = Lasting::new(self.settle_window(), self.deadline);
-        self.session.wait(|session, now| {
-            lasting.observe(Condition {
-                now,
-                holds: holds(session),
-                is_final: session.has_ended(),
+        let timeout = self
+            .deadline
+            .at
+            .max(self.session.now() + self.settle_window() * 2);
+        self.session
+            .wait_for_program(Some(timeout), |session, now| {
+                lasting.observe(Condition {
+                    now,
+                    holds: holds(session),
+                    is_final: session.has_ended(),
+                })
             })
-        })
     }
 
     /// The step has passed, but proves nothing yet. A target that is only slow must get no warning for that.
@@ -124,10 +130,14 @@ impl Attempt<'_> {
             matcher.area().is_some()
                 && is_only_erased(session.display().before_change(), session.frame())
         };
-        while self.session.wait_until(window, |session| !holds(session))? == Waited::Held {
+        while self
+            .session
+            .watch_window(window, |session| !holds(session))?
+            == Waited::Held
+        {
             let repaint = self.session.deadline_in(self.settle_window());
             self.session
-                .wait_until(repaint, |session| holds(session) || !is_repainting(session))?;
+                .watch_window(repaint, |session| holds(session) || !is_repainting(session))?;
             if !holds(self.session) {
                 return Ok(false);
             }
@@ -212,6 +222,10 @@ impl Attempt<'_> {
     }
 
     pub(super) fn exit(&mut self, exit: Exit) -> Result<(), RunError> {
+        // An alarm that nothing catches ends a program, and shows nowhere.
+        if exit.code == CODE_OF_AN_ALARM {
+            self.session.keep_real_time();
+        }
         let mut waited = self.session.wait_until(self.deadline, Session::has_ended)?;
         if waited == Waited::TimedOut && self.session.exit_code().is_some() {
             // The target has exited in time, and only its descendants have not.

@@ -24,8 +24,11 @@ pub fn about_target(session: &Session, category: Category) -> Vec<String> {
         hints.extend(session.display().terminal().unanswered_query().map(|query| {
             format!("The target may be waiting on a terminal query that playtestr does not answer: {query}.")
         }));
-        let slow_start =
-            "If it is only slow to start, give it time for that with \"startup_timeout_ms\".";
+        let slow_start = if session.is_at_rest() {
+            "It was waiting for input."
+        } else {
+            "If it is only slow to start, give it time for that with \"startup_timeout_ms\"."
+        };
         if session.display().output_bytes() == 0 {
             hints.push(format!(
                 "The target has written nothing at all. {slow_start}"
@@ -35,6 +38,12 @@ pub fn about_target(session: &Session, category: Category) -> Vec<String> {
         {
             hints.push(format!("The target has drawn nothing yet. {slow_start}"));
         }
+    }
+    if category == Category::SnapshotMismatch && session.is_at_rest() {
+        hints.push("The program was waiting for input.".into());
+    }
+    if session.has_input_come_early() && category != Category::Cancelled {
+        hints.push("An earlier settle window ended as soon as the program was at rest. If it times the gap between two keys, write \"settle_ms\": 150.".into());
     }
     match session.exit_status() {
         Some(ExitStatus::Signal(number)) => {

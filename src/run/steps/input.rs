@@ -9,6 +9,7 @@ use super::Attempt;
 use crate::results::Category;
 use crate::run::proof::assertions_among;
 use crate::run::terminal::Change;
+use crate::run::waits::Condition;
 use crate::run::{RunError, Session};
 use crate::screen::{self, BoxError, Window};
 use crate::spec::Keys;
@@ -58,9 +59,9 @@ impl Attempt<'_> {
         if let Some(sent_at) = self.session.display().sent_at()
             && !key_delay.is_zero()
         {
-            let waiting_since = self.session.now();
+            let waiting_since = self.session.real_now();
             self.session.wait_for_moment(sent_at + key_delay)?;
-            self.deadline.at = self.deadline.at + self.session.now().since(waiting_since);
+            self.deadline.at = self.deadline.at + self.session.real_now().since(waiting_since);
         }
         self.wait_for_reader()
     }
@@ -202,8 +203,14 @@ impl Attempt<'_> {
 
     pub(super) fn wait_for_redraw(&mut self) -> Result<(), RunError> {
         let resize = self.session.display().last_input().clone();
-        let waited = self.session.wait_until(self.deadline, |session| {
-            session.display().output_bytes() > resize.output_bytes
+        let deadline = self.deadline;
+        let waited = self.session.wait(|session, now| {
+            let holds = session.display().output_bytes() > resize.output_bytes;
+            deadline.observe(Condition {
+                now,
+                holds,
+                is_final: session.has_ended(),
+            })
         })?;
         self.require(waited, "no output followed the resize")?;
         self.session.wait_for_moment(resize.at + REDRAW_TIME)

@@ -145,6 +145,13 @@ impl<'a> Attempt<'a> {
         match waited {
             Waited::Held => Ok(()),
             Waited::Ended => Err(exit_error(self.session, &format!("and {unmet}"))),
+            Waited::TimedOut if self.session.has_skipped(self.deadline) => {
+                let message = format!(
+                    "the program was waiting for input, as it would be after {} ms, and {unmet}",
+                    self.deadline.length.as_millis()
+                );
+                Err(RunError::new(Category::AssertionTimeout, message))
+            }
             Waited::TimedOut => {
                 let message = format!("after {} ms, {unmet}", self.deadline.length.as_millis());
                 Err(RunError::new(Category::AssertionTimeout, message))

@@ -89,24 +89,31 @@ impl Attempt<'_> {
         let mut output_bytes = display.output_bytes();
         let mut view = read(display);
 
-        let settled = self.session.wait(|session, now| {
-            let has_written =
-                std::mem::replace(&mut output_bytes, session.display().output_bytes())
-                    != output_bytes;
-            if *session.frame() != frame || (has_written && subject.counted.is_some()) {
-                frame = session.frame().clone();
-                let latest = read(session.display());
-                changes.note(&view.text, &latest.text, now);
-                view = latest;
-            }
-            settle.observe(Reading {
-                now,
-                value: view.clone(),
-                is_wanted: view.missing_box.is_none() && is_wanted(&view),
-                open_update: session.display().terminal().open_update(),
-                is_final: session.has_ended(),
-            })
-        })?;
+        let settled = self.session.wait_for_program(
+            Some(
+                self.deadline
+                    .at
+                    .max(changed_at.max(self.session.now()) + window * 2),
+            ),
+            |session, now| {
+                let has_written =
+                    std::mem::replace(&mut output_bytes, session.display().output_bytes())
+                        != output_bytes;
+                if *session.frame() != frame || (has_written && subject.counted.is_some()) {
+                    frame = session.frame().clone();
+                    let latest = read(session.display());
+                    changes.note(&view.text, &latest.text, now);
+                    view = latest;
+                }
+                settle.observe(Reading {
+                    now,
+                    value: view.clone(),
+                    is_wanted: view.missing_box.is_none() && is_wanted(&view),
+                    open_update: session.display().terminal().open_update(),
+                    is_final: session.has_ended(),
+                })
+            },
+        )?;
         match settled {
             Settled::Wanted(view) => Ok(SettledView {
                 view,

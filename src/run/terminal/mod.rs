@@ -154,12 +154,24 @@ impl LiveTerminal {
     }
 
     /// Done when the program is ready for input, or has had its chance to be.
-    pub fn pace(&mut self, tree: &Tree, now: Moment, deadline: Moment) -> Next<()> {
+    pub fn pace(
+        &mut self,
+        tree: &Tree,
+        is_at_rest: bool,
+        now: Moment,
+        deadline: Moment,
+    ) -> Next<()> {
         if self.exit_status(tree).is_some() {
             return Next::Done(());
         }
         let mut pacing = self.pacing;
-        let next = pacing.observe(now, deadline, || self.reader(tree));
+        let next = pacing.observe(now, deadline, || {
+            if is_at_rest {
+                Reader::Blocked
+            } else {
+                self.reader(tree)
+            }
+        });
         self.pacing = pacing;
         next
     }

@@ -39,6 +39,12 @@ pub struct Pulse {
     pub would_show_listening: bool,
 }
 
+impl Pulse {
+    pub fn is_only_listening(self) -> bool {
+        self.may_listen && !self.is_on_its_way
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Survived,

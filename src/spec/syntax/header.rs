@@ -239,6 +239,7 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
         run_timeout: top.duration("run_timeout_ms")?,
         startup_timeout: (!startup_timeout.is_zero()).then_some(startup_timeout),
         settle: top.duration("settle_ms")?,
+        is_settle_written: top.each("settle_ms").next().is_some(),
         max_output_bytes: top.number("max_output_bytes")?,
         systems: top.optional("os", systems)?,
         masks: masks(

@@ -11,7 +11,10 @@ while printf '\033[?25l\033[2J\033[HNotes\r\n%b' "$items"; do case $(key) in
 esac; done"#;
 
 fn notes(sort: &str) -> Project {
-    project_with(&NOTES.replace("$SORT", sort), json!({}))
+    project_with(
+        &NOTES.replace("$SORT", sort),
+        json!({"explore": {"avoid": ["Ctrl+Y"]}}),
+    )
 }
 
 #[test]
