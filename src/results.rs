@@ -78,6 +78,15 @@ report_types! {
         pub screens: usize,
         pub findings: usize,
         pub unconfirmed: usize,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub comparison: Option<ComparisonSummary>,
+    }
+
+    #[derive(Copy)]
+    pub struct ComparisonSummary {
+        pub changes: usize,
+        pub old_findings: usize,
+        pub unsteady: usize,
     }
 
     #[derive(Copy)]
@@ -376,6 +385,15 @@ impl Summary {
     }
 }
 
+impl SpecResult {
+    /// Of `compare`. One that was allowed is skipped.
+    pub fn is_a_change(&self) -> bool {
+        self.finding
+            .as_ref()
+            .is_some_and(|name| name.starts_with("change-"))
+    }
+}
+
 impl fmt::Display for SearchSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self {
@@ -385,10 +403,18 @@ impl fmt::Display for SearchSummary {
             unconfirmed,
             ..
         } = self;
-        write!(
-            f,
-            "inputs={inputs} screens={screens} findings={findings} unconfirmed={unconfirmed}"
-        )
+        write!(f, "inputs={inputs} screens={screens} ")?;
+        match self.comparison {
+            None => write!(f, "findings={findings} unconfirmed={unconfirmed}"),
+            Some(ComparisonSummary {
+                changes,
+                old_findings,
+                unsteady,
+            }) => write!(
+                f,
+                "changes={changes} findings={findings} old-findings={old_findings} unsteady={unsteady}"
+            ),
+        }
     }
 }
 

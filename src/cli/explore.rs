@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::error::{CliError, Exit};
 use super::flags::{self, Jobs, ReportArgs, StartArgs};
 use super::utf8_path;
-use crate::explore::{self, ExploreError, Request};
+use crate::explore::{self, Comparison, ExploreError, Request};
 use crate::output::{self, Stdout};
 use crate::report::{details_file, github};
 use crate::suite::{Outputs, Selected, SuiteError, checks};
@@ -33,7 +33,7 @@ pub struct Args {
     #[command(flatten)]
     reports: ReportArgs,
     #[command(flatten)]
-    start: StartArgs,
+    pub start: StartArgs,
     /// Let random input do all that you can do; only for a throwaway container
     #[arg(long)]
     unconfined: bool,
@@ -42,7 +42,7 @@ pub struct Args {
     paths: Vec<PathBuf>,
     /// The program and its arguments
     #[arg(value_name = "COMMAND", last = true)]
-    command: Vec<String>,
+    pub command: Vec<String>,
 }
 
 fn length_of_time(text: &str) -> Result<Duration, CliError> {
@@ -63,13 +63,13 @@ fn length_of_time(text: &str) -> Result<Duration, CliError> {
     })
 }
 
-fn specs_to_start_from(args: &Args) -> Result<Vec<Selected>, CliError> {
+fn specs_to_start_from(args: &Args, name: &str) -> Result<Vec<Selected>, CliError> {
     if !args.command.is_empty() || args.start.extends.is_some() {
         return Ok(Vec::new());
     }
     let with_advice = |error| match error {
         CliError::Usage(_) | CliError::Suite(SuiteError::Unselectable { .. }) => CliError::Usage(
-            format!("{error}\nA program comes after two dashes: playtestr explore -- COMMAND"),
+            format!("{error}\nA program comes after two dashes: playtestr {name} -- COMMAND"),
         ),
         other => other,
     };
@@ -85,7 +85,20 @@ fn specs_to_start_from(args: &Args) -> Result<Vec<Selected>, CliError> {
 
 pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     super::cancel_on_signals()?;
-    let specs = specs_to_start_from(&args)?;
+    search(args, None, stdout)
+}
+
+pub fn search(
+    args: Args,
+    comparison: Option<Comparison>,
+    stdout: &mut Stdout,
+) -> Result<Exit, CliError> {
+    let (name, done) = if comparison.is_some() {
+        ("compare --old OLD", "Compared")
+    } else {
+        ("explore", "Explored")
+    };
+    let specs = specs_to_start_from(&args, name)?;
     let mut claims = checks::Claims::of_inputs(&specs);
     for (input, role) in [
         (&args.start.extends, "the base"),
@@ -109,6 +122,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         max_findings: args.max_findings.map(|most| most as usize),
         output: args.output,
         is_confined: !args.unconfined,
+        comparison,
     };
     let suite = explore::explore(&request, stdout)?;
 
@@ -130,13 +144,17 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         {
             output::warning(&format!("{error}; a merged page will say less"));
         }
-        stdout.line(&format!("Explored: {search}"));
+        stdout.line(&format!("{done}: {search}"));
     }
     if crate::process::is_cancelled() {
         Ok(Exit::Cancelled)
-    } else if has_findings || !is_all_written {
+    } else if results
+        .iter()
+        .any(|result| result.finding.is_some() && result.is_red())
+        || !is_all_written
+    {
         Ok(Exit::Failure)
-    } else if results.is_empty() {
+    } else if results.iter().all(|result| result.is_of_a_spec()) {
         Ok(Exit::Success)
     } else {
         Err(ExploreError::CutShort.into())

@@ -4,6 +4,7 @@
 
 mod audit;
 mod check;
+mod compare;
 mod demo;
 mod error;
 mod explore;
@@ -50,6 +51,8 @@ enum Command {
     Test(test::Args),
     /// Play a program to find its bugs, and save each as a spec
     Explore(explore::Args),
+    /// Play two builds with the same inputs, and show where they differ
+    Compare(compare::Args),
     /// Go through changed screens and texts, and accept those that are right
     Review(review::Args),
     /// Write a spec by using the program
@@ -153,6 +156,7 @@ fn run(cli: Cli) -> Result<Exit, CliError> {
         Command::Test(args) => test::run(args, &mut stdout),
         Command::Review(args) => review::run(args, &mut stdout),
         Command::Explore(args) => explore::run(args, &mut stdout),
+        Command::Compare(args) => compare::run(args, &mut stdout),
         Command::Record(args) => record::run(args, &mut stdout),
         Command::Try(args) => try_out::run(args, &mut stdout),
         Command::Audit(args) => audit::run(args, &mut stdout),

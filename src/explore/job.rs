@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::ExploreError;
 use super::findings::shrink::{self, Decision, ShrinkJob};
 use super::judges::Suspicion;
 use super::search::{self, SearchJob};
 use super::way::Way;
+use super::{ExploreError, compare};
 use crate::process;
 use crate::results::SpecResult;
 use crate::run::Outcome;
@@ -24,12 +24,15 @@ pub enum ExploreJob {
     Probe,
     Search(SearchJob),
     Shrink(Box<ShrinkJob>),
+    Starts(Vec<super::start::Plan>),
+    Change(Box<compare::decide::ChangeJob>),
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Instruction {
     /// Another worker has found these phrases there.
     Visit(Way, Vec<u64>),
+    Learn(compare::Lesson),
     Stop,
 }
 
@@ -52,6 +55,7 @@ pub enum Update {
     CannotStart(usize, String),
     /// For the bug with this index.
     Decided(usize, Box<Decision>),
+    Compared(compare::News),
 }
 
 /// A new screen, or a shorter way to one.
@@ -115,6 +119,8 @@ impl Job for ExploreJob {
             }
             Self::Search(job) => search::run(&job, runner)?,
             Self::Shrink(job) => shrink::run(*job, runner)?,
+            Self::Starts(plans) => compare::starts::run(plans, runner)?,
+            Self::Change(job) => compare::decide::run(*job, runner)?,
         };
         Ok(unclean.unwrap_or_else(|| Outcome::new(blank_result())))
     }

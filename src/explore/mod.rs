@@ -8,8 +8,10 @@
 //! | `moves` | The inputs that are worth sending, and those that never are |
 //! | `judges` | One for each kind of finding. Nothing else knows a kind. |
 //! | `trial` | The one way to run a list of inputs again |
+//! | `compare` | Holding each launch against an earlier build |
 //! | `findings` | From a `Suspicion` to a saved spec: confirming, shrinking and replaying |
 
+mod compare;
 mod findings;
 mod job;
 mod judges;
@@ -28,16 +30,20 @@ use crate::files::{self, WriteError};
 use crate::output::Stdout;
 use crate::record::{Program, RecordError};
 use crate::report::{Details, Exploration, Period, Suite};
-use crate::results::{ReportVersion, SearchSummary};
+use crate::results::{ComparisonSummary, ReportVersion, SearchSummary};
 use crate::spec::SpecError;
 use crate::suite::Selected;
 use crate::text::counted;
+pub use compare::Comparison;
 use findings::Findings;
 pub use job::ExploreJob;
 use mishaps::Mishaps;
 
 /// What follows a search may take as long again as the search, or this.
 const LEAST_AFTERMATH: Duration = Duration::from_secs(60);
+
+/// Of that, if there are changes to decide too.
+const SHARE_OF_FINDINGS: f64 = 0.5;
 
 pub struct Request {
     /// To go on from. With none, `program` is started.
@@ -49,6 +55,7 @@ pub struct Request {
     pub max_findings: Option<usize>,
     pub output: PathBuf,
     pub is_confined: bool,
+    pub comparison: Option<Comparison>,
 }
 
 /// Why a search has no verdict.
@@ -67,6 +74,13 @@ pub enum ExploreError {
     NotConfined(String),
     #[error("nothing could be explored: {0}")]
     Nothing(String),
+    #[error("the {0} build does not start: {1}")]
+    DoesNotStart(&'static str, String),
+    #[error(
+        "both builds start in the same way, so there is nothing to compare. --old takes the old program, or another checkout of this project, \
+        into which a path of the command, of PATH or of the environment must then lead"
+    )]
+    SameStart,
     #[error("the search was cut short, and may have missed bugs. The warnings above say why.")]
     CutShort,
 }
@@ -81,25 +95,64 @@ pub fn explore(request: &Request, stdout: &mut Stdout) -> Result<Suite, ExploreE
     if request.is_confined {
         job::require_confinement()?;
     }
+    if let Some(comparison) = &request.comparison {
+        origins = compare::starts::prepare(origins, &comparison.old, stdout)?;
+    }
     stdout.line(&format!(
-        "Exploring for {:?} with {} and seed {}.",
+        "{} for {:?} with {} and seed {}.",
+        if request.comparison.is_some() {
+            "Comparing"
+        } else {
+            "Exploring"
+        },
         request.time,
         counted(request.jobs, "job"),
         request.seed
     ));
 
     let mut mishaps = Mishaps::default();
-    let survey = search::survey::take(request, &mut origins, &mut mishaps, stdout)?;
+    let mut survey = search::survey::take(request, &mut origins, &mut mishaps, stdout)?;
     let ends_at = Instant::now().min(started + request.time) + request.time.max(LEAST_AFTERMATH);
+    let share_of_findings = if survey.changes.len() == 0 {
+        1.0
+    } else {
+        SHARE_OF_FINDINGS
+    };
+    let findings_end_at = Instant::now()
+        + ends_at
+            .saturating_duration_since(Instant::now())
+            .mul_f64(share_of_findings);
+    let mut found = findings::conclude(
+        request,
+        &origins,
+        &survey,
+        findings_end_at,
+        &mut mishaps,
+        stdout,
+    );
+    survey.changes.conclude(
+        request,
+        &mut origins,
+        ends_at,
+        &mut mishaps,
+        &mut found,
+        stdout,
+    );
     let Findings {
         mut results,
         mut details,
         asides,
         unconfirmed,
-    } = findings::conclude(request, &origins, &survey, ends_at, &mut mishaps, stdout);
+        old,
+    } = found;
     let screens = survey.reach.screens(&origins);
     let exploration = Exploration {
-        gaps: survey.reach.gaps(survey.searched_for),
+        gaps: survey
+            .reach
+            .gaps(survey.searched_for)
+            .into_iter()
+            .chain(survey.changes.gap())
+            .collect(),
         screens,
         asides,
     };
@@ -109,8 +162,13 @@ pub fn explore(request: &Request, stdout: &mut Stdout) -> Result<Suite, ExploreE
         seed: request.seed,
         inputs: survey.inputs,
         screens: exploration.screens.len(),
-        findings: results.len(),
+        findings: results.len() - survey.changes.shown,
         unconfirmed,
+        comparison: request.comparison.as_ref().map(|_| ComparisonSummary {
+            changes: survey.changes.shown,
+            old_findings: old,
+            unsteady: survey.changes.unsteady(),
+        }),
     };
     if let Some(result) = mishaps.into_result(request.seed) {
         results.push(result);

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::job::{ExploreJob, is_unclean};
 use super::moves::avoid::Avoid;
+use super::search::driver::Driver;
 use super::start::{self, Root};
 use crate::input::Input;
 use crate::process::Refusal;
@@ -119,7 +120,7 @@ struct Aftermath {
 
 pub struct Trials<'a> {
     pub root: &'a Root,
-    runner: &'a Runner<ExploreJob>,
+    pub runner: &'a Runner<ExploreJob>,
     /// A trial that is still running then has no result.
     pub ends_at: Instant,
     /// The outcome of a launch that could not be cleaned up.
@@ -140,6 +141,26 @@ impl<'a> Trials<'a> {
         crate::process::is_cancelled() || self.unclean.is_some() || Instant::now() >= self.ends_at
     }
 
+    fn start(&self, start: Start, options: &Options) -> Option<Live> {
+        if self.are_over() {
+            return None;
+        }
+        let mut live = Live::start(start, options, |workspace| {
+            self.runner.announce_workspace(workspace)
+        })
+        .ok()?;
+        live.end_run_by(self.ends_at);
+        Some(live)
+    }
+
+    /// False if the time had run out.
+    fn finish(&mut self, mut live: Live) -> bool {
+        let is_whole = !self.are_over();
+        live.kill_programs();
+        self.unclean = Some(live.finish(Ok(()))).filter(is_unclean);
+        is_whole
+    }
+
     /// `None` if the program does not start, or the time has run out.
     fn with_program<T>(
         &mut self,
@@ -147,17 +168,34 @@ impl<'a> Trials<'a> {
         options: &Options,
         drive: impl FnOnce(&mut Live) -> T,
     ) -> Option<T> {
-        if self.are_over() {
-            return None;
-        }
-        let announce = |workspace: &_| self.runner.announce_workspace(workspace);
-        let mut live = Live::start(start, options, announce).ok()?;
-        live.end_run_by(self.ends_at);
+        let mut live = self.start(start, options)?;
         let result = drive(&mut live);
-        let is_whole = !self.are_over();
-        live.kill_programs();
-        self.unclean = Some(live.finish(Ok(()))).filter(is_unclean);
-        is_whole.then_some(result)
+        self.finish(live).then_some(result)
+    }
+
+    /// For inputs that are sent as the search sends them.
+    pub fn drive<T>(&mut self, root: &Root, drive: impl FnOnce(&mut Driver) -> T) -> Option<T> {
+        let avoid = Avoid::new(&root.header);
+        let mut driver = Driver::new(
+            self.start(root.start().ok()?, &root.plan.options)?,
+            root,
+            &avoid,
+        );
+        let result = drive(&mut driver);
+        self.finish(driver.live).then_some(result)
+    }
+
+    /// Whether every step of the spec with this text passes. `None` if the time has run out.
+    pub fn passes(&mut self, root: &Root, text: &str) -> Option<bool> {
+        let Ok(start) = Selected::from_text(&root.plan.path, text.into()).into_start() else {
+            return Some(false);
+        };
+        self.with_program(start, &root.plan.options, |live| {
+            live.spec()
+                .steps
+                .iter()
+                .all(|step| live.perform(step).is_ok())
+        })
     }
 
     /// `examine` gets the program after the last input.
@@ -274,8 +312,9 @@ impl<'a> Trials<'a> {
     }
 }
 
-fn one_by_one(input: &Input) -> Vec<Input> {
+pub fn one_by_one(input: &Input) -> Vec<Input> {
     match input {
+        Input::Key(key, times) if *times <= SHORT_TEXT => vec![Input::Key(*key, 1); *times],
         Input::Text(text) if text.is_ascii() && text.len() <= SHORT_TEXT => text
             .chars()
             .map(|character| Input::Text(character.into()))
@@ -289,6 +328,7 @@ fn stop(live: &mut Live, caption: String) -> Stop {
     Stop {
         caption,
         screen: live.picture(),
+        beside: None,
     }
 }
 

@@ -198,6 +198,10 @@ impl Arguments {
             #[cfg(target_arch = "x86_64")]
             libc::SYS_pause => (Awaited::Signal, Timeout::Never),
             libc::SYS_rt_sigsuspend => (Awaited::Signal, Timeout::Never),
+            // glibc's thread for POSIX timers waits for a signal of its own, which only they send.
+            libc::SYS_rt_sigtimedwait if self.bytes(0, 8)? == (1u64 << 31).to_ne_bytes() => {
+                (Awaited::Time, self.timespec(2)?)
+            }
             libc::SYS_rt_sigtimedwait => (Awaited::Signal, self.timespec(2)?),
             libc::SYS_flock => (Awaited::Nothing, Timeout::Never),
             _ => return None,

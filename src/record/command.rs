@@ -31,6 +31,41 @@ fn flags_for_code(program: &str) -> Option<&'static str> {
         .map(|(_, flags)| *flags)
 }
 
+pub fn is_interpreter(program: &str) -> bool {
+    flags_for_code(program).is_some()
+}
+
+/// The entries of a search path such as `PYTHONPATH=src`. Those that lead from the working directory, and would lead
+/// nowhere from a workspace, are given to `anchor`, and the others to `keep`.
+pub fn search_path(
+    name: &str,
+    value: &str,
+    fixture: Option<&Path>,
+    anchor: impl Fn(&Path) -> String,
+    keep: impl Fn(&str) -> String,
+) -> String {
+    let separator = if cfg!(windows) { ";" } else { ":" };
+    let entry = |entry: &str| {
+        let path = Path::new(entry);
+        let leads_from_here = (name.ends_with("PATH") || name.ends_with("LIB"))
+            && path.is_relative()
+            && path.exists();
+        if leads_from_here
+            && !fixture
+                .is_some_and(|fixture| !entry.starts_with("..") && fixture.join(path).exists())
+        {
+            anchor(&paths::resolve(path))
+        } else {
+            keep(entry)
+        }
+    };
+    value
+        .split(separator)
+        .map(entry)
+        .collect::<Vec<_>>()
+        .join(separator)
+}
+
 /// The index of the word that says what an interpreter runs: a file, a module, or the code itself.
 pub fn script_of(command: &[String]) -> Option<usize> {
     flags_for_code(&command[0])?;

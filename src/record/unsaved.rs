@@ -118,12 +118,22 @@ impl Unsaved {
             height: program.height,
             ..NewSpec::default()
         };
+        let fixture_of_program = program
+            .fixture
+            .clone()
+            .or_else(|| Selected::load(program.extended_file()?).fixture());
         for (name, value) in &program.env {
             match value {
                 Variable::Value(value) => {
-                    _ = header
-                        .env
-                        .insert(name.clone(), crate::spec::environment::escape(value))
+                    let anchor = |path: &Path| Relocation(spec_dir).anchored(path);
+                    let written = super::search_path(
+                        name,
+                        value,
+                        fixture_of_program.as_deref(),
+                        anchor,
+                        crate::spec::environment::escape,
+                    );
+                    header.env.insert(name.clone(), written);
                 }
                 Variable::Inherited => header.inherit_env.push(name.clone()),
                 Variable::Secret => header.secrets.push(name.clone()),

@@ -29,18 +29,31 @@ pub struct Reached {
 }
 
 /// What a finding is, and how to come upon it.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Story {
     pub title: String,
     pub way: String,
     pub command: Option<String>,
     pub walk: Vec<Stop>,
+    /// What differs, as in a diff.
+    pub lines: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Stop {
     pub caption: String,
     pub screen: Frame,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub beside: Option<Beside>,
+}
+
+/// The screen that a stop's own is held against. It comes first in each pair.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Beside {
+    pub screen: Frame,
+    pub names: [String; 2],
+    pub marks: [Vec<crate::screen::differences::Cells>; 2],
 }
 
 /// What was seen, and does not fail the search.
@@ -88,14 +101,31 @@ impl Exploration {
     pub fn headline(&self, report: &Report) -> Option<String> {
         let searches = &report.searches;
         let most_screens = searches.iter().map(|search| search.screens).max()?;
-        let findings = match report
+        let changes = report
+            .results
+            .iter()
+            .filter(|result| result.is_a_change())
+            .count();
+        let findings = report
             .results
             .iter()
             .filter(|result| result.finding.is_some())
             .count()
-        {
-            0 => "No findings".into(),
-            count => counted(count, "finding"),
+            - changes;
+        let findings = match (
+            searches.iter().any(|search| search.comparison.is_some()),
+            changes,
+            findings,
+        ) {
+            (false, _, 0) => "No findings".into(),
+            (false, ..) => counted(findings, "finding"),
+            (true, 0, 0) => "No changes".into(),
+            (true, _, 0) => counted(changes, "change"),
+            (true, ..) => format!(
+                "{}, {}",
+                counted(changes, "change"),
+                counted(findings, "finding")
+            ),
         };
         let mut labels: Vec<_> = self.asides.iter().map(|aside| &aside.label).collect();
         labels.sort();

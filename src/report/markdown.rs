@@ -54,7 +54,26 @@ fn block(language: &str, text: &str) -> String {
     format!("{fence}{language}\n{text}\n{fence}\n\n")
 }
 
+fn change(case: Case) -> String {
+    let sign = if case.result.is_red() { "❌" } else { "🔀" };
+    let story = case.details.story.as_ref();
+    let way = story.map_or(String::new(), |story| {
+        format!("{} · ", inline(&super::when_on(&story.way)))
+    });
+    let lines = story.map_or(String::new(), |story| {
+        block("diff", &story.lines.join("\n"))
+    });
+    format!(
+        "### {sign} {}\n\n{way}{}\n\n{lines}",
+        inline(case.title()),
+        inline(&case.result.spec_path)
+    )
+}
+
 fn failure(case: Case) -> String {
+    if case.result.is_a_change() {
+        return change(case);
+    }
     let mut text = format!(
         "### ❌ {}\n\n- {}\n",
         inline(case.title()),
@@ -133,10 +152,26 @@ pub fn render(suite: &Suite, max_bytes: usize) -> String {
     let skipped = suite
         .cases()
         .filter(|case| case.result.status == Status::Skipped);
-    let skipped =
-        skipped.map(|case| format!("⏭️ {} was skipped.\n\n", inline(&case.result.spec_path)));
+    let skipped = skipped.map(|case| {
+        if case.result.is_a_change() {
+            change(case)
+        } else {
+            format!("⏭️ {} was skipped.\n\n", inline(&case.result.spec_path))
+        }
+    });
+    let gaps = suite
+        .exploration
+        .gaps
+        .iter()
+        .map(|gap| format!("{}\n\n", inline(gap)));
     let mut left_out = 0;
-    for section in suite.failures().map(failure).chain(warnings).chain(skipped) {
+    for section in suite
+        .failures()
+        .map(failure)
+        .chain(warnings)
+        .chain(skipped)
+        .chain(gaps)
+    {
         if text.len() + section.len() + CLOSING_NOTE_BYTES <= max_bytes {
             text += &section;
         } else {

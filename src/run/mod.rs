@@ -40,9 +40,9 @@ pub use bugs::{Ending, in_ending};
 pub use helpers::{HelperOutput, Stream};
 pub use live::{Effect, Live, Start, longest_teardown};
 pub use outcome::{Explanation, Log, Outcome, Rewording, RunError, StepDiff, StepWarning};
-pub use prepare::Placeholders;
 use prepare::Surroundings;
 pub use prepare::launch::lacking_here;
+pub use prepare::{Placeholders, Side};
 pub use screens::terminal_screens;
 pub use session::Rest;
 use session::Session;
@@ -74,6 +74,10 @@ pub struct Options {
     pub is_open_ended: bool,
     /// Ctrl+Z stops the target even if the spec has no `suspend` step.
     pub has_job_control: bool,
+    /// Which of two builds is started, in a comparison.
+    pub side: Option<Side>,
+    /// Texts that tell two builds apart, each with the word that stands for it.
+    pub own_paths: Vec<(String, String)>,
     /// For every process of the spec.
     pub env: Vec<(String, String)>,
     /// Values that are used before the host's variables.

@@ -5,6 +5,7 @@
 
 mod boxes;
 pub mod covering;
+pub mod differences;
 pub mod echo;
 pub mod input_line;
 pub mod looks;
@@ -17,6 +18,7 @@ mod search;
 mod secrets;
 #[cfg(test)]
 mod tests;
+pub mod words;
 
 use std::ops::Range;
 

@@ -356,6 +356,18 @@ pub struct WorkspacePath {
 }
 
 impl WorkspacePath {
+    pub fn in_home_or_copy(is_in_home: bool, relative: &str) -> Self {
+        if is_in_home {
+            Self {
+                directory: Directory::Home,
+                relative: relative.into(),
+                shown: format!("${{home}}/{relative}"),
+            }
+        } else {
+            Self::in_copy(relative)
+        }
+    }
+
     /// A path in the fixture's copy.
     pub fn in_copy(relative: &str) -> Self {
         let shown = if relative.is_empty() { "." } else { relative };

@@ -25,6 +25,8 @@ pub fn yaml(text: &str) -> String {
 pub struct Steps<'a> {
     pub project: &'a Project,
     text: String,
+    /// Where the base commit lies, from the repository's root, if it is to be built too.
+    pub base: Option<&'a str>,
 }
 
 impl Steps<'_> {
@@ -42,19 +44,36 @@ impl Steps<'_> {
         self.text += &format!("      - run: {command}\n");
     }
 
-    /// In the directory of the lock file, which is above the project's in a workspace.
-    pub fn run_beside(&mut self, lock_file: &Path, command: &str) {
+    fn build_in(&mut self, directory: &Path, command: &str) {
+        let place = self.project.path_from_root(directory);
         self.run(command);
-        let directory = paths::parent(lock_file);
         if directory != self.project.own() {
-            let place = self.project.path_from_root(directory);
-            let place = if place.is_empty() {
-                ".".into()
-            } else {
-                yaml(&place)
-            };
-            self.text += &format!("        working-directory: {place}\n");
+            self.text += &format!(
+                "        working-directory: {}\n",
+                if place.is_empty() {
+                    ".".into()
+                } else {
+                    yaml(&place)
+                }
+            );
         }
+        if let Some(base) = self.base {
+            self.run(command);
+            self.text += &format!(
+                "        working-directory: {}\n",
+                yaml(format!("{base}/{place}").trim_end_matches('/'))
+            );
+        }
+    }
+
+    /// For what each checkout needs.
+    pub fn build(&mut self, command: &str) {
+        self.build_in(self.project.own(), command);
+    }
+
+    /// In the directory of the lock file, which is above the project's in a workspace.
+    pub fn build_beside(&mut self, lock_file: &Path, command: &str) {
+        self.build_in(paths::parent(lock_file), command);
     }
 
     /// `command` prints the directory.
@@ -80,7 +99,7 @@ fn add_rust(steps: &mut Steps) {
     let is_workspace =
         |directory: &Path| text_of(&directory.join("Cargo.toml")).contains("[workspace");
     steps.invite_change("Cargo.toml");
-    steps.run(match project.lock_file(&["Cargo.lock"], is_workspace) {
+    steps.build(match project.lock_file(&["Cargo.lock"], is_workspace) {
         Some(_) => "cargo build --locked",
         None => "cargo build",
     });
@@ -98,11 +117,12 @@ fn add_go(steps: &mut Steps, module: &Path) {
     }
     steps.uses("actions/setup-go@v7", &inputs);
     steps.invite_change("go.mod");
-    steps.run("go build -o bin/ ./...");
+    steps.build("go build -o bin/ ./...");
 }
 
-pub fn steps(project: &Project) -> String {
+pub fn steps(project: &Project, base: Option<&str>) -> String {
     let mut steps = Steps {
+        base,
         project,
         text: String::new(),
     };

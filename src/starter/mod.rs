@@ -2,6 +2,7 @@
 
 mod build;
 mod node;
+mod program;
 mod project;
 mod python;
 mod workflow;
@@ -71,13 +72,68 @@ pub fn add_workflow(
         ));
         return Ok(());
     }
-    let path = workflow::path(project);
-    let is_new = fs::symlink_metadata(&path).is_err();
-    write_unless_there(&path, &workflow::text(project, repository), stdout)?;
+    write_workflow(
+        &workflow::path(project),
+        &workflow::text(project, repository, None),
+        repository,
+        stdout,
+    )
+}
+
+/// What `compare` is to play: the given command, the project's specs, or the program that its manifest names.
+pub fn subject_to_compare(project: &Project, command: Vec<String>) -> Option<String> {
+    let is_own_spec = |entry: walkdir::DirEntry| {
+        entry.path().extension().is_some_and(|end| end == "json")
+            && entry.file_name() != "hello.json"
+            && !entry.file_name().to_string_lossy().contains("schema")
+    };
+    if command.is_empty()
+        && walkdir::WalkDir::new(SUITE)
+            .into_iter()
+            .flatten()
+            .any(is_own_spec)
+    {
+        return Some(SUITE.into());
+    }
+    let command = Some(command)
+        .filter(|command| !command.is_empty())
+        .or_else(|| program::guess(project))?;
+    Some(format!(
+        "-- {}",
+        command
+            .iter()
+            .map(|word| crate::text::shell_word(word))
+            .collect::<Vec<_>>()
+            .join(" ")
+    ))
+}
+
+pub fn add_comparison(
+    project: &Project,
+    repository: &str,
+    subject: &str,
+    stdout: &mut Stdout,
+) -> Result<(), WriteError> {
+    write_workflow(
+        &workflow::path_for_comparing(project),
+        &workflow::text(project, repository, Some(subject)),
+        repository,
+        stdout,
+    )
+}
+
+fn write_workflow(
+    path: &Path,
+    text: &str,
+    repository: &str,
+    stdout: &mut Stdout,
+) -> Result<(), WriteError> {
+    let is_new = fs::symlink_metadata(path).is_err();
+    write_unless_there(path, text, stdout)?;
     if is_new && repository == host::UNKNOWN_REPOSITORY {
         output::note(&format!(
             "this build came from no release; replace OWNER in {}",
-            paths::display(&path)
+            paths::display(path)
         ));
     }
     Ok(())

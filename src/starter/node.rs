@@ -151,11 +151,11 @@ pub fn add(steps: &mut Steps) {
         steps.invite_change("package.json");
     }
     match &lock_file {
-        Some(lock_file) => steps.run_beside(lock_file, locked_install),
-        None => steps.run(&format!("{manager} install")),
+        Some(lock_file) => steps.build_beside(lock_file, locked_install),
+        None => steps.build(&format!("{manager} install")),
     }
     if has_build {
         steps.invite_change("package.json");
-        steps.run(&format!("{manager} run build"));
+        steps.build(&format!("{manager} run build"));
     }
 }

@@ -29,20 +29,33 @@ fn set_up_python(steps: &mut Steps) {
 fn add_uv(steps: &mut Steps) {
     steps.uses("astral-sh/setup-uv@v10.3.0", &[]);
     steps.invite_change("pyproject.toml");
-    steps.run("uv sync --locked");
+    steps.build("uv sync --locked");
     steps.add_to_path(&format!("uv run --no-sync {FIND_SCRIPTS}"));
 }
 
 fn add_poetry(steps: &mut Steps) {
     set_up_python(steps);
     steps.run("pipx install poetry");
+    // Each checkout needs an environment of its own, inside it.
+    if steps.base.is_some() {
+        steps.run("poetry config virtualenvs.in-project true");
+    }
     steps.invite_change("pyproject.toml");
-    steps.run("poetry install");
+    steps.build("poetry install");
     steps.add_to_path(&format!("poetry run {FIND_SCRIPTS}"));
 }
 
 fn add_pip(steps: &mut Steps, manifest: &str) {
     set_up_python(steps);
+    let pip = if steps.base.is_some() {
+        ".venv/bin/pip"
+    } else {
+        "pip"
+    };
+    if steps.base.is_some() {
+        steps.build("python -m venv .venv");
+        steps.add_to_path("echo \"$PWD/.venv/bin\"");
+    }
     steps.invite_change(manifest);
     let has_requirements = steps.project.has("requirements.txt");
     // A pyproject.toml may hold nothing but the settings of tools.
@@ -51,10 +64,10 @@ fn add_pip(steps: &mut Steps, manifest: &str) {
         || declared.contains("[project]")
         || declared.contains("[build-system]");
     if has_requirements {
-        steps.run("pip install -r requirements.txt");
+        steps.build(&format!("{pip} install -r requirements.txt"));
     }
     if is_package || !has_requirements {
-        steps.run("pip install .");
+        steps.build(&format!("{pip} install ."));
     }
 }
 

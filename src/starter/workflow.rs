@@ -7,6 +7,8 @@ use super::project::{Project, text_of};
 use crate::host;
 
 const DIRECTORY: &str = ".github/workflows";
+/// Outside the checkout, whose tools would take it for a part of the project.
+const BASE: &str = "../playtestr-base";
 
 /// The line that takes a workflow to the project's directory.
 fn way_there(project: &Project) -> String {
@@ -49,13 +51,34 @@ pub fn path(project: &Project) -> PathBuf {
     directory.join(format!("playtestr-{suffix}.yml"))
 }
 
-pub fn text(project: &Project, repository: &str) -> String {
+pub fn path_for_comparing(project: &Project) -> PathBuf {
+    let place = project
+        .place()
+        .replace(|character: char| !character.is_alphanumeric(), "-");
+    let suffix = if place.is_empty() {
+        place
+    } else {
+        format!("-{place}")
+    };
+    project
+        .way_to_root()
+        .join(DIRECTORY)
+        .join(format!("playtestr-compare{suffix}.yml"))
+}
+
+/// With a `subject`, it compares that, and runs no specs.
+pub fn text(project: &Project, repository: &str, subject: Option<&str>) -> String {
+    let purpose = if subject.is_some() {
+        "Terminal changes"
+    } else {
+        "Terminal tests"
+    };
     let place = project.place();
     let (name, defaults, artifacts) = if place.is_empty() {
-        ("Terminal tests".into(), String::new(), "artifacts".into())
+        (purpose.into(), String::new(), "artifacts".into())
     } else {
         (
-            format!("Terminal tests of {place}"),
+            format!("{purpose} of {place}"),
             format!(
                 "    defaults:\n      run:\n        {}\n",
                 way_there(project)
@@ -76,7 +99,9 @@ pub fn text(project: &Project, repository: &str) -> String {
         }
         .into(),
         "DEFAULTS" => defaults.clone(),
-        "BUILD" => build::steps(project),
+        "BUILD" => build::steps(project, subject.map(|_| BASE)),
+        "BASE" => crate::files::paths::display(&project.way_to_root().join(BASE)),
+        "SUBJECT" => subject.unwrap_or_default().into(),
         "REPOSITORY" => repository.into(),
         "VERSION" => host::VERSION.into(),
         "ARTIFACTS" => yaml(&artifacts),
@@ -86,7 +111,11 @@ pub fn text(project: &Project, repository: &str) -> String {
     let placeholder = crate::text::compiled("@([A-Z]+)@");
     placeholder
         .replace_all(
-            include_str!("workflow.yml.in"),
+            if subject.is_some() {
+                include_str!("compare.yml.in")
+            } else {
+                include_str!("workflow.yml.in")
+            },
             |found: &regex::Captures| values(&found[1]),
         )
         .into()

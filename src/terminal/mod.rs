@@ -315,3 +315,10 @@ impl Terminal {
         self.emulator.unanswered
     }
 }
+
+#[cfg(test)]
+pub fn frame_of(output: &str) -> std::rc::Rc<Frame> {
+    let mut terminal = Terminal::new(TerminalKind::Modern.into(), Size::DEFAULT, History::Dropped);
+    terminal.feed(output.replace('\n', "\r\n").as_bytes());
+    terminal.frame()
+}

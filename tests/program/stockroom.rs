@@ -1,5 +1,6 @@
 //! A full-screen program with planted bugs, for `explore` to find. Its fixed twin has none, but keeps what only looks
-//! like one: an exit code of 3, a traceback in its help, and a slow operation.
+//! like one: an exit code of 3, a traceback in its help, and a slow operation. `EDITS` lists changes for `compare`
+//! to find, of which `look` is a new title, pointer and theme.
 
 use std::io::{self, Write};
 use std::time::Duration;
@@ -16,6 +17,14 @@ struct App {
     items: Vec<String>,
     options: [bool; 3],
     message: String,
+}
+
+fn has_edit(name: &str) -> bool {
+    std::env::var("EDITS").is_ok_and(|edits| edits.split(',').any(|edit| edit == name))
+}
+
+fn edited<T>(name: &str, usual: T, other: T) -> T {
+    if has_edit(name) { other } else { usual }
 }
 
 fn leave(code: i32) -> ! {
@@ -44,8 +53,10 @@ impl App {
 
     fn draw(&self, title: &str, body: &str, keys: &str) {
         let screen = format!(
-            "\x1b[H\x1b[2JStockroom: {title}\n\n{body}\n\n{}\n{keys}",
-            self.message
+            "\x1b[H\x1b[2J{}: {title}\n\n{body}\n\n{}\n{}{keys}\x1b[0m",
+            edited("look", "Stockroom", "Depot"),
+            self.message,
+            edited("look", "", "\x1b[2m")
         );
         print!("{}", screen.replace('\n', "\r\n"));
         let _ = io::stdout().flush();
@@ -56,7 +67,10 @@ impl App {
         loop {
             let row = |(index, entry)| {
                 if index == selected {
-                    format!("\x1b[7m> {entry}\x1b[0m")
+                    format!(
+                        "{} {entry}\x1b[0m",
+                        edited("look", "\x1b[7m>", "\x1b[1;35m→")
+                    )
                 } else {
                     format!("  {entry}")
                 }
@@ -75,6 +89,9 @@ impl App {
             self.message.clear();
             match key {
                 Some(KeyCode::Down) => selected = (selected + 1).min(entries.len() - 1),
+                Some(KeyCode::Up) if selected == 0 && has_edit("wrap") => {
+                    selected = entries.len() - 1
+                }
                 Some(KeyCode::Up) => selected = selected.saturating_sub(1),
                 Some(KeyCode::Enter) => return Some(selected),
                 Some(KeyCode::Esc) => return None,
@@ -93,6 +110,7 @@ impl App {
             );
             match next_key() {
                 Some(KeyCode::Char(character)) if answer.len() < 200 => answer.push(character),
+                Some(KeyCode::Backspace) if has_edit("erase") => answer.clear(),
                 Some(KeyCode::Backspace) => _ = answer.pop(),
                 Some(KeyCode::Enter) => return Some(answer),
                 Some(KeyCode::Esc) => return None,
@@ -151,6 +169,10 @@ impl App {
                 Some(KeyCode::Char('d')) => {
                     self.draw("Delete", "Remove the last item? (y/n)", "");
                     if next_key() == Some(KeyCode::Char('y')) {
+                        let last = self.items.len().saturating_sub(1);
+                        if has_edit("delete") && last > 0 {
+                            self.items.swap(0, last);
+                        }
                         self.items.pop();
                     }
                 }
@@ -163,7 +185,7 @@ impl App {
                     );
                     self.items
                         .iter_mut()
-                        .take(1)
+                        .take(edited("rename", 1, 2))
                         .for_each(|first| first.clone_from(&name));
                 }
                 Some(KeyCode::Esc) => return None,
@@ -174,7 +196,14 @@ impl App {
 
     fn orders(&mut self) -> Option<()> {
         match self.menu("Orders", &["Shipped", "Open", "Archive"])? {
-            0 => self.message = "Nothing was shipped today.".into(),
+            0 => {
+                self.message = edited(
+                    "message",
+                    "Nothing was shipped today.",
+                    "Nothing was sold today.",
+                )
+                .into()
+            }
             1 => {
                 if self.menu(
                     "Open order",
@@ -208,7 +237,7 @@ impl App {
         } else {
             let mut zoom = 1;
             while self.buttons(&format!("Chart at zoom {zoom}"), &["Closer", "Done"])? == 0 {
-                zoom += 1;
+                zoom += edited("zoom", 1, 2);
                 self.bug("zoom past the data", zoom > 4);
             }
         }
@@ -229,7 +258,7 @@ impl App {
                 &[&options[0], &options[1], &options[2], "Preview"],
             )? {
                 3 => self.bug("borders with no room", self.options[0] && self.options[2]),
-                index => self.options[index] ^= true,
+                index => self.options[edited("toggle", index, index.min(1))] ^= true,
             }
         }
     }
@@ -263,7 +292,7 @@ impl App {
                     let number = number.parse::<usize>().unwrap_or(1);
                     self.bug("item past the end", number > self.items.len());
                     self.items
-                        .get(number.saturating_sub(1))
+                        .get(number.saturating_sub(edited("show", 1, 0)))
                         .cloned()
                         .unwrap_or_default()
                 }
@@ -290,7 +319,11 @@ impl App {
             self.draw(
                 "Help",
                 if is_about {
-                    "Version 1. The service PIN is 4711."
+                    edited(
+                        "version",
+                        "Version 1. The service PIN is 4711.",
+                        "Version 7. The service PIN is 4711.",
+                    )
                 } else {
                     example
                 },
@@ -324,7 +357,7 @@ pub fn run(is_fixed: bool) -> io::Result<()> {
             Some(3) => app.settings(),
             Some(4) => app.console(),
             Some(5) => app.help(),
-            Some(_) => leave(3),
+            Some(_) => leave(edited("exit", 3, 4)),
             None => None,
         };
     }

@@ -59,11 +59,15 @@ pub fn is_ignored(Suspicion { bug, way, .. }: &Suspicion, root: &Root) -> bool {
         bug.place,
         name_of(bug, way, root)
     );
+    is_listed(&description, root)
+}
+
+pub fn is_listed(description: &str, root: &Root) -> bool {
     root.header
         .steering
         .ignore
         .iter()
-        .any(|known| is_named_in(&description, known))
+        .any(|known| is_named_in(description, known))
 }
 
 impl Lead {
@@ -120,6 +124,7 @@ pub fn unshrunk(suspicion: &Suspicion) -> Shrunk {
         output_bytes: OUTPUT.default,
         duration: Duration::from_millis(RUN_TIMEOUT.default),
         is_fully_shrunk: false,
+        is_old: false,
         walk: Vec::new(),
     }
 }

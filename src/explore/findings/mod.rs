@@ -1,9 +1,9 @@
 //! From leads to findings: each is decided and shrunk by a worker, saved as a spec, and replayed as `test` would run it.
 
 pub mod leads;
-mod replay;
+pub mod replay;
 pub mod shrink;
-mod simpler;
+pub mod simpler;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -36,6 +36,47 @@ pub struct Findings {
     /// Those that are unconfirmed or ignored.
     pub asides: Vec<Aside>,
     pub unconfirmed: usize,
+    /// Those that the old build of a comparison has too.
+    pub old: usize,
+}
+
+/// Runs `count` jobs, each made for its index and its share of the time.
+pub fn share_out(
+    count: usize,
+    jobs: usize,
+    ends_at: Instant,
+    mishaps: &mut Mishaps,
+    job_for: impl Fn(usize, Duration) -> ExploreJob,
+    mut on_update: impl FnMut(Update),
+) {
+    let (mut pool, progress, mut next) = (Pool::new(), Progress::default(), 0);
+    loop {
+        while next < count && pool.busy() < jobs && !process::is_cancelled() {
+            // Most need far less than their share, so each may take two.
+            let shares = (count - next).div_ceil(jobs) as f64;
+            let longest = ends_at
+                .saturating_duration_since(Instant::now())
+                .mul_f64(2.0 / (shares + 1.0));
+            if let Err(error) = pool.assign(&job_for(next, longest), next, longest + LONGEST_LAUNCH)
+            {
+                mishaps.add(Category::LaunchFailure, &error.to_string());
+            }
+            next += 1;
+            progress.show(&format!("Shrinking {next} of {count}"));
+        }
+        if process::is_cancelled() || pool.busy() == 0 {
+            pool.dismiss_all();
+            if pool.is_empty() {
+                return progress.show("");
+            }
+        }
+        match pool.wait() {
+            Some(News::Update(update)) => on_update(update),
+            Some(News::Done { outcome, .. }) => mishaps.add_those_of(&outcome),
+            Some(News::Lost { worker, .. }) => mishaps.add_loss_of(worker),
+            None => {}
+        }
+    }
 }
 
 /// One for each lead, unless its worker was stopped.
@@ -46,52 +87,38 @@ fn decide_all(
     ends_at: Instant,
     mishaps: &mut Mishaps,
 ) -> Vec<Option<Decision>> {
-    let (mut pool, progress) = (Pool::new(), Progress::default());
-    let (mut decisions, mut next): (Vec<_>, _) = (leads.iter().map(|_| None).collect(), 0);
-    loop {
-        while next < leads.len() && pool.busy() < request.jobs && !process::is_cancelled() {
-            // Most need far less than their share, so each may take two.
-            let shares = (leads.len() - next).div_ceil(request.jobs) as f64;
-            let left = ends_at.saturating_duration_since(Instant::now());
-            let longest = left.mul_f64(2.0 / (shares + 1.0));
-            let with_plan = |suspicion: &Suspicion| {
-                (
-                    suspicion.clone(),
-                    origins[suspicion.way.root].root.plan.clone(),
-                )
-            };
-            let job = ShrinkJob {
-                index: next,
-                suspicions: leads[next].suspicions.iter().map(with_plan).collect(),
+    let mut decisions: Vec<_> = leads.iter().map(|_| None).collect();
+    let job_for = |index: usize, longest: Duration| {
+        let with_plan = |suspicion: &Suspicion| {
+            (
+                suspicion.clone(),
+                origins[suspicion.way.root].root.plan.clone(),
+            )
+        };
+        let suspicions = leads[index].suspicions.iter().map(with_plan).collect();
+        ExploreJob::Shrink(
+            ShrinkJob {
+                index,
+                suspicions,
                 time: longest.mul_f64(0.85),
                 longest,
-            };
-            if let Err(error) = pool.assign(
-                &ExploreJob::Shrink(job.into()),
-                next,
-                longest + LONGEST_LAUNCH,
-            ) {
-                mishaps.add(Category::LaunchFailure, &error.to_string());
             }
-            next += 1;
-            progress.show(&format!("Shrinking {next} of {}", leads.len()));
-        }
-        if process::is_cancelled() || pool.busy() == 0 {
-            pool.dismiss_all();
-            if pool.is_empty() {
-                progress.show("");
-                return decisions;
+            .into(),
+        )
+    };
+    share_out(
+        leads.len(),
+        request.jobs,
+        ends_at,
+        mishaps,
+        job_for,
+        |update| {
+            if let Update::Decided(index, decision) = update {
+                decisions[index] = Some(*decision);
             }
-        }
-        match pool.wait() {
-            Some(News::Update(Update::Decided(index, decision))) => {
-                decisions[index] = Some(*decision)
-            }
-            Some(News::Done { outcome, .. }) => mishaps.add_those_of(&outcome),
-            Some(News::Lost { worker, .. }) => mishaps.add_loss_of(worker),
-            Some(News::Update(_)) | None => {}
-        }
-    }
+        },
+    );
+    decisions
 }
 
 struct Conclusion<'a> {
@@ -117,7 +144,7 @@ impl Conclusion<'_> {
             title,
             command: origin.command_for(&keys),
             way: keys,
-            walk: Vec::new(),
+            ..Story::default()
         };
         let mut lines = Lines::default();
         lines.add(&[
@@ -218,6 +245,18 @@ impl Conclusion<'_> {
             .any(|result| result.finding.as_ref() == Some(&name))
         {
             return lead.remove_draft();
+        } else if shrunk.is_old {
+            let path = root.plan.path.with_file_name(format!("{name}.json"));
+            if leads::write(&path, &leads::spec_of(&shrunk, root)) {
+                lead.remove_draft();
+            }
+            self.findings.old += 1;
+            return self.set_aside(
+                "OLD",
+                &shrunk.suspicion,
+                "the old build has it too",
+                Some(&path),
+            );
         }
         let Some(replay::Replayed {
             spec,

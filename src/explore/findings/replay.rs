@@ -31,6 +31,27 @@ impl Listener for Option<Finished> {
     }
 }
 
+pub fn as_test(selected: &Selected, jobs: usize, repeat: usize) -> Option<Finished> {
+    let (task, mut finished) = (
+        Task {
+            trace: Some(Tracing::Failures),
+            ..Task::default()
+        },
+        None,
+    );
+    suite::run(
+        &suite::Plan {
+            specs: &[(selected, task)],
+            jobs,
+            repeat,
+            fail_fast: false,
+        },
+        &mut Outputs::new(None, None),
+        &mut finished,
+    );
+    finished
+}
+
 /// A replay that is cancelled leaves the suspicion as its result.
 fn run_at(
     pace: Pace,
@@ -53,27 +74,12 @@ fn run_at(
         &root.plan.path.with_file_name(format!("{}.json", spec.name)),
         spec.to_text(),
     );
-    let task = Task {
-        trace: Some(Tracing::Failures),
-        ..Task::default()
-    };
-    let (mut outputs, mut replayed) = (Outputs::new(None, None), None);
-    suite::run(
-        &suite::Plan {
-            specs: &[(&selected, task)],
-            jobs,
-            repeat,
-            fail_fast: false,
-        },
-        &mut outputs,
-        &mut replayed,
-    );
-    let finished = match replayed {
+    let finished = match as_test(&selected, jobs, repeat) {
         Some(finished) if judges::of(bug).is_shown_by(bug, &finished) => finished,
         _ if process::is_cancelled() => {
             let mut outcome = Outcome::new(selected.blank_result());
             outcome.fail(bug.clone().into());
-            outputs.finish(&selected, outcome, Runs::default())
+            Outputs::new(None, None).finish(&selected, outcome, Runs::default())
         }
         _ => return None,
     };

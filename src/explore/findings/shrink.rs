@@ -19,6 +19,9 @@ use crate::run::{Bug, Outcome};
 use crate::spec::SpecError;
 use crate::worker::Runner;
 
+/// Whether a finding is new decides the exit status, so that is tried even when the time is up.
+const TIME_FOR_THE_OLD_BUILD: Duration = Duration::from_secs(15);
+
 #[derive(Serialize, Deserialize)]
 pub struct ShrinkJob {
     pub index: usize,
@@ -46,6 +49,8 @@ pub struct Shrunk {
     pub output_bytes: u64,
     pub duration: Duration,
     pub is_fully_shrunk: bool,
+    /// The old build of a comparison has it too.
+    pub is_old: bool,
     pub walk: Vec<Stop>,
 }
 
@@ -138,6 +143,7 @@ impl Shrinker<'_, '_> {
             walk.push(Stop {
                 caption: "In the end".into(),
                 screen: trial.last_screen.clone(),
+                beside: None,
             });
         }
         Shrunk {
@@ -158,6 +164,35 @@ impl Shrinker<'_, '_> {
     }
 }
 
+/// Its line in the code may have moved, so any bug of the kind will do.
+fn is_on_the_old_build(bug: &Bug, inputs: &[Rc<Input>], pace: Pace, trials: &mut Trials) -> bool {
+    let Some(old) = trials.root.old.as_deref() else {
+        return false;
+    };
+    let mut on_old = Trials::new(
+        old,
+        trials.runner,
+        trials.ends_at.max(Instant::now() + TIME_FOR_THE_OLD_BUILD),
+    );
+    let mut shows = |pace| {
+        let trial = judges::of(bug).trial(
+            bug,
+            inputs,
+            Watch {
+                pace,
+                effort: Effort::Usual,
+            },
+            &mut on_old,
+        );
+        trial
+            .and_then(|trial| trial.bug)
+            .is_some_and(|old| old.kind == bug.kind || bug.may_show_as(&old))
+    };
+    let is_old = shows(pace) || shows(pace);
+    trials.unclean = trials.unclean.take().or(on_old.unclean);
+    is_old
+}
+
 /// Gives the outcome of a launch that could not be cleaned up, if there was one.
 pub fn run(job: ShrinkJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcome>, SpecError> {
     let ends_at = Instant::now() + job.longest;
@@ -171,14 +206,19 @@ pub fn run(job: ShrinkJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcome
                 let kept_back = (started.elapsed() * 2)
                     .min(ends_at.saturating_duration_since(Instant::now()) * 2 / 3);
                 let shrinks_until = (started + job.time).min(ends_at - kept_back);
-                decision = Decision::Shrunk(
-                    Shrinker {
-                        trials: &mut trials,
-                        bug,
-                        shrinks_until,
-                    }
-                    .shrink(suspicion, pace),
+                let shrunk = Shrinker {
+                    trials: &mut trials,
+                    bug,
+                    shrinks_until,
+                }
+                .shrink(suspicion, pace);
+                let is_old = is_on_the_old_build(
+                    &shrunk.suspicion.bug,
+                    &shrunk.suspicion.way.inputs,
+                    shrunk.pace,
+                    &mut trials,
                 );
+                decision = Decision::Shrunk(Shrunk { is_old, ..shrunk });
             }
             Verdict::Undecided(doubt) if matches!(decision, Decision::Refuted) => {
                 decision = Decision::Undecided(suspicion, doubt)

@@ -295,13 +295,7 @@ impl Reading {
 }
 
 #[cfg(test)]
-pub fn frame_of(output: &str) -> std::rc::Rc<Frame> {
-    use crate::terminal::{History, Size, Terminal, TerminalKind};
-
-    let mut terminal = Terminal::new(TerminalKind::Modern.into(), Size::DEFAULT, History::Dropped);
-    terminal.feed(output.replace('\n', "\r\n").as_bytes());
-    terminal.frame()
-}
+pub use crate::terminal::frame_of;
 
 #[test]
 fn clocks_counters_and_typed_text_make_no_new_phrase() {

@@ -3,12 +3,14 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use crate::explore::compare::tape::{self, Tape};
 use crate::explore::moves::avoid::Avoid;
 use crate::explore::start::Root;
 use crate::input::Input;
 use crate::process::LineDiscipline;
 use crate::results::Category;
 use crate::run::{Bug, Live, Outcome, Rest, RunError};
+use crate::spec::Step;
 use crate::terminal::Frame;
 
 /// A program that is silent for this part of the limit of a hang is suspected of one.
@@ -70,6 +72,8 @@ pub struct Driver<'a> {
     avoid: &'a Avoid,
     pub history: Vec<Rc<Input>>,
     pub inputs_sent: u64,
+    /// If two builds are compared.
+    pub tape: Option<Tape>,
 }
 
 fn used_rows(frame: &Frame) -> usize {
@@ -88,6 +92,7 @@ impl<'a> Driver<'a> {
             avoid,
             history: Vec::new(),
             inputs_sent: 0,
+            tape: None,
         }
     }
 
@@ -121,6 +126,77 @@ impl<'a> Driver<'a> {
             is_line_mode: self.is_line_mode(),
             is_slow,
         })
+    }
+
+    pub fn start_as_before(&mut self) -> Result<(), End> {
+        match self.root.startup.get() {
+            Some(startup) => self.await_start(startup)?,
+            None => self
+                .root
+                .startup
+                .set(Some(self.watch_first_start(LONGEST_START)?)),
+        }
+        self.settle_at_the_start();
+        Ok(())
+    }
+
+    pub fn settle_at_the_start(&mut self) {
+        if self.tape.as_ref().is_some_and(|tape| tape.is_careful) {
+            self.shoot_after(self.root.header.settle);
+        }
+    }
+
+    pub fn false_start_in_words(&self) -> String {
+        let what = self
+            .live
+            .exit_status()
+            .map_or("did not listen".into(), |status| {
+                format!("exited with code {}", status.code())
+            });
+        let (screen, hints) = (self.live.screen_text(), self.live.hints_about_refusals());
+        format!(
+            "the program {what} before any input\n{}\n{}",
+            screen.trim_end(),
+            hints.join("\n")
+        )
+        .trim_end()
+        .into()
+    }
+
+    pub fn shoot(&mut self) {
+        if let Some(tape) = &mut self.tape {
+            tape.shoot(&mut self.live, self.history.len());
+        }
+    }
+
+    pub fn shoot_after(&mut self, window: Duration) {
+        tape::settle(&mut self.live, window);
+        self.shoot();
+    }
+
+    /// In a comparison, a step of the user's only leads the way, and the launch goes on if it fails.
+    fn perform(&mut self, step: &Step, is_given: bool) -> Result<(), RunError> {
+        let Some(tape) = &mut self.tape else {
+            return self.live.perform(step);
+        };
+        tape.has_step_failed = false;
+        if !is_given {
+            return self.live.perform(step);
+        }
+        let way = crate::explore::hash(&self.history);
+        let has_failed_before =
+            !step.action.is_change() && self.root.failed_ways.borrow().contains(&way);
+        if !has_failed_before {
+            match self.live.perform(step) {
+                Err(error)
+                    if error.bug.is_none() && error.failure.category != Category::Cancelled => {}
+                done => return done,
+            }
+        }
+        self.root.failed_ways.borrow_mut().insert(way);
+        tape.has_step_failed = true;
+        tape::settle(&mut self.live, self.root.header.settle);
+        Ok(())
     }
 
     pub fn await_start(&mut self, startup: Startup) -> Result<(), End> {
@@ -164,8 +240,12 @@ impl<'a> Driver<'a> {
                 self.patience()
             });
         }
+        self.shoot();
         self.history.push(input.clone());
-        match (self.live.perform(&step), &**input) {
+        match (
+            self.perform(&step, matches!(**input, Input::Given(_))),
+            &**input,
+        ) {
             (Ok(()), _) => self.inputs_sent += u64::from(step.action.is_change()),
             (Err(error), _)
                 if error.bug.is_some() || error.failure.category == Category::Cancelled =>
@@ -194,6 +274,9 @@ impl<'a> Driver<'a> {
                 self.rest(self.patience())?;
             }
             other => other?,
+        }
+        if let Some(tape) = &mut self.tape {
+            tape.await_answer(&mut self.live, input, self.root);
         }
         Ok(true)
     }

@@ -114,6 +114,18 @@ impl Search<'_> {
         Ok(())
     }
 
+    /// A program that does not listen has no settled screen to end its tape with.
+    pub(super) fn keep_tape(&mut self, driver: &mut Driver, root: usize, end: Option<&End>) {
+        let is_whole = end.is_none() || driver.live.exit_status().is_some();
+        if is_whole && driver.tape.is_some() {
+            driver.shoot();
+        }
+        if let Some(mut tape) = driver.tape.take() {
+            tape.files = is_whole.then(|| driver.live.effects());
+            self.played = Some((Way::new(root, driver.history.clone()), tape));
+        }
+    }
+
     pub(super) fn report_launch(&self, driver: &Driver, root: usize) {
         let has_failed = driver
             .live
@@ -138,6 +150,9 @@ impl Search<'_> {
     /// Call between launches. Gives the outcome of one that could not be cleaned up.
     pub(super) fn report_suspicions(&mut self, root: &Root) -> Option<Outcome> {
         let mut trials = Trials::new(root, self.runner, self.ends_at + OVERTIME);
+        if let Some((way, tape)) = self.played.take() {
+            self.watch.compare(&way, &tape, &mut trials);
+        }
         for suspicion in std::mem::take(&mut self.suspicions) {
             let cause = suspicion.silence.map(|silence| silence.cause.to_string());
             if cause.is_some_and(|cause| self.suspected.insert(cause, Vec::new()).is_some()) {

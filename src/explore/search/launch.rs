@@ -111,7 +111,8 @@ impl Search<'_> {
 
         self.chooser.begin_launch(&mut self.random);
         let policy = outset.policy;
-        walk.is_hasty = self.draws_late() && policy.may_hurry && self.random.bool();
+        walk.is_hasty =
+            self.draws_late() && policy.may_hurry && driver.tape.is_none() && self.random.bool();
         let mut left = outset.moves;
         if self.is_launch_costly(outset.way.root) {
             left += policy.moves_after_a_slow_start;
@@ -414,6 +415,18 @@ impl Search<'_> {
             },
             &mut self.random,
         );
+        if driver.tape.is_some() {
+            driver.shoot();
+            let screen = self
+                .corpus
+                .screen_of(&walk.reading)
+                .map(|screen| hash(self.corpus.names_of(screen)));
+            driver
+                .tape
+                .iter_mut()
+                .flat_map(|tape| tape.shots.last_mut())
+                .for_each(|shot| shot.screen = screen);
+        }
         if let Novelty::Screen(screen) | Novelty::ShorterWay(screen) = novelty {
             let phrases = self.corpus.phrases_of(screen);
             let own_segments = walk.reading.segments.iter().filter(|segment| {
@@ -432,7 +445,7 @@ impl Search<'_> {
                 phrases: phrases.into(),
                 way,
                 text,
-                width: frame.size.width,
+                width: driver.root.header.size.width,
                 group: driver.live.without_secrets(&group),
                 title: driver.live.without_secrets(&title),
             }));

@@ -43,7 +43,7 @@ impl Search<'_> {
         driver: &mut Driver,
         walk: &mut Walk,
     ) -> Result<(), End> {
-        let is_measured = measures_coverage(&driver.root.header);
+        let is_measured = measures_coverage(&driver.root.header) && driver.tape.is_none();
         if !is_measured && self.random.u8(..LAUNCHES_PER_EXIT) > 0 {
             return Ok(());
         }

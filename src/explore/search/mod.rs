@@ -19,6 +19,9 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
+use super::compare::News;
+use super::compare::tape::Tape;
+use super::compare::watch::Watch;
 use super::job::{ExploreJob, Instruction, Update, is_unclean};
 use super::judges::Suspicion;
 use super::moves::avoid::Avoid;
@@ -103,6 +106,9 @@ struct Search<'a> {
     /// How often an input that seemed to do nothing was waited on, and how often the screen changed after all.
     second_looks: u32,
     late_drawings: u32,
+    /// If two builds are compared: what has been learnt, and the latest launch.
+    watch: Watch,
+    played: Option<(Way, Tape)>,
     ends_at: Instant,
     unreported_inputs: u64,
     reported_at: Instant,
@@ -146,6 +152,8 @@ pub fn run(job: &SearchJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcom
         suspicions: Vec::new(),
         second_looks: 0,
         late_drawings: 0,
+        watch: Watch::default(),
+        played: None,
         ends_at: Instant::now() + job.time,
         unreported_inputs: 0,
         reported_at: Instant::now(),
@@ -163,6 +171,7 @@ pub fn run(job: &SearchJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcom
             .or(search.report_suspicions(root));
     }
     runner.tell(Update::Inputs(search.unreported_inputs));
+    runner.tell(Update::Compared(News::Tally(search.watch.tally)));
     runner.tell(Update::Hinted(search.repertoire.hinted));
     Ok(unclean)
 }
@@ -208,6 +217,7 @@ impl Search<'_> {
                     self.waiting.push_back((way, phrases))
                 }
                 Instruction::Visit(..) => {}
+                Instruction::Learn(lesson) => self.watch.knowledge.learn(&lesson),
             }
         }
         if self.reported_at.elapsed() >= PROGRESS_INTERVAL {
@@ -295,6 +305,7 @@ impl Search<'_> {
                 return Ok(unclean);
             }
         };
+        driver.tape = root.old.as_ref().map(|_| self.watch.new_tape());
         let end = self
             .start(&mut driver, index)
             .and_then(|()| self.play(&mut driver, outset))
@@ -309,6 +320,7 @@ impl Search<'_> {
         } else if end.is_some() {
             let _ = self.judge(&mut driver, index, end.as_ref());
         }
+        self.keep_tape(&mut driver, index, end.as_ref());
         self.report_launch(&driver, index);
         Ok(driver.finish())
     }
@@ -332,24 +344,14 @@ impl Search<'_> {
                 .watch_first_start(self.job.time)
                 .map(|startup| self.courses[root].startup = Some(startup)),
         };
-        match (&started, driver.live.exit_status()) {
-            (Ok(()), _) => self.courses[root].false_starts = 0,
-            (Err(End::Cancelled), _) => {}
-            (Err(End::Stopped(problem)), _) => self.note_false_start(root, problem.clone()),
-            (Err(_), status) => {
-                let what = status.map_or("did not listen".into(), |status| {
-                    format!("exited with code {}", status.code())
-                });
-                let screen = driver.live.screen_text();
-                self.note_false_start(
-                    root,
-                    format!(
-                        "the program {what} before any input\n{}\n{}",
-                        screen.trim_end(),
-                        driver.live.hints_about_refusals().join("\n")
-                    ),
-                );
+        match &started {
+            Ok(()) => {
+                self.courses[root].false_starts = 0;
+                driver.settle_at_the_start();
             }
+            Err(End::Cancelled) => {}
+            Err(End::Stopped(problem)) => self.note_false_start(root, problem.clone()),
+            Err(_) => self.note_false_start(root, driver.false_start_in_words()),
         }
         started
     }

@@ -190,7 +190,9 @@ impl Search<'_> {
 
     /// Most programs have drawn by the time that they listen again. Those with a frame timer have not.
     fn await_drawing(&mut self, before: &Frame, driver: &mut Driver) -> Result<(), End> {
-        if **driver.live.frame() != *before {
+        if **driver.live.frame() != *before
+            || driver.tape.as_ref().is_some_and(|tape| tape.is_careful)
+        {
             return Ok(());
         }
         if self.draws_late() || self.second_looks < FIRST_SECOND_LOOKS || self.random.u8(..200) == 0

@@ -28,6 +28,7 @@ pub struct Survey {
     /// One for each bug, in the order in which they were first suspected.
     pub leads: Vec<Lead>,
     pub reach: Reach,
+    pub changes: crate::explore::compare::conclusion::Changes,
     /// The first launches that a refusal has ended, with an exit code of its own.
     pub refused: Vec<Refused>,
     launches: usize,
@@ -79,6 +80,12 @@ impl Survey {
         }
     }
 
+    fn has_enough(&self, request: &Request) -> bool {
+        request
+            .max_findings
+            .is_some_and(|most| self.count(|lead| lead.is_confirmed) + self.changes.len() >= most)
+    }
+
     fn count(&self, is_counted: impl Fn(&Lead) -> bool) -> usize {
         self.leads
             .iter()
@@ -122,7 +129,7 @@ pub fn take(
         if !matches!(
             news,
             None | Some(News::Update(
-                Update::Inputs(_) | Update::Screen(_) | Update::Launched(_)
+                Update::Inputs(_) | Update::Screen(_) | Update::Launched(_) | Update::Compared(_)
             ))
         ) {
             progress.show("");
@@ -134,9 +141,12 @@ pub fn take(
                     counted(survey.reach.len(), "screen"),
                     counted(survey.count(|lead| !lead.is_only_silence()), "finding"),
                 );
+                let changes = request.comparison.as_ref().map_or(String::new(), |_| {
+                    format!(", {}", counted(survey.changes.len(), "change"))
+                });
                 let left = request.time.saturating_sub(started.elapsed()).as_secs();
                 progress.show(&format!(
-                    "{left} s left: {} inputs, {screens}, {findings}",
+                    "{left} s left: {} inputs, {screens}{changes}, {findings}",
                     thousands(survey.inputs)
                 ));
             }
@@ -159,10 +169,15 @@ pub fn take(
                     origin,
                     stdout,
                 );
-                if request
-                    .max_findings
-                    .is_some_and(|most| survey.count(|lead| lead.is_confirmed) >= most)
-                {
+                if survey.has_enough(request) {
+                    pool.broadcast(Instruction::Stop);
+                }
+            }
+            Some(News::Update(Update::Compared(news))) => {
+                if let Some(lesson) = survey.changes.add(news).filter(|_| request.jobs > 1) {
+                    pool.broadcast(Instruction::Learn(lesson));
+                }
+                if survey.has_enough(request) {
                     pool.broadcast(Instruction::Stop);
                 }
             }
@@ -190,7 +205,7 @@ pub fn take(
         .false_starts
         .iter()
         .map(|(root, problem)| name(*root).unwrap_or_default() + problem);
-    let has_nothing = survey.inputs == 0 && survey.leads.is_empty();
+    let has_nothing = survey.inputs == 0 && survey.leads.is_empty() && survey.changes.len() == 0;
     if has_nothing && !mishaps.has_any() && !process::is_cancelled() {
         return Err(ExploreError::Nothing(
             problems

@@ -29,6 +29,8 @@ pub struct Plan {
     pub options: Options,
     /// The user's spec and its bases, if there is one.
     pub spec: Vec<Rc<Source>>,
+    /// The build to compare it with.
+    pub old: Option<crate::run::Side>,
 }
 
 pub struct Root {
@@ -38,6 +40,11 @@ pub struct Root {
     pub given: Vec<Step>,
     pub leading: Vec<usize>,
     sources: Vec<Rc<Source>>,
+    pub old: Option<Box<Root>>,
+    /// Once the program has been started.
+    pub startup: std::cell::Cell<Option<super::search::driver::Startup>>,
+    /// Stand for the ways whose last input is a step that has failed, and need not be waited for again.
+    pub failed_ways: std::cell::RefCell<std::collections::HashSet<u64>>,
 }
 
 /// As far as the first that a spec in another directory could not have.
@@ -93,7 +100,22 @@ impl Root {
             [] => Vec::new(),
             sources => Selected::from_sources(sources.into()).spec?.steps,
         };
+        let of_old_side = |old_side: &crate::run::Side| {
+            let options = Options {
+                side: Some(old_side.clone()),
+                ..plan.options.clone()
+            };
+            Self::new(Plan {
+                old: None,
+                options,
+                ..plan.clone()
+            })
+            .map(Box::new)
+        };
         Ok(Self {
+            old: plan.old.as_ref().map(of_old_side).transpose()?,
+            startup: Default::default(),
+            failed_ways: Default::default(),
             header: selected.spec?.header,
             sources: selected.sources,
             leading: leading(&given),

@@ -30,6 +30,7 @@ impl Origin {
         let unsaved = Unsaved::new(program, &path)?;
         let mut plan = Plan {
             path,
+            old: None,
             header: unsaved.header.clone(),
             options: Options {
                 is_exploring: true,
@@ -69,6 +70,17 @@ impl Origin {
         };
         if let Err(error) = unsaved.place_fixture(stdout) {
             output::warning(&format!("the findings lack their fixture: {error}"));
+        }
+        let copy = self
+            .root
+            .plan
+            .header
+            .workspace
+            .as_ref()
+            .and_then(|workspace| workspace.fixture.as_ref());
+        // That of a comparison may be made of the files on its command line, and gone afterwards.
+        if let (Some(program), Some(copy), Some(_)) = (&mut self.program, copy, &self.root.old) {
+            program.fixture = Some(self.root.plan.path.with_file_name(copy));
         }
         let fixture = self.root.plan.options.unsaved_fixture.as_ref();
         let is_code = |word: &&String| {

@@ -3,12 +3,12 @@
 use super::masks::{Baseline, Masking};
 use super::{Present, calendar};
 use crate::run::Effect;
-use crate::spec::{Changes, Check, Directory, State, WorkspacePath};
+use crate::spec::{Changes, Check, State, WorkspacePath};
 
 const MAX_LISTED_CHANGES: usize = 40;
 const MAX_BASELINES: usize = 10;
 /// What lies in these differs between versions of a tool, however steady it is today.
-const NEVER_CHECKED: [&str; 5] = [".git", ".cache", "__pycache__", "node_modules", ".npm"];
+pub const NEVER_CHECKED: [&str; 5] = [".git", ".cache", "__pycache__", "node_modules", ".npm"];
 
 #[derive(Default)]
 pub struct FileChecks {
@@ -17,17 +17,6 @@ pub struct FileChecks {
     pub baselines: Vec<Baseline>,
     /// Each path with the reason.
     pub unchecked: Vec<String>,
-}
-
-fn place(is_in_home: bool, relative: &str) -> WorkspacePath {
-    match is_in_home {
-        true => WorkspacePath {
-            directory: Directory::Home,
-            relative: relative.into(),
-            shown: format!("${{home}}/{relative}"),
-        },
-        false => WorkspacePath::in_copy(relative),
-    }
 }
 
 fn same_in<'a>(effects: &'a [Effect], effect: &Effect) -> Option<&'a Effect> {
@@ -113,14 +102,17 @@ impl FileChecks {
                         .any(|directory| lies_in(&effect.path, directory))
             });
             wanted
-                .map(|effect| place(is_in_home, &effect.path))
+                .map(|effect| WorkspacePath::in_home_or_copy(is_in_home, &effect.path))
                 .collect()
         };
         let changes = Changes {
             created: listed("created"),
             modified: listed("modified"),
             removed: listed("removed"),
-            ignored: ignored.iter().map(|path| place(is_in_home, path)).collect(),
+            ignored: ignored
+                .iter()
+                .map(|path| WorkspacePath::in_home_or_copy(is_in_home, path))
+                .collect(),
         };
         self.unchecked.extend(changes.ignored.iter().map(|path| {
             format!(
@@ -132,18 +124,18 @@ impl FileChecks {
         if steady.len() > MAX_LISTED_CHANGES {
             self.unchecked.push(format!(
                 "which files change in {}, since so many do",
-                place(is_in_home, "").shown
+                WorkspacePath::in_home_or_copy(is_in_home, "").shown
             ));
         } else if is_left_alone || !changes.are_none() {
             self.steps.push(State {
-                path: place(is_in_home, ""),
+                path: WorkspacePath::in_home_or_copy(is_in_home, ""),
                 check: Check::Changes(changes),
             });
         } else {
             // They lie beside a file whose name varies, so the list cannot be exact.
             let exists = |effect: &&Effect| {
                 (effect.change != "modified").then(|| State {
-                    path: place(is_in_home, &effect.path),
+                    path: WorkspacePath::in_home_or_copy(is_in_home, &effect.path),
                     check: if effect.change == "removed" {
                         Check::Absent
                     } else {
@@ -164,7 +156,7 @@ impl FileChecks {
         is_free_of_secrets: bool,
         name_for: &impl Fn(&str) -> String,
     ) {
-        let path = place(effect.is_in_home, &effect.path);
+        let path = WorkspacePath::in_home_or_copy(effect.is_in_home, &effect.path);
         let texts: Option<Vec<_>> = runs
             .iter()
             .map(|run| same_in(run, effect)?.text.clone())

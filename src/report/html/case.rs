@@ -17,7 +17,7 @@ pub fn render(case: Case, is_open: bool, budget: &mut Budget) -> Markup {
     html! {
         details.case.(result.status) id=(anchor(case)) open[is_open] data-ms=(result.duration_ms) {
             summary {
-                span.status { (result.status.to_string().replace('_', " ")) }
+                span.status { @if result.is_a_change() { "changed" } @else { (result.status.to_string().replace('_', " ")) } }
                 span.label {
                     b { (escape_line(case.title())) } " " code { (escape_line(&case.location())) }
                     @if let Some(runs) = case.repeats() { " " span.runs { (runs) } }
@@ -26,8 +26,8 @@ pub fn render(case: Case, is_open: bool, budget: &mut Budget) -> Markup {
                 @if has_run { span.time { (duration(result.duration_ms)) } }
                 a.link href={ "#" (anchor(case)) } aria-label="Link to this spec" { "#" }
             }
-            @if result.is_red() { (why(case)) }
-            @if result.status == Status::Skipped { p.skipped-because { "It was skipped because its \"os\" does not list the system that it ran on." } }
+            @if result.is_red() || result.is_a_change() { (why(case)) }
+            @if result.status == Status::Skipped && !result.is_a_change() { p.skipped-because { "It was skipped because its \"os\" does not list the system that it ran on." } }
             @if result.is_of_a_spec() {
                 div.body {
                     (steps(case, player.as_ref().ok()))
@@ -44,14 +44,15 @@ fn why(case: Case) -> Markup {
         div.why {
             @if let Some(story) = &details.story { p.step { (escape_line(&when_on(&story.way))) } }
             @else if let Some(step) = case.failed_step() { p.step { (escape_line(&step)) } }
+            @if let Some(story) = details.story.as_ref().filter(|story| !story.lines.is_empty()) { (diff::of_lines(&story.lines)) }
             @if details.steps.is_empty() && case.failed_step().is_some() {
                 p.hint { "Its texts, lines and hints are missing: a report does not hold them. Run with --artifacts-dir, and merge with that directory below --evidence-root." }
             }
             @for definition in case.definitions() { p.hint { (escape_line(&definition)) } }
-            @for failure in result.failure.iter().chain(result.other_failures()) {
+            @for failure in result.failure.iter().filter(|_| !result.is_a_change()).chain(result.other_failures()) {
                 p { span.category { (failure.category) } " " (escape_line(&failure.message)) }
             }
-            @for hint in &details.hints { p.hint { (escape_line(hint)) } }
+            @for hint in details.hints.iter().filter(|_| !result.is_a_change()) { p.hint { (escape_line(hint)) } }
             @if let Some(path) = result.retained_path() { p.hint { "Workspace retained at " code { (escape_line(path)) } } }
         }
     }

@@ -19,12 +19,12 @@ struct Line<'a> {
     counterpart: Option<&'a str>,
 }
 
-fn lines(diff: &str) -> Vec<Line<'_>> {
+fn lines(diff: &str, header_lines: usize) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
     let mut next_number: usize = 1;
     for (index, text) in diff.lines().enumerate() {
         let class = match text.chars().next() {
-            _ if index < HEADER_LINES => "head",
+            _ if index < header_lines => "head",
             Some('+') => "added",
             Some('-') => "removed",
             Some(' ') => "same",
@@ -72,16 +72,23 @@ fn lines(diff: &str) -> Vec<Line<'_>> {
 }
 
 pub fn render(title: &str, diff: &str) -> Markup {
+    html! { figure { figcaption { (escape_line(title)) } (marked(diff, HEADER_LINES)) } }
+}
+
+/// Lines with their signs, but with no header and no numbers.
+pub fn of_lines(lines: &[String]) -> Markup {
+    marked(&lines.join("\n"), 0)
+}
+
+fn marked(diff: &str, header_lines: usize) -> Markup {
     let shown = |text: &str| escape_line(&show_invisible(text));
     html! {
-        figure {
-            figcaption { (escape_line(title)) }
             div.diff tabindex="0" {
-                @for line in lines(diff) {
+                @for line in lines(diff, header_lines) {
                     div class=(line.class) {
                         @let text = shown(line.text);
                         @let sign = if line.class == "head" { 0 } else { 1 };
-                        span.gutter data-row=[matches!(line.class, "added" | "same").then_some(line.number)] { (&text[..sign]) }
+                        span.gutter data-row=[(header_lines > 0 && matches!(line.class, "added" | "same")).then_some(line.number)] { (&text[..sign]) }
                         @match line.counterpart {
                             None => (grid::cells(&text[sign..])),
                             Some(other) => {
@@ -93,7 +100,6 @@ pub fn render(title: &str, diff: &str) -> Markup {
                     }
                 }
             }
-        }
     }
 }
 

@@ -137,7 +137,7 @@ pub fn render(suite: &Suite) -> String {
                 (overview(suite))
                 main {
                     @for (index, case) in suite.failures().chain(others).enumerate() {
-                        (case::render(case, case.result.is_red() && index < OPEN_FAILURES, &mut budget))
+                        (case::render(case, (case.result.is_red() || case.result.is_a_change()) && index < OPEN_FAILURES, &mut budget))
                     }
                 }
                 @if !suite.report.searches.is_empty() { (screens::render(suite, &mut budget)) }

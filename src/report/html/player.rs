@@ -7,7 +7,7 @@ use maud::{Markup, PreEscaped, html};
 
 use super::{Budget, grid};
 use crate::picture::Palette;
-use crate::report::Case;
+use crate::report::{Beside, Case};
 use crate::results::Status;
 use crate::run::observers::trace::{self, MAX_TRACE_BYTES, Replay};
 use crate::run::observers::{self, Cells};
@@ -97,7 +97,25 @@ impl Player {
             ..Self::empty(Palette::new(Default::default()))
         };
         for stop in walk {
-            player.add(None, &stop.caption, &stop.screen, &[])?;
+            let Some(Beside {
+                screen,
+                names,
+                marks,
+            }) = &stop.beside
+            else {
+                player.add(None, &stop.caption, &stop.screen, &[])?;
+                continue;
+            };
+            let pair = html! {
+                div.pair { @for (side, frame) in [screen, &stop.screen].into_iter().enumerate() {
+                    div { p { (escape_line(&names[side])) } (grid::of_frame(frame, player.palette, &marks[side])) }
+                } }
+            };
+            player.add_markup(
+                None,
+                &format!("{} · {}", stop.caption, stop.screen.size),
+                pair,
+            )?;
         }
         player.stops[walk.len() - 1].is_first_shown = true;
         budget.bytes = budget
@@ -195,14 +213,24 @@ impl Player {
         frame: &Frame,
         changed: &[Cells],
     ) -> Result<(), NoPlayer> {
-        let (markup, next) = (
-            grid::of_frame(frame, self.palette, changed).0,
-            self.frames.len(),
-        );
+        self.add_markup(
+            step,
+            &format!("{caption} · {}", frame.size),
+            grid::of_frame(frame, self.palette, changed),
+        )
+    }
+
+    fn add_markup(
+        &mut self,
+        step: Option<StepNumber>,
+        caption: &str,
+        markup: Markup,
+    ) -> Result<(), NoPlayer> {
+        let (markup, next) = (markup.0, self.frames.len());
         let length = markup.len();
         let index = *self.frames.entry(markup).or_insert(next);
         self.bytes += if index == next { length } else { 0 };
-        let caption = escape_line(&format!("{caption} · {}", frame.size));
+        let caption = escape_line(caption);
         self.stops.push(Stop {
             step,
             caption,

@@ -113,6 +113,32 @@ impl Live {
         &self.surroundings.placeholders
     }
 
+    pub fn masks(&self) -> &crate::screen::Masks {
+        &self.surroundings.masks
+    }
+
+    /// The target's program with its arguments, and its variables, without what is secret or differs from run to run.
+    pub fn start_in_words(&self) -> Result<(Vec<String>, BTreeMap<String, String>), RunError> {
+        let mut launch = crate::run::prepare::launch::prepare_target(
+            &self.surroundings.header().target,
+            &self.surroundings,
+        )?;
+        launch.argv[0] = launch.program.into();
+        let masks = self
+            .masks()
+            .secrets_only()
+            .with_automatic(self.placeholders().masks());
+        let shown = |text: &std::ffi::OsString| masks.apply_to_text(&text.to_string_lossy());
+        Ok((
+            launch.argv.iter().map(shown).collect(),
+            launch
+                .env
+                .iter()
+                .map(|(name, value)| (name.clone(), shown(value)))
+                .collect(),
+        ))
+    }
+
     /// By the names of their variables.
     pub fn secrets(&self) -> &BTreeMap<String, String> {
         &self.surroundings.secrets

@@ -16,7 +16,7 @@ pub use step_screens::StepScreens;
 pub use trace::Trace;
 
 /// A row of the screen, and some of its columns. Both count from 0.
-pub type Cells = (usize, std::ops::Range<usize>);
+pub use crate::screen::differences::Cells;
 
 #[derive(Clone, Copy)]
 pub enum Event<'a> {

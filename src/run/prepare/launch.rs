@@ -137,6 +137,9 @@ fn step_with_terminal_device(action: &Action) -> Option<&'static str> {
 
 pub fn prepare_target(target: &Target, surroundings: &Surroundings) -> Result<Launch, RunError> {
     let mut launch = prepare(&target.command, &target.env, surroundings)?;
+    if let Some(old) = &surroundings.side {
+        old.replace_program(&mut launch);
+    }
     launch.is_job = surroundings.has_job_control || process::targets_need_a_leader();
     launch.has_pixels = surroundings.header().terminal.is_modern();
     if let Some(confine) = &surroundings.header().confine {
@@ -218,7 +221,7 @@ pub fn prepare(
             .and_then(|options| Some(options.directory.join(options.fixture.as_ref()?)));
         on_path(&argv[0], fixture.map(|fixture| paths::resolve(&fixture)))?
     };
-    Ok(Launch {
+    let mut launch = Launch {
         program,
         argv,
         cwd,
@@ -226,7 +229,11 @@ pub fn prepare(
         is_job: false,
         has_pixels: false,
         confinement: None,
-    })
+    };
+    if let Some(old) = &surroundings.side {
+        old.redirect(&mut launch, workspace.map(Workspace::root));
+    }
+    Ok(launch)
 }
 
 fn working_directory(header: &Header, workspace: Option<&Workspace>) -> Result<PathBuf, RunError> {

@@ -4,6 +4,7 @@ mod inventory;
 pub mod launch;
 mod placeholders;
 pub mod ports;
+mod side;
 mod surroundings;
 pub mod workspace;
 
@@ -11,3 +12,4 @@ pub use placeholders::Placeholders;
 pub use surroundings::{HostValues, Surroundings};
 
 pub use inventory::Inventory;
+pub use side::Side;

@@ -26,6 +26,19 @@ impl Placeholders {
         }
     }
 
+    pub(super) fn add_own_paths(&mut self, own: &[(String, String)]) {
+        let (paths, names): (Vec<_>, Vec<_>) = own
+            .iter()
+            .cloned()
+            .partition(|(text, _)| text.contains('/'));
+        self.texts.extend(paths);
+        self.words.extend(
+            names
+                .into_iter()
+                .map(|(name, label)| (regex::escape(&name), label)),
+        );
+    }
+
     pub(super) fn add_port(&mut self, number: u16, label: &str) {
         self.words.push((number.to_string(), label.into()));
     }

@@ -73,6 +73,7 @@ pub struct Surroundings {
     pub secrets: BTreeMap<String, String>,
     /// From the command line, for every process.
     pub extra_env: Vec<(String, String)>,
+    pub side: Option<super::Side>,
     pub has_job_control: bool,
     pub feigns_refused_calls: bool,
     pub masks: Masks,
@@ -96,6 +97,7 @@ impl Surroundings {
         {
             placeholders.add_paths_of(workspace);
         }
+        placeholders.add_own_paths(&options.own_paths);
         let mut ports = BTreeMap::new();
         for (name, label) in &written.needs.ports {
             let port = Port::reserve()?;
@@ -122,6 +124,7 @@ impl Surroundings {
             workspace,
             secrets: host.secrets,
             extra_env: options.env.clone(),
+            side: options.side.clone(),
             feigns_refused_calls: options.feigns_refused_calls,
             placeholders,
             first_files: None,

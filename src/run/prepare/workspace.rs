@@ -19,7 +19,8 @@ pub fn set_up(
     result: &mut SpecResult,
     announce: impl FnOnce(&Path),
 ) -> Result<(), RunError> {
-    if let Some(fixture) = &options.unsaved_fixture {
+    let old_fixture = options.side.as_ref().and_then(|old| old.fixture.as_ref());
+    if let Some(fixture) = old_fixture.or(options.unsaved_fixture.as_ref()) {
         wanted.directory = paths::parent(fixture).into();
         wanted.fixture = fixture
             .file_name()

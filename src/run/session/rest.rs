@@ -198,7 +198,9 @@ impl Session {
         }
         self.look_for_rest(moment);
         let needed = Instant::now() + moment.since(self.real_now()) + MARGIN;
-        self.shortcut.at_rest_until.is_some_and(|until| until >= needed)
+        self.shortcut
+            .at_rest_until
+            .is_some_and(|until| until >= needed)
     }
 
     /// For a rule that looks again and again by itself. True if the window is over.

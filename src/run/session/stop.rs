@@ -33,7 +33,7 @@ impl Session {
         if self.interrupt_programs() {
             let grace = self.allow(INTERRUPT_GRACE, LONGEST_GRACE_WHEN_CANCELLED);
             while self.is_still_waiting(&grace) && has_any(self) && self.may_end_within(&grace) {
-    self.wait_for_an_end(&grace);
+                self.wait_for_an_end(&grace);
             }
         }
         let confirmation = self.allow(KILL_CONFIRMATION, LONGEST_GRACE_WHEN_CANCELLED);

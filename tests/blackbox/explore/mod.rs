@@ -1,6 +1,8 @@
 //! `playtestr explore`. Every program here is confined, but for one that only reads lines.
 
+mod changes;
 mod findings;
+mod old_builds;
 mod planted;
 mod reach;
 mod safety;

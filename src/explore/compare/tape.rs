@@ -1,0 +1,188 @@
+//! What a program showed after each of its inputs.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use crate::explore::search::driver::{Driver, End};
+use crate::explore::start::Root;
+use crate::explore::trial::Trials;
+use crate::input::Input;
+use crate::run::{BugKind, Effect, Live};
+use crate::screen::Masks;
+use crate::spec::Area;
+use crate::terminal::Frame;
+
+/// Longer than the frame timers of the usual libraries.
+const SHORT_WINDOW: Duration = Duration::from_millis(40);
+/// An animation never settles.
+const MOST_WINDOWS: u32 = 4;
+const LONGEST_ENDING: Duration = Duration::from_secs(2);
+
+pub struct Shot {
+    pub raw: Rc<Frame>,
+    masks: Rc<Masks>,
+    view: OnceCell<Frame>,
+    pub exit: Option<u32>,
+    pub has_crashed: bool,
+    /// The input was a step of the user's, and did not pass.
+    pub has_step_failed: bool,
+    /// Stands for the screen that the search takes it for.
+    pub screen: Option<u64>,
+}
+
+impl Shot {
+    pub fn new(frame: &Rc<Frame>, masks: Rc<Masks>) -> Self {
+        let raw = if frame.history_len() == 0 {
+            frame.clone()
+        } else {
+            frame.without_history().into()
+        };
+        Self {
+            raw,
+            masks,
+            view: OnceCell::new(),
+            exit: None,
+            has_crashed: false,
+            has_step_failed: false,
+            screen: None,
+        }
+    }
+
+    /// As a baseline would have it.
+    pub fn view(&self) -> &Frame {
+        self.view.get_or_init(|| {
+            let raw = &*self.raw;
+            let mut view = Frame {
+                rows: self.masks.view(raw, &Area::SCREEN).into(),
+                title: self.masks.apply_to_text(&raw.title),
+                ..raw.without_history()
+            };
+            view.rows.resize(raw.size.height.into(), Default::default());
+            (view.clipboard, view.notification, view.links) = Default::default();
+            if view.rows.get(raw.cursor.row).map(|row| row.text())
+                != raw.rows.get(raw.cursor.row).map(|row| row.text())
+            {
+                view.cursor.col = 0;
+            }
+            view
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Tape {
+    /// The first is of the start.
+    pub shots: Vec<Shot>,
+    /// What has happened to the files by the last shot, if that is known.
+    pub files: Option<Vec<Effect>>,
+    /// Each input is followed by a settle window.
+    pub is_careful: bool,
+    /// How many such windows there were, and in how many the screen changed.
+    pub windows: u32,
+    pub late_drawings: u32,
+    pub has_step_failed: bool,
+    masks: OnceCell<Rc<Masks>>,
+}
+
+impl Tape {
+    pub fn new(is_careful: bool) -> Self {
+        Self {
+            is_careful,
+            ..Self::default()
+        }
+    }
+
+    /// Takes the shot that follows this many inputs, anew if there is one.
+    pub fn shoot(&mut self, live: &mut Live, inputs: usize) {
+        if live.exit_status().is_some() {
+            let _ = live.wait_for_screen(LONGEST_ENDING, |_| false);
+        }
+        let screen = self.shots.get(inputs).and_then(|shot| shot.screen);
+        self.shots.truncate(inputs);
+        let masks = self.masks.get_or_init(|| live.masks().clone().into());
+        let exit = live.exit_status().map(|status| status.code());
+        self.shots.push(Shot {
+            exit,
+            has_crashed: exit.is_some()
+                && live
+                    .bug_in_ending()
+                    .is_some_and(|bug| bug.kind == BugKind::Crash),
+            has_step_failed: self.has_step_failed,
+            screen,
+            ..Shot::new(live.frame(), masks.clone())
+        });
+    }
+
+    /// Many programs wait to see whether more follows Escape.
+    pub fn await_answer(&mut self, live: &mut Live, input: &Input, root: &Root) {
+        if input.is_escape() && self.is_careful {
+            settle(live, root.header.settle);
+        } else if self.is_careful {
+            let before = live.frame().clone();
+            settle(live, SHORT_WINDOW);
+            self.windows += 1;
+            self.late_drawings += u32::from(*live.frame() != before);
+        }
+    }
+}
+
+pub fn settle(live: &mut Live, window: Duration) {
+    // What has gone wrong shows at the next input.
+    let _ = live.settle(window, window * MOST_WINDOWS);
+}
+
+/// `look` is called with each new shot, and says whether to go on. `None` if there is no time, or no start.
+pub fn play(
+    trials: &mut Trials,
+    root: &Root,
+    inputs: &[Rc<Input>],
+    is_careful: bool,
+    mut look: impl FnMut(&mut Driver) -> bool,
+) -> Option<Tape> {
+    trials.drive(root, |driver| {
+        driver.tape = Some(Tape::new(is_careful));
+        let (mut sent, mut left) = (driver.start_as_before().map(|()| true), inputs.iter());
+        let is_whole = loop {
+            if !matches!(sent, Ok(true)) && driver.live.exit_status().is_none() {
+                break false;
+            }
+            driver.shoot();
+            if !look(driver) {
+                break false;
+            }
+            let Some(input) = left.next() else { break true };
+            if driver.live.exit_status().is_some() {
+                break false;
+            }
+            sent = send(driver, input);
+        };
+        let mut tape = driver.tape.take().unwrap_or_default();
+        tape.files = is_whole.then(|| driver.live.effects());
+        tape
+    })
+}
+
+fn send(driver: &mut Driver, input: &Rc<Input>) -> Result<bool, End> {
+    let was_line_mode = driver.is_line_mode();
+    let is_sent = driver.send(input, |_| true)?;
+    if is_sent && !was_line_mode && driver.is_line_mode() {
+        driver.await_last_moments()?;
+    }
+    Ok(is_sent)
+}
+
+/// The screens before and after the last input get a whole `window` to settle.
+pub fn play_slowly(
+    trials: &mut Trials,
+    root: &Root,
+    inputs: &[Rc<Input>],
+    window: Duration,
+) -> Option<Tape> {
+    play(trials, root, inputs, true, |driver| {
+        if driver.history.is_empty() || driver.history.len() + 1 >= inputs.len() {
+            driver.shoot_after(window);
+        }
+        true
+    })
+}

@@ -1,0 +1,308 @@
+//! A worker's comparing. Each launch of its search is played again on the old build, and what is new on both.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::News;
+use super::causes::Group;
+use super::change::Change;
+use super::clues::Moment;
+use super::knowledge::{Knowledge, Lesson, Reading};
+use super::tape::{self, Tape};
+use crate::explore::job::Update;
+use crate::explore::start::Root;
+use crate::explore::trial::{Trials, one_by_one};
+use crate::explore::way::{Inputs, Way};
+use crate::input::Input;
+
+/// A program is watched for late drawing for this many inputs, and in one launch of so many afterwards.
+const FIRST_WINDOWS: u32 = 60;
+const LAUNCHES_PER_CHECK: u32 = 25;
+/// With one late drawing in this many inputs, every input is waited on.
+const RARE: u32 = 40;
+const MAX_CHANGES: usize = 60;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Tally {
+    /// Of all screens that were compared, or that could not be.
+    pub rows: usize,
+    pub unsteady_rows: usize,
+    /// For the name of each cause, the screens that show it.
+    pub screens: BTreeMap<String, BTreeSet<u64>>,
+}
+
+#[derive(Default)]
+pub struct Watch {
+    pub knowledge: Knowledge,
+    pub tally: Tally,
+    shortest: BTreeMap<String, usize>,
+    launches: u32,
+    windows: u32,
+    late_drawings: u32,
+}
+
+pub fn moment<'a>(tapes: [&'a Tape; 2], inputs: &'a [Rc<Input>], root: &'a Root) -> Moment<'a> {
+    Moment {
+        tapes,
+        inputs,
+        own_paths: &root.plan.options.own_paths,
+    }
+}
+
+/// The first moment with a cause that `is_wanted`, unless the builds have parted before it.
+pub fn first_news<'a>(
+    knowledge: &Knowledge,
+    whole: Moment<'a>,
+    root: &Root,
+    is_wanted: impl Fn(&Group) -> bool,
+) -> Option<(Moment<'a>, Vec<Group>)> {
+    for moment in whole.all_up_to() {
+        let Reading {
+            mut news, is_last, ..
+        } = knowledge.read(moment, root.header.size);
+        news.retain(&is_wanted);
+        if !news.is_empty() {
+            return Some((moment, news));
+        } else if is_last {
+            break;
+        }
+    }
+    None
+}
+
+pub fn play_both(
+    trials: &mut Trials,
+    inputs: &[Rc<Input>],
+    window: std::time::Duration,
+) -> Option<[Tape; 2]> {
+    let root = trials.root;
+    Some([
+        tape::play_slowly(trials, root.old.as_deref()?, inputs, window)?,
+        tape::play_slowly(trials, root, inputs, window)?,
+    ])
+}
+
+fn used_rows(moment: Moment) -> usize {
+    moment.shots()[1]
+        .raw
+        .rows
+        .iter()
+        .filter(|row| !row.text().is_empty())
+        .count()
+}
+
+impl Watch {
+    pub fn new_tape(&mut self) -> Tape {
+        self.launches += 1;
+        Tape::new(
+            self.windows < FIRST_WINDOWS
+                || self.late_drawings * RARE > self.windows
+                || self.launches.is_multiple_of(LAUNCHES_PER_CHECK),
+        )
+    }
+
+    fn share(&mut self, lesson: Lesson, trials: &Trials) {
+        self.knowledge.learn(&lesson);
+        trials.runner.tell(Update::Compared(News::Learnt(lesson)));
+    }
+
+    /// What only adds to a known cause needs no proof.
+    fn read(&mut self, moment: Moment, trials: &Trials) -> Reading {
+        let mut reading = self.knowledge.read(moment, trials.root.header.size);
+        for group in std::mem::take(&mut reading.news) {
+            match self.knowledge.kin_of(&group.cause) {
+                Some(kin) => _ = reading.known.insert(kin.name.clone()),
+                None if self.shortest.len() < MAX_CHANGES => reading.news.push(group),
+                None => reading.is_last = true,
+            }
+        }
+        reading
+    }
+
+    fn note(&mut self, reading: &Reading, moment: Moment, root: usize, trials: &Trials) {
+        self.tally.rows += used_rows(moment);
+        self.tally.unsteady_rows += reading.unsteady_rows;
+        for name in &reading.known {
+            self.tally
+                .screens
+                .entry(name.clone())
+                .or_default()
+                .extend(moment.shots()[1].screen);
+            let shortest = self.shortest.entry(name.clone()).or_insert(usize::MAX);
+            if moment.inputs.len() < *shortest {
+                *shortest = moment.inputs.len();
+                trials.runner.tell(Update::Compared(News::ShorterWay(
+                    name.clone(),
+                    Way::new(root, moment.inputs.into()),
+                )));
+            }
+        }
+    }
+
+    /// `new` is the tape of a launch that went this way.
+    pub fn compare(&mut self, way: &Way, new: &Tape, trials: &mut Trials) {
+        (self.windows, self.late_drawings) = (
+            self.windows + new.windows,
+            self.late_drawings + new.late_drawings,
+        );
+        let root = trials.root;
+        let (Some(old_root), Some(last)) = (root.old.as_deref(), new.shots.len().checked_sub(1))
+        else {
+            return;
+        };
+        let inputs = &way.inputs[..last];
+        let knowledge = &self.knowledge;
+        let is_explained = |old: &Tape| {
+            let reading = knowledge.read(
+                moment([old, new], &inputs[..old.shots.len() - 1], root),
+                root.header.size,
+            );
+            let goes_on = !reading.is_last
+                && reading
+                    .news
+                    .iter()
+                    .all(|group| knowledge.kin_of(&group.cause).is_some());
+            (goes_on, reading)
+        };
+        let mut settled = Vec::new();
+        let played = tape::play(trials, old_root, inputs, new.is_careful, |driver| {
+            let mut verdict = driver.tape.as_ref().map(is_explained);
+            if verdict.as_ref().is_some_and(|(goes_on, _)| !goes_on) {
+                driver.shoot_after(root.header.settle);
+                verdict = driver.tape.as_ref().map(is_explained);
+            }
+            let goes_on = verdict.as_ref().is_some_and(|(goes_on, _)| *goes_on);
+            settled.extend(verdict.map(|(_, reading)| reading));
+            goes_on || (driver.history.len() == last && driver.live.exit_status().is_some())
+        });
+        let Some(old) = played else { return };
+        for (moment, reading) in moment([&old, new], inputs, root).all_up_to().zip(settled) {
+            // The files are known only now.
+            let is_settled = reading.news.is_empty() && moment.inputs.len() < last;
+            let reading = if is_settled {
+                reading
+            } else {
+                self.read(moment, trials)
+            };
+            self.note(&reading, moment, way.root, trials);
+            if !reading.news.is_empty() {
+                if !self.verify(moment, &reading.news, way.root, trials) {
+                    let lost = used_rows(moment) * (last + 1 - moment.inputs.len());
+                    (self.tally.rows, self.tally.unsteady_rows) = (
+                        self.tally.rows + lost,
+                        self.tally.unsteady_rows + lost * usize::from(new.is_careful),
+                    );
+                }
+                return;
+            }
+        }
+    }
+
+    /// False if the two runs differ at their end.
+    fn learn_unsteadiness(&mut self, twice: Moment, trials: &Trials) -> bool {
+        for moment in twice.all_up_to() {
+            if let Some(lesson) = self.knowledge.learn_from(moment) {
+                self.share(lesson, trials);
+                if !self.knowledge.steady_clues(moment).0.is_empty() {
+                    break;
+                }
+            }
+        }
+        self.agree(twice)
+    }
+
+    fn agree(&self, twice: Moment) -> bool {
+        twice.is_on_both_tapes() && self.knowledge.steady_clues(twice).0.is_empty()
+    }
+
+    /// Plays both builds again. False if what `seen` has shown was unsteady.
+    fn verify(
+        &mut self,
+        seen: Moment,
+        suspects: &[Group],
+        index: usize,
+        trials: &mut Trials,
+    ) -> bool {
+        let (root, window) = (trials.root, trials.root.header.settle);
+        // Of a text, one character is to blame.
+        let mut inputs: Inputs = seen.inputs.into();
+        inputs
+            .pop()
+            .iter()
+            .for_each(|last| inputs.extend(one_by_one(last).into_iter().map(Rc::new)));
+        let Some([old, new]) = play_both(trials, &inputs, window) else {
+            return true;
+        };
+        let is_news = |group: &Group| self.knowledge.kin_of(&group.cause).is_none();
+        let Some((first, _)) = first_news(
+            &self.knowledge,
+            moment([&old, &new], &inputs, root),
+            root,
+            is_news,
+        ) else {
+            let clues: Vec<_> = suspects
+                .iter()
+                .flat_map(|group| group.clues.clone())
+                .collect();
+            let lesson = self.knowledge.doubt(&clues);
+            self.share(lesson, trials);
+            self.late_drawings += u32::from(
+                !seen.tapes[1].is_careful
+                    && clues
+                        .iter()
+                        .all(|clue| clue.on_screen().is_some() && clue.passing_key().is_none()),
+            );
+            return false;
+        };
+        let is_as_seen = first.inputs == seen.inputs
+            && [(0, &old), (1, &new)].iter().all(|(side, tape)| {
+                self.agree(Moment {
+                    tapes: [seen.tapes[*side], tape],
+                    ..first
+                })
+            });
+        let again;
+        let mut proof = first;
+        if !is_as_seen {
+            let Some(tapes) = play_both(trials, first.inputs, window) else {
+                return true;
+            };
+            again = tapes;
+            let agreements = [0, 1].map(|side| {
+                self.learn_unsteadiness(
+                    Moment {
+                        tapes: [first.tapes[side], &again[side]],
+                        ..first
+                    },
+                    trials,
+                )
+            });
+            proof.tapes = [&again[0], &again[1]];
+            if agreements != [true; 2] {
+                return false;
+            }
+        }
+        for Group { cause, clues } in self.knowledge.read(proof, root.header.size).news {
+            if self.knowledge.kin_of(&cause).is_none() {
+                self.shortest.insert(cause.name.clone(), proof.inputs.len());
+                let change = Change::new(
+                    Group {
+                        cause: cause.clone(),
+                        clues,
+                    },
+                    proof,
+                    index,
+                    root,
+                    &self.knowledge,
+                );
+                trials
+                    .runner
+                    .tell(Update::Compared(News::Found(change.into())));
+            }
+            self.share(Lesson::Cause(cause), trials);
+        }
+        true
+    }
+}
