@@ -42,7 +42,8 @@ def in_sh(script: str, old: object, new: object, size: str = "80 24") -> list[st
 
 
 def regressions(scratch: Path) -> Iterator[Case]:
-    fish = "exec $BUILD/bin/fish"
+    # In a new home, fish would first read every manual page.
+    fish = "mkdir -p ~/.cache/fish/generated_completions; exec $BUILD/bin/fish"
     vi = in_sh(
         f"{fish} -C fish_vi_key_bindings",
         conda("fish", "4.3.3"),

@@ -183,6 +183,20 @@ fn is_another_screen(moment: Moment, before: &Before, differences: &[&Difference
     unlike.len() >= 2 && unlike.len() * 2 > fresh.count()
 }
 
+/// Each build shows a word that the other has shown earlier, so those are data, and one has the wrong item.
+fn is_another_item(moment: Moment, difference: &Difference) -> bool {
+    let has_shown = |side: usize, part: &Part| {
+        !part.text.is_empty()
+            && moment
+                .all_up_to()
+                .any(|earlier| count_on(&earlier.shots()[side].raw, &part.text) > 0)
+    };
+    difference.kind == Kind::Text(Class::Letters)
+        && difference.labels == [""; 2]
+        && has_shown(0, &difference.new)
+        && has_shown(1, &difference.old)
+}
+
 fn have_diverged(moment: Moment, clues: &[Clue]) -> bool {
     let differences: Vec<_> = clues.iter().filter_map(Clue::on_screen).collect();
     let has_answered_otherwise = |before: Before| {
@@ -190,7 +204,11 @@ fn have_diverged(moment: Moment, clues: &[Clue]) -> bool {
         let is_explained = |difference: &&Difference| {
             before.has_drawn_anew(difference) || (difference.kind == Kind::Cursor && has_new_screen)
         };
-        !differences.iter().all(is_explained) || is_another_screen(moment, &before, &differences)
+        !differences.iter().all(is_explained)
+            || differences
+                .iter()
+                .any(|difference| is_another_item(moment, difference))
+            || is_another_screen(moment, &before, &differences)
     };
     clues
         .iter()

@@ -42,7 +42,7 @@ fn line_of(difference: &Difference, side: usize) -> String {
             let words =
                 Some([style.old, style.new][side].to_string()).filter(|words| !words.is_empty());
             let subject = if style.is_on_blanks {
-                format!("blanks in row {}", cells.0 + 1)
+                format!("the blank part of row {}", cells.0 + 1)
             } else {
                 quote(text)
             };

@@ -14,7 +14,7 @@ use crate::spec::Area;
 use crate::terminal::Frame;
 
 /// Longer than the frame timers of the usual libraries.
-const SHORT_WINDOW: Duration = Duration::from_millis(40);
+pub const CAREFUL: Duration = Duration::from_millis(40);
 /// An animation never settles.
 const MOST_WINDOWS: u32 = 4;
 const LONGEST_ENDING: Duration = Duration::from_secs(2);
@@ -76,21 +76,24 @@ pub struct Tape {
     pub shots: Vec<Shot>,
     /// What has happened to the files by the last shot, if that is known.
     pub files: Option<Vec<Effect>>,
-    /// Each input is followed by a settle window.
-    pub is_careful: bool,
-    /// How many such windows there were, and in how many the screen changed.
-    pub windows: u32,
-    pub late_drawings: u32,
+    /// For how long the screen must stand still after each input.
+    pub window: Duration,
+    /// For each careful window, how late in it the program has drawn.
+    pub delays: Vec<Duration>,
     pub has_step_failed: bool,
     masks: OnceCell<Rc<Masks>>,
 }
 
 impl Tape {
-    pub fn new(is_careful: bool) -> Self {
+    pub fn new(window: Duration) -> Self {
         Self {
-            is_careful,
+            window,
             ..Self::default()
         }
+    }
+
+    pub fn is_careful(&self) -> bool {
+        self.window >= CAREFUL
     }
 
     /// Takes the shot that follows this many inputs, anew if there is one.
@@ -116,13 +119,22 @@ impl Tape {
 
     /// Many programs wait to see whether more follows Escape.
     pub fn await_answer(&mut self, live: &mut Live, input: &Input, root: &Root) {
-        if input.is_escape() && self.is_careful {
-            settle(live, root.header.settle);
-        } else if self.is_careful {
-            let before = live.frame().clone();
-            settle(live, SHORT_WINDOW);
-            self.windows += 1;
-            self.late_drawings += u32::from(*live.frame() != before);
+        if self.window.is_zero() {
+            return;
+        } else if input.is_escape() {
+            return settle(live, root.header.settle);
+        }
+        let (before, listened_at) = (live.frame().clone(), live.now());
+        settle(live, self.window);
+        if self.is_careful() {
+            self.delays.push(if *live.frame() == before {
+                Duration::ZERO
+            } else {
+                live.pulse()
+                    .active_at
+                    .since(listened_at)
+                    .max(Duration::from_micros(1))
+            });
         }
     }
 }
@@ -137,11 +149,11 @@ pub fn play(
     trials: &mut Trials,
     root: &Root,
     inputs: &[Rc<Input>],
-    is_careful: bool,
+    window: Duration,
     mut look: impl FnMut(&mut Driver) -> bool,
 ) -> Option<Tape> {
     trials.drive(root, |driver| {
-        driver.tape = Some(Tape::new(is_careful));
+        driver.tape = Some(Tape::new(window));
         let (mut sent, mut left) = (driver.start_as_before().map(|()| true), inputs.iter());
         let is_whole = loop {
             if !matches!(sent, Ok(true)) && driver.live.exit_status().is_none() {
@@ -179,7 +191,7 @@ pub fn play_slowly(
     inputs: &[Rc<Input>],
     window: Duration,
 ) -> Option<Tape> {
-    play(trials, root, inputs, true, |driver| {
+    play(trials, root, inputs, CAREFUL, |driver| {
         if driver.history.is_empty() || driver.history.len() + 1 >= inputs.len() {
             driver.shoot_after(window);
         }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -18,10 +19,10 @@ use crate::explore::way::{Inputs, Way};
 use crate::input::Input;
 
 /// A program is watched for late drawing for this many inputs, and in one launch of so many afterwards.
-const FIRST_WINDOWS: u32 = 60;
+const FIRST_WINDOWS: usize = 40;
 const LAUNCHES_PER_CHECK: u32 = 25;
-/// With one late drawing in this many inputs, every input is waited on.
-const RARE: u32 = 40;
+/// The window is long enough for all but one of this many inputs.
+const RARE: usize = 40;
 const MAX_CHANGES: usize = 60;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -39,8 +40,8 @@ pub struct Watch {
     pub tally: Tally,
     shortest: BTreeMap<String, usize>,
     launches: u32,
-    windows: u32,
-    late_drawings: u32,
+    /// How late the program has drawn after each input that was watched, the latest first.
+    delays: Vec<Duration>,
 }
 
 pub fn moment<'a>(tapes: [&'a Tape; 2], inputs: &'a [Rc<Input>], root: &'a Root) -> Moment<'a> {
@@ -72,11 +73,7 @@ pub fn first_news<'a>(
     None
 }
 
-pub fn play_both(
-    trials: &mut Trials,
-    inputs: &[Rc<Input>],
-    window: std::time::Duration,
-) -> Option<[Tape; 2]> {
+pub fn play_both(trials: &mut Trials, inputs: &[Rc<Input>], window: Duration) -> Option<[Tape; 2]> {
     let root = trials.root;
     Some([
         tape::play_slowly(trials, root.old.as_deref()?, inputs, window)?,
@@ -96,11 +93,10 @@ fn used_rows(moment: Moment) -> usize {
 impl Watch {
     pub fn new_tape(&mut self) -> Tape {
         self.launches += 1;
-        Tape::new(
-            self.windows < FIRST_WINDOWS
-                || self.late_drawings * RARE > self.windows
-                || self.launches.is_multiple_of(LAUNCHES_PER_CHECK),
-        )
+        if self.delays.len() < FIRST_WINDOWS || self.launches.is_multiple_of(LAUNCHES_PER_CHECK) {
+            return Tape::new(tape::CAREFUL);
+        }
+        Tape::new((self.delays[self.delays.len() / RARE] * 2).min(tape::CAREFUL))
     }
 
     fn share(&mut self, lesson: Lesson, trials: &Trials) {
@@ -143,10 +139,8 @@ impl Watch {
 
     /// `new` is the tape of a launch that went this way.
     pub fn compare(&mut self, way: &Way, new: &Tape, trials: &mut Trials) {
-        (self.windows, self.late_drawings) = (
-            self.windows + new.windows,
-            self.late_drawings + new.late_drawings,
-        );
+        self.delays.extend(&new.delays);
+        self.delays.sort_by_key(|delay| std::cmp::Reverse(*delay));
         let root = trials.root;
         let (Some(old_root), Some(last)) = (root.old.as_deref(), new.shots.len().checked_sub(1))
         else {
@@ -167,7 +161,7 @@ impl Watch {
             (goes_on, reading)
         };
         let mut settled = Vec::new();
-        let played = tape::play(trials, old_root, inputs, new.is_careful, |driver| {
+        let played = tape::play(trials, old_root, inputs, new.window, |driver| {
             let mut verdict = driver.tape.as_ref().map(is_explained);
             if verdict.as_ref().is_some_and(|(goes_on, _)| !goes_on) {
                 driver.shoot_after(root.header.settle);
@@ -192,7 +186,7 @@ impl Watch {
                     let lost = used_rows(moment) * (last + 1 - moment.inputs.len());
                     (self.tally.rows, self.tally.unsteady_rows) = (
                         self.tally.rows + lost,
-                        self.tally.unsteady_rows + lost * usize::from(new.is_careful),
+                        self.tally.unsteady_rows + lost * usize::from(new.is_careful()),
                     );
                 }
                 return;
@@ -248,12 +242,6 @@ impl Watch {
                 .collect();
             let lesson = self.knowledge.doubt(&clues);
             self.share(lesson, trials);
-            self.late_drawings += u32::from(
-                !seen.tapes[1].is_careful
-                    && clues
-                        .iter()
-                        .all(|clue| clue.on_screen().is_some() && clue.passing_key().is_none()),
-            );
             return false;
         };
         let is_as_seen = first.inputs == seen.inputs

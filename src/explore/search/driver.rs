@@ -141,7 +141,11 @@ impl<'a> Driver<'a> {
     }
 
     pub fn settle_at_the_start(&mut self) {
-        if self.tape.as_ref().is_some_and(|tape| tape.is_careful) {
+        if self
+            .tape
+            .as_ref()
+            .is_some_and(|tape| !tape.window.is_zero())
+        {
             self.shoot_after(self.root.header.settle);
         }
     }

@@ -191,7 +191,10 @@ impl Search<'_> {
     /// Most programs have drawn by the time that they listen again. Those with a frame timer have not.
     fn await_drawing(&mut self, before: &Frame, driver: &mut Driver) -> Result<(), End> {
         if **driver.live.frame() != *before
-            || driver.tape.as_ref().is_some_and(|tape| tape.is_careful)
+            || driver
+                .tape
+                .as_ref()
+                .is_some_and(|tape| !tape.window.is_zero())
         {
             return Ok(());
         }
