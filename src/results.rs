@@ -159,7 +159,7 @@ report_types! {
         Cancelled, CleanupFailure, ArtifactFailure, SnapshotUpdateFailure, InternalError, WorkspaceSetupFailure,
         WorkspaceCleanupFailure, StateAssertionFailure, TerminalNotRestored, SetupFailure, CommandFailure,
         ServiceFailure, TeardownFailure,
-        Crash, Hang, MemoryLimit, ConfinementLimit,
+        Crash, Hang, MemoryLimit, ConfinementLimit, Glitch,
         // What a report of a later playtestr has.
 
         #[serde(other)]
@@ -245,6 +245,7 @@ const ADDED_LATER: &[(&str, u8)] = &[
     ("crash", 5),
     ("hang", 5),
     ("memory_limit", 5),
+    ("glitch", 5),
     ("confinement_limit", 5),
     ("finding", 5),
     ("search_seed", 5),

@@ -13,6 +13,7 @@ use crate::input::Input;
 use crate::process::Refusal;
 use crate::report::Stop;
 use crate::run::{Bug, Live, Options, Outcome, RunError, Start};
+use crate::screen::glitches::Pair;
 use crate::spec::{Action, NewSpec, Step};
 use crate::suite::Selected;
 use crate::terminal::Frame;
@@ -107,6 +108,9 @@ pub struct Trial {
     /// From the last input to the verdict, or to the program's end.
     pub delay: Duration,
     pub last_screen: Frame,
+    pub pair: Option<Pair>,
+    /// What a spec needs after its `survives` to show this very bug.
+    pub last_steps: Vec<Step>,
 }
 
 type Examine<'a> = dyn Fn(&mut Live) -> Result<(), RunError> + 'a;
@@ -200,14 +204,29 @@ impl<'a> Trials<'a> {
 
     /// `examine` gets the program after the last input.
     pub fn run(&mut self, inputs: &[Rc<Input>], watch: Watch, examine: &Examine) -> Option<Trial> {
-        let options = &self.root.plan.options;
+        self.run_as(&self.root.plan.options, inputs, watch, examine)
+    }
+
+    pub fn run_as(
+        &mut self,
+        options: &Options,
+        inputs: &[Rc<Input>],
+        watch: Watch,
+        examine: &Examine,
+    ) -> Option<Trial> {
         let (trial, aftermath) = self.run_with(options, inputs, watch, examine)?;
         let cause = match aftermath
             .refusals
             .iter()
             .rfind(|refusal| refusal.can_be_feigned)
         {
-            _ if trial.bug.is_none() => None,
+            _ if trial
+                .bug
+                .as_ref()
+                .is_none_or(|bug| bug.kind.glitch().is_some()) =>
+            {
+                None
+            }
             _ if aftermath
                 .latest
                 .as_ref()
@@ -275,6 +294,8 @@ impl<'a> Trials<'a> {
             let trial = Trial {
                 cause: None,
                 bug: ending.err().and_then(|error| error.bug).map(|bug| *bug),
+                pair: live.take_stale_screen(),
+                last_steps: Vec::new(),
                 took_all_inputs,
                 output_bytes: live.output_bytes(),
                 duration: started.elapsed(),

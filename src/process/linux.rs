@@ -23,7 +23,9 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, getpid};
 
 use super::{Usage, Watch};
-pub use attention::{attention, awaits_new_child, exact_cpu_time, has_sleeping_main_thread};
+pub use attention::{
+    attention, awaits_new_child, cpu_time_at_terminal, exact_cpu_time, has_sleeping_main_thread,
+};
 pub use rest::RestWatch;
 use threads::{
     Doing, TICK, Thread, children, ids_in, numbered_entries, scheduled, stat, threads_below,

@@ -132,6 +132,19 @@ pub fn awaits_new_child(roots: Vec<Pid>, first: &[u32]) -> Option<bool> {
     Some(parents.any(|parent| is_first(parent) && awaits(parent)))
 }
 
+/// That of the processes with a terminal for their input or output, also one that has closed. The others are jobs in
+/// the background.
+pub fn cpu_time_at_terminal(roots: Vec<Pid>) -> Duration {
+    let is_terminal = |process: Pid, stream| {
+        std::fs::read_link(format!("/proc/{process}/fd/{stream}"))
+            .is_ok_and(|opened| opened.starts_with("/dev/pts"))
+    };
+    let processes = threads_below(roots).filter(|thread| {
+        thread.id == thread.process && (0..2).any(|stream| is_terminal(thread.id, stream))
+    });
+    processes.map(|process| process.cpu_of_process()).sum()
+}
+
 /// The CPU time of the living processes, if the system counts it finely enough to show a mere waking.
 pub fn exact_cpu_time(roots: Vec<Pid>) -> Option<Duration> {
     super::threads::scheduled("/proc/thread-self")?;

@@ -119,6 +119,10 @@ pub fn awaits_new_child(_roots: Vec<Pid>, _first: &[u32]) -> Option<bool> {
     None
 }
 
+pub fn cpu_time_at_terminal(_roots: Vec<Pid>) -> Duration {
+    Duration::ZERO
+}
+
 pub fn exact_cpu_time(_roots: Vec<Pid>) -> Option<Duration> {
     None
 }

@@ -86,6 +86,8 @@ pub struct Launch {
     pub is_job: bool,
     /// Its terminal says how many pixels it has.
     pub has_pixels: bool,
+    /// On Linux it starts with SIGHUP ignored, as under `nohup`.
+    pub ignores_hangup: bool,
     pub confinement: Option<Confinement>,
 }
 

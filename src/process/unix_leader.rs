@@ -89,6 +89,7 @@ impl Leader {
             env: launch.env.clone(),
             is_job: false,
             has_pixels: launch.has_pixels,
+            ignores_hangup: launch.ignores_hangup,
             confinement: launch.confinement.clone(),
         };
         Ok(Self {

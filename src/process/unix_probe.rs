@@ -79,6 +79,7 @@ fn what_gets_through(outside: &Path, inside: &Path) -> io::Result<Vec<String>> {
         env: Vec::new(),
         is_job: false,
         has_pixels: false,
+        ignores_hangup: false,
         confinement: Some(Confinement {
             writable: vec![inside.into()],
             ports: Vec::new(),

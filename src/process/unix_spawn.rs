@@ -54,6 +54,8 @@ struct Program {
     /// For a leader.
     line: Option<OwnedFd>,
     restraints: Option<Restraints>,
+    #[cfg(target_os = "linux")]
+    ignores_hangup: bool,
 }
 
 pub fn start(
@@ -73,6 +75,8 @@ pub fn start(
         None => (launch.program.clone(), launch.argv.clone()),
     };
     let program = Program {
+        #[cfg(target_os = "linux")]
+        ignores_hangup: launch.ignores_hangup,
         restraints,
         // A descriptor that is copied onto itself would still be closed by `exec`.
         line: line
@@ -161,6 +165,9 @@ impl Birth<'_> {
             }
             for signal in 1..=LAST_ORDINARY_SIGNAL {
                 libc::signal(signal, libc::SIG_DFL);
+            }
+            if self.program.ignores_hangup {
+                libc::signal(libc::SIGHUP, libc::SIG_IGN);
             }
             let mut none = std::mem::zeroed();
             libc::sigemptyset(&mut none);

@@ -325,6 +325,10 @@ impl Tree {
         os::awaits_new_child(self.target_roots(&self.started[id.0]), first)
     }
 
+    pub fn cpu_time_at_terminal(&self, id: ProcessId) -> Duration {
+        os::cpu_time_at_terminal(self.target_roots(&self.started[id.0]))
+    }
+
     pub fn exact_cpu_time(&self, id: ProcessId) -> Option<Duration> {
         os::exact_cpu_time(self.target_roots(&self.started[id.0]))
     }

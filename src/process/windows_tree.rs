@@ -253,6 +253,10 @@ impl Tree {
         None
     }
 
+    pub fn cpu_time_at_terminal(&self, _id: ProcessId) -> Duration {
+        Duration::ZERO
+    }
+
     pub fn exact_cpu_time(&self, _id: ProcessId) -> Option<Duration> {
         None
     }

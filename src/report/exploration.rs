@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::output::{DIM, Lines, PLAIN, RED};
 use crate::results::Report;
 use crate::terminal::Frame;
 use crate::text::{counted, thousands};
@@ -70,6 +71,42 @@ pub fn when_on(way: &str) -> String {
         "at the start".into()
     } else {
         format!("after {way}")
+    }
+}
+
+impl Stop {
+    /// For the console: both of its screens, if it has two, with signs below the marked cells.
+    pub fn marked(&self) -> Lines {
+        let mut lines = Lines::default();
+        let Some(Beside {
+            screen,
+            names,
+            marks,
+        }) = &self.beside
+        else {
+            return lines;
+        };
+        for (side, frame) in [screen, &self.screen].into_iter().enumerate().rev() {
+            lines.add(&[(DIM, &format!("  ┌─ {}", names[side]))]);
+            let is_marked = |row: usize| marks[side].iter().any(|(marked, _)| *marked == row);
+            for (index, row) in frame
+                .screen()
+                .iter()
+                .enumerate()
+                .filter(|(index, row)| !row.text().is_empty() || is_marked(*index))
+            {
+                lines.add(&[(DIM, "  │ "), (PLAIN, row.text())]);
+                for (_, cols) in marks[side].iter().filter(|(marked, _)| *marked == index) {
+                    lines.add(&[
+                        (DIM, "  │ "),
+                        (RED, &(" ".repeat(cols.start) + &"^".repeat(cols.len()))),
+                    ]);
+                }
+            }
+        }
+        lines.add(&[(DIM, "  └─")]);
+        lines.add(&[]);
+        lines
     }
 }
 

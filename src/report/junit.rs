@@ -24,6 +24,7 @@ fn status(result: &SpecResult) -> TestCaseStatus {
                 | Crash
                 | Hang
                 | MemoryLimit
+                | Glitch
                 | ConfinementLimit
         )
     };

@@ -67,7 +67,7 @@ pub fn changes(path: &Path, raw: Option<&str>, new_text: &str) -> Vec<(String, E
     let ((old, starts), (new, _)) = (lines_of(raw.unwrap_or_default()), lines_of(new_text));
     let [old_slices, new_slices] =
         [&old, &new].map(|lines| lines.iter().map(String::as_str).collect::<Vec<_>>());
-    let mut parts = crate::snapshot::lines::changes(&old_slices, &new_slices);
+    let mut parts = crate::screen::lines::changes(&old_slices, &new_slices);
     if raw.is_none() {
         parts = vec![(0..0, 0..new.len())];
     }

@@ -74,6 +74,8 @@ pub struct Options {
     pub is_open_ended: bool,
     /// Ctrl+Z stops the target even if the spec has no `suspend` step.
     pub has_job_control: bool,
+    /// The target starts with SIGHUP ignored even if no step asks for that.
+    pub ignores_hangup: bool,
     /// Which of two builds is started, in a comparison.
     pub side: Option<Side>,
     /// Texts that tell two builds apart, each with the word that stands for it.

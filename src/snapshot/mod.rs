@@ -2,7 +2,6 @@
 //!
 //! A run stages an [`Update`] for each changed baseline, and the runner passes them to [`commit`].
 
-pub mod lines;
 pub mod marks;
 
 use std::fs;

@@ -109,6 +109,29 @@ pub enum Action {
     },
     Resume,
     Survives,
+    /// `survives`, and then a probe for one kind of glitch.
+    Withstands(Probe),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Probe {
+    Repaint,
+    Frames,
+    Idling,
+    Hangup,
+}
+
+impl Probe {
+    pub const NAMED: [(&str, Self); 4] = [
+        ("repaint", Self::Repaint),
+        ("frames", Self::Frames),
+        ("idling", Self::Idling),
+        ("hangup", Self::Hangup),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMED[self as usize].0
+    }
 }
 
 /// What a step is to the steps around it.
@@ -151,7 +174,7 @@ impl Action {
             Self::Hangup => ActionKind::Hangup,
             Self::Suspend { .. } => ActionKind::Suspend,
             Self::Resume => ActionKind::Resume,
-            Self::Survives => ActionKind::Survives,
+            Self::Survives | Self::Withstands(_) => ActionKind::Survives,
         }
     }
 
@@ -175,6 +198,7 @@ impl Action {
             | Self::ExpectNot(_)
             | Self::KeysUntil(..)
             | Self::Exit(_)
+            | Self::Withstands(_)
             | Self::Survives => Role::Assertion,
             Self::WaitForRedraw | Self::Snapshot(_) | Self::State(_) => Role::Comparison,
             Self::Run(_) | Self::Write(_) | Self::Service(_) => Role::Outside,
@@ -247,6 +271,7 @@ impl Action {
             | Self::Hangup
             | Self::Suspend { .. }
             | Self::Resume
+            | Self::Withstands(_)
             | Self::Survives => Vec::new(),
         }
     }

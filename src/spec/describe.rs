@@ -63,6 +63,7 @@ impl Display for Action {
             Self::Suspend { restored: true } => f.write_str("suspend with the terminal restored"),
             Self::Resume => f.write_str("resume"),
             Self::Survives => f.write_str("survives"),
+            Self::Withstands(probe) => write!(f, "survives {}", probe.name()),
             Self::Keys(Keys { keys, times, .. }) => {
                 write!(f, "key {}, {times} times", key_names(keys))
             }

@@ -33,6 +33,8 @@ pub struct Steering {
 pub enum Rule {
     Never(Search),
     When(Matcher, Matcher),
+    /// With nothing to expect, the steps must leave the screen as it was.
+    After(Matcher, Vec<super::Step>, Option<Matcher>),
 }
 
 impl std::fmt::Display for Rule {
@@ -40,6 +42,22 @@ impl std::fmt::Display for Rule {
         match self {
             Self::Never(search) => write!(f, "never {search}"),
             Self::When(condition, expected) => write!(f, "when {condition}, expect {expected}"),
+            Self::After(condition, steps, expected) => {
+                let steps: Vec<_> = steps
+                    .iter()
+                    .map(|step| crate::text::json_on_one_line(&step.to_json()))
+                    .collect();
+                let outcome = expected
+                    .as_ref()
+                    .map_or("the screen is as before".into(), |expected| {
+                        format!("expect {expected}")
+                    });
+                write!(
+                    f,
+                    "when {condition}, after {}, {outcome}",
+                    steps.join(" and ")
+                )
+            }
         }
     }
 }

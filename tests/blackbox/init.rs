@@ -293,7 +293,10 @@ fn every_command_of_the_skill_works() {
 #[ignore = "needs actionlint"]
 fn its_workflows_and_those_in_the_docs_pass_actionlint() {
     for (project, ..) in initialised() {
-        project.shell(&format!("actionlint {WORKFLOW}")).exits(0);
+        project.run("init --compare -- ./shop").exits(0);
+        project
+            .shell(&format!("actionlint {WORKFLOW} {COMPARING}"))
+            .exits(0);
     }
     let project = Project::new();
     let docs = ["docs/github-actions.md", "docs/explore.md"]

@@ -59,7 +59,7 @@ def regressions(scratch: Path) -> Iterator[Case]:
     fzf += " --preview 'printf %0200d 7' --preview-window border-left"
     versions = conda("fzf", "0.62.0"), conda("fzf", "0.64.0")
     yield Case("fzf-cell", in_sh(fzf, *versions, "40 7"), r"<Tab>\n")
-    area = f"PYTHONPATH=$BUILD exec {PYTHON} {PROGRAMS}/area.py"
+    area = f"PYTHONPATH=$BUILD exec {PYTHON} {PROGRAMS}/widgets.py wrapped"
     versions = pypi("textual", "3.5.0"), pypi("textual", "3.6.0")
     yield Case("textual", in_sh(area, *versions, "60 7"), r"Shift\+")
     versions = npm("ink", "6.6.0", "react@19"), npm("ink", "6.7.0", "react@19")

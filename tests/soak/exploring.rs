@@ -7,26 +7,37 @@ use serde_json::{Value, json};
 use crate::scratch::Scratch;
 use crate::signals::Signalled;
 
-const COMMAND: &str =
-    "explore --seed 1 --jobs 2 --max-findings 1 --output found --extends base.json";
+const FLAGS: &str = "--seed 1 --jobs 2 --max-findings 1 --output found --extends base.json";
 
 /// Gives the number of faults.
 pub fn soak(runs: usize) -> usize {
+    signal("explore", "kill -SEGV $$", runs)
+        + signal("compare --old-env SIDE=old", "echo \"Beans: $SIDE\"", runs)
+}
+
+/// `fault` is what the program does on one of its choices.
+fn signal(name: &str, fault: &str, runs: usize) -> usize {
+    let command = format!("{name} {FLAGS}");
     if runs == 0 {
         return 0;
     }
     let scratch = Scratch::new();
-    let script = "trap '' HUP INT TERM; setsid sleep 99 & while echo '[b] beans'; read -r line; do [ \"$line\" = b ] && kill -SEGV $$; done";
+    let script = format!(
+        "trap '' HUP INT TERM; setsid sleep 99 & while echo '[b] beans'; read -r line; do [ \"$line\" = b ] && {fault}; done"
+    );
     scratch.write(
         "base.json",
         json!({"version": 5, "command": ["sh", "-c", script], "settle_ms": 20}).to_string(),
     );
     let started = Instant::now();
-    assert_eq!(scratch.playtestr(COMMAND).status().unwrap().code(), Some(1));
+    assert_eq!(
+        scratch.playtestr(&command).status().unwrap().code(),
+        Some(1)
+    );
     let whole_run = started.elapsed();
 
     let run = || {
-        let signalled = Signalled::at_random(scratch.playtestr(COMMAND), whole_run);
+        let signalled = Signalled::at_random(scratch.playtestr(&command), whole_run);
         let files = std::fs::read_dir(scratch.path("found"))
             .unwrap()
             .map(|entry| entry.unwrap().path());
@@ -38,10 +49,10 @@ pub fn soak(runs: usize) -> usize {
             .any(|path| serde_json::from_str::<Value>(&scratch.read(path)).is_err())
             .then_some("a finding was half written"));
         fault
-            .inspect(|fault| println!("FAULT of explore after {signalled}: {fault}"))
+            .inspect(|fault| println!("FAULT of {name} after {signalled}: {fault}"))
             .is_some()
     };
     let faults = (0..runs).filter(|_| run()).count();
-    println!("{runs} signals sent to explore, {faults} faults");
+    println!("{runs} signals sent to {name}, {faults} faults");
     faults
 }

@@ -185,6 +185,21 @@ fn matchers(
     [present, absent.collect()]
 }
 
+/// One that holds on `right` alone.
+pub fn telling_apart(right: &Frame, wrong: &Frame) -> Option<Matcher> {
+    let differences = screen::differences::between(right, wrong);
+    let each = differences
+        .iter()
+        .take(MAX_CLUES)
+        .map(|difference| matchers(difference, [right, wrong], &Knowledge::default()).into());
+    let (present, absent): (Vec<_>, Vec<_>) = each.unzip();
+    present
+        .into_iter()
+        .chain(absent)
+        .flatten()
+        .find(|matcher| holds(matcher, right) && !holds(matcher, wrong))
+}
+
 fn of_file([old, new]: &[Option<Effect>; 2], edit: Option<&Difference>) -> Option<State> {
     let any = old.as_ref().or(new.as_ref())?;
     let path = WorkspacePath::in_home_or_copy(any.is_in_home, &any.path);

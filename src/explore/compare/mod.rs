@@ -14,7 +14,7 @@
 
 mod causes;
 mod change;
-mod checks;
+pub mod checks;
 mod clues;
 pub mod conclusion;
 pub mod decide;

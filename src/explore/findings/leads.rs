@@ -126,6 +126,7 @@ pub fn unshrunk(suspicion: &Suspicion) -> Shrunk {
         is_fully_shrunk: false,
         is_old: false,
         walk: Vec::new(),
+        last_steps: Vec::new(),
     }
 }
 
@@ -135,6 +136,7 @@ pub fn spec_of(shrunk: &Shrunk, root: &Root) -> NewSpec {
     spec.name = name_of(bug, way, root);
     spec.max_output_bytes = OUTPUT.raised_for(shrunk.output_bytes * HEADROOM);
     spec.run_timeout_ms = RUN_TIMEOUT.raised_for(shrunk.duration.as_millis() as u64 * HEADROOM);
+    spec.last_steps = shrunk.last_steps.clone();
     let follows_input = spec.steps.iter().any(|step| step.action.is_change());
     spec.steps
         .extend(judges::of(bug).last_steps(bug, root, follows_input));

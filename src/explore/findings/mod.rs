@@ -221,7 +221,11 @@ impl Conclusion<'_> {
         };
         self.set_aside("UNCONFIRMED", suspicion, reason, Some(&lead.draft));
         let ends_by_itself = suspicion.silence.is_some_and(|silence| silence.is_timed);
-        if doubt == Doubt::OutOfTime && !ends_by_itself && !process::is_cancelled() {
+        if doubt == Doubt::OutOfTime
+            && !ends_by_itself
+            && suspicion.bug.kind.glitch().is_none()
+            && !process::is_cancelled()
+        {
             self.mishaps.add(
                 Category::RunTimeout,
                 &format!(
@@ -296,6 +300,9 @@ impl Conclusion<'_> {
             &facts,
             Some(path),
         );
+        if let Some(stop) = shrunk.walk.last() {
+            self.stdout.print(&stop.marked());
+        }
         let (result, details) = Details::of_run(&selected, finished);
         self.findings.results.push(SpecResult {
             finding: Some(name),
@@ -322,7 +329,13 @@ pub fn conclude(
     let (ignored, mut leads): (Vec<_>, Vec<_>) =
         survey.leads.iter().partition(|lead| lead.is_ignored);
     // Waiting for hangs takes whatever time is left.
-    leads.sort_by_key(|lead| (!lead.is_confirmed, lead.is_only_silence()));
+    leads.sort_by_key(|lead| {
+        (
+            !lead.is_confirmed,
+            lead.is_only_silence(),
+            lead.suspicions[0].bug.kind.glitch().is_some(),
+        )
+    });
     let left = || ends_at.saturating_duration_since(Instant::now());
     let decisions = decide_all(
         request,
@@ -353,7 +366,10 @@ pub fn conclude(
                 conclusion.list_refusal(&refused);
                 lead.remove_draft();
             }
-            _ if process::is_cancelled() && !lead.is_only_silence() => {
+            _ if process::is_cancelled()
+                && !lead.is_only_silence()
+                && first.bug.kind.glitch().is_none() =>
+            {
                 conclusion.add(lead, leads::unshrunk(first), share)
             }
             Some(Decision::Undecided(suspicion, doubt)) => {

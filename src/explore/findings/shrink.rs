@@ -14,8 +14,9 @@ use crate::explore::start::{Plan, Root};
 use crate::explore::trial::{Effort, Pace, Trial, Trials, Watch};
 use crate::explore::way::{Inputs, Way};
 use crate::input::Input;
-use crate::report::Stop;
+use crate::report::{Beside, Stop};
 use crate::run::{Bug, Outcome};
+use crate::screen::glitches::Pair;
 use crate::spec::SpecError;
 use crate::worker::Runner;
 
@@ -52,6 +53,8 @@ pub struct Shrunk {
     /// The old build of a comparison has it too.
     pub is_old: bool,
     pub walk: Vec<Stop>,
+    /// As they are written.
+    pub last_steps: Vec<serde_json::Value>,
 }
 
 struct Shrinker<'a, 't> {
@@ -136,7 +139,23 @@ impl Shrinker<'_, '_> {
             return unshrunk;
         };
         let mut walk = self.trials.walk(&inputs, pace);
-        if walk
+        if let Some(Pair {
+            frames: [right, screen],
+            names,
+            marks,
+        }) = trial.pair.clone()
+        {
+            let beside = Beside {
+                screen: right,
+                names: names.map(String::from),
+                marks: [marks.clone(), marks],
+            };
+            walk.push(Stop {
+                caption: "In the end".into(),
+                screen,
+                beside: Some(beside),
+            });
+        } else if walk
             .last()
             .is_some_and(|last| !last.screen.has_same_text(&trial.last_screen))
         {
@@ -159,6 +178,7 @@ impl Shrinker<'_, '_> {
             duration: trial.duration,
             is_fully_shrunk,
             walk,
+            last_steps: trial.last_steps.iter().map(|step| step.to_json()).collect(),
             ..unshrunk
         }
     }

@@ -1,8 +1,10 @@
 //! What is a finding. Each kind has a [`Judge`], which the search, the shrinker and the replays ask.
 
+mod burst;
 mod ending;
+mod glitch;
 mod hang;
-mod rule;
+pub mod rule;
 
 use std::rc::Rc;
 
@@ -15,7 +17,7 @@ use super::way::Way;
 use crate::input::Input;
 use crate::process::Refusal;
 use crate::run::{Bug, BugKind, Live, RunError};
-use crate::spec::Step;
+use crate::spec::{Probe, Step};
 use crate::suite::Finished;
 use crate::terminal::Frame;
 
@@ -166,12 +168,31 @@ pub trait Judge {
     }
 }
 
-pub const ALL: [&dyn Judge; 3] = [&ending::Ending, &hang::Hang, &rule::Rules];
+fn fails_in_the_end(replay: &Finished) -> bool {
+    replay
+        .result
+        .steps
+        .last()
+        .is_some_and(|step| step.status == crate::results::StepStatus::Failed)
+}
+
+/// Those that can suspect a bug with no probe.
+pub const ALL: [&dyn Judge; 4] = [
+    &ending::Ending,
+    &hang::Hang,
+    &rule::Rules,
+    &glitch::Glitch(Probe::Frames),
+];
 
 pub fn of(bug: &Bug) -> &'static dyn Judge {
     match bug.kind {
         BugKind::Crash | BugKind::Terminal => &ending::Ending,
         BugKind::Hang | BugKind::Memory => &hang::Hang,
         BugKind::Rule => &rule::Rules,
+        BugKind::Stale => &glitch::Glitch(Probe::Repaint),
+        BugKind::Border => &glitch::Glitch(Probe::Frames),
+        BugKind::Idle => &glitch::Glitch(Probe::Idling),
+        BugKind::Orphan => &glitch::Glitch(Probe::Hangup),
+        BugKind::Burst => &burst::Burst,
     }
 }

@@ -49,6 +49,18 @@ impl Search<'_> {
         }
     }
 
+    pub(super) fn is_worth_a_probe(&self, bug: &Bug, way: &Way, root: &Root) -> bool {
+        self.is_news(&name_of(bug, way, root), way)
+    }
+
+    pub(super) fn suspect_after_probe(&mut self, bug: Bug, way: Way, screen: String, root: &Root) {
+        self.suspected
+            .entry(name_of(&bug, &way, root))
+            .or_default()
+            .push(way.inputs.len());
+        self.suspicions.push(self.suspicion(bug, way, screen));
+    }
+
     pub(super) fn suspect_at_launch(&mut self, outcome: &mut Outcome, root: usize) {
         if let Some(bug) = outcome.explanation.bug.take() {
             let screen = outcome.explanation.screen.clone().unwrap_or_default();

@@ -109,6 +109,7 @@ impl Search<'_> {
         let mut walk = Walk::new(outset.way.root, driver);
         self.follow(outset, driver, &mut walk)?;
 
+        self.probe_in_place(hash(self.situation(driver, &walk).shape), driver, &walk)?;
         self.chooser.begin_launch(&mut self.random);
         let policy = outset.policy;
         walk.is_hasty =
@@ -344,6 +345,19 @@ impl Search<'_> {
         if has_echoed == Some(false) || reached.shape != situation.shape {
             walk.unsubmitted = 0;
         }
+        if has_changed && !walk.is_hasty {
+            let is_one_key = matches!(inputs[..], [Input::Key(..)]);
+            self.probe_in_place(
+                hash((
+                    situation.shape,
+                    reached.shape,
+                    kind as u8,
+                    is_one_key.then_some(&inputs),
+                )),
+                driver,
+                walk,
+            )?;
+        }
         if has_changed {
             walk.moves.push(inputs);
             walk.situations.push(situation);
@@ -415,6 +429,9 @@ impl Search<'_> {
             },
             &mut self.random,
         );
+        if let Some(screen) = self.corpus.screen_of(&walk.reading) {
+            self.plan_errands(screen, hash((screen, &walk.reading.details)), driver, walk);
+        }
         if driver.tape.is_some() {
             driver.shoot();
             let screen = self

@@ -7,6 +7,7 @@ mod judging;
 mod launch;
 mod leaving;
 mod policies;
+mod probing;
 pub mod reach;
 mod sending;
 pub mod survey;
@@ -96,6 +97,7 @@ struct Search<'a> {
     /// Moves that have ended the program in good order, each with the shape of the screen that it was made on.
     exits: Vec<(u64, Move)>,
     dead_ends: DeadEnds,
+    probes: probing::Probes,
     courses: Vec<Course>,
     /// Ways that the user's specs or other workers have given, each with the phrases at its end if those are known.
     waiting: VecDeque<(Way, Vec<u64>)>,
@@ -137,6 +139,7 @@ pub fn run(job: &SearchJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcom
         repertoire: Repertoire::new(roots.iter().flat_map(|root| &root.header.steering.keys)),
         exits: Vec::new(),
         dead_ends: DeadEnds::default(),
+        probes: probing::Probes::new(),
         courses: roots
             .iter()
             .map(|root| Course {
@@ -168,7 +171,8 @@ pub fn run(job: &SearchJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcom
         let outcome = search.launch(root, &avoids[outset.way.root], &outset)?;
         unclean = Some(outcome)
             .filter(is_unclean)
-            .or(search.report_suspicions(root));
+            .or(search.report_suspicions(root))
+            .or_else(|| search.run_errands(&roots));
     }
     runner.tell(Update::Inputs(search.unreported_inputs));
     runner.tell(Update::Compared(News::Tally(search.watch.tally)));

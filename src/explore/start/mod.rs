@@ -63,6 +63,7 @@ fn leading(steps: &[Step]) -> Vec<usize> {
             | Action::State(_)
             | Action::ExpectStill(_)
             | Action::WaitForRedraw
+            | Action::Withstands(_)
             | Action::Survives => {}
             Action::Expect(matcher) if matcher.has_count() => {}
             Action::Run(_) if !step.action.baseline_names().is_empty() => {}

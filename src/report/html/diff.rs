@@ -63,7 +63,7 @@ fn lines(diff: &str, header_lines: usize) -> Vec<Line<'_>> {
                 .map(|line| line.text.get(1..).unwrap_or_default())
                 .collect::<Vec<_>>()
         });
-        for (gone, come) in crate::snapshot::lines::pairs(&old, &new) {
+        for (gone, come) in crate::screen::lines::pairs(&old, &new) {
             (removed[gone].counterpart, added[come].counterpart) =
                 (Some(added[come].text), Some(removed[gone].text));
         }

@@ -33,6 +33,26 @@ pub enum BugKind {
     Memory,
     Terminal,
     Rule,
+    Stale,
+    Burst,
+    Border,
+    Idle,
+    Orphan,
+}
+
+impl BugKind {
+    /// For a glitch, what a user would see.
+    pub fn glitch(self) -> Option<Bug> {
+        let sentence = match self {
+            Self::Stale => "part of the screen stays wrong until it is repainted",
+            Self::Burst => "keys are lost when they arrive together, as they do over ssh",
+            Self::Border => "a frame breaks beside wide or combining text",
+            Self::Idle => "it keeps working or writing while nothing changes",
+            Self::Orphan => "it goes on spinning after its terminal has closed",
+            _ => return None,
+        };
+        Some(Bug::new(self, sentence))
+    }
 }
 
 /// Two that are equal are taken for one and the same.
@@ -98,6 +118,9 @@ impl From<Bug> for RunError {
                 format!("the target ended and left the terminal broken: {place}"),
             ),
             BugKind::Rule => Self::new(Category::AssertionTimeout, "a rule does not hold"),
+            BugKind::Stale | BugKind::Burst | BugKind::Border | BugKind::Idle | BugKind::Orphan => {
+                Self::new(Category::Glitch, place)
+            }
         };
         Self {
             bug: Some(bug.into()),

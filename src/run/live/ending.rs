@@ -10,7 +10,6 @@ use crate::run::helpers::Kind;
 use crate::run::steps::exit_error;
 use crate::run::terminal::LiveTerminal;
 use crate::run::waits::{Condition, Deadline};
-use crate::spec::Action;
 use crate::spec::{Header, StepNumber};
 
 /// A step's timeout leaves out the time spent waiting for a CPU, so it can take longer than it says.
@@ -113,7 +112,7 @@ impl Live {
             .spec
             .steps
             .last()
-            .is_some_and(|step| step.action == Action::Survives)
+            .is_some_and(|step| step.action.kind() == crate::spec::ActionKind::Survives)
     }
 
     /// If the target has exited, waits for the last of its output, and fails on a crash or a broken terminal.

@@ -230,6 +230,25 @@ impl Live {
         self.session.await_rest(limit)
     }
 
+    /// What a probe has found stale, without secrets.
+    pub fn take_stale_screen(&mut self) -> Option<crate::screen::glitches::Pair> {
+        let (mut pair, secrets) = (self.session.stale.take()?, self.masks().secrets_only());
+        pair.frames = pair
+            .frames
+            .map(|frame| observers::picture_of(&frame, &secrets));
+        Some(pair)
+    }
+
+    /// What a word adds to the step `survives`. It watches for at most `limit`.
+    pub fn probe(
+        &mut self,
+        probe: crate::spec::Probe,
+        window: Duration,
+        limit: Duration,
+    ) -> Result<(), RunError> {
+        self.session.probe(probe, window, limit)
+    }
+
     /// What the step `survives` does.
     pub fn require_survival(&mut self, window: Duration, hang: Duration) -> Result<(), RunError> {
         self.session.require_survival(window, hang)

@@ -167,7 +167,7 @@ impl Live {
             || spec
                 .steps
                 .iter()
-                .any(|step| step.action == Action::Survives)
+                .any(|step| step.action.kind() == crate::spec::ActionKind::Survives)
         {
             self.session.guard_memory(spec.header.steering.memory_mb);
         }

@@ -127,6 +127,7 @@ fn step_with_terminal_device(action: &Action) -> Option<&'static str> {
         Action::Open(open) if open.target.has_streams() => Some(STREAMS),
         Action::Suspend { .. } => Some("the step \"suspend\""),
         Action::Focus(_) => Some("the step \"focus\""),
+        Action::Withstands(crate::spec::Probe::Hangup) => Some("\"survives\": \"hangup\""),
         Action::Background(_) => Some("the step \"background\""),
         Action::Bytes(bytes) if str::from_utf8(bytes).is_err() => {
             Some("sending bytes that are not UTF-8")
@@ -141,6 +142,7 @@ pub fn prepare_target(target: &Target, surroundings: &Surroundings) -> Result<La
         old.replace_program(&mut launch);
     }
     launch.is_job = surroundings.has_job_control || process::targets_need_a_leader();
+    launch.ignores_hangup = surroundings.ignores_hangup;
     launch.has_pixels = surroundings.header().terminal.is_modern();
     if let Some(confine) = &surroundings.header().confine {
         launch.confinement = Some(confinement(confine, surroundings)?);
@@ -228,6 +230,7 @@ pub fn prepare(
         env: variables(surroundings, own_env),
         is_job: false,
         has_pixels: false,
+        ignores_hangup: false,
         confinement: None,
     };
     if let Some(old) = &surroundings.side {

@@ -75,6 +75,7 @@ pub struct Surroundings {
     pub extra_env: Vec<(String, String)>,
     pub side: Option<super::Side>,
     pub has_job_control: bool,
+    pub ignores_hangup: bool,
     pub feigns_refused_calls: bool,
     pub masks: Masks,
     pub placeholders: Placeholders,
@@ -117,6 +118,11 @@ impl Surroundings {
         let secrets = host.secrets.values().map(String::as_str);
         let suspends = |step: &spec::Step| matches!(step.action, spec::Action::Suspend { .. });
         Ok(Self {
+            ignores_hangup: options.ignores_hangup
+                || spec
+                    .steps
+                    .iter()
+                    .any(|step| step.action == spec::Action::Withstands(spec::Probe::Hangup)),
             has_job_control: options.has_job_control || spec.steps.iter().any(suspends),
             masks: Masks::new(spec.header.masks.clone(), secrets)
                 .with_automatic(placeholders.masks()),

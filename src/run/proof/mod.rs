@@ -395,7 +395,7 @@ impl Proof {
             | Action::Exit(_)
             | Action::Suspend { .. } => Some(Answer::Appeared),
             // It claims no effect, and so excuses no later step from showing one.
-            Action::Survives => None,
+            Action::Survives | Action::Withstands(_) => None,
             // What a command checks cannot be looked at beforehand, since that would run it twice.
             Action::Run(_) => None,
             Action::Text(_)

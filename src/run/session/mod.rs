@@ -5,6 +5,7 @@ mod endings;
 mod guard;
 mod input;
 mod limits;
+mod probes;
 mod rest;
 mod stop;
 mod survival;
@@ -46,6 +47,8 @@ pub struct Session {
     /// Everything that was written before this moment has been read.
     seen_until: Moment,
     shortcut: rest::Shortcut,
+    /// What a repaint has shown to be wrong. It may hold secrets.
+    pub stale: Option<crate::screen::glitches::Pair>,
     limits: Limits,
     /// For the end of the run, however that is extended.
     latest_end: Option<Instant>,
@@ -82,6 +85,7 @@ impl Session {
             helpers: Vec::new(),
             clock: Clock::new(Instant::now()),
             seen_until: Moment::START,
+            stale: None,
             shortcut: rest::Shortcut::new(rest::Shortened::in_spec(&spec.header)),
             limits: Limits {
                 max_output_bytes: spec.header.max_output_bytes,

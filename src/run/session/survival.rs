@@ -97,7 +97,7 @@ impl Session {
     }
 
     /// Whether the target has a reason not to listen that is no fault of its own.
-    fn is_excused(&mut self) -> bool {
+    pub(super) fn is_excused(&mut self) -> bool {
         let terminal = &self.terminals[self.chosen];
         let Some(program) = &terminal.program else {
             return true;

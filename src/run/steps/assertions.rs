@@ -221,6 +221,15 @@ impl Attempt<'_> {
         Ok(())
     }
 
+    pub(super) fn withstands(&mut self, probe: crate::spec::Probe) -> Result<(), RunError> {
+        self.survives()?;
+        let limit = self
+            .step
+            .timeout
+            .unwrap_or(self.surroundings.header().steering.hang);
+        self.session.probe(probe, self.settle_window(), limit)
+    }
+
     pub(super) fn exit(&mut self, exit: Exit) -> Result<(), RunError> {
         // An alarm that nothing catches ends a program, and shows nowhere.
         if exit.code == CODE_OF_AN_ALARM {

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::run::observers::Cells;
+use crate::screen::lines;
 use crate::screen::{STYLES_HEADING, Window};
-use crate::snapshot::{lines, marks};
+use crate::snapshot::marks;
 use crate::terminal::Frame;
 use crate::text::compiled;
 

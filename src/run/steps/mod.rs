@@ -118,6 +118,7 @@ impl<'a> Attempt<'a> {
             Action::Suspend { restored } => self.suspend(*restored),
             Action::Resume => self.resume(),
             Action::Survives => self.survives(),
+            Action::Withstands(probe) => self.withstands(*probe),
         }?;
         Ok(self.weakness)
     }

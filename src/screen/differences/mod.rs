@@ -126,7 +126,7 @@ fn pair_lines(old: &[Line], new: &[Line]) -> Vec<(Option<usize>, Option<usize>)>
     let changes = if in_place <= 1 && old.len() == new.len() {
         Vec::new()
     } else {
-        crate::snapshot::lines::changes(&old_keys, &new_keys)
+        crate::screen::lines::changes(&old_keys, &new_keys)
     };
     let (mut pairs, mut next) = (Vec::new(), (0, 0));
     let both = |(ours, theirs)| (Some(ours), Some(theirs));
@@ -335,7 +335,10 @@ impl Differ {
             }) = &mut difference.kind
             {
                 *is_throughout = self.styles.iter().all(|other| {
-                    other.2 != *is_on_blanks || (other.0 == *old) == (other.1 == *new)
+                    other.2 != *is_on_blanks
+                        || ((other.0 == *old) == (other.1 == *new)
+                            && other.0 != *new
+                            && other.1 != *old)
                 });
             }
         }

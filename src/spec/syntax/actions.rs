@@ -179,8 +179,11 @@ impl ActionKind {
             ),
             Self::Survives => (
                 V5,
-                Kind::True,
-                "Waits until the target listens again or has ended, and fails if it has crashed, hangs, takes too much memory or has left the terminal broken.",
+                Kind::Either(
+                    &Kind::True,
+                    &Kind::Choice(|| crate::spec::Probe::NAMED.map(|(name, _)| name).into()),
+                ),
+                "Waits until the target listens again or has ended, and fails if it has crashed, hangs, takes too much memory or has left the terminal broken. A word adds a check for one kind of glitch.",
             ),
             Self::Invalid | Self::Unknown => return None,
         };
@@ -242,6 +245,13 @@ pub fn action(
             .only_true()
             .map(|()| Action::Suspend { restored: false })?,
         ActionKind::Resume => value.only_true().map(|()| Action::Resume)?,
+        ActionKind::Survives if value.is_string() => Action::Withstands(
+            value
+                .of_kind(&Kind::Choice(|| {
+                    crate::spec::Probe::NAMED.map(|(name, _)| name).into()
+                }))
+                .named(&crate::spec::Probe::NAMED)?,
+        ),
         ActionKind::Survives => value.only_true().map(|()| Action::Survives)?,
         ActionKind::Invalid | ActionKind::Unknown => unreachable!("no field has this name"),
     })
@@ -347,6 +357,7 @@ impl Action {
             },
             Self::Focus(has_focus) => json!(has_focus),
             Self::Background(background) => json!(background.name()),
+            Self::Withstands(probe) => json!(probe.name()),
             Self::Snapshot(snapshot) => snapshot_to_json(snapshot),
             Self::State(state) => state.to_json(),
             Self::Exit(Exit {

@@ -38,6 +38,9 @@ pub struct NewSpec {
     pub first_steps: Vec<Value>,
     #[serde(skip)]
     pub steps: Vec<Step>,
+    /// The same, after `steps`.
+    #[serde(skip)]
+    pub last_steps: Vec<Value>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -106,6 +109,7 @@ impl NewSpec {
             }
             steps.push(step);
         }
+        steps.extend(self.last_steps.iter().cloned());
         for (name, items) in [("masks", masks), ("steps", steps)] {
             let items: Vec<_> = items
                 .iter()

@@ -97,7 +97,9 @@ impl Order {
                 }
             }
             Action::Exit(_) => (own.has_exited, own.is_suspended) = (true, false),
-            Action::Hangup => (own.is_hung_up, own.is_suspended) = (true, false),
+            Action::Hangup | Action::Withstands(crate::spec::Probe::Hangup) => {
+                (own.is_hung_up, own.is_suspended) = (true, false)
+            }
             Action::Suspend { .. } => own.is_suspended = true,
             Action::Resume | Action::Signal("CONT") => own.is_suspended = false,
             _ => {}

@@ -392,7 +392,16 @@ fn action_of(kind: ActionKind) -> Option<BoxedStrategy<Action>> {
             .prop_map(|restored| Action::Suspend { restored })
             .boxed(),
         ActionKind::Resume => Just(Action::Resume).boxed(),
-        ActionKind::Survives => Just(Action::Survives).boxed(),
+        ActionKind::Survives => prop::sample::select(
+            [
+                vec![Action::Survives],
+                crate::spec::Probe::NAMED
+                    .map(|(_, probe)| Action::Withstands(probe))
+                    .into(),
+            ]
+            .concat(),
+        )
+        .boxed(),
         ActionKind::Invalid | ActionKind::Unknown => return None,
     })
 }

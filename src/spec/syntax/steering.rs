@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use super::field::{Field, Kind, Limit, field};
 use super::json::{Node, Object, Parsed};
-use super::steps::Setting;
+use super::steps::{Reader, Setting};
+use super::terminals::Terminals;
 use super::{actions, matchers};
 use crate::spec::Version::V5;
-use crate::spec::{Confine, Matcher, Rule, Steering};
+use crate::spec::{Action, Confine, Matcher, Rule, Steering, Step};
 
 use crate::terminal::Key;
 
@@ -118,7 +119,19 @@ const RULE_FIELDS: &[Field] = &[
         "expect",
         V5,
         matchers::MATCHER,
-        "What must hold wherever when does.",
+        "What must hold wherever when does, or after the steps of do.",
+    ),
+    field(
+        "do",
+        V5,
+        super::steps::STEPS,
+        "Inputs to send wherever when holds.",
+    ),
+    field(
+        "undoes",
+        V5,
+        Kind::True,
+        "In place of expect: after the steps of do, the screen is as it was before them.",
     ),
 ];
 
@@ -202,17 +215,73 @@ fn favoured_keys(node: Node) -> Parsed<Vec<Key>> {
     }
 }
 
+fn steps_of_a_rule(list: Node, setting: Setting) -> Parsed<Vec<Step>> {
+    let terminals = Terminals::new(&Default::default(), setting.size, None);
+    let mut reader = Reader::new(std::iter::empty(), terminals, setting)?;
+    let step = |item: Node| {
+        let is_use = item
+            .labelled("a step")
+            .of_kind(&super::steps::STEP)
+            .object()?
+            .alternative()?
+            .0
+            == "use";
+        let step = if is_use {
+            None
+        } else {
+            Some(reader.one_step(item)?)
+        };
+        let is_plain = |step: &Step| {
+            matches!(
+                step.action,
+                Action::Text(_)
+                    | Action::Keys(_)
+                    | Action::KeysUntil(..)
+                    | Action::Paste(_)
+                    | Action::Bytes(_)
+                    | Action::Mouse(_)
+                    | Action::Resize(_)
+                    | Action::Expect(_)
+            )
+        };
+        step.filter(is_plain).ok_or_else(|| {
+            item.error(
+                "a rule takes only the steps text, key, paste, bytes, mouse, resize and expect",
+            )
+        })
+    };
+    list.some_items(MAX_ENTRIES)?
+        .into_iter()
+        .map(step)
+        .collect()
+}
+
 fn rule(node: Node, setting: Setting) -> Parsed<Rule> {
     let object = node.labelled("a rule").object()?;
     let (name, value) = object.alternative()?;
     let matcher = matchers::absence(value, setting)?;
-    if name == "when" {
+    if let Some(steps) = object.get("do").filter(|_| name == "when") {
+        let expected = match object.get("undoes") {
+            Some(undoes) => undoes
+                .only_true()
+                .and(object.forbid(&["expect"], "undoes"))
+                .map(|()| None)?,
+            None => Some(matchers::absence(object.required("expect")?, setting)?),
+        };
+        return Ok(Rule::After(
+            matcher,
+            steps_of_a_rule(steps, setting)?,
+            expected,
+        ));
+    } else if let Some(undoes) = object.get("undoes") {
+        return Err(undoes.must("come with \"when\" and \"do\""));
+    } else if name == "when" {
         return Ok(Rule::When(
             matcher,
             matchers::absence(object.required("expect")?, setting)?,
         ));
     }
-    object.forbid(&["expect"], name)?;
+    object.forbid(&["expect", "do"], name)?;
     match matcher {
         Matcher::Content(search) if search.count.is_none() && !search.pattern.can_never_show() => Ok(Rule::Never(search)),
         _ => Err(value.must("be text or a regex that a screen can show, with no count; for more, use \"when\" and \"expect\"")),

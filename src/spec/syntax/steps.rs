@@ -172,7 +172,6 @@ impl<'a> Reader<'a> {
     }
 
     /// Without the rules about its place in a list.
-    #[cfg(test)]
     pub fn one_step(&mut self, item: Node) -> Parsed<Step> {
         self.list = List::Steps;
         self.step(&item.of_kind(&STEP).object()?)

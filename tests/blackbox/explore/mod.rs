@@ -2,6 +2,7 @@
 
 mod changes;
 mod findings;
+mod glitches;
 mod old_builds;
 mod planted;
 mod reach;

@@ -1,4 +1,4 @@
-// An Ink list in a frame. Its argument is the folder whose Ink it uses.
+// An Ink list in a frame. Its argument is the folder whose Ink it uses, and a second one may ask for whole frames.
 import { createRequire } from "node:module";
 
 const find = createRequire(`${process.argv[2]}/`).resolve;
@@ -15,4 +15,4 @@ function List() {
   return createElement(Box, { borderStyle: "round", flexDirection: "column" }, rows);
 }
 
-render(createElement(List), { incrementalRendering: true });
+render(createElement(List), { incrementalRendering: process.argv[3] !== "whole" });

@@ -1,0 +1,216 @@
+//! Looking for what no screen shows by itself. Some probes are made of the running program, and some take a launch of their
+//! own. None is remembered as part of a way.
+
+use std::collections::{HashSet, VecDeque};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use super::Search;
+use super::driver::{Driver, End};
+use super::launch::Walk;
+use crate::explore::hash;
+use crate::explore::judges;
+use crate::explore::trial::{Effort, Pace, Trials, Watch};
+use crate::explore::way::Way;
+use crate::input::Input;
+use crate::run::{Bug, BugKind};
+use crate::spec::Probe;
+use crate::terminal::Size;
+
+/// Of the search's time, for the probes of the running program, and again for those with a launch.
+const SHARE: f64 = 0.15;
+/// The first probes come before their share has been earned.
+const HEAD_START: Duration = Duration::from_secs(10);
+const WINDOW: Duration = Duration::from_millis(40);
+const SCREENS_PER_HANGUP: usize = 16;
+/// A move that has been followed by a repaint before is followed by one again once in so many.
+const MOVES_PER_REPAINT: usize = 24;
+const MAX_ERRANDS: usize = 200;
+const MAX_DONE: usize = 200_000;
+
+pub struct Probes {
+    started: Instant,
+    /// On the running program, and on errands.
+    spent: [Duration; 2],
+    done: HashSet<u64>,
+    /// Each a bug to look for, at the end of a way.
+    errands: VecDeque<(Bug, Way)>,
+    moves: usize,
+}
+
+impl Probes {
+    pub fn new() -> Self {
+        Self {
+            started: Instant::now(),
+            spent: Default::default(),
+            done: HashSet::new(),
+            errands: VecDeque::new(),
+            moves: 0,
+        }
+    }
+
+    fn has_time(&self, account: usize, search: Duration) -> bool {
+        self.spent[account]
+            < self
+                .started
+                .elapsed()
+                .max(HEAD_START.min(search))
+                .mul_f64(SHARE)
+    }
+
+    fn is_first(&mut self, what: impl std::hash::Hash) -> bool {
+        self.done.len() < MAX_DONE && self.done.insert(hash(what))
+    }
+}
+
+impl Search<'_> {
+    /// `screen` is the one that the program shows, and `state` stands for its details too.
+    pub(super) fn plan_errands(&mut self, screen: usize, state: u64, driver: &Driver, walk: &Walk) {
+        let rules = judges::rule::due_on(driver.live.frame(), driver.root)
+            .into_iter()
+            .filter(|bug| self.probes.is_first((bug.place.clone(), state)));
+        let mut bugs: Vec<_> = rules
+            .map(|bug| (bug, walk.trail.effective.clone()))
+            .collect();
+        if self.probes.is_first(("errands", screen)) {
+            let kinds = [
+                (BugKind::Burst, !driver.is_line_mode()),
+                (BugKind::Orphan, screen.is_multiple_of(SCREENS_PER_HANGUP)),
+            ];
+            bugs.extend(
+                kinds
+                    .into_iter()
+                    .filter(|(_, is_due)| *is_due)
+                    .filter_map(|(kind, _)| Some((kind.glitch()?, walk.trail.direct.clone()))),
+            );
+        }
+        for errand in bugs {
+            // The user's own rules come before the guesses.
+            let place = self.probes.errands.partition_point(|(bug, _)| {
+                bug.kind == BugKind::Rule || errand.0.kind != BugKind::Rule
+            });
+            self.probes.errands.insert(place, errand);
+        }
+        self.probes.errands.truncate(MAX_ERRANDS);
+    }
+
+    /// Call between launches. Gives the outcome of one that could not be cleaned up.
+    pub(super) fn run_errands(
+        &mut self,
+        roots: &[crate::explore::start::Root],
+    ) -> Option<crate::run::Outcome> {
+        while self.probes.has_time(1, self.job.time) && self.goes_on() {
+            let (bug, way) = self.probes.errands.pop_front()?;
+            let (root, started) = (&roots[way.root], Instant::now());
+            if !self.is_worth_a_probe(&bug, &way, root) {
+                continue;
+            }
+            let mut trials = Trials::new(root, self.runner, self.ends_at);
+            let draws = self.courses[way.root]
+                .startup
+                .is_some_and(super::driver::Startup::draws);
+            let trial = judges::of(&bug).trial(
+                &bug,
+                &way.inputs,
+                Watch {
+                    pace: Pace::careful(draws),
+                    effort: Effort::Brief,
+                },
+                &mut trials,
+            );
+            self.probes.spent[1] += started.elapsed();
+            if let Some(trial) = trial.filter(|trial| trial.bug.as_ref() == Some(&bug)) {
+                let rows: Vec<_> = trial
+                    .last_screen
+                    .screen()
+                    .iter()
+                    .map(|row| row.text())
+                    .collect();
+                self.suspect_after_probe(bug, way, rows.join("\n"), root);
+            }
+            if let Some(unclean) = trials.unclean.or_else(|| self.report_suspicions(root)) {
+                return Some(unclean);
+            }
+        }
+        None
+    }
+
+    fn probe(&mut self, probe: Probe, driver: &mut Driver, root: usize) -> Result<(), End> {
+        let (started, screen) = (Instant::now(), driver.live.screen_text());
+        let probed = driver.live.probe(probe, WINDOW, WINDOW);
+        self.probes.spent[0] += started.elapsed();
+        match probed.map_err(End::from) {
+            Err(End::Bug(bug)) if bug.kind.glitch().is_some() => self.suspect_after_probe(
+                bug,
+                Way::new(root, driver.history.clone()),
+                screen,
+                driver.root,
+            ),
+            other => other?,
+        }
+        Ok(())
+    }
+
+    /// Call after each move that has changed the screen, and at the start. `made` stands for it and where it was made.
+    pub(super) fn probe_in_place(
+        &mut self,
+        made: u64,
+        driver: &mut Driver,
+        walk: &Walk,
+    ) -> Result<(), End> {
+        let (root, size) = (walk.trail.direct.root, driver.root.header.size);
+        if !self.probes.has_time(0, self.job.time)
+            || driver.live.frame().size != size
+            || driver.live.exit_status().is_some()
+        {
+            return Ok(());
+        }
+        self.probes.moves += 1;
+        let way = Way::new(root, driver.history.clone());
+        let is_wanted = |kind: BugKind| {
+            kind.glitch()
+                .is_some_and(|bug| self.is_worth_a_probe(&bug, &way, driver.root))
+        };
+        let (wants_idling, wants_repaint) = (
+            is_wanted(BugKind::Idle),
+            is_wanted(BugKind::Stale) && !driver.is_line_mode(),
+        );
+        let is_due = self.probes.moves.is_multiple_of(MOVES_PER_REPAINT);
+        if wants_idling
+            && (self
+                .probes
+                .is_first(("idling", self.corpus.screen_of(&walk.reading)))
+                || self.probes.moves.is_multiple_of(MOVES_PER_REPAINT * 4))
+        {
+            self.probe(Probe::Idling, driver, root)?;
+        }
+        if !wants_repaint || !(self.probes.is_first(made) || is_due) {
+            return Ok(());
+        }
+        driver.shoot();
+        let before = driver.live.frame().clone();
+        let probed = self.probe(Probe::Repaint, driver, root);
+        if probed.is_ok()
+            && driver.live.exit_status().is_none()
+            && driver.live.frame().screen() == before.screen()
+        {
+            return Ok(());
+        }
+        // What follows would depend on the repaint. Only an ending has that on its way, since it could not come back without.
+        if driver.live.exit_status().is_some() {
+            driver.history.extend(
+                [
+                    Size {
+                        height: size.height + 1,
+                        ..size
+                    },
+                    size,
+                ]
+                .map(|size| Rc::new(Input::Resize(size))),
+            );
+            driver.tape = None;
+            return driver.rest(driver.patience());
+        }
+        probed.and(Err(End::Away))
+    }
+}

@@ -1,0 +1,222 @@
+//! What is wrong with a screen, by the screen itself or by its repaint. In any doubt, nothing is.
+
+use std::ops::Range;
+
+use super::differences::Cells;
+use super::looks::is_border;
+use crate::terminal::{Frame, Row, Style};
+
+/// Where programs put their messages and their position.
+const STATUS_ROWS: usize = 3;
+/// More rows than this with other words are a pop-up that has closed, or another view.
+const MAX_REWORDED_ROWS: usize = 4;
+const MAX_SHIFT: usize = 3;
+
+/// A right screen and a wrong one, with the cells that show it.
+#[derive(Clone, Debug)]
+pub struct Pair {
+    pub frames: [Frame; 2],
+    pub names: [&'static str; 2],
+    pub marks: Vec<Cells>,
+}
+
+fn look_of(row: &Row, col: usize) -> Style {
+    let (text, style) = row.cell(col);
+    Style {
+        link: None,
+        ..if text == " " { style.on_space() } else { style }
+    }
+}
+
+fn span_where(width: u16, differs: impl Fn(&usize) -> bool) -> Option<Range<usize>> {
+    let mut cols = (0..width.into()).filter(differs);
+    let first = cols.next()?;
+    Some(first..cols.next_back().unwrap_or(first) + 1)
+}
+
+/// For each row, from the first cell that differs in text or style to the last.
+pub fn differing_cells(one: &Frame, other: &Frame) -> Vec<Cells> {
+    let rows = one.screen().iter().zip(other.screen()).enumerate();
+    let span = |ours: &Row, theirs: &Row| {
+        span_where(one.size.width, |col| {
+            (ours.cell(*col).0, look_of(ours, *col)) != (theirs.cell(*col).0, look_of(theirs, *col))
+        })
+    };
+    rows.filter_map(|(row, (ours, theirs))| Some((row, span(ours, theirs)?)))
+        .collect()
+}
+
+fn has_words(text: &str) -> bool {
+    text.contains(char::is_alphanumeric)
+}
+
+fn has_shifted(shown: &[Row], repainted: &[Row], retyped: &[Cells]) -> bool {
+    let is_from = |(row, cols): &Cells, other: usize| {
+        let text = repainted[*row].text_in(cols.clone());
+        other != *row
+            && has_words(&text)
+            && shown
+                .get(other)
+                .is_some_and(|other| other.text_in(cols.clone()) == text)
+    };
+    let moved = retyped.iter().filter(|cells| {
+        (cells.0.saturating_sub(MAX_SHIFT)..=cells.0 + MAX_SHIFT).any(|other| is_from(cells, other))
+    });
+    moved.count() * 3 > retyped.len()
+}
+
+/// It stands apart from what is before it in its row, and leaves nothing behind.
+fn is_a_message(shown: &Row, repainted: &Row, cols: &Range<usize>) -> bool {
+    let stands_apart = !has_words(&shown.text_in(cols.start.saturating_sub(2)..cols.start));
+    stands_apart
+        && shown.text_in(cols.clone()).contains(char::is_alphabetic)
+        && !has_words(&repainted.text_in(cols.clone()))
+}
+
+/// The cells of `shown` that were wrong, to judge by its repaint.
+pub fn stale_cells(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
+    let (before, after, cursor) = (shown.screen(), repainted.screen(), shown.cursor);
+    let retyped_in = |row: usize| {
+        Some((
+            row,
+            span_where(shown.size.width, |col| {
+                before[row].cell(*col).0 != after[row].cell(*col).0
+            })?,
+        ))
+    };
+    let retyped: Vec<_> = (0..before.len()).filter_map(retyped_in).collect();
+    let has_other_words = |(row, cols): &&Cells| {
+        has_words(&before[*row].text_in(cols.clone()))
+            || has_words(&after[*row].text_in(cols.clone()))
+    };
+    let reworded: Vec<_> = retyped.iter().filter(has_other_words).cloned().collect();
+    let has_letters = |(row, cols): &Cells| {
+        [before, after].iter().any(|rows| {
+            rows[*row]
+                .text_in(cols.clone())
+                .contains(char::is_alphabetic)
+        })
+    };
+    // What follows the cursor may be a suggestion.
+    let is_passing = |cells @ (row, cols): &Cells| {
+        let is_status =
+            row + STATUS_ROWS >= before.len() && (has_letters(cells) || row + 1 == before.len());
+        is_status
+            || is_a_message(&before[*row], &after[*row], cols)
+            || (cursor.visible && *row == cursor.row && cols.start >= cursor.col)
+    };
+    let has_moved =
+        cursor.visible && (cursor.row, cursor.col) != (repainted.cursor.row, repainted.cursor.col);
+    if has_moved
+        || reworded.len() > MAX_REWORDED_ROWS
+        || reworded.iter().any(is_passing)
+        || has_shifted(before, after, &reworded)
+    {
+        return Vec::new();
+    }
+    // A highlight that only vanishes marked a match or a bracket, and one of a single cell may be a cursor that blinks.
+    let is_still_used = |style: Style| {
+        after
+            .iter()
+            .any(|row| (0..row.len()).any(|col| look_of(row, col) == style))
+            || style == Style::default()
+    };
+    let is_stale = |(row, cols): &Cells| {
+        retyped.iter().any(|(other, _)| other == row)
+            || cols.clone().any(|col| {
+                look_of(&before[*row], col) != look_of(&after[*row], col)
+                    && is_still_used(look_of(&before[*row], col))
+            })
+    };
+    let stale: Vec<_> = differing_cells(shown, repainted)
+        .into_iter()
+        .filter(is_stale)
+        .collect();
+    if retyped.is_empty() && matches!(&stale[..], [(_, cols)] if cols.len() <= 2) {
+        Vec::new()
+    } else {
+        stale
+    }
+}
+
+/// Wide or combining, and of a width on which all terminals agree.
+pub fn is_plainly_odd(character: char) -> bool {
+    matches!(character, '\u{300}'..='\u{36f}' | '\u{3041}'..='\u{30ff}' | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}' | '\u{ff01}'..='\u{ff5e}')
+}
+
+pub fn has_odd_text(row: &Row) -> bool {
+    let is_disputed = |character| matches!(character, '\u{200b}'..='\u{200f}' | '\u{fe00}'..='\u{fe0f}' | '\u{2600}'..='\u{27bf}' | '\u{1f000}'..);
+    row.text().contains(is_plainly_odd) && !row.text().contains(is_disputed)
+}
+
+/// Each place where a frame has its right side above and below a row, and its left side in that row too.
+pub fn gaps_in_frames(frame: &Frame, is_suspect: impl Fn(usize, &Row) -> bool) -> Vec<Cells> {
+    let rows = frame.screen();
+    let is_side = |row: usize, col: usize| {
+        rows[row]
+            .cell(col)
+            .0
+            .starts_with(|sign| (is_border(sign) || sign == '+') && !"─━═▀▄▔▁".contains(sign))
+    };
+    let gap_in = |row: usize| {
+        let above = (0..row).rfind(|other| !is_suspect(*other, &rows[*other]))?;
+        let below = (row + 1..rows.len()).find(|other| !is_suspect(*other, &rows[*other]))?;
+        let is_below = |col: usize| {
+            is_side(below, col) && !["┌", "┐", "╭", "╮", "┬"].contains(&rows[below].cell(col).0)
+        };
+        let is_above = |col: usize| {
+            is_side(above, col) && !["└", "┘", "╰", "╯", "┴"].contains(&rows[above].cell(col).0)
+        };
+        let left = (0..frame.size.width.into()).find(|col| is_side(row, *col) && is_below(*col))?;
+        let right = (left + 1..frame.size.width.into())
+            .find(|col| is_above(*col) && is_below(*col) && !is_side(row, *col))?;
+        Some((row, right..right + 1))
+    };
+    (0..rows.len())
+        .filter(|row| is_suspect(*row, &rows[*row]))
+        .filter_map(gap_in)
+        .collect()
+}
+
+pub fn broken_frames(frame: &Frame) -> Vec<Cells> {
+    gaps_in_frames(frame, |_, row| has_odd_text(row))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::terminal::frame_of;
+
+    fn stale(shown: &str, repainted: &str) -> Vec<Cells> {
+        let [shown, repainted] =
+            [shown, repainted].map(|screen| frame_of(&format!("\x1b[?25l{screen}")));
+        stale_cells(&shown, &repainted)
+    }
+
+    #[test]
+    fn leftovers_old_numbers_and_highlights_are_stale() {
+        assert_eq!(stale("Fruit: Figana", "Fruit: Fig"), [(0, 10..13)]);
+        assert_eq!(stale("│ 3    0│", "│ 3     │"), [(0, 7..8)]);
+        assert_eq!(stale("Items: 2\na\nb\nc", "Items: 3\na\nb\nc"), [(0, 7..8)]);
+        assert_eq!(stale("\x1b[7mone\ntwo", "one\n\x1b[7mtwo"), [(0, 0..3)]);
+    }
+
+    #[test]
+    fn a_message_a_shift_a_match_and_a_blink_are_not() {
+        assert_eq!(stale("text\n\n   [ Saved ]", "text"), []);
+        assert_eq!(stale("text\x1b[24HNot found", "text\x1b[24H:"), []);
+        assert_eq!(stale("two\nthree\nfour", "one\ntwo\nthree"), []);
+        assert_eq!(stale("a \x1b[43mmatch", "a match"), []);
+        assert_eq!(stale("abc", "a\x1b[7mb\x1b[mc"), []);
+    }
+
+    #[test]
+    fn only_a_frame_that_wide_text_has_pushed_is_broken() {
+        assert_eq!(
+            broken_frames(&frame_of("┌────┐\n│日本  │\n└────┘")),
+            [(1, 5..6)]
+        );
+        assert_eq!(broken_frames(&frame_of("┌────┐\n│日本│\n└────┘")), []);
+        assert_eq!(broken_frames(&frame_of("└────┘\n│日本  \n┌────┐")), []);
+    }
+}
