@@ -60,10 +60,11 @@ def measure(glitch: Glitch, seed: int, options: argparse.Namespace) -> str:
         kinds = re.findall(r"^FOUND (\w+)", output, re.MULTILINE)
         if glitch.kind not in kinds or glitch.fixed is None:
             return f"found {kinds}"
-        spec = next(scratch.glob(f"artifacts/explore/{glitch.kind}-*.json"))
-        spec.write_text(spec.read_text().replace(str(glitch.bad), str(glitch.fixed)))
-        replay = bench.in_bubblewrap([BINARY, "test", str(spec)], scratch, {})
-        return f"found {kinds}; on the fixed release: {replay.splitlines()[-1]}"
+        specs = sorted(scratch.glob(f"artifacts/explore/{glitch.kind}-*.json"))
+        for spec in specs:
+            spec.write_text(spec.read_text().replace(str(glitch.bad), str(glitch.fixed)))
+        replay = bench.in_bubblewrap([BINARY, "test", *map(str, specs)], scratch, {})
+        return f"found {kinds}; on the fixed release: {re.findall('Suite: (.*)', replay)}"
 
 
 def main() -> None:

@@ -212,6 +212,10 @@ impl Conclusion<'_> {
     }
 
     fn leave_unconfirmed(&mut self, lead: &Lead, suspicion: &Suspicion, doubt: Doubt) {
+        // A glance at a program that was slow to draw may look like one.
+        if suspicion.bug.kind.glitch().is_some() && doubt == Doubt::DidNotComeBack {
+            return lead.remove_draft();
+        }
         lead.save_draft(suspicion, &self.origins[suspicion.way.root].root);
         lead.save_evidence(suspicion);
         self.findings.unconfirmed += 1;

@@ -143,13 +143,15 @@ fn try_keys(
         slow.into_inner(),
         Step::new(Action::Bytes(burst.into_inner().into())),
     );
+    let last_screen = &one_by_one.last_screen;
     let has_worked = slow.len() > keys.codes().len()
-        && is_same(&slow[slow.len() - 1], &one_by_one.last_screen)
-        && !is_same(&slow[0], &one_by_one.last_screen);
-    if !has_worked
-        || (keys == Keys::Typing
-            && count_on(&one_by_one.last_screen, TYPED) <= count_on(&slow[0], TYPED))
-    {
+        && match keys {
+            Keys::Arrows => {
+                is_same(&slow[slow.len() - 1], last_screen) && !is_same(&slow[0], last_screen)
+            }
+            Keys::Typing => count_on(last_screen, TYPED) > count_on(&slow[0], TYPED),
+        };
+    if !has_worked {
         return Some(Trial {
             bug: None,
             ..one_by_one

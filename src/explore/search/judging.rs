@@ -54,6 +54,9 @@ impl Search<'_> {
     }
 
     pub(super) fn suspect_after_probe(&mut self, bug: Bug, way: Way, screen: String, root: &Root) {
+        if !self.is_worth_a_probe(&bug, &way, root) {
+            return;
+        }
         self.suspected
             .entry(name_of(&bug, &way, root))
             .or_default()

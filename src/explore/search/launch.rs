@@ -109,7 +109,7 @@ impl Search<'_> {
         let mut walk = Walk::new(outset.way.root, driver);
         self.follow(outset, driver, &mut walk)?;
 
-        self.probe_in_place(hash(self.situation(driver, &walk).shape), driver, &walk)?;
+        self.probe_in_place((None, &[]), &driver.live.frame().clone(), driver, &walk)?;
         self.chooser.begin_launch(&mut self.random);
         let policy = outset.policy;
         walk.is_hasty =
@@ -345,18 +345,8 @@ impl Search<'_> {
         if has_echoed == Some(false) || reached.shape != situation.shape {
             walk.unsubmitted = 0;
         }
-        if has_changed && !walk.is_hasty {
-            let is_one_key = matches!(inputs[..], [Input::Key(..)]);
-            self.probe_in_place(
-                hash((
-                    situation.shape,
-                    reached.shape,
-                    kind as u8,
-                    is_one_key.then_some(&inputs),
-                )),
-                driver,
-                walk,
-            )?;
+        if has_changed {
+            self.probe_in_place((Some(kind), &inputs), &before, driver, walk)?;
         }
         if has_changed {
             walk.moves.push(inputs);

@@ -10,15 +10,18 @@ use super::driver::{Driver, End};
 use super::launch::Walk;
 use crate::explore::hash;
 use crate::explore::judges;
+use crate::explore::moves::Kind;
 use crate::explore::trial::{Effort, Pace, Trials, Watch};
 use crate::explore::way::Way;
 use crate::input::Input;
 use crate::run::{Bug, BugKind};
 use crate::spec::Probe;
-use crate::terminal::Size;
+use crate::terminal::{Frame, Size};
 
-/// Of the search's time, for the probes of the running program, and again for those with a launch.
-const SHARE: f64 = 0.15;
+/// Of the search's time, for all probes. Errands get at most half of it, and so do the less promising repaints.
+const SHARE: f64 = 0.28;
+/// A move that changes this many rows may have changed the layout.
+const MANY_ROWS: usize = 3;
 /// The first probes come before their share has been earned.
 const HEAD_START: Duration = Duration::from_secs(10);
 const WINDOW: Duration = Duration::from_millis(40);
@@ -30,8 +33,8 @@ const MAX_DONE: usize = 200_000;
 
 pub struct Probes {
     started: Instant,
-    /// On the running program, and on errands.
-    spent: [Duration; 2],
+    in_place: Duration,
+    on_errands: Duration,
     done: HashSet<u64>,
     /// Each a bug to look for, at the end of a way.
     errands: VecDeque<(Bug, Way)>,
@@ -42,20 +45,23 @@ impl Probes {
     pub fn new() -> Self {
         Self {
             started: Instant::now(),
-            spent: Default::default(),
+            in_place: Duration::ZERO,
+            on_errands: Duration::ZERO,
             done: HashSet::new(),
             errands: VecDeque::new(),
             moves: 0,
         }
     }
 
-    fn has_time(&self, account: usize, search: Duration) -> bool {
-        self.spent[account]
-            < self
-                .started
-                .elapsed()
-                .max(HEAD_START.min(search))
-                .mul_f64(SHARE)
+    fn allowance(&self, search: Duration) -> Duration {
+        self.started
+            .elapsed()
+            .max(HEAD_START.min(search))
+            .mul_f64(SHARE)
+    }
+
+    fn has_time(&self, search: Duration) -> bool {
+        self.in_place + self.on_errands < self.allowance(search)
     }
 
     fn is_first(&mut self, what: impl std::hash::Hash) -> bool {
@@ -73,10 +79,12 @@ impl Search<'_> {
             .map(|bug| (bug, walk.trail.effective.clone()))
             .collect();
         if self.probes.is_first(("errands", screen)) {
-            let kinds = [
+            let mut kinds = [
                 (BugKind::Burst, !driver.is_line_mode()),
                 (BugKind::Orphan, screen.is_multiple_of(SCREENS_PER_HANGUP)),
             ];
+            // Every worker comes upon the same first screen.
+            kinds.rotate_left((self.job.share.0 + 1) % 2);
             bugs.extend(
                 kinds
                     .into_iter()
@@ -99,7 +107,7 @@ impl Search<'_> {
         &mut self,
         roots: &[crate::explore::start::Root],
     ) -> Option<crate::run::Outcome> {
-        while self.probes.has_time(1, self.job.time) && self.goes_on() {
+        while self.probes.on_errands < self.probes.allowance(self.job.time) / 2 && self.goes_on() {
             let (bug, way) = self.probes.errands.pop_front()?;
             let (root, started) = (&roots[way.root], Instant::now());
             if !self.is_worth_a_probe(&bug, &way, root) {
@@ -118,7 +126,7 @@ impl Search<'_> {
                 },
                 &mut trials,
             );
-            self.probes.spent[1] += started.elapsed();
+            self.probes.on_errands += started.elapsed();
             if let Some(trial) = trial.filter(|trial| trial.bug.as_ref() == Some(&bug)) {
                 let rows: Vec<_> = trial
                     .last_screen
@@ -138,7 +146,7 @@ impl Search<'_> {
     fn probe(&mut self, probe: Probe, driver: &mut Driver, root: usize) -> Result<(), End> {
         let (started, screen) = (Instant::now(), driver.live.screen_text());
         let probed = driver.live.probe(probe, WINDOW, WINDOW);
-        self.probes.spent[0] += started.elapsed();
+        self.probes.in_place += started.elapsed();
         match probed.map_err(End::from) {
             Err(End::Bug(bug)) if bug.kind.glitch().is_some() => self.suspect_after_probe(
                 bug,
@@ -151,15 +159,16 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Call after each move that has changed the screen, and at the start. `made` stands for it and where it was made.
+    /// Call after each move that has changed the screen from `before`, and with no move at the start.
     pub(super) fn probe_in_place(
         &mut self,
-        made: u64,
+        (kind, made): (Option<Kind>, &[Input]),
+        before: &Frame,
         driver: &mut Driver,
         walk: &Walk,
     ) -> Result<(), End> {
         let (root, size) = (walk.trail.direct.root, driver.root.header.size);
-        if !self.probes.has_time(0, self.job.time)
+        if !self.probes.has_time(self.job.time)
             || driver.live.frame().size != size
             || driver.live.exit_status().is_some()
         {
@@ -171,10 +180,7 @@ impl Search<'_> {
             kind.glitch()
                 .is_some_and(|bug| self.is_worth_a_probe(&bug, &way, driver.root))
         };
-        let (wants_idling, wants_repaint) = (
-            is_wanted(BugKind::Idle),
-            is_wanted(BugKind::Stale) && !driver.is_line_mode(),
-        );
+        let (wants_idling, wants_repaint) = (is_wanted(BugKind::Idle), !driver.is_line_mode());
         let is_due = self.probes.moves.is_multiple_of(MOVES_PER_REPAINT);
         if wants_idling
             && (self
@@ -184,7 +190,30 @@ impl Search<'_> {
         {
             self.probe(Probe::Idling, driver, root)?;
         }
-        if !wants_repaint || !(self.probes.is_first(made) || is_due) {
+        let changed_rows = before
+            .screen()
+            .iter()
+            .zip(driver.live.frame().screen())
+            .filter(|(old, new)| old != new)
+            .count();
+        // All typed characters are alike, but not those that are commands.
+        let last_key = made.last().filter(|last| {
+            matches!(last, Input::Key(..)) && (last.typed().is_none() || changed_rows >= MANY_ROWS)
+        });
+        let sort = (
+            kind.map(|kind| kind as u8),
+            last_key,
+            changed_rows.min(MANY_ROWS),
+            matches!(made.last(), Some(Input::Paste(_))),
+        );
+        let has_slack = self.probes.in_place < self.probes.allowance(self.job.time) / 2;
+        let is_promising = self.probes.is_first(sort)
+            || (has_slack
+                && (self
+                    .probes
+                    .is_first((sort, self.corpus.screen_of(&walk.reading)))
+                    || is_due));
+        if !wants_repaint || !is_promising {
             return Ok(());
         }
         driver.shoot();

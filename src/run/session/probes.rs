@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::Session;
 use crate::process::LineDiscipline;
 use crate::run::waits::Waited;
-use crate::run::{BugKind, RunError};
+use crate::run::{Bug, BugKind, RunError};
 use crate::screen::glitches::{self, Pair};
 use crate::spec::Probe;
 use crate::terminal::{Frame, Size};
@@ -104,7 +104,9 @@ impl Session {
             .terminal()
             .line_discipline()
             .is_some_and(|discipline| discipline.contains(LineDiscipline::LINE_MODE));
-        let first = self.frame().clone();
+        let Some(first) = self.settled(window)? else {
+            return Ok(());
+        };
         if is_line_mode
             || first.size.height == crate::terminal::MAX_HEIGHT
             || self.watch_window(self.deadline_in(stillness), |session| {
@@ -145,7 +147,22 @@ impl Session {
                 quote(after)
             ),
         };
-        let error = glitch(BugKind::Stale, marks.iter().map(hint));
+        // It has other causes than a cell that was left behind, and so must not be hidden by one.
+        let is_of_a_highlight = shown.has_same_text(&repainted)
+            && marks.iter().any(|(row, cols)| {
+                shown.screen()[*row]
+                    .text_in(cols.clone())
+                    .contains(char::is_alphanumeric)
+            });
+        let error = if is_of_a_highlight {
+            RunError::from(Bug::new(
+                BugKind::Stale,
+                "text has the wrong style until it is repainted",
+            ))
+            .with_hints(marks.iter().map(hint).take(MAX_HINTS))
+        } else {
+            glitch(BugKind::Stale, marks.iter().map(hint))
+        };
         self.stale = Some(Pair {
             frames: [repainted.without_history(), shown.without_history()],
             names: ["After a repaint", "As it was shown"],
