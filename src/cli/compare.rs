@@ -64,7 +64,9 @@ fn checkouts(old: &Path) -> (PathBuf, PathBuf) {
 
 /// The program starts in an empty workspace, so the files that its arguments name become its fixture.
 fn fixture_of_arguments(command: &[String]) -> std::io::Result<Option<tempfile::TempDir>> {
-    let script = command.first().and_then(|_| record::script_of(command));
+    let script = command
+        .first()
+        .and_then(|_| crate::spec::interpreters::script_of(command));
     let arguments = (1..command.len())
         .filter(|index| Some(*index) != script)
         .map(|index| command[index].rsplit('=').next().unwrap_or_default());

@@ -39,7 +39,7 @@ use crate::output::{self, Stdout};
 use crate::run::{Bug, BugKind};
 use crate::spec::{Area, Detail};
 use crate::text::{counted, json_on_one_line, shell_word};
-pub use command::{Relocation, is_interpreter, script_of, search_path};
+pub use command::{Relocation, search_path};
 use draft::Draft;
 pub use error::{DraftError, RecordError};
 pub use guesses::effects::NEVER_CHECKED;

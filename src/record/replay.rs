@@ -64,7 +64,7 @@ fn another_like(secret: &str) -> String {
         'z' => 'a',
         'Z' => 'A',
         '9' => '0',
-        'a'..'z' | 'A'..'Z' | '0'..'9' => char::from(character as u8 + 1),
+        'a'..='y' | 'A'..='Y' | '0'..='8' => char::from(character as u8 + 1),
         other => other,
     };
     let other: String = secret.chars().map(next).collect();

@@ -8,6 +8,7 @@ mod action;
 mod describe;
 pub mod environment;
 mod expression;
+pub mod interpreters;
 mod kinds;
 mod matcher;
 mod steering;

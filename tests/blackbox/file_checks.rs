@@ -172,7 +172,7 @@ fn teardown_comes_after_the_programs_and_before_the_services() {
 #[cfg(unix)]
 fn a_cancellation_takes_the_teardown_and_cuts_it_short() {
     let project = Project::new();
-    let program = sh(&format!(": >{}; read x", project.path("up").display()));
+    let program = sh(&format!(": >{}; sleep 99", project.path("up").display()));
     let teardown = json!([noting(&project, "dropped"), {"run": ["sleep", "99"]}]);
     project.spec(
         "spec.json",

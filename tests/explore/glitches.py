@@ -39,19 +39,37 @@ def glitches() -> dict[str, Glitch]:
     return {
         "corners": Glitch("stale", corners, fzf[70], fzf[71], (50, 12)),
         "cell": Glitch("stale", cell, fzf[64], fzf[66], (40, 7)),
-        "thumb": Glitch("stale", f"{widget} area", textual["6.5.0"], textual["6.6.0"], (30, 8)),
-        "selection": Glitch("stale", f"{widget} wrapped", textual["3.6.0"], textual["3.7.1"], (60, 7)),
-        "arrows": Glitch("burst", f"exec {NODE} {PROGRAMS}/list.mjs $BUILD whole", ink[0], ink[1]),
+        "thumb": Glitch(
+            "stale", f"{widget} area", textual["6.5.0"], textual["6.6.0"], (30, 8)
+        ),
+        "selection": Glitch(
+            "stale", f"{widget} wrapped", textual["3.6.0"], textual["3.7.1"], (60, 7)
+        ),
+        "arrows": Glitch(
+            "burst", f"exec {NODE} {PROGRAMS}/list.mjs $BUILD whole", ink[0], ink[1]
+        ),
         "typing": Glitch("burst", f"{widget} input", textual["8.2.8"], None),
-        "note": Glitch("border", f"exec {NODE} {PROGRAMS}/note.mjs $BUILD", clack[0], clack[1]),
-        "options": Glitch("idle", f"{widget} options", textual["3.1.0"], textual["3.2.0"]),
+        "note": Glitch(
+            "border", f"exec {NODE} {PROGRAMS}/note.mjs $BUILD", clack[0], clack[1]
+        ),
+        "options": Glitch(
+            "idle", f"{widget} options", textual["3.1.0"], textual["3.2.0"]
+        ),
         "spinning": Glitch("orphan", f"{widget} input", textual["8.2.8"], None),
     }
 
 
 def measure(glitch: Glitch, seed: int, options: argparse.Namespace) -> str:
     search = f"explore --seed {seed} --time {options.time}s --jobs 2 --width {glitch.size[0]} --height {glitch.size[1]}"
-    command = [BINARY, *search.split(), f"--env=BUILD={glitch.bad}", "--", "sh", "-c", glitch.script]
+    command = [
+        BINARY,
+        *search.split(),
+        f"--env=BUILD={glitch.bad}",
+        "--",
+        "sh",
+        "-c",
+        glitch.script,
+    ]
     with tempfile.TemporaryDirectory(dir=TOOLS) as name:
         scratch = Path(name)
         output = bench.in_bubblewrap(command, scratch, {})
@@ -62,9 +80,13 @@ def measure(glitch: Glitch, seed: int, options: argparse.Namespace) -> str:
             return f"found {kinds}"
         specs = sorted(scratch.glob(f"artifacts/explore/{glitch.kind}-*.json"))
         for spec in specs:
-            spec.write_text(spec.read_text().replace(str(glitch.bad), str(glitch.fixed)))
+            spec.write_text(
+                spec.read_text().replace(str(glitch.bad), str(glitch.fixed))
+            )
         replay = bench.in_bubblewrap([BINARY, "test", *map(str, specs)], scratch, {})
-        return f"found {kinds}; on the fixed release: {re.findall('Suite: (.*)', replay)}"
+        return (
+            f"found {kinds}; on the fixed release: {re.findall('Suite: (.*)', replay)}"
+        )
 
 
 def main() -> None:

@@ -337,6 +337,13 @@ impl App {
 }
 
 pub fn run(is_fixed: bool) -> io::Result<()> {
+    // crossterm spins on a terminal that has closed, so the program must end even under nohup.
+    #[cfg(unix)]
+    signal_hook::flag::register_conditional_shutdown(
+        signal_hook::consts::SIGHUP,
+        129,
+        std::sync::Arc::new(true.into()),
+    )?;
     terminal::enable_raw_mode()?;
     print!("{ENTER_SCREEN}");
     let mut app = App {

@@ -221,7 +221,7 @@ fn old_fixture(root: &Root, old_side: &Side, is_same: bool) -> Option<std::path:
         .and_then(|workspace| Some(workspace.directory.join(workspace.fixture.as_ref()?)));
     let fixture = paths::resolve(&root.plan.options.unsaved_fixture.clone().or(in_spec)?);
     let words = &root.header.target.command.words;
-    let has_script = crate::record::script_of(words).is_some_and(|index| {
+    let has_script = crate::spec::interpreters::script_of(words).is_some_and(|index| {
         Path::new(&words[index]).is_relative() && fixture.join(&words[index]).exists()
     });
     old_side

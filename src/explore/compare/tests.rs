@@ -22,7 +22,9 @@ fn tape(screens: &[&str]) -> Tape {
 fn launch(knowledge: &mut Knowledge, key: KeyCode, old: &[&str], new: &[&str]) -> Vec<Nature> {
     let (tapes, inputs) = (
         [tape(old), tape(new)],
-        vec![Rc::new(Input::key(key)); old.len()],
+        old.iter()
+            .map(|_| Rc::new(Input::key(key)))
+            .collect::<Vec<_>>(),
     );
     let mut natures = Vec::new();
     for moment in (Moment {

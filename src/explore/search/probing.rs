@@ -72,9 +72,16 @@ impl Probes {
 impl Search<'_> {
     /// `screen` is the one that the program shows, and `state` stands for its details too.
     pub(super) fn plan_errands(&mut self, screen: usize, state: u64, driver: &Driver, walk: &Walk) {
+        // A resize may have cut the screen, which then looks different after any input.
+        let was_resized = walk
+            .trail
+            .effective
+            .inputs
+            .iter()
+            .any(|input| matches!(**input, Input::Resize(_)));
         let rules = judges::rule::due_on(driver.live.frame(), driver.root)
             .into_iter()
-            .filter(|bug| self.probes.is_first((bug.place.clone(), state)));
+            .filter(|bug| !was_resized && self.probes.is_first((bug.place.clone(), state)));
         let mut bugs: Vec<_> = rules
             .map(|bug| (bug, walk.trail.effective.clone()))
             .collect();

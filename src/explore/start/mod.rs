@@ -139,7 +139,7 @@ impl Root {
                 .unwrap_or_default()
                 .to_string()
         };
-        match crate::record::script_of(words).map(|index| &words[index]) {
+        match crate::spec::interpreters::script_of(words).map(|index| &words[index]) {
             Some(code) if code.contains(' ') && !code.starts_with("${") => {
                 format!("{} {code}", name(&words[0]))
             }

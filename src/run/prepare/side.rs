@@ -128,9 +128,9 @@ impl Side {
             let script = launch.cwd.join(&words[*index]);
             script.is_file()
                 && script.extension() == file.extension()
-                && !crate::record::is_interpreter(&file.to_string_lossy())
+                && !crate::spec::interpreters::is_interpreter(&file.to_string_lossy())
         };
-        match crate::record::script_of(&words).filter(is_another_script) {
+        match crate::spec::interpreters::script_of(&words).filter(is_another_script) {
             Some(index) => launch.argv[index] = file.into(),
             None => (launch.program, launch.argv[0]) = (file.clone(), file.into()),
         }

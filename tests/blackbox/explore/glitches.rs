@@ -68,7 +68,7 @@ fn keys_that_are_lost_in_one_write_are_found() {
 
 #[test]
 fn a_frame_that_only_wide_text_breaks_is_found() {
-    let script = "stty icanon; while echo 'Name:'; read -r name; do echo '+----------+'; case $name in 日本|aaaa) ;; *) name=none;; esac; \
+    let script = "stty icanon echo; while echo 'Name:'; read -r name; do echo '+----------+'; case $name in 日本|aaaa) ;; *) name=none;; esac; \
         [ $name = 日本 -a -z \"$FIXED\" ] && pad=' ' || pad=; echo \"| $name$pad     |\"; echo '+----------+'; done";
     finds(
         &program(script, json!({"words": ["日本"]})),
@@ -93,7 +93,7 @@ fn needless_work_is_found_but_no_animation_and_no_job() {
 #[test]
 fn spinning_after_a_hangup_is_found_and_a_plain_survives_is_no_stricter() {
     let script =
-        "stty icanon; echo Ready; while :; do read -r line || [ -z \"$FIXED\" ] || exit; done";
+        "stty icanon echo; echo Ready; while :; do read -r line || [ -z \"$FIXED\" ] || exit; done";
     let project = program(script, json!({"avoid": ["Ctrl+D"]}));
     project
         .spec(

@@ -15,6 +15,7 @@ fn on_screen(text: &str, step: Value) -> Run {
 }
 
 /// The baseline that `snapshot` makes of a target that ran these instructions.
+#[cfg(unix)]
 fn baseline(instructions: &[&str], fields: Value, snapshot: Value) -> String {
     let project = Project::new();
     let steps = json!([{"exit": 0}, {"snapshot": with(json!({"name": "a.txt"}), snapshot)}]);
