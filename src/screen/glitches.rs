@@ -105,11 +105,21 @@ pub fn stale_cells(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
             || is_a_message(&before[*row], &after[*row], cols)
             || (cursor.visible && *row == cursor.row && cols.start >= cursor.col)
     };
+    // Many programs take a resize for a key, which may answer a question or close a pop-up.
+    let is_another_view = |cells @ (row, cols): &Cells| {
+        let [old, new] = [before, after].map(|rows| rows[*row].text_in(cols.clone()));
+        has_letters(cells)
+            && has_words(&old)
+            && has_words(&new)
+            && (reworded.len() > 1 || old.trim().contains(' ') || new.trim().contains(' '))
+    };
     let has_moved =
         cursor.visible && (cursor.row, cursor.col) != (repainted.cursor.row, repainted.cursor.col);
     if has_moved
         || reworded.len() > MAX_REWORDED_ROWS
-        || reworded.iter().any(is_passing)
+        || reworded
+            .iter()
+            .any(|cells| is_passing(cells) || is_another_view(cells))
         || has_shifted(before, after, &reworded)
     {
         return Vec::new();
@@ -206,6 +216,7 @@ mod tests {
         assert_eq!(stale("text\n\n   [ Saved ]", "text"), []);
         assert_eq!(stale("text\x1b[24HNot found", "text\x1b[24H:"), []);
         assert_eq!(stale("two\nthree\nfour", "one\ntwo\nthree"), []);
+        assert_eq!(stale("Delete\nAre you sure?", "Items\nBolts"), []);
         assert_eq!(stale("a \x1b[43mmatch", "a match"), []);
         assert_eq!(stale("abc", "a\x1b[7mb\x1b[mc"), []);
     }

@@ -370,7 +370,7 @@ fn builds_hooks_servers_and_runtimes_work() {
         for script in [
             "printf '#include <stdio.h>\\nint main() { return !tmpfile(); }' >a.c; make a; ./a; touch -d 2001-01-01 a; make a | grep cc",
             "git init -q; printf '#!/bin/sh\\ntouch ran' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; git -c user.name=a -c user.email=a@example.com commit -qm a --allow-empty; [ -f ran ]",
-            "tmux -S socket new-session -d 'echo inside; sleep 9'; until tmux -S socket capture-pane -p | grep -q inside; do :; done; tmux -S socket kill-server",
+            "SHELL=/bin/sh tmux -S socket new-session -d 'echo inside; sleep 9'; until tmux -S socket capture-pane -p | grep -q inside; do :; done; tmux -S socket kill-server",
             "python3 $OUT/pool.py",
             "java $OUT/T.java",
         ] {

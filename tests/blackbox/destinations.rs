@@ -301,7 +301,7 @@ fn a_full_disk_loses_nothing() {
         .says("No space left on device");
     run.says("category=snapshot_update_failure")
         .says("category=workspace_setup_failure")
-        .says("exit 1\nold\nearlier");
+        .says("exit 1\nold\n{\"report_version\": 1}");
 }
 
 #[cfg(unix)] // It needs `sh`, to close stdout.

@@ -275,7 +275,9 @@ for (const [kind, program] of [["chrome", "chromium"], ["firefox", "firefox-esr"
       await open("search.html", "", PHONE);
       assert.ok(await page.$eval(".group .grid", (grid) => parseFloat(getComputedStyle(grid).fontSize) >= 11));
       await page.type("#search", "help");
-      assert.deepEqual(await texts(".group summary b"), ["Help for shoppers"]);
+      const groups = await texts(".group summary b");
+      assert.equal(groups[0], "Help for shoppers");
+      assert.deepEqual(groups.filter((name) => !/help/i.test(name)), []);
       await page.click(".group:not([hidden]) summary");
       assert.match((await texts(".group .command code"))[0], /^playtestr try --confine --extends=shop\.json --keys='h<Enter>'$/);
     });

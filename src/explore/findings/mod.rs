@@ -213,7 +213,10 @@ impl Conclusion<'_> {
 
     fn leave_unconfirmed(&mut self, lead: &Lead, suspicion: &Suspicion, doubt: Doubt) {
         // A glance at a program that was slow to draw may look like one.
-        if suspicion.bug.kind.glitch().is_some() && doubt == Doubt::DidNotComeBack {
+        if suspicion.bug.kind.glitch().is_some()
+            && doubt == Doubt::DidNotComeBack
+            && !lead.is_confirmed
+        {
             return lead.remove_draft();
         }
         lead.save_draft(suspicion, &self.origins[suspicion.way.root].root);
@@ -365,6 +368,10 @@ pub fn conclude(
         let (first, share) = (&lead.suspicions[0], left() / (leads.len() - index) as u32);
         match decision {
             Some(Decision::Shrunk(shrunk)) => conclusion.add(lead, shrunk, share),
+            // The search may have ended for it.
+            Some(Decision::Refuted) if lead.is_confirmed => {
+                conclusion.leave_unconfirmed(lead, first, Doubt::DidNotComeBack)
+            }
             Some(Decision::Refuted) => lead.remove_draft(),
             Some(Decision::Caused(refused)) => {
                 conclusion.list_refusal(&refused);

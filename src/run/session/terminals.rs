@@ -66,7 +66,11 @@ impl Session {
         if next != self.chosen && self.observers().are_any() && self.display().sent_at().is_some() {
             let deadline = self.deadline_in(self.limits.settle_window);
             self.pace(deadline)?;
-            self.wait_until(deadline, |session| !session.display().lags_behind_typing())?;
+            let has_shown = |display: &crate::run::terminal::Display| {
+                display.output_bytes() > display.last_input().output_bytes
+                    && !display.lags_behind_typing()
+            };
+            self.wait_until(deadline, |session| has_shown(session.display()))?;
         }
         Ok(())
     }

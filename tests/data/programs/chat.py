@@ -19,6 +19,9 @@ class Chat(App[None]):
     def on_key(self, event: Key) -> None:
         if event.key == "q":
             self.exit()
+        # With the kitty keyboard protocol, Shift has a press of its own.
+        if event.key.endswith("_shift"):
+            return
         self.seen += 1
         for emoji, label in zip(EMOJI, self.query(Label)):
             label.update(f"{emoji} seen={self.seen} times")
