@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::differences::Cells;
-use super::looks::is_border;
+use super::looks::{is_border, is_line};
 use crate::terminal::{Frame, Row, Style};
 
 /// Where programs put their messages and their position.
@@ -97,14 +97,29 @@ pub fn stale_cells(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
                 .contains(char::is_alphabetic)
         })
     };
-    // What follows the cursor may be a suggestion.
-    let is_passing = |cells @ (row, cols): &Cells| {
-        let is_status =
-            row + STATUS_ROWS >= before.len() && (has_letters(cells) || row + 1 == before.len());
-        is_status
-            || is_a_message(&before[*row], &after[*row], cols)
-            || (cursor.visible && *row == cursor.row && cols.start >= cursor.col)
+    let is_suggestion = |(row, cols): &Cells| {
+        let is_set_off = [before, after].iter().any(|rows| {
+            cols.clone()
+                .any(|col| look_of(&rows[*row], col) != Style::default())
+        });
+        cursor.visible && *row == cursor.row && cols.start >= cursor.col && is_set_off
     };
+    let is_passing = |cells @ (row, cols): &Cells| {
+        (row + STATUS_ROWS >= before.len() && has_letters(cells))
+            || is_a_message(&before[*row], &after[*row], cols)
+            || is_suggestion(cells)
+    };
+    let is_prompt = |(row, cols): &Cells| {
+        row + 1 == before.len() && !before[*row].text_in(cols.clone()).contains(is_line)
+    };
+    if retyped.iter().any(is_prompt)
+        || before
+            .iter()
+            .chain(after)
+            .any(|row| row.text().contains(is_disputed))
+    {
+        return Vec::new();
+    }
     // Many programs take a resize for a key, which may answer a question or close a pop-up.
     let is_another_view = |cells @ (row, cols): &Cells| {
         let [old, new] = [before, after].map(|rows| rows[*row].text_in(cols.clone()));
@@ -132,11 +147,14 @@ pub fn stale_cells(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
             || style == Style::default()
     };
     let is_stale = |(row, cols): &Cells| {
+        // A shell works its prompt out anew.
+        let is_at_cursor = cursor.visible && *row == cursor.row;
         retyped.iter().any(|(other, _)| other == row)
-            || cols.clone().any(|col| {
-                look_of(&before[*row], col) != look_of(&after[*row], col)
-                    && is_still_used(look_of(&before[*row], col))
-            })
+            || !is_at_cursor
+                && cols.clone().any(|col| {
+                    look_of(&before[*row], col) != look_of(&after[*row], col)
+                        && is_still_used(look_of(&before[*row], col))
+                })
     };
     let stale: Vec<_> = differing_cells(shown, repainted)
         .into_iter()
@@ -154,8 +172,12 @@ pub fn is_plainly_odd(character: char) -> bool {
     matches!(character, '\u{300}'..='\u{36f}' | '\u{3041}'..='\u{30ff}' | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}' | '\u{ff01}'..='\u{ff5e}')
 }
 
-pub fn has_odd_text(row: &Row) -> bool {
-    let is_disputed = |character| matches!(character, '\u{200b}'..='\u{200f}' | '\u{fe00}'..='\u{fe0f}' | '\u{2600}'..='\u{27bf}' | '\u{1f000}'..);
+/// Terminals and programs give these different widths.
+fn is_disputed(character: char) -> bool {
+    matches!(character, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{1f000}'..)
+}
+
+fn has_odd_text(row: &Row) -> bool {
     row.text().contains(is_plainly_odd) && !row.text().contains(is_disputed)
 }
 
@@ -217,6 +239,8 @@ mod tests {
         assert_eq!(stale("text\x1b[24HNot found", "text\x1b[24H:"), []);
         assert_eq!(stale("two\nthree\nfour", "one\ntwo\nthree"), []);
         assert_eq!(stale("Delete\nAre you sure?", "Items\nBolts"), []);
+        assert_eq!(stale("text\x1b[24H?", "text\x1b[24H:"), []);
+        assert_eq!(stale("👩\u{200d}👩  ^M", "👩\u{200d}👩^M"), []);
         assert_eq!(stale("a \x1b[43mmatch", "a match"), []);
         assert_eq!(stale("abc", "a\x1b[7mb\x1b[mc"), []);
     }

@@ -183,7 +183,7 @@ fn is_another_screen(moment: Moment, before: &Before, differences: &[&Difference
     unlike.len() >= 2 && unlike.len() * 2 > fresh.count()
 }
 
-/// Each build shows a word that the other has shown earlier, so those are data, and one has the wrong item.
+/// The new build has shown the old text earlier, so that is data, and one build has the wrong item.
 fn is_another_item(moment: Moment, difference: &Difference) -> bool {
     let has_shown = |side: usize, part: &Part| {
         !part.text.is_empty()
@@ -191,10 +191,14 @@ fn is_another_item(moment: Moment, difference: &Difference) -> bool {
                 .all_up_to()
                 .any(|earlier| count_on(&earlier.shots()[side].raw, &part.text) > 0)
     };
-    difference.kind == Kind::Text(Class::Letters)
-        && difference.labels == [""; 2]
-        && has_shown(0, &difference.new)
+    let is_all_of_its_line = matches!(
+        difference.kind,
+        Kind::Text(Class::Letters | Class::Figure) | Kind::Line
+    ) && difference.labels == [""; 2];
+    is_all_of_its_line
+        && difference.old.text.contains(char::is_alphabetic)
         && has_shown(1, &difference.old)
+        && (difference.kind != Kind::Line || has_shown(0, &difference.new))
 }
 
 fn have_diverged(moment: Moment, clues: &[Clue]) -> bool {
