@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// The baseline that `snapshot` makes of a target that ran these instructions.
-fn baseline(instructions: &[&str], fields: Value, snapshot: Value) -> String {
+pub fn baseline(instructions: &[&str], fields: Value, snapshot: Value) -> String {
     let project = Project::new();
     let steps = json!([{"exit": 0}, {"snapshot": with(json!({"name": "a.txt"}), snapshot)}]);
     let sized = with(

@@ -79,6 +79,11 @@ def real_edits(scratch: Path) -> Iterator[Case]:
     """Each search ends at its first change."""
     ranger = f"{FOLDERS}; PYTHONPATH=$BUILD exec {PYTHON} $BUILD/bin/ranger"
     fx = f"echo '{json.dumps(DATA)}' >data.json; exec {NODE} $BUILD/node_modules/fx/index.js data.json"
+    # Both have glitches of their own, which would only take time.
+    base = scratch / "base.json"
+    base.write_text(
+        '{"version": 5, "explore": {"ignore": ["orphan", "idle", "burst", "stale"]}}'
+    )
     programs = [
         ("ranger", pypi("ranger-fm", "1.9.4"), ranger, edits.RANGER),
         ("fx", npm("fx", "20.0.2"), fx, edits.FX_EDITS),
@@ -89,7 +94,11 @@ def real_edits(scratch: Path) -> Iterator[Case]:
             text = (release / file).read_text()
             assert old in text, old
             (copy / file).write_text(text.replace(old, new, 1))
-            flags = ["--max-findings=1", *in_sh(script, release, copy)]
+            flags = [
+                "--max-findings=1",
+                f"--extends={base}",
+                *in_sh(script, release, copy),
+            ]
             yield Case(f"{name}-{number // 10 + 1}.{number % 10}", flags)
             (copy / file).write_text(text)
 

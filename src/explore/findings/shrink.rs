@@ -185,7 +185,12 @@ impl Shrinker<'_, '_> {
 }
 
 /// Its line in the code may have moved, so any bug of the kind will do.
-fn is_on_the_old_build(bug: &Bug, inputs: &[Rc<Input>], pace: Pace, trials: &mut Trials) -> bool {
+pub fn is_on_the_old_build(
+    bug: &Bug,
+    inputs: &[Rc<Input>],
+    pace: Pace,
+    trials: &mut Trials,
+) -> bool {
     let Some(old) = trials.root.old.as_deref() else {
         return false;
     };

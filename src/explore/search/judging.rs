@@ -180,6 +180,17 @@ impl Search<'_> {
                 continue;
             }
             match judges::of(&suspicion.bug).confirm(&suspicion, &mut trials) {
+                // It fails no comparison, and so must end none.
+                Verdict::Confirmed(bug, pace)
+                    if crate::explore::findings::shrink::is_on_the_old_build(
+                        &bug,
+                        &suspicion.way.inputs,
+                        pace,
+                        &mut trials,
+                    ) =>
+                {
+                    self.suspected.insert(name, vec![0; MAX_SUSPICIONS]);
+                }
                 Verdict::Confirmed(bug, _) => self.runner.tell(Update::Suspicion(
                     Suspicion {
                         bug,

@@ -419,9 +419,7 @@ impl Search<'_> {
             },
             &mut self.random,
         );
-        if let Some(screen) = self.corpus.screen_of(&walk.reading) {
-            self.plan_errands(screen, hash((screen, &walk.reading.details)), driver, walk);
-        }
+        self.plan_errands(driver, walk);
         if driver.tape.is_some() {
             driver.shoot();
             let screen = self

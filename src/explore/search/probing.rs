@@ -70,8 +70,9 @@ impl Probes {
 }
 
 impl Search<'_> {
-    /// `screen` is the one that the program shows, and `state` stands for its details too.
-    pub(super) fn plan_errands(&mut self, screen: usize, state: u64, driver: &Driver, walk: &Walk) {
+    pub(super) fn plan_errands(&mut self, driver: &Driver, walk: &Walk) {
+        let screen = (walk.trail.direct.root, self.corpus.screen_of(&walk.reading));
+        let state = hash((screen, &walk.reading.details));
         // A resize may have cut the screen, which then looks different after any input.
         let was_resized = walk
             .trail
@@ -88,7 +89,14 @@ impl Search<'_> {
         if self.probes.is_first(("errands", screen)) {
             let mut kinds = [
                 (BugKind::Burst, !driver.is_line_mode()),
-                (BugKind::Orphan, screen.is_multiple_of(SCREENS_PER_HANGUP)),
+                (
+                    BugKind::Orphan,
+                    self.probes.is_first((
+                        "hangup",
+                        screen.0,
+                        screen.1.unwrap_or(0) / SCREENS_PER_HANGUP,
+                    )),
+                ),
             ];
             // Every worker comes upon the same first screen.
             kinds.rotate_left((self.job.share.0 + 1) % 2);

@@ -128,8 +128,9 @@ fn a_program_that_is_all_noise_is_said_to_be() {
 #[test]
 fn a_crash_of_both_builds_is_old_and_one_of_the_new_is_found() {
     two_builds(&menu("b) kill -SEGV $$;;"))
-        .run(&format!("{COMPARE} --time 120s --max-findings 1"))
+        .run(&format!("{COMPARE} --time 6s --max-findings 1"))
         .exits(0)
+        .never_says(" of 0 s")
         .says("OLD crash")
         .says("changes=0 findings=0 old-findings=1");
     let project = two_builds(&menu("b) [ $V = old ] || kill -SEGV $$;;"));

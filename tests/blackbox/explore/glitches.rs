@@ -93,7 +93,7 @@ fn needless_work_is_found_but_no_animation_and_no_job() {
 #[test]
 fn spinning_after_a_hangup_is_found_and_a_plain_survives_is_no_stricter() {
     let script =
-        "stty icanon echo; echo Ready; while :; do read -r line || [ -z \"$FIXED\" ] || exit; done";
+        "stty icanon echo; echo '>'; while :; do read -r line || [ -z \"$FIXED\" ] || exit; done";
     let project = program(script, json!({"avoid": ["Ctrl+D"]}));
     project
         .spec(

@@ -14,19 +14,8 @@ fn on_screen(text: &str, step: Value) -> Run {
     Project::new().test(with(printing, json!({"width": 20, "height": 5})))
 }
 
-/// The baseline that `snapshot` makes of a target that ran these instructions.
 #[cfg(unix)]
-fn baseline(instructions: &[&str], fields: Value, snapshot: Value) -> String {
-    let project = Project::new();
-    let steps = json!([{"exit": 0}, {"snapshot": with(json!({"name": "a.txt"}), snapshot)}]);
-    let sized = with(
-        spec(3, target(instructions), steps),
-        json!({"width": 20, "height": 5}),
-    );
-    project.test_with("--update", with(sized, fields)).passes();
-    project.test_file("").passes();
-    project.read("snapshots/a.txt")
-}
+use crate::masks::baseline;
 
 #[test]
 fn matchers_hold_only_where_they_should() {
