@@ -72,20 +72,27 @@ impl Probes {
 impl Search<'_> {
     pub(super) fn plan_errands(&mut self, driver: &Driver, walk: &Walk) {
         let screen = (walk.trail.direct.root, self.corpus.screen_of(&walk.reading));
-        let state = hash((screen, &walk.reading.details));
-        // A resize may have cut the screen, which then looks different after any input.
-        let was_resized = walk
-            .trail
-            .effective
-            .inputs
+        let shown: Vec<_> = driver
+            .live
+            .frame()
+            .screen()
             .iter()
-            .any(|input| matches!(**input, Input::Resize(_)));
+            .map(|row| row.text())
+            .collect();
+        // A resize may have cut the screen, which then looks different after any input.
+        let without_resizes = || {
+            let mut way = walk.trail.effective.clone();
+            way.inputs
+                .retain(|input| !matches!(**input, Input::Resize(_)));
+            way
+        };
         let rules = judges::rule::due_on(driver.live.frame(), driver.root)
             .into_iter()
-            .filter(|bug| !was_resized && self.probes.is_first((bug.place.clone(), state)));
-        let mut bugs: Vec<_> = rules
-            .map(|bug| (bug, walk.trail.effective.clone()))
-            .collect();
+            .filter(|bug| {
+                self.probes
+                    .is_first((&bug.place, &walk.reading.details, &shown))
+            });
+        let mut bugs: Vec<_> = rules.map(|bug| (bug, without_resizes())).collect();
         if self.probes.is_first(("errands", screen)) {
             let mut kinds = [
                 (BugKind::Burst, !driver.is_line_mode()),

@@ -176,8 +176,9 @@ impl Session {
         let Some(id) = self.terminal().program.as_ref().map(|program| program.id) else {
             return Ok(None);
         };
+        // Time in which it has waited for a core must not make a spinning program look idle.
         let (started, cpu, bytes) = (
-            Instant::now(),
+            self.real_now(),
             self.tree.cpu_time_at_terminal(id),
             self.display().output_bytes(),
         );
@@ -190,8 +191,9 @@ impl Session {
                 return Ok(None);
             }
         }
-        let seconds = started
-            .elapsed()
+        let seconds = self
+            .real_now()
+            .since(started)
             .max(SAMPLE * SAMPLES_IN_A_STRETCH)
             .as_secs_f64();
         Ok(Some(Work {

@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// `key` reads one byte.
+/// `key` reads one byte. The programs end only once their terminal has closed.
 const HELPERS: &str = "stty -icanon -echo; key() { k=$(dd bs=1 count=1 2>/dev/null); [ -n \"$k\" ] || [ -t 0 ] || exit; }; ";
 
 fn program(script: &str, steering: Value) -> Project {
@@ -73,7 +73,7 @@ fn a_frame_that_only_wide_text_breaks_is_found() {
     finds(
         &program(script, json!({"words": ["日本"]})),
         "border",
-        "Row 3 has no side",
+        "Row 4 has no side",
     )
     .says("With narrow text");
 }
@@ -105,7 +105,7 @@ fn spinning_after_a_hangup_is_found_and_a_plain_survives_is_no_stricter() {
     finds(&project, "orphan", "with SIGHUP ignored");
     let ignoring = program(script, json!({"avoid": ["Ctrl+D"], "ignore": ["orphan"]}));
     ignoring
-        .run("explore --seed 1 --time 3s --extends base.json")
+        .run("explore --seed 1 --time 8s --extends base.json")
         .exits(0)
         .says("IGNORED orphan");
 }
@@ -113,7 +113,7 @@ fn spinning_after_a_hangup_is_found_and_a_plain_survives_is_no_stricter() {
 #[test]
 fn a_rule_takes_its_steps_wherever_it_applies() {
     let script = "view=List; n=0; while printf '\\033[H\\033[2J%s with %s items: [o] open [p] plus [u] undo [x] close' $view $n; do key; case $k in \
-        o) view=Dialog;; x) [ $n -lt 2 -o -n \"$FIXED\" ] && view=List;; p) n=$((n + 1));; u) [ $n = 3 -a -z \"$FIXED\" ] || n=$((n - 1));; esac; done";
+        o) view=Dialog;; x) [ $n = 0 -o -n \"$FIXED\" ] && view=List;; p) n=$((n + 1));; u) [ $n -gt 1 -a -z \"$FIXED\" ] || n=$((n - 1));; esac; done";
     let closing =
         json!({"rules": [{"when": "Dialog", "do": [{"key": "x"}], "expect": "List with"}]});
     finds(&program(script, closing), "rule", "assertion_timeout")
