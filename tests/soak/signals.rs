@@ -140,9 +140,8 @@ pub fn soak(runs: usize) -> usize {
 
     let mut interrupted = 0;
     let mut run = || {
-        baselines()
-            .chain(["report.json".into()])
-            .for_each(|path| scratch.write(path, "\"old\"\n"));
+        baselines().for_each(|path| scratch.write(path, "\"old\"\n"));
+        scratch.write("report.json", r#"{"report_version": 1}"#);
         let signalled = Signalled::at_random(scratch.playtestr(COMMAND), whole_run);
         let code = signalled.code;
         interrupted += usize::from(code != Some(0));
@@ -152,7 +151,7 @@ pub fn soak(runs: usize) -> usize {
             .fault(&scratch, 0)
             .or((!baselines().all(is_whole)).then_some("a baseline was half written"))
             .or(
-                (!report.is_ok_and(|report| code.is_none() || report.is_object()))
+                (!report.is_ok_and(|report| code.is_none() || report["results"].is_array()))
                     .then_some("the report was not whole"),
             );
         fault
