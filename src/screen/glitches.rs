@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::differences::Cells;
-use super::looks::{is_border, is_line};
+use super::looks::{is_border, is_line, visible_style};
 use crate::terminal::{Frame, Row, Style};
 
 /// Where programs put their messages and their position.
@@ -21,11 +21,7 @@ pub struct Pair {
 }
 
 fn look_of(row: &Row, col: usize) -> Style {
-    let (text, style) = row.cell(col);
-    Style {
-        link: None,
-        ..if text == " " { style.on_space() } else { style }
-    }
+    visible_style(row.cell(col))
 }
 
 fn span_where(width: u16, differs: impl Fn(&usize) -> bool) -> Option<Range<usize>> {

@@ -15,6 +15,15 @@ pub fn is_border(character: char) -> bool {
     character == '|' || is_line(character)
 }
 
+/// What can be seen of a cell's style.
+pub fn visible_style((text, style): (&str, Style)) -> Style {
+    let shown = if text == " " { style.on_space() } else { style };
+    Style {
+        link: None,
+        ..shown
+    }
+}
+
 pub fn stands_out(style: Style) -> bool {
     style.attributes.contains(Attributes::INVERSE) || style.bg != Color::Default
 }

@@ -108,14 +108,18 @@ impl Session {
             && !self.programs().any(|program| program.is_finishing())
     }
 
+    /// By the latest look.
+    fn is_known_to_rest_until(&self, moment: Moment) -> bool {
+        let needed = Instant::now() + moment.since(self.real_now()) + MARGIN;
+        self.shortcut
+            .at_rest_until
+            .is_some_and(|until| until >= needed)
+    }
+
     /// True if nothing can happen before `moment`, which then counts as passed.
     fn skip_to(&mut self, moment: Moment) -> bool {
-        let needed = Instant::now() + moment.since(self.real_now()) + MARGIN;
         let can_skip = moment > self.shortcut.passed_until
-            && self
-                .shortcut
-                .at_rest_until
-                .is_some_and(|until| until >= needed)
+            && self.is_known_to_rest_until(moment)
             && self.may_skip_to(moment);
         if can_skip {
             self.shortcut.passed_until = moment;
@@ -197,10 +201,7 @@ impl Session {
             return false;
         }
         self.look_for_rest(moment);
-        let needed = Instant::now() + moment.since(self.real_now()) + MARGIN;
-        self.shortcut
-            .at_rest_until
-            .is_some_and(|until| until >= needed)
+        self.is_known_to_rest_until(moment)
     }
 
     /// For a rule that looks again and again by itself. True if the window is over.

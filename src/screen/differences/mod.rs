@@ -6,6 +6,7 @@ mod tests;
 
 use std::ops::Range;
 
+use super::looks::visible_style;
 use super::words::{self, Class, Line, letters_of};
 use crate::terminal::{Frame, Style};
 
@@ -175,17 +176,13 @@ impl Differ {
         new_start: usize,
         has_blanks: bool,
     ) {
-        let plain = |(text, style): (&str, Style)| Style {
-            link: None,
-            ..if text == " " { style.on_space() } else { style }
-        };
         let counterpart = |index: usize| index - cells.start + new_start;
         let looks: Vec<_> = cells
             .clone()
             .map(|index| {
                 (
-                    plain(old.cell(index)),
-                    plain(new.cell(counterpart(index))),
+                    visible_style(old.cell(index)),
+                    visible_style(new.cell(counterpart(index))),
                     old.cell(index).0 == " ",
                 )
             })
