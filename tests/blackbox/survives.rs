@@ -20,6 +20,16 @@ fn judged(command: Value, input: Value) -> Value {
     with(spec, json!({"explore": {"hang_ms": 600, "memory_mb": 100}}))
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn memory_counts_however_soon_the_program_is_at_rest() {
+    let spec = with(
+        after_a_line(&["megabytes:20", "line"]),
+        json!({"explore": {"memory_mb": 16}}),
+    );
+    Project::new().test(spec).fails("memory_limit");
+}
+
 #[test]
 fn it_fails_on_each_kind_of_bug() {
     for (rest, category, said) in [

@@ -176,9 +176,9 @@ pub fn play(
 }
 
 fn send(driver: &mut Driver, input: &Rc<Input>) -> Result<bool, End> {
-    let was_line_mode = driver.is_line_mode();
+    let was_line_mode = driver.live.is_line_mode();
     let is_sent = driver.send(input, |_| true)?;
-    if is_sent && !was_line_mode && driver.is_line_mode() {
+    if is_sent && !was_line_mode && driver.live.is_line_mode() {
         driver.await_last_moments()?;
     }
     Ok(is_sent)

@@ -8,7 +8,6 @@ use super::{Effort, Finished, Judge, Observation, Root, Suspicion, Trial, Trials
 use crate::explore::compare::checks::telling_apart;
 use crate::explore::moves::avoid::Avoid;
 use crate::input::Input;
-use crate::process::LineDiscipline;
 use crate::run::{Bug, Live, RunError};
 use crate::screen::echo::count_on;
 use crate::screen::glitches::{Pair, differing_cells};
@@ -66,9 +65,7 @@ fn press_one_by_one(
     window: Duration,
 ) -> Result<Vec<Frame>, RunError> {
     let (avoid, mut screens) = (Avoid::after_a_search(&root.header), vec![live.picture()]);
-    let reads_lines = live
-        .line_discipline()
-        .is_none_or(|discipline| discipline.contains(LineDiscipline::LINE_MODE));
+    let reads_lines = !live.reads_keys();
     for code in keys.codes() {
         let step = root.step_of(&Input::key(code));
         if reads_lines || !avoid.allows(&step.action, live) {

@@ -156,11 +156,7 @@ impl Avoid {
 
     /// `is_unwatched` if other keys come first, which may move the selection, or open the list.
     fn may_choose_a_text(&self, is_unwatched: bool, live: &mut Live) -> bool {
-        if !self.has_seen_a_text.get()
-            || live
-                .line_discipline()
-                .is_some_and(|discipline| discipline.contains(LineDiscipline::LINE_MODE))
-        {
+        if !self.has_seen_a_text.get() || live.is_line_mode() {
             return false;
         } else if is_unwatched
             || self.is_cut(live.frame())

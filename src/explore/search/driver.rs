@@ -7,7 +7,6 @@ use crate::explore::compare::tape::{self, Tape};
 use crate::explore::moves::avoid::Avoid;
 use crate::explore::start::Root;
 use crate::input::Input;
-use crate::process::LineDiscipline;
 use crate::results::Category;
 use crate::run::{Bug, Live, Outcome, Rest, RunError};
 use crate::spec::Step;
@@ -96,12 +95,6 @@ impl<'a> Driver<'a> {
         }
     }
 
-    pub fn is_line_mode(&self) -> bool {
-        self.live
-            .line_discipline()
-            .is_some_and(|discipline| discipline.contains(LineDiscipline::LINE_MODE))
-    }
-
     pub fn patience(&self) -> Duration {
         self.root.header.steering.hang / SUSPICION_DIVISOR
     }
@@ -123,7 +116,7 @@ impl<'a> Driver<'a> {
         self.rest(LONGEST_START)?;
         Ok(Startup {
             used_rows: used_rows(self.live.frame()),
-            is_line_mode: self.is_line_mode(),
+            is_line_mode: self.live.is_line_mode(),
             is_slow,
         })
     }

@@ -175,7 +175,7 @@ impl Search<'_> {
         let shape = hash((
             self.corpus.screen_of(&walk.reading),
             walk.reading.prompt,
-            driver.is_line_mode(),
+            driver.live.is_line_mode(),
         ));
         Situation {
             shape,
@@ -194,7 +194,7 @@ impl Search<'_> {
         let view = View {
             frame: driver.live.frame(),
             modes: driver.live.modes(),
-            is_line_mode: driver.is_line_mode(),
+            is_line_mode: driver.live.is_line_mode(),
             header,
             sources: Sources {
                 segments,
@@ -332,7 +332,7 @@ impl Search<'_> {
                     .reading
                     .phrases()
                     .any(|phrase| !phrases_before.contains(&phrase))
-                || driver.is_line_mode()
+                || driver.live.is_line_mode()
                 || (kind == Kind::Again && reached.state != situation.state));
         offer.iter().for_each(|(offer, _)| {
             self.planner.learn(
@@ -372,7 +372,7 @@ impl Search<'_> {
         if word.trim().len() > 2
             && count_on(frame, word) > count_on(before, word)
             && !is_in_a_field
-            && !driver.is_line_mode()
+            && !driver.live.is_line_mode()
         {
             walk.items.push(word.clone());
             let earlier = walk.moves.last().map(Vec::as_slice);

@@ -64,21 +64,35 @@ impl Probes {
         self.in_place + self.on_errands < self.allowance(search)
     }
 
+    fn has_time_for_an_errand(&self, search: Duration) -> bool {
+        self.has_time(search) && self.on_errands < self.allowance(search) / 2
+    }
+
     fn is_first(&mut self, what: impl std::hash::Hash) -> bool {
         self.done.len() < MAX_DONE && self.done.insert(hash(what))
     }
 }
 
+/// Moves of one sort are taken to be drawn in the same way.
+fn sort_of_move(kind: Option<Kind>, made: &[Input], before: &Frame, after: &Frame) -> u64 {
+    let rows = before.screen().iter().zip(after.screen());
+    let changed_rows = rows.filter(|(old, new)| old != new).count();
+    // All typed characters are alike, but not those that are commands.
+    let last_key = made.last().filter(|last| {
+        matches!(last, Input::Key(..)) && (last.typed().is_none() || changed_rows >= MANY_ROWS)
+    });
+    let is_paste = matches!(made.last(), Some(Input::Paste(_)));
+    hash((
+        kind.map(|kind| kind as u8),
+        last_key,
+        changed_rows.min(MANY_ROWS),
+        is_paste,
+    ))
+}
+
 impl Search<'_> {
     pub(super) fn plan_errands(&mut self, driver: &Driver, walk: &Walk) {
         let screen = (walk.trail.direct.root, self.corpus.screen_of(&walk.reading));
-        let shown: Vec<_> = driver
-            .live
-            .frame()
-            .screen()
-            .iter()
-            .map(|row| row.text())
-            .collect();
         // A resize may have cut the screen, which then looks different after any input.
         let without_resizes = || {
             let mut way = walk.trail.effective.clone();
@@ -90,12 +104,12 @@ impl Search<'_> {
             .into_iter()
             .filter(|bug| {
                 self.probes
-                    .is_first((&bug.place, &walk.reading.details, &shown))
+                    .is_first((&bug.place, &walk.reading.details, driver.live.screen_text()))
             });
         let mut bugs: Vec<_> = rules.map(|bug| (bug, without_resizes())).collect();
         if self.probes.is_first(("errands", screen)) {
             let mut kinds = [
-                (BugKind::Burst, !driver.is_line_mode()),
+                (BugKind::Burst, !driver.live.is_line_mode()),
                 (
                     BugKind::Orphan,
                     self.probes.is_first((
@@ -129,7 +143,7 @@ impl Search<'_> {
         &mut self,
         roots: &[crate::explore::start::Root],
     ) -> Option<crate::run::Outcome> {
-        while self.probes.on_errands < self.probes.allowance(self.job.time) / 2 && self.goes_on() {
+        while self.probes.has_time_for_an_errand(self.job.time) && self.goes_on() {
             let (bug, way) = self.probes.errands.pop_front()?;
             let (root, started) = (&roots[way.root], Instant::now());
             if !self.is_worth_a_probe(&bug, &way, root) {
@@ -189,55 +203,46 @@ impl Search<'_> {
         driver: &mut Driver,
         walk: &Walk,
     ) -> Result<(), End> {
-        let (root, size) = (walk.trail.direct.root, driver.root.header.size);
+        let root = walk.trail.direct.root;
         if !self.probes.has_time(self.job.time)
-            || driver.live.frame().size != size
+            || driver.live.frame().size != driver.root.header.size
             || driver.live.exit_status().is_some()
         {
             return Ok(());
         }
         self.probes.moves += 1;
-        let way = Way::new(root, driver.history.clone());
-        let is_wanted = |kind: BugKind| {
-            kind.glitch()
-                .is_some_and(|bug| self.is_worth_a_probe(&bug, &way, driver.root))
-        };
-        let (wants_idling, wants_repaint) = (is_wanted(BugKind::Idle), !driver.is_line_mode());
-        let is_due = self.probes.moves.is_multiple_of(MOVES_PER_REPAINT);
-        if wants_idling
-            && (self
-                .probes
-                .is_first(("idling", self.corpus.screen_of(&walk.reading)))
-                || self.probes.moves.is_multiple_of(MOVES_PER_REPAINT * 4))
-        {
+        let screen = self.corpus.screen_of(&walk.reading);
+        if self.is_idling_due(screen, driver, root) {
             self.probe(Probe::Idling, driver, root)?;
         }
-        let changed_rows = before
-            .screen()
-            .iter()
-            .zip(driver.live.frame().screen())
-            .filter(|(old, new)| old != new)
-            .count();
-        // All typed characters are alike, but not those that are commands.
-        let last_key = made.last().filter(|last| {
-            matches!(last, Input::Key(..)) && (last.typed().is_none() || changed_rows >= MANY_ROWS)
-        });
-        let sort = (
-            kind.map(|kind| kind as u8),
-            last_key,
-            changed_rows.min(MANY_ROWS),
-            matches!(made.last(), Some(Input::Paste(_))),
-        );
-        let has_slack = self.probes.in_place < self.probes.allowance(self.job.time) / 2;
-        let is_promising = self.probes.is_first(sort)
-            || (has_slack
-                && (self
-                    .probes
-                    .is_first((sort, self.corpus.screen_of(&walk.reading)))
-                    || is_due));
-        if !wants_repaint || !is_promising {
-            return Ok(());
+        let sort = sort_of_move(kind, made, before, driver.live.frame());
+        if self.is_repaint_due(sort, screen) && !driver.live.is_line_mode() {
+            return self.repaint(driver, root);
         }
+        Ok(())
+    }
+
+    fn is_idling_due(&mut self, screen: Option<usize>, driver: &Driver, root: usize) -> bool {
+        let is_due = self.probes.is_first(("idling", screen))
+            || self.probes.moves.is_multiple_of(MOVES_PER_REPAINT * 4);
+        is_due
+            && BugKind::Idle.glitch().is_some_and(|bug| {
+                self.is_worth_a_probe(&bug, &Way::new(root, driver.history.clone()), driver.root)
+            })
+    }
+
+    fn is_repaint_due(&mut self, sort: u64, screen: Option<usize>) -> bool {
+        if self.probes.is_first(sort) {
+            return true;
+        }
+        let has_slack = self.probes.in_place < self.probes.allowance(self.job.time) / 2;
+        has_slack
+            && (self.probes.is_first((sort, screen))
+                || self.probes.moves.is_multiple_of(MOVES_PER_REPAINT))
+    }
+
+    fn repaint(&mut self, driver: &mut Driver, root: usize) -> Result<(), End> {
+        let size = driver.root.header.size;
         driver.shoot();
         let before = driver.live.frame().clone();
         let probed = self.probe(Probe::Repaint, driver, root);

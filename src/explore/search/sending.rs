@@ -72,13 +72,13 @@ impl Search<'_> {
     ) -> Result<bool, End> {
         let (frame, sent_at) = (driver.live.frame().clone(), driver.live.now());
         let mut stall = walk.doze.map(|(stall, _)| stall);
-        let was_line_mode = driver.is_line_mode();
+        let was_line_mode = driver.live.is_line_mode();
         let mut sent = driver.send(input, |driver| {
             let stall = *stall.get_or_insert_with(|| self.stall_of(driver));
             is_on_a_way || self.dead_ends.is_worth_waiting_for(stall, &mut self.random)
         });
         let was_sent = matches!(sent, Ok(true));
-        let has_given_terminal_back = !was_line_mode && driver.is_line_mode();
+        let has_given_terminal_back = !was_line_mode && driver.live.is_line_mode();
         if was_sent && has_given_terminal_back {
             sent = self.await_leaving(input, driver).map(|()| true);
         }
@@ -123,7 +123,7 @@ impl Search<'_> {
         };
         if self.dead_ends.is_worth_waiting_for(stall, &mut self.random) {
             driver.await_last_moments()?;
-            if driver.is_line_mode() {
+            if driver.live.is_line_mode() {
                 self.dead_ends.add_stall(stall);
             }
         }
@@ -178,7 +178,7 @@ impl Search<'_> {
                 if has_echoed == Some(false)
                     && **driver.live.frame() == *before
                     && !walk.is_hasty
-                    && !driver.is_line_mode()
+                    && !driver.live.is_line_mode()
                     && self.random.u8(..4) > 0
                 {
                     break;

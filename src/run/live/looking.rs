@@ -156,6 +156,14 @@ impl Live {
         self.session.terminal().line_discipline()
     }
 
+    pub fn is_line_mode(&self) -> bool {
+        self.session.terminal().is_line_mode()
+    }
+
+    pub fn reads_keys(&self) -> bool {
+        self.session.terminal().reads_keys()
+    }
+
     pub fn exit_status(&self) -> Option<ExitStatus> {
         self.session.exit_status()
     }

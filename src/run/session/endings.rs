@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Session;
-use crate::process::{Attention, Fate, LineDiscipline};
+use crate::process::{Attention, Fate};
 use crate::run::Bug;
 use crate::run::bugs::{self, Ending};
 
@@ -60,12 +60,8 @@ impl Session {
     /// How many of the things are on that a program turns off on its way out.
     pub(super) fn hold_on_terminal(&self) -> usize {
         let modes = self.modes();
-        let reads_keys = self
-            .terminal()
-            .line_discipline()
-            .is_some_and(|discipline| !discipline.contains(LineDiscipline::LINE_MODE));
         let held = [
-            reads_keys,
+            self.terminal().reads_keys(),
             modes.alternate_screen,
             modes.bracketed_paste,
             modes.mouse.tracking.is_some(),

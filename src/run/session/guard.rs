@@ -180,14 +180,16 @@ impl Session {
             );
             return Err(error.with_hints(["Build it for 64 bits, or remove \"confine\".".into()]));
         }
-        if !self.guard.is_on()
-            || self
-                .guard
-                .looked_at
-                .get_or_insert_with(Instant::now)
-                .elapsed()
-                < LOOK_INTERVAL
-        {
+        let looked_at = self.guard.looked_at.get_or_insert_with(Instant::now);
+        if looked_at.elapsed() < LOOK_INTERVAL {
+            return Ok(());
+        }
+        self.check_guard_at_once()
+    }
+
+    /// For a verdict, since a wait that ends early can be over before the next look.
+    pub(super) fn check_guard_at_once(&mut self) -> Result<(), RunError> {
+        if !self.guard.is_on() {
             return Ok(());
         }
         self.guard.looked_at = Some(Instant::now());

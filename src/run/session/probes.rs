@@ -4,7 +4,6 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::Session;
-use crate::process::LineDiscipline;
 use crate::run::waits::Waited;
 use crate::run::{Bug, BugKind, RunError};
 use crate::screen::glitches::{self, Pair};
@@ -100,10 +99,7 @@ impl Session {
         window: Duration,
         stillness: Duration,
     ) -> Result<(), RunError> {
-        let is_line_mode = self
-            .terminal()
-            .line_discipline()
-            .is_some_and(|discipline| discipline.contains(LineDiscipline::LINE_MODE));
+        let is_line_mode = self.terminal().is_line_mode();
         let Some(first) = self.settled(window)? else {
             return Ok(());
         };

@@ -78,7 +78,7 @@ impl Session {
                 Some(cpu) => knocked_at
                     .replace(cpu)
                     .is_some_and(|earlier| earlier != cpu),
-                None => !self.reads_bytes(),
+                None => !self.terminal().reads_keys(),
             };
             program.pty.knock();
         }
@@ -88,12 +88,6 @@ impl Session {
                 || self.hold_on_terminal() < program.history.hold,
             ..pulse
         }
-    }
-
-    fn reads_bytes(&self) -> bool {
-        self.terminal()
-            .line_discipline()
-            .is_some_and(|discipline| !discipline.contains(LineDiscipline::LINE_MODE))
     }
 
     /// Whether the target has a reason not to listen that is no fault of its own.
@@ -156,7 +150,7 @@ impl Session {
             height: size.height + 1,
             ..size
         });
-        let reads_bytes = self.reads_bytes();
+        let reads_bytes = self.terminal().reads_keys();
         if reads_bytes {
             self.terminal_mut().write(NUDGE);
         }
@@ -255,6 +249,7 @@ impl Session {
         if has_nudged {
             self.tell_size(self.frame().size);
         }
+        self.check_guard_at_once()?;
         let bug = self.bug_in_ending().or_else(|| match verdict {
             Verdict::Survived => None,
             Verdict::Spins => Some(Bug::hang(true)),

@@ -96,6 +96,17 @@ impl LiveTerminal {
         self.program.as_ref()?.pty.line_discipline()
     }
 
+    pub fn is_line_mode(&self) -> bool {
+        self.line_discipline()
+            .is_some_and(|discipline| discipline.contains(LineDiscipline::LINE_MODE))
+    }
+
+    /// False also where that cannot be seen.
+    pub fn reads_keys(&self) -> bool {
+        self.line_discipline()
+            .is_some_and(|discipline| !discipline.contains(LineDiscipline::LINE_MODE))
+    }
+
     pub fn lost_input(&self) -> Option<String> {
         self.program.as_ref()?.outbox.lost_input()
     }
