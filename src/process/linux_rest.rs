@@ -154,6 +154,7 @@ impl RestWatch {
     pub fn time_at_rest(
         &mut self,
         terminals: &[&Path],
+        own_directory: Option<&Path>,
         supervision: &Supervision,
         least: Duration,
     ) -> Option<Duration> {
@@ -186,7 +187,7 @@ impl RestWatch {
         }) {
             return None;
         }
-        let mut sources = Sources::of(processes(), terminals, &mut self.peers)?;
+        let mut sources = Sources::of(processes(), terminals, own_directory, &mut self.peers)?;
         for (thread, call) in &sleepers {
             shortest = shortest.min(match call.awaited {
                 Awaited::Descriptors(_) | Awaited::Epoll(_) => {

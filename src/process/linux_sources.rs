@@ -15,6 +15,7 @@ use super::calls::{Call, descriptors_in_set};
 use super::threads::Thread;
 
 const MAX_DESCRIPTORS: usize = 2_000;
+const MAX_OWN_ENTRIES: usize = 200;
 const MAX_NESTED_SETS: usize = 3;
 const MAJOR_OF_PTYS: u64 = 136;
 
@@ -104,10 +105,33 @@ fn has_read_timeout(terminal: &Path) -> bool {
     })
 }
 
+/// `facts` has a line such as `inotify wd:1 ino:2f3 sdev:800001 …` for each watch.
+fn watches_only_in(directory: Option<&Path>, facts: &str) -> bool {
+    let entries = directory.into_iter().flat_map(|directory| {
+        walkdir::WalkDir::new(directory)
+            .into_iter()
+            .take(MAX_OWN_ENTRIES)
+    });
+    let folders = entries
+        .flatten()
+        .filter(|entry| entry.file_type().is_dir())
+        .filter_map(|entry| entry.metadata().ok());
+    let own = std::cell::LazyCell::new(|| {
+        let in_words = |folder: fs::Metadata| {
+            let device = rustix::fs::major(folder.dev()) << 20 | rustix::fs::minor(folder.dev());
+            format!(" ino:{:x} sdev:{device:x} ", folder.ino())
+        };
+        folders.map(in_words).collect::<Vec<_>>()
+    });
+    let mut watches = facts.lines().filter(|line| line.starts_with("inotify wd"));
+    watches.all(|watch| own.iter().any(|folder| watch.contains(folder)))
+}
+
 /// All that the tree has open.
 pub struct Sources<'a> {
     held: HashMap<(Pid, i32), PathBuf>,
     terminals: &'a [&'a Path],
+    own_directory: Option<&'a Path>,
     peers: &'a mut Peers,
     pub has_awaited_terminal: bool,
 }
@@ -117,6 +141,7 @@ impl<'a> Sources<'a> {
     pub fn of<'t>(
         processes: impl Iterator<Item = &'t Thread>,
         terminals: &'a [&'a Path],
+        own_directory: Option<&'a Path>,
         peers: &'a mut Peers,
     ) -> Option<Self> {
         let mut held = HashMap::new();
@@ -143,6 +168,7 @@ impl<'a> Sources<'a> {
         Some(Self {
             held,
             terminals,
+            own_directory,
             peers,
             has_awaited_terminal: false,
         })
@@ -202,7 +228,7 @@ impl<'a> Sources<'a> {
                 );
             }
             "anon_inode:[eventfd]" | "anon_inode:[io_uring]" | "anon_inode:[signalfd]" => true,
-            "anon_inode:inotify" => !facts()?.contains("inotify wd"),
+            "anon_inode:inotify" => watches_only_in(self.own_directory, &facts()?),
             name if name.starts_with("pipe:[") => self.has_both_ends(&opened),
             // A socket has a timeout of its own for reading, which nothing shows.
             name => {

@@ -342,6 +342,7 @@ impl RestWatch {
     pub fn time_at_rest(
         &mut self,
         _terminals: &[&std::path::Path],
+        _own_directory: Option<&std::path::Path>,
         _supervision: &super::Supervision,
         _least: Duration,
     ) -> Option<Duration> {

@@ -83,10 +83,16 @@ impl Tree {
         Ok(self.add(pid))
     }
 
-    /// For how long no process can act unless one of the `terminals` gets input. `None` in any doubt.
-    pub fn time_at_rest(&mut self, terminals: &[&Pty], least: Duration) -> Option<Duration> {
+    /// For how long no process can act unless one of the `terminals` gets input. `None` in any doubt. Nothing else is taken to change `own_directory`.
+    pub fn time_at_rest(
+        &mut self,
+        terminals: &[&Pty],
+        own_directory: Option<&std::path::Path>,
+        least: Duration,
+    ) -> Option<Duration> {
         let paths: Vec<_> = terminals.iter().map(|terminal| terminal.path()).collect();
-        self.rest.time_at_rest(&paths, &self.supervision, least)
+        self.rest
+            .time_at_rest(&paths, own_directory, &self.supervision, least)
     }
 
     pub fn supervision(&self) -> &Supervision {

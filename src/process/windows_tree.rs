@@ -237,7 +237,12 @@ impl Tree {
         super::Attention::OnTerminal
     }
 
-    pub fn time_at_rest(&mut self, _terminals: &[&Pty], _least: Duration) -> Option<Duration> {
+    pub fn time_at_rest(
+        &mut self,
+        _terminals: &[&Pty],
+        _own_directory: Option<&std::path::Path>,
+        _least: Duration,
+    ) -> Option<Duration> {
         None
     }
 

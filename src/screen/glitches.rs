@@ -71,6 +71,15 @@ fn is_a_message(shown: &Row, repainted: &Row, cols: &Range<usize>) -> bool {
 
 /// The cells of `shown` that were wrong, to judge by its repaint.
 pub fn stale_cells(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
+    let cells = stale_text_and_styles(shown, repainted);
+    if cells.is_empty() {
+        super::scroll_bars::misplaced_thumb(shown, repainted)
+    } else {
+        cells
+    }
+}
+
+fn stale_text_and_styles(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
     let (before, after, cursor) = (shown.screen(), repainted.screen(), shown.cursor);
     let retyped_in = |row: usize| {
         Some((

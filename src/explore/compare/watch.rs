@@ -230,7 +230,7 @@ impl Watch {
             return true;
         };
         let is_news = |group: &Group| self.knowledge.kin_of(&group.cause).is_none();
-        let Some((first, _)) = first_news(
+        let Some((first, news)) = first_news(
             &self.knowledge,
             moment([&old, &new], &inputs, root),
             root,
@@ -244,7 +244,13 @@ impl Watch {
             self.share(lesson, trials);
             return false;
         };
-        let is_as_seen = first.inputs == seen.inputs
+        // A launch that was cut short has not told what it did to its files.
+        let has_files = news
+            .iter()
+            .flat_map(|group| &group.clues)
+            .any(|clue| clue.file().is_some());
+        let is_as_seen = !has_files
+            && first.inputs == seen.inputs
             && [(0, &old), (1, &new)].iter().all(|(side, tape)| {
                 self.agree(Moment {
                     tapes: [seen.tapes[*side], tape],

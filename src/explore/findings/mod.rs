@@ -28,6 +28,8 @@ use shrink::{Decision, ShrinkJob, Shrunk};
 
 /// The rest of the time is for the replays.
 const SHARE_OF_SHRINKING: f64 = 0.78;
+/// Replays side by side take longer than the trial did.
+const REPLAY_MARGIN: f64 = 1.5;
 
 #[derive(Default)]
 pub struct Findings {
@@ -124,6 +126,7 @@ fn decide_all(
 struct Conclusion<'a> {
     origins: &'a [Origin],
     jobs: usize,
+    ends_at: Instant,
     stdout: &'a mut Stdout,
     mishaps: &'a mut Mishaps,
     findings: Findings,
@@ -269,11 +272,17 @@ impl Conclusion<'_> {
                 Some(&path),
             );
         }
+        let has_time = Instant::now() + shrunk.duration.mul_f64(REPLAY_MARGIN) < self.ends_at;
+        let replayed = if has_time {
+            replay::run(&shrunk, root, self.jobs, time)
+        } else {
+            Some(replay::left_out(&shrunk, root))
+        };
         let Some(replay::Replayed {
             spec,
             selected,
             finished,
-        }) = replay::run(&shrunk, root, self.jobs, time)
+        }) = replayed
         else {
             return self.leave_unconfirmed(lead, &shrunk.suspicion, Doubt::DidNotComeBack);
         };
@@ -354,6 +363,7 @@ pub fn conclude(
     let mut conclusion = Conclusion {
         origins,
         jobs: request.jobs,
+        ends_at,
         stdout,
         mishaps,
         findings: Findings::default(),

@@ -52,7 +52,32 @@ pub fn as_test(selected: &Selected, jobs: usize, repeat: usize) -> Option<Finish
     finished
 }
 
-/// A replay that is cancelled leaves the suspicion as its result.
+fn selected_at(pace: Pace, shrunk: &Shrunk, root: &Root) -> (NewSpec, Selected) {
+    let spec = spec_of(
+        &Shrunk {
+            pace,
+            ..shrunk.clone()
+        },
+        root,
+    );
+    let path = root.plan.path.with_file_name(format!("{}.json", spec.name));
+    let selected = Selected::from_text(&path, spec.to_text());
+    (spec, selected)
+}
+
+/// The suspicion stands as its result.
+pub fn left_out(shrunk: &Shrunk, root: &Root) -> Replayed {
+    let (spec, selected) = selected_at(shrunk.pace, shrunk, root);
+    let mut outcome = Outcome::new(selected.blank_result());
+    outcome.fail(shrunk.suspicion.bug.clone().into());
+    let finished = Outputs::new(None, None).finish(&selected, outcome, Runs::default());
+    Replayed {
+        spec,
+        selected,
+        finished,
+    }
+}
+
 fn run_at(
     pace: Pace,
     shrunk: &Shrunk,
@@ -60,34 +85,16 @@ fn run_at(
     jobs: usize,
     repeat: usize,
 ) -> Option<Replayed> {
-    let (spec, bug) = (
-        spec_of(
-            &Shrunk {
-                pace,
-                ..shrunk.clone()
-            },
-            root,
-        ),
-        &shrunk.suspicion.bug,
-    );
-    let selected = Selected::from_text(
-        &root.plan.path.with_file_name(format!("{}.json", spec.name)),
-        spec.to_text(),
-    );
-    let finished = match as_test(&selected, jobs, repeat) {
-        Some(finished) if judges::of(bug).is_shown_by(bug, &finished) => finished,
-        _ if process::is_cancelled() => {
-            let mut outcome = Outcome::new(selected.blank_result());
-            outcome.fail(bug.clone().into());
-            Outputs::new(None, None).finish(&selected, outcome, Runs::default())
-        }
-        _ => return None,
-    };
-    Some(Replayed {
-        spec,
-        selected,
-        finished,
-    })
+    let ((spec, selected), bug) = (selected_at(pace, shrunk, root), &shrunk.suspicion.bug);
+    match as_test(&selected, jobs, repeat) {
+        Some(finished) if judges::of(bug).is_shown_by(bug, &finished) => Some(Replayed {
+            spec,
+            selected,
+            finished,
+        }),
+        _ if process::is_cancelled() => Some(left_out(shrunk, root)),
+        _ => None,
+    }
 }
 
 /// As often as fits into `time`, and at least once. `None` if it does not fail in the same way.

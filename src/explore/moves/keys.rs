@@ -8,11 +8,13 @@ use crate::input::Input;
 use crate::terminal::{Key, KeyCode};
 
 pub const NAVIGATION: &str = "ArrowDown ArrowDown ArrowDown ArrowUp ArrowUp ArrowRight ArrowRight ArrowLeft ArrowLeft Tab Tab Shift+Tab Home End PageUp PageDown";
+const ARROWS: &str = "ArrowDown ArrowDown ArrowRight ArrowRight ArrowUp ArrowLeft";
 pub const CONFIRMATION: &str = "Enter Enter Enter Enter Enter Enter Enter Space Space Space Space Tab y y Backspace Delete Escape";
 pub const CHANGING: &str = "Backspace Delete Enter Tab Ctrl+K Ctrl+U Ctrl+W Ctrl+Y Ctrl+T Ctrl+V Ctrl+X Ctrl+Z Alt+d Alt+Backspace";
 const POSITIONING: &str = "Home End ArrowLeft ArrowUp Ctrl+A Ctrl+E Ctrl+C Ctrl+R Alt+b Alt+f Shift+ArrowLeft Shift+ArrowRight Shift+ArrowUp Shift+ArrowDown Shift+Home Shift+End";
 /// Those that go to the far end of something.
 pub const JUMPING: &str = "End End Home PageDown PageUp";
+pub const TO_THE_END: &str = "End End End PageDown";
 pub const UNDOING: &str = "Ctrl+Z Ctrl+Z Ctrl+Z Ctrl+Z Alt+u Ctrl+_";
 pub const BURST_KEYS: [(&str, KeyCode); 9] = [
     ("\r", KeyCode::Enter),
@@ -60,6 +62,33 @@ pub fn edits(random: &mut Rng) -> Move {
         keys.push(press(one_of(names, random), 1));
     }
     keys
+}
+
+/// Extends a selection, from where the cursor is or from beside it.
+pub fn selecting(random: &mut Rng) -> Move {
+    let aside = random.bool().then(|| press(one_of(ARROWS, random), 1));
+    let extending = format!("Shift+{}", one_of(ARROWS, random));
+    aside
+        .into_iter()
+        .chain([press(&extending, random.usize(1..=3))])
+        .collect()
+}
+
+/// Leaves the insert mode of a program with vi's keys, for an operator and a motion. `line` has what can be looked for.
+pub fn vi_command(line: &str, random: &mut Rng) -> Move {
+    let (start, operator) = (
+        *pick(&["", "0", "0", "b"], random),
+        *pick(&["", "d", "d", "c", "y"], random),
+    );
+    let letters: Vec<_> = line.chars().filter(char::is_ascii_alphanumeric).collect();
+    let motion = match random.choice(&letters[letters.len() / 2..]) {
+        Some(letter) if random.bool() => format!("{}{letter}", one_of("f t F T", random)),
+        _ => one_of("w b e $ 0 h l x p u ~", random).into(),
+    };
+    vec![
+        press("Escape", 1),
+        Input::Text(format!("{start}{operator}{motion}")),
+    ]
 }
 
 pub fn chord(random: &mut Rng) -> Input {

@@ -10,7 +10,7 @@ mod view;
 use fastrand::Rng;
 
 use crate::input::Input;
-use crate::terminal::{KeyCode, MouseAction};
+use crate::terminal::{CursorShape, KeyCode, MouseAction};
 pub use keys::{BURST_KEYS, press};
 use keys::{CONFIRMATION, NAVIGATION, character, chord, edits, one_of};
 pub use repertoire::Repertoire;
@@ -33,6 +33,8 @@ pub enum Kind {
     Control,
     Chord,
     Edit,
+    Selecting,
+    ViCommand,
     Word,
     Number,
     OddText,
@@ -60,6 +62,13 @@ impl Kind {
             Self::Click | Self::OtherMouse if !has_mouse => 0.0,
             Self::Binding if view.repertoire.bindings.is_empty() => 0.0,
             Self::Add if view.repertoire.openers.is_empty() || view.is_line_mode => 0.0,
+            // Such programs show their insert mode by the cursor's shape.
+            Self::ViCommand
+                if view.frame.cursor.shape == CursorShape::Bar && view.frame.cursor.visible =>
+            {
+                10.0
+            }
+            Self::ViCommand => 0.0,
             Self::Binding => 30.0,
             Self::Add => 24.0 / (1 + view.items) as f64,
             Self::Focus if !view.modes.focus_reporting => 0.0,
@@ -68,6 +77,7 @@ impl Kind {
             | Self::Control
             | Self::Chord
             | Self::Edit
+            | Self::Selecting
             | Self::Burst
             | Self::Command
                 if view.is_line_mode =>
@@ -77,7 +87,7 @@ impl Kind {
             Self::Hint | Self::Click | Self::Character | Self::Edit => 12.0,
             Self::Navigate | Self::Confirm | Self::Control | Self::Chord | Self::Resize => 8.0,
             Self::Select | Self::Again => 5.0,
-            Self::Word | Self::Paste | Self::OtherMouse => 4.0,
+            Self::Word | Self::Paste | Self::OtherMouse | Self::Selecting => 4.0,
             Self::Number | Self::OddText | Self::Command => 2.5,
             Self::LongText | Self::Burst => 1.0,
             Self::Focus => 0.5,
@@ -87,6 +97,11 @@ impl Kind {
     /// The program itself has said or shown that it means something.
     pub fn is_taught(self) -> bool {
         matches!(self, Self::Binding | Self::Add)
+    }
+
+    /// It has few enough moves for each to be tried on a screen.
+    pub fn is_one_key(self) -> bool {
+        matches!(self, Self::Character | Self::Control | Self::Chord)
     }
 
     /// It has an effect only if what it types shows.
@@ -114,6 +129,10 @@ impl Kind {
             Self::Control => vec![press(&format!("Ctrl+{}", random.uppercase()), 1)],
             Self::Chord => vec![chord(random)],
             Self::Edit => edits(random),
+            Self::Selecting => keys::selecting(random),
+            Self::ViCommand => {
+                keys::vi_command(view.frame.screen()[view.frame.cursor.row].text(), random)
+            }
             Self::Word => view.filling(
                 Input::Text(view.sources.command(&view.typed_words(), random)),
                 random,

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use unicode_width::UnicodeWidthStr;
 
-use super::keys::{CHANGING, DELETING, JUMPING, NAVIGATION, one_of, press};
+use super::keys::{CHANGING, DELETING, NAVIGATION, TO_THE_END, one_of, press};
 use super::{CLEARING_PRESSES, Move};
 use crate::explore::moves::texts::{Sources, pick};
 use crate::explore::screens::Segment;
@@ -172,8 +172,11 @@ impl View<'_> {
 
     /// A position that was fine at one size may be out of range at the next.
     pub fn visit_to(&self, size: Size, random: &mut Rng) -> Move {
-        let meanwhile = pick(&[None, Some(JUMPING), Some(NAVIGATION)], random)
-            .map(|keys| press(one_of(keys, random), 1));
+        let meanwhile = pick(
+            &[None, Some(TO_THE_END), Some(TO_THE_END), Some(NAVIGATION)],
+            random,
+        )
+        .map(|keys| press(one_of(keys, random), 1));
         [Input::Resize(size)]
             .into_iter()
             .chain(meanwhile)

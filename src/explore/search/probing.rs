@@ -20,6 +20,8 @@ use crate::terminal::{Frame, Size};
 
 /// Of the search's time, for all probes. Errands get at most half of it, and so do the less promising repaints.
 const SHARE: f64 = 0.28;
+/// Of that share, while errands are waiting.
+const MOST_IN_PLACE: f64 = 0.7;
 /// A move that changes this many rows may have changed the layout.
 const MANY_ROWS: usize = 3;
 /// The first probes come before their share has been earned.
@@ -62,6 +64,12 @@ impl Probes {
 
     fn has_time(&self, search: Duration) -> bool {
         self.in_place + self.on_errands < self.allowance(search)
+    }
+
+    fn has_time_in_place(&self, search: Duration) -> bool {
+        let takes_from_errands = !self.errands.is_empty()
+            && self.in_place >= self.allowance(search).mul_f64(MOST_IN_PLACE);
+        self.has_time(search) && !takes_from_errands
     }
 
     fn has_time_for_an_errand(&self, search: Duration) -> bool {
@@ -204,7 +212,7 @@ impl Search<'_> {
         walk: &Walk,
     ) -> Result<(), End> {
         let root = walk.trail.direct.root;
-        if !self.probes.has_time(self.job.time)
+        if !self.probes.has_time_in_place(self.job.time)
             || driver.live.frame().size != driver.root.header.size
             || driver.live.exit_status().is_some()
         {

@@ -163,6 +163,11 @@ impl Live {
             self.session
                 .guard_confined(self.surroundings.required_workspace()?.root());
         }
+        if let Some(workspace) = &self.surroundings.workspace
+            && self.options.is_exploring
+        {
+            self.session.take_for_private(workspace.root());
+        }
         if self.options.is_exploring
             || spec
                 .steps

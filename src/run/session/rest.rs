@@ -2,6 +2,7 @@
 //!
 //! What is left out counts as passed until the next change, so two waits in a row cover as much as they would in full.
 
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::Session;
@@ -42,6 +43,7 @@ impl Shortened {
 
 pub struct Shortcut {
     pub shortened: Shortened,
+    own_directory: Option<PathBuf>,
     /// The latest input or output, and the next look, which is the later the longer that is ago.
     stirred_at: Instant,
     next_look: Instant,
@@ -57,6 +59,7 @@ impl Shortcut {
         let now = Instant::now();
         Self {
             shortened,
+            own_directory: None,
             stirred_at: now,
             next_look: now,
             at_rest_until: None,
@@ -80,6 +83,11 @@ impl Shortcut {
 }
 
 impl Session {
+    /// A program that watches only this directory can then be at rest. That is a guess, which no verdict may rest on.
+    pub fn take_for_private(&mut self, directory: &Path) {
+        self.shortcut.own_directory = Some(directory.into());
+    }
+
     pub fn keep_real_time(&mut self) {
         self.shortcut.shortened = Shortened::Nothing;
     }
@@ -151,9 +159,11 @@ impl Session {
         terminals
             .iter()
             .for_each(|terminal| terminal.deliver_input());
-        let rest = self
-            .tree
-            .time_at_rest(&terminals, until.since(self.clock.read(now)));
+        let rest = self.tree.time_at_rest(
+            &terminals,
+            self.shortcut.own_directory.as_deref(),
+            until.since(self.clock.read(now)),
+        );
         self.shortcut.at_rest_until = rest.map(|rest| now + rest.min(LONGEST_REST));
         self.shortcut.next_look = Instant::now() + pause;
         if rest.is_some() {

@@ -12,6 +12,8 @@ use crate::terminal::KeyCode;
 /// The table never grows. Two things that share an entry only blur each other's figures.
 const TALLIES: usize = 1 << 21;
 const CANDIDATES: usize = 4;
+/// Enough to come upon a key that has not been pressed yet, until most have been.
+const CANDIDATE_KEYS: usize = 12;
 const MAX_DRAWS: usize = 20;
 /// Escape takes as long as a hundred other keys, and a new launch is another way back.
 const ESCAPE_SHARE: f64 = 0.04;
@@ -153,13 +155,17 @@ impl Chooser {
             let kind = kinds[weighted(&weights, random).unwrap_or(0)];
             let count = if random.u8(..4) == 0 || kind == Kind::Again {
                 1
+            } else if kind.is_one_key() {
+                CANDIDATE_KEYS
             } else {
                 CANDIDATES
             };
             let mut candidates: Vec<_> =
                 (0..count).filter_map(|_| kind.make(view, random)).collect();
             candidates.retain(|candidate| random.f64() >= self.risk(candidate, shape));
-            candidates.retain(|candidate| may_escape || !candidate.iter().any(Input::is_escape));
+            candidates.retain(|candidate| {
+                may_escape || kind == Kind::ViCommand || !candidate.iter().any(Input::is_escape)
+            });
             let staleness = |candidate: &Move| {
                 let tally = self.tally(shape, subject_of(kind, candidate));
                 u32::from(tally.tries) * if tally.effects == 0 { 6 } else { 1 }
