@@ -41,6 +41,8 @@ use mishaps::Mishaps;
 
 /// What follows a search may take as long again as the search, or this.
 const LEAST_AFTERMATH: Duration = Duration::from_secs(60);
+/// Of that, for the last runs to end and the reports to be written.
+const TIME_FOR_REPORTS: Duration = Duration::from_secs(4);
 
 /// Of that, if there are changes to decide too.
 const SHARE_OF_FINDINGS: f64 = 0.5;
@@ -112,7 +114,8 @@ pub fn explore(request: &Request, stdout: &mut Stdout) -> Result<Suite, ExploreE
 
     let mut mishaps = Mishaps::default();
     let mut survey = search::survey::take(request, &mut origins, &mut mishaps, stdout)?;
-    let ends_at = Instant::now().min(started + request.time) + request.time.max(LEAST_AFTERMATH);
+    let ends_at = Instant::now().min(started + request.time) + request.time.max(LEAST_AFTERMATH)
+        - TIME_FOR_REPORTS;
     let share_of_findings = if survey.changes.len() == 0 {
         1.0
     } else {

@@ -24,6 +24,7 @@ const LAUNCHES_PER_CHECK: u32 = 25;
 /// The window is long enough for all but one of this many inputs.
 const RARE: usize = 40;
 const MAX_CHANGES: usize = 60;
+const SHORT_WAYS: [usize; 2] = [3, 10];
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Tally {
@@ -211,6 +212,43 @@ impl Watch {
         twice.is_on_both_tapes() && self.knowledge.steady_clues(twice).0.is_empty()
     }
 
+    /// Most changes need only the last few inputs of their way, which are far quicker to play again and to shrink.
+    fn play_the_end_of(
+        &self,
+        inputs: &[Rc<Input>],
+        suspects: &[Group],
+        trials: &mut Trials,
+    ) -> Option<(Inputs, [Tape; 2])> {
+        let root = trials.root;
+        let is_suspected = |group: &Group| {
+            suspects
+                .iter()
+                .any(|suspect| suspect.cause.name == group.cause.name)
+        };
+        let given = inputs
+            .iter()
+            .take_while(|input| matches!(***input, Input::Given(_)))
+            .count();
+        for length in SHORT_WAYS
+            .into_iter()
+            .filter(|length| inputs.len() - given > length * 3)
+        {
+            let short = [&inputs[..given], &inputs[inputs.len() - length..]].concat();
+            let [old, new] = play_both(trials, &short, root.header.settle)?;
+            if first_news(
+                &self.knowledge,
+                moment([&old, &new], &short, root),
+                root,
+                is_suspected,
+            )
+            .is_some()
+            {
+                return Some((short, [old, new]));
+            }
+        }
+        None
+    }
+
     /// Plays both builds again. False if what `seen` has shown was unsteady.
     fn verify(
         &mut self,
@@ -226,7 +264,10 @@ impl Watch {
             .pop()
             .iter()
             .for_each(|last| inputs.extend(one_by_one(last).into_iter().map(Rc::new)));
-        let Some([old, new]) = play_both(trials, &inputs, window) else {
+        let short = self.play_the_end_of(&inputs, suspects, trials);
+        let Some((inputs, [old, new])) =
+            short.or_else(|| Some((inputs.clone(), play_both(trials, &inputs, window)?)))
+        else {
             return true;
         };
         let is_news = |group: &Group| self.knowledge.kin_of(&group.cause).is_none();

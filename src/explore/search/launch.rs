@@ -110,7 +110,8 @@ impl Search<'_> {
         self.follow(outset, driver, &mut walk)?;
 
         self.probe_in_place((None, &[]), &driver.live.frame().clone(), driver, &walk)?;
-        self.chooser.begin_launch(&mut self.random);
+        self.chooser
+            .begin_launch(driver.tape.is_some(), &mut self.random);
         let policy = outset.policy;
         walk.is_hasty =
             self.draws_late() && policy.may_hurry && driver.tape.is_none() && self.random.bool();

@@ -14,6 +14,8 @@ const TALLIES: usize = 1 << 21;
 const CANDIDATES: usize = 4;
 /// Enough to come upon a key that has not been pressed yet, until most have been.
 const CANDIDATE_KEYS: usize = 12;
+/// A change lies behind some plain key more often than behind an odd text or size.
+const KEYS_IN_A_COMPARISON: f64 = 2.5;
 const MAX_DRAWS: usize = 20;
 /// Escape takes as long as a hundred other keys, and a new launch is another way back.
 const ESCAPE_SHARE: f64 = 0.04;
@@ -82,10 +84,12 @@ impl Chooser {
     }
 
     /// Some bugs need much of one kind of input, and others the lack of one.
-    pub fn begin_launch(&mut self, random: &mut Rng) {
+    pub fn begin_launch(&mut self, is_comparing: bool, random: &mut Rng) {
         let is_mixed = random.u8(..3) == 0;
         let factor = |kind: Kind| {
-            if is_mixed || kind.is_taught() {
+            if is_comparing && kind.is_one_key() {
+                KEYS_IN_A_COMPARISON
+            } else if is_mixed || kind.is_taught() {
                 1.0
             } else {
                 *crate::explore::moves::texts::pick(
@@ -168,7 +172,11 @@ impl Chooser {
             });
             let staleness = |candidate: &Move| {
                 let tally = self.tally(shape, subject_of(kind, candidate));
-                u32::from(tally.tries) * if tally.effects == 0 { 6 } else { 1 }
+                let here = u32::from(tally.tries) * if tally.effects == 0 { 6 } else { 1 };
+                (
+                    here,
+                    kind.is_one_key() && self.tally(ANYWHERE, candidate).tries > 0,
+                )
             };
             if let Some(freshest) = candidates.into_iter().min_by_key(staleness) {
                 return (kind, freshest);
