@@ -38,9 +38,7 @@ pub fn spec(bytes: &[u8]) {
         ports: spec
             .header
             .needs
-            .ports
-            .iter()
-            .map(|name| (name.clone(), 20_000))
+            .ports.keys().map(|name| (name.clone(), 20_000))
             .collect(),
         host_variables: spec
             .header
@@ -55,7 +53,6 @@ pub fn spec(bytes: &[u8]) {
     let size = Size::clamped(
         spec.header.size.width.min(20),
         spec.header.size.height.min(6),
-        spec.header.terminal,
     );
     let mut terminal = Terminal::new(spec.header.terminal, size, History::InFrames);
     terminal.feed(spec.header.target.command.words.concat().as_bytes());

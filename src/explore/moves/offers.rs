@@ -286,7 +286,7 @@ impl Offers<'_> {
                     self.view.frame.cursor.row + 1 == self.view.frame.screen().len(),
                     key,
                 ),
-                0.4 * self.field,
+                0.7 * self.field,
             );
         }
         let typed = self.view.typed_words();
