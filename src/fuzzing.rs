@@ -38,7 +38,9 @@ pub fn spec(bytes: &[u8]) {
         ports: spec
             .header
             .needs
-            .ports.keys().map(|name| (name.clone(), 20_000))
+            .ports
+            .keys()
+            .map(|name| (name.clone(), 20_000))
             .collect(),
         host_variables: spec
             .header

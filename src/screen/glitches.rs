@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::differences::Cells;
 use super::looks::{is_border, is_line, visible_style};
-use crate::terminal::{Frame, Row, Style};
+use crate::terminal::{Attributes, Frame, Row, Style};
 
 /// Where programs put their messages and their position.
 const STATUS_ROWS: usize = 3;
@@ -69,6 +69,14 @@ fn is_a_message(shown: &Row, repainted: &Row, cols: &Range<usize>) -> bool {
         && !has_words(&repainted.text_in(cols.clone()))
 }
 
+/// A link is underlined while the mouse is on it, which a resize ends.
+fn was_under_the_mouse(shown: Style, repainted: Style) -> bool {
+    Style {
+        attributes: shown.attributes - Attributes::UNDERLINE,
+        ..shown
+    } == repainted
+}
+
 /// The cells of `shown` that were wrong, to judge by its repaint.
 pub fn stale_cells(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
     let cells = stale_text_and_styles(shown, repainted);
@@ -117,7 +125,16 @@ fn stale_text_and_styles(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
     let is_prompt = |(row, cols): &Cells| {
         row + 1 == before.len() && !before[*row].text_in(cols.clone()).contains(is_line)
     };
-    if retyped.iter().any(is_prompt)
+    // A resize may give the view a row back that a command line had taken.
+    let continues_the_view = |(row, _): &Cells| {
+        *row > 0
+            && row + STATUS_ROWS >= before.len()
+            && before[*row].text().is_empty()
+            && after[*row] == after[row - 1]
+    };
+    if retyped
+        .iter()
+        .any(|cells| is_prompt(cells) || continues_the_view(cells))
         || before
             .iter()
             .chain(after)
@@ -153,12 +170,17 @@ fn stale_text_and_styles(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
     };
     let is_stale = |(row, cols): &Cells| {
         // A shell works its prompt out anew.
-        let is_at_cursor = cursor.visible && *row == cursor.row;
+        let goes_on = |row: &Row| row.wrapped || row.len() == usize::from(shown.size.width);
+        let is_at_cursor = cursor.visible
+            && *row <= cursor.row
+            && before[*row..cursor.row]
+                .iter()
+                .all(|row| goes_on(row) && !row.text().ends_with(is_border));
         retyped.iter().any(|(other, _)| other == row)
             || !is_at_cursor
                 && cols.clone().any(|col| {
-                    look_of(&before[*row], col) != look_of(&after[*row], col)
-                        && is_still_used(look_of(&before[*row], col))
+                    let [old, new] = [before, after].map(|rows| look_of(&rows[*row], col));
+                    old != new && is_still_used(old) && !was_under_the_mouse(old, new)
                 })
     };
     let stale: Vec<_> = differing_cells(shown, repainted)
@@ -246,8 +268,18 @@ mod tests {
         assert_eq!(stale("Delete\nAre you sure?", "Items\nBolts"), []);
         assert_eq!(stale("text\x1b[24H?", "text\x1b[24H:"), []);
         assert_eq!(stale("👩\u{200d}👩  ^M", "👩\u{200d}👩^M"), []);
+        assert_eq!(stale("\x1b[22H~", "\x1b[22H~\n~"), []);
+        assert_eq!(stale("\x1b[4mlink\nlink", "link\n\x1b[4mlink"), []);
         assert_eq!(stale("a \x1b[43mmatch", "a match"), []);
         assert_eq!(stale("abc", "a\x1b[7mb\x1b[mc"), []);
+    }
+
+    #[test]
+    fn a_prompt_is_worked_out_anew_also_when_its_line_has_wrapped() {
+        let typed = "a".repeat(90);
+        let [shown, repainted] = ["\x1b[1m[127]\x1b[m", "[127]"]
+            .map(|status| frame_of(&format!("\x1b[1mold\x1b[m\n{status} {typed}")));
+        assert_eq!(stale_cells(&shown, &repainted), []);
     }
 
     #[test]
