@@ -199,6 +199,27 @@ impl Offers<'_> {
         }
     }
 
+    /// A key whose meaning has changed need not be named anywhere.
+    fn add_every_key(&mut self) {
+        for letter in 'a'..='z' {
+            let capital = letter.to_ascii_uppercase();
+            for (kind, name, value) in [
+                (Kind::Control, format!("Ctrl+{capital}"), 0.9),
+                (Kind::Chord, format!("Alt+{letter}"), 0.8),
+                (Kind::Character, letter.into(), 0.9 - self.field / 2.0),
+                (Kind::Character, capital.into(), 0.8 - self.field / 2.0),
+            ] {
+                self.add(kind, vec![press(&name, 1)], &name, value);
+            }
+        }
+        for name in "ArrowUp ArrowDown ArrowLeft ArrowRight Home End PageUp PageDown Tab".split(' ') {
+            for (modifier, value) in [("", 1.0), ("Shift+", 0.8), ("Ctrl+", 0.6)] {
+                let name = format!("{modifier}{name}");
+                self.add(Kind::Navigate, vec![press(&name, 2)], (&name, 2), value);
+            }
+        }
+    }
+
     fn add_hints(&mut self, segment: &Segment) {
         for key in hints::keys_in(&segment.text) {
             let input = Input::Key(key, 1);
@@ -355,6 +376,9 @@ pub fn on(view: &View, field: f64, round: &[Move], random: &mut Rng) -> Vec<Offe
     if !view.is_line_mode {
         offers.add_lists(segments);
         offers.add_bindings(random);
+    }
+    if view.is_comparing && !view.is_line_mode {
+        offers.add_every_key();
     }
     let skipped = segments.len().saturating_sub(MAX_SEGMENTS);
     let first = if random.bool() { skipped } else { 0 };

@@ -27,6 +27,7 @@ pub struct View<'a> {
     pub repertoire: &'a super::Repertoire,
     /// How many of the items that this launch has made are on the screen.
     pub items: usize,
+    pub is_comparing: bool,
 }
 
 impl View<'_> {

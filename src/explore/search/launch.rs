@@ -212,6 +212,7 @@ impl Search<'_> {
             unsubmitted: walk.unsubmitted,
             repertoire: &self.repertoire,
             items: walk.items.len(),
+            is_comparing: driver.tape.is_some(),
         };
         let (kind, inputs) = if view.frame.size != header.size
             && self.random.u8(..policy.moves_at_another_size) == 0
