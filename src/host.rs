@@ -84,3 +84,23 @@ pub fn machine_name() -> String {
     let name = std::env::var("COMPUTERNAME").unwrap_or_default();
     name.split('.').next().unwrap_or_default().into()
 }
+
+/// Empty if it is unknown. The account comes first, since programs ask for that where no variable is set.
+pub fn login_name() -> String {
+    // A static binary cannot ask the system's name service.
+    #[cfg(unix)]
+    let of_account = std::fs::read_to_string("/etc/passwd")
+        .ok()
+        .and_then(|accounts| {
+            let id = rustix::process::geteuid().as_raw().to_string();
+            let own = accounts
+                .lines()
+                .find(|line| line.split(':').nth(2) == Some(&id))?;
+            own.split(':').next().map(String::from)
+        });
+    #[cfg(windows)]
+    let of_account = std::env::var("USERNAME").ok();
+    of_account
+        .or(std::env::var("USER").ok())
+        .unwrap_or_default()
+}

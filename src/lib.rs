@@ -12,6 +12,7 @@ mod files;
 pub mod fuzzing;
 mod host;
 mod input;
+mod keep;
 #[cfg(test)]
 mod layers;
 mod output;

@@ -56,27 +56,38 @@ fn report_schema(ReportVersion(version): ReportVersion) -> Value {
     schema
 }
 
+fn assert_is_current(kind: &str, version: u8, mut schema: Value) {
+    schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
+    schema["title"] = format!("playtestr {kind}, version {version}").into();
+    let path = format!(
+        "{}/docs/schemas/{kind}-v{version}.schema.json",
+        env!("CARGO_MANIFEST_DIR")
+    );
+    let text = format!("{schema:#}\n");
+    if std::env::var_os("UPDATE_SCHEMAS").is_some() {
+        std::fs::write(&path, &text).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(&path).unwrap() == text,
+        "{path} is stale: UPDATE_SCHEMAS=1 cargo test"
+    );
+}
+
 #[test]
 fn the_published_schemas_are_current() {
     for version in Version::ALL {
-        for (kind, mut schema) in [
-            ("spec", crate::spec::schema::generate(version)),
-            ("report", report_schema(ReportVersion::of(version))),
-        ] {
-            schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
-            schema["title"] = format!("playtestr {kind}, version {version}").into();
-            let path = format!(
-                "{}/docs/schemas/{kind}-v{version}.schema.json",
-                env!("CARGO_MANIFEST_DIR")
-            );
-            let text = format!("{schema:#}\n");
-            if std::env::var_os("UPDATE_SCHEMAS").is_some() {
-                std::fs::write(&path, &text).unwrap();
-            }
-            assert!(
-                std::fs::read_to_string(&path).unwrap() == text,
-                "{path} is stale: UPDATE_SCHEMAS=1 cargo test"
-            );
-        }
+        assert_is_current(
+            "spec",
+            version.number(),
+            crate::spec::schema::generate(version),
+        );
+        assert_is_current(
+            "report",
+            version.number(),
+            report_schema(ReportVersion::of(version)),
+        );
     }
+    let mut look = schemars::schema_for!(crate::record::LookJson).to_value();
+    prune(&mut look, &[]);
+    assert_is_current("look", 1, look);
 }

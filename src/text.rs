@@ -139,3 +139,54 @@ pub fn json_on_one_line(value: &serde_json::Value) -> String {
         other => other.to_string(),
     }
 }
+
+/// The words of `old` that differ, and those of `new` that take their place.
+pub fn differing_words<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
+    let words = |text: &'a str| {
+        text.split_inclusive(|character: char| !character.is_alphanumeric())
+            .collect::<Vec<_>>()
+    };
+    let (ours, theirs) = (words(old), words(new));
+    // Something must be left of each, to find it by.
+    let most = ours.len().min(theirs.len()).saturating_sub(1);
+    let same_start = ours
+        .iter()
+        .zip(&theirs)
+        .take(most)
+        .take_while(|(one, other)| one == other)
+        .count();
+    let same_end = ours
+        .iter()
+        .rev()
+        .zip(theirs.iter().rev())
+        .take(most - same_start)
+        .take_while(|(one, other)| one == other)
+        .count();
+    let (start, end) = (
+        ours[..same_start].concat().len(),
+        ours[ours.len() - same_end..].concat().len(),
+    );
+    let (old, new) = (&old[start..old.len() - end], &new[start..new.len() - end]);
+    match old.chars().next_back().filter(|last| {
+        !last.is_alphanumeric() && new.ends_with(*last) && old.len() > last.len_utf8()
+    }) {
+        Some(last) => (
+            &old[..old.len() - last.len_utf8()],
+            &new[..new.len() - last.len_utf8()],
+        ),
+        None => (old, new),
+    }
+}
+
+#[test]
+fn the_difference_is_whole_words() {
+    assert_eq!(differing_words("Total: 4 €", "Sum: 4 €"), ("Total", "Sum"));
+    assert_eq!(
+        differing_words("Saved 3 files", "Saved all 3 files"),
+        ("3", "all 3")
+    );
+    assert_eq!(
+        differing_words("Hello, Ada!", "Hello, Ida!"),
+        ("Ada", "Ida")
+    );
+}

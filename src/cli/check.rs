@@ -45,6 +45,16 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     warnings.extend(unextended_bases(&selection).map(|path| {
         format!("no selected spec extends the base {path}; if it is a test, give it \"steps\"")
     }));
+    let fixtures: BTreeSet<_> = specs
+        .iter()
+        .filter_map(Selected::fixture)
+        .map(|path| paths::tidy(&path))
+        .collect();
+    warnings.extend(
+        fixtures
+            .iter()
+            .flat_map(|fixture| crate::workspace::lost_in_a_clone(fixture)),
+    );
     for (path, reason) in &selection.left_out {
         // A fixture's own files may have such names too.
         let is_misnamed = matches!(

@@ -113,12 +113,26 @@ pub fn search(
         &Outputs::new(Some(args.output.clone()), None),
         &args.reports.destinations(),
     )?;
+    let base = args.start.extends.as_ref().and_then(|base| {
+        Selected::header_only(Selected::load(base).sources)
+            .spec
+            .ok()
+    });
+    let mut starts = specs
+        .iter()
+        .flat_map(|selected| &selected.spec)
+        .chain(&base);
+    let mut jobs = args.jobs.map_or(1, Jobs::count);
+    if jobs > 1 && starts.any(|spec| spec.header.lock.is_some()) {
+        output::note("a spec has a \"lock\", so the search has one job");
+        jobs = 1;
+    }
     let request = Request {
         specs,
         program: args.start.into_program(args.command),
         time: args.time,
         seed: args.seed.unwrap_or_else(|| fastrand::u64(..1_000_000)),
-        jobs: args.jobs.map_or(1, Jobs::count),
+        jobs,
         max_findings: args.max_findings.map(|most| most as usize),
         output: args.output,
         is_confined: !args.unconfined,

@@ -10,6 +10,7 @@ mod error;
 mod explore;
 mod flags;
 mod init;
+mod keep;
 mod record;
 mod report;
 mod review;
@@ -53,6 +54,8 @@ enum Command {
     Explore(explore::Args),
     /// Play two builds with the same inputs, and show where they differ
     Compare(compare::Args),
+    /// Turn a finding or a change into a test of the suite
+    Keep(keep::Args),
     /// Go through changed screens and texts, and accept those that are right
     Review(review::Args),
     /// Write a spec by using the program
@@ -157,6 +160,7 @@ fn run(cli: Cli) -> Result<Exit, CliError> {
         Command::Review(args) => review::run(args, &mut stdout),
         Command::Explore(args) => explore::run(args, &mut stdout),
         Command::Compare(args) => compare::run(args, &mut stdout),
+        Command::Keep(args) => keep::run(args, &mut stdout),
         Command::Record(args) => record::run(args, &mut stdout),
         Command::Try(args) => try_out::run(args, &mut stdout),
         Command::Audit(args) => audit::run(args, &mut stdout),

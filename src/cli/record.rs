@@ -30,6 +30,9 @@ pub struct Args {
     /// The key that takes a snapshot
     #[arg(long, value_name = "KEY", default_value = "Ctrl+]", value_parser = |name: &str| Key::parse(name).ok_or("use a key such as F12"))]
     hotkey: Key,
+    /// Start the program this often: again each time you have quit it
+    #[arg(long, value_name = "N", default_value = "1", conflicts_with_all = ["keys", "session"], value_parser = clap::value_parser!(u16).range(1..=100))]
+    launches: u16,
     #[command(flatten)]
     program: ProgramArgs,
 }
@@ -81,6 +84,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     let user = args.keys.map_or(
         User::Person {
             hotkey: args.hotkey,
+            launches: args.launches.into(),
         },
         User::Script,
     );

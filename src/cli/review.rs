@@ -20,6 +20,9 @@ pub struct Args {
     /// Review the baselines in a folder that --update-to has filled, without running anything
     #[arg(long, value_name = "DIR", value_parser = utf8_path, conflicts_with_all = ["paths", "env"])]
     from: Option<PathBuf>,
+    /// Say that the text OLD is now NEW
+    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], allow_hyphen_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new(), conflicts_with_all = ["accept", "from"])]
+    replace: Vec<String>,
     /// Run N specs at once
     #[arg(long, value_name = "N", default_value = "auto")]
     jobs: Jobs,
@@ -91,7 +94,17 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         None => {
             let specs =
                 super::test::select(&flags::paths_or_default(args.paths)?, &[], None)?.specs;
-            review::from_specs(&specs, args.env, args.jobs.count(), stdout)?
+            let replacements = args
+                .replace
+                .chunks(2)
+                .map(|pair| (pair[0].clone(), pair[1].clone()))
+                .collect();
+            let request = review::Request {
+                env: args.env,
+                jobs: args.jobs.count(),
+                replacements,
+            };
+            review::from_specs(&specs, &request, stdout)?
         }
     };
     if args.accept.is_empty() && !process::is_cancelled() {

@@ -5,7 +5,9 @@ use super::{CliError, Exit};
 use crate::files::paths;
 use crate::output::Stdout;
 use crate::process::{ExitStatus, signal_name};
-use crate::record::{Activity, Look, Print, Program, Script, Session, Trial, Update, Viewer};
+use crate::record::{
+    Activity, Format, Look, Print, Program, Script, Session, Trial, Update, Viewer,
+};
 use crate::run::BugKind;
 use crate::secrets;
 use crate::text::shell_word;
@@ -21,6 +23,9 @@ pub struct Args {
     /// Also list the styled text of each row
     #[arg(long)]
     styles: bool,
+    /// Print each look as one line of JSON, with its rows, styles, cursor and state
+    #[arg(long, conflicts_with_all = ["styles", "sessions"])]
+    json: bool,
     /// Leave the program running under this name; without a program, go on with it
     #[arg(long, value_name = "NAME", value_parser = session_name)]
     session: Option<String>,
@@ -40,13 +45,23 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
         return list_sessions(stdout);
     }
     let script = args.keys.unwrap_or_default();
-    let mut viewer = Viewer::new(stdout, args.print, args.styles);
+    let format = match (args.json, args.styles) {
+        (true, _) if args.print == Print::Changes => {
+            return Err(CliError::Usage(
+                "--json prints whole screens; leave out --print changes".into(),
+            ));
+        }
+        (true, _) => Format::Json,
+        (_, true) => Format::RowsAndStyles,
+        _ => Format::Rows,
+    };
+    let mut viewer = Viewer::new(stdout, args.print, format);
     let Some(name) = &args.session else {
         let played =
             Trial::new(&args.program.into_program()?)?.play(script, |update| viewer.watch(update));
         let last = viewer.finish();
         played?;
-        stdout.line(&ending_of(last.as_ref()));
+        say_ending(last.as_ref(), format, stdout);
         return Ok(exit_after(last.as_ref()));
     };
 
@@ -64,7 +79,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
     };
     let mut exit = exit_after(viewer.finish().as_ref());
     let closed = if args.close {
-        close(&session, stdout)
+        close(&session, format, stdout)
     } else {
         Ok(exit)
     };
@@ -76,7 +91,7 @@ pub fn run(args: Args, stdout: &mut Stdout) -> Result<Exit, CliError> {
 }
 
 /// A crash that no call has seen yet is shown now.
-fn close(session: &Session, stdout: &mut Stdout) -> Result<Exit, CliError> {
+fn close(session: &Session, format: Format, stdout: &mut Stdout) -> Result<Exit, CliError> {
     let (mut was_gone, mut last) = (false, None);
     session.close(|update| match update {
         Update::Earlier(look) => was_gone = look.as_ref().is_some_and(Look::is_gone),
@@ -89,10 +104,16 @@ fn close(session: &Session, stdout: &mut Stdout) -> Result<Exit, CliError> {
         exit_after(last.as_ref())
     };
     if let (Exit::Failure, Some(look)) = (exit, &last) {
-        Viewer::new(stdout, Print::All, false).watch(&Update::Look(look.clone()));
+        Viewer::new(stdout, Print::All, format).watch(&Update::Look(look.clone()));
     }
-    stdout.line(&ending_of(last.as_ref()));
+    say_ending(last.as_ref(), format, stdout);
     Ok(exit)
+}
+
+fn say_ending(last: Option<&Look>, format: Format, stdout: &mut Stdout) {
+    if format != Format::Json {
+        stdout.line(&ending_of(last));
+    }
 }
 
 fn exit_after(last: Option<&Look>) -> Exit {

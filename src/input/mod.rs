@@ -6,7 +6,7 @@ mod printing;
 
 use serde::{Deserialize, Serialize};
 
-use crate::spec::{Action, Area, Keys, Mouse, Place, Search};
+use crate::spec::{Action, Area, Keys, Matcher, Mouse, Pattern, Place, Search};
 use crate::terminal::{Background, Key, KeyCode, Modifiers, MouseAction, Size};
 pub use parsing::{ParseError, parse};
 pub use printing::print;
@@ -32,6 +32,8 @@ pub enum Input {
     Suspend,
     Resume,
     Snapshot,
+    /// Starts the program again, once it has ended.
+    Launch,
     Wait(String),
     /// The step with this index, of the spec that the program was started from.
     Given(usize),
@@ -93,7 +95,26 @@ impl Input {
             Self::Hangup => Action::Hangup,
             Self::Suspend => Action::Suspend { restored: false },
             Self::Resume => Action::Resume,
-            Self::Snapshot | Self::Wait(_) | Self::Given(_) => return None,
+            Self::Snapshot | Self::Launch | Self::Wait(_) | Self::Given(_) => return None,
+        })
+    }
+
+    /// The one that does the same as a simple step.
+    pub fn of(action: &Action) -> Option<Self> {
+        Some(match action {
+            Action::Text(text) => Self::Text(text.clone()),
+            Action::Paste(text) => Self::Paste(text.clone()),
+            Action::Resize(size) => Self::Resize(*size),
+            Action::Keys(keys) if keys.keys.len() == 1 && !keys.is_held => {
+                Self::Key(keys.keys[0], keys.times)
+            }
+            Action::Expect(Matcher::Content(
+                search @ Search {
+                    pattern: Pattern::Text(text),
+                    ..
+                },
+            )) if *search == Search::text(text) => Self::Wait(text.clone()),
+            _ => return None,
         })
     }
 

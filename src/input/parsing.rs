@@ -16,7 +16,7 @@ pub enum ParseError {
     #[error(
         "<{0}> is no key, or lacks its value. There are keys such as <Enter>, <ArrowDown×3>, <F1> and <Ctrl+C>, and also <lt>, \
          <wait:TEXT>, <paste:TEXT>, <burst:TEXT>, <click:TEXT>, <click_at:ROW,COL>, <scroll_down>, <scroll_up>, <resize:100x30>, \
-         <focus:in>, <focus:out>, <background:light>, <background:dark>, <bytes:HEX>, <suspend>, <resume>, <hangup> and <snapshot>"
+         <focus:in>, <focus:out>, <background:light>, <background:dark>, <bytes:HEX>, <suspend>, <resume>, <hangup>, <launch> and <snapshot>"
     )]
     Unknown(String),
     #[error("<{0}> is no key; did you mean <{1}>?")]
@@ -100,6 +100,9 @@ fn bracketed(inside: &str) -> Result<Input, ParseError> {
         "lt" => Some(Input::Text("<".into())),
         "snapshot" => Some(Input::Snapshot),
         "hangup" => Some(Input::Hangup),
+        "launch" => Some(Input::Launch),
+        "scroll_left" => Some(Input::Mouse(MouseAction::ScrollLeft, Spot::Middle, None)),
+        "scroll_right" => Some(Input::Mouse(MouseAction::ScrollRight, Spot::Middle, None)),
         "suspend" => Some(Input::Suspend),
         "resume" => Some(Input::Resume),
         "scroll_down" => Some(Input::Mouse(MouseAction::ScrollDown, Spot::Middle, None)),

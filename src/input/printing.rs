@@ -107,6 +107,7 @@ impl fmt::Display for Input {
             Self::Suspend => f.write_str("<suspend>"),
             Self::Resume => f.write_str("<resume>"),
             Self::Snapshot => f.write_str("<snapshot>"),
+            Self::Launch => f.write_str("<launch>"),
             Self::Wait(text) => write!(f, "<wait:{}>", in_brackets(text)),
             Self::Given(index) => write!(f, "<step:{}>", index + 1),
             // Only the recorder makes one, and writes it as a step.

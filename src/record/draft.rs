@@ -1,19 +1,22 @@
 //! A recording as a spec that is still being improved.
 
-use std::rc::Rc;
 use std::time::Duration;
 
-use super::first_part::{self, GivenStep};
-use super::guesses::effects::{self, FileChecks};
+use serde_json::Value;
+
+use super::first_part;
+use super::guesses::choices::Choices;
+use super::guesses::effects::{self, Circumstances, FileChecks};
 use super::guesses::highlights;
 use super::guesses::masks::{Baseline, Masking};
 use super::guesses::steps::{self, Item};
 use super::guesses::{Present, plain_text_of};
 use super::{DraftError, Recording, Unsaved};
+use crate::files::paths;
 use crate::run::Effect;
-use crate::screen::Masks;
-use crate::spec::Detail;
-use crate::spec::{Action, Area, Keys, NewSpec, OUTPUT, RUN_TIMEOUT, Snapshot, Step, TIMEOUT};
+use crate::spec::{
+    Action, Area, Detail, Keys, NewSpec, OUTPUT, RUN_TIMEOUT, Snapshot, Step, TIMEOUT,
+};
 use crate::suite::Selected;
 use crate::terminal::Frame;
 
@@ -36,10 +39,10 @@ pub struct Draft<'a> {
     /// Written out, if the program needs its windows in full.
     pub settle_ms: Option<u64>,
     pub schema: Option<String>,
-    /// Steps of `--from` that did not hold in a replay.
-    pub left_out: Vec<String>,
+    /// The indexes of a finding's inputs that leave no trace on the mended program.
+    pub unnoticed: Vec<usize>,
     /// Those of `--from`, which come before the items.
-    given: Vec<GivenStep>,
+    first_steps: Vec<Value>,
     items: Vec<(Item, Duration)>,
     snapshot_names: Vec<String>,
 }
@@ -48,14 +51,22 @@ fn with_margin_ms(time: Duration) -> u64 {
     TIME_MARGIN * time.as_millis() as u64
 }
 
+/// A finding may have the very check that the recorder would add.
+fn items_of(recording: &Recording, unsaved: &Unsaved, present: &Present) -> Vec<(Item, Duration)> {
+    let mut items = steps::items(recording, present);
+    items.dedup_by(|later, earlier| match (&earlier.0, &later.0) {
+        (Item::Given(index), Item::Expect(anchor)) => {
+            unsaved.given_steps[*index] == Step::new(Action::Expect(anchor[0].clone())).to_json()
+        }
+        _ => false,
+    });
+    items
+}
+
 impl<'a> Draft<'a> {
     pub fn new(recording: &'a Recording, unsaved: &'a Unsaved) -> Self {
-        let present = Present {
-            time: chrono::Utc::now(),
-            machine: crate::host::machine_name(),
-            has_git: recording.ending.has_git,
-        };
-        let items = steps::items(recording, &present);
+        let present = Present::now(recording.ending.has_git);
+        let items = items_of(recording, unsaved, &present);
         let count = items
             .iter()
             .filter(|(item, _)| matches!(item, Item::Snapshot(_)))
@@ -68,28 +79,45 @@ impl<'a> Draft<'a> {
             };
             unsaved.free_baseline_name(&label)
         };
-        let snapshot_names = (1..=count).map(name).collect();
-        let arrival = recording.ending.arrival.as_ref();
-        let given = arrival.map(|arrival| first_part::steps(arrival, unsaved));
-        let (masking, files) = Default::default();
+        let taken = recording
+            .ending
+            .arrival
+            .as_ref()
+            .map(|arrival| arrival.steps());
         let mut draft = Self {
             recording,
             unsaved,
             present,
-            masking,
-            files,
+            masking: Masking::default(),
+            files: FileChecks::default(),
             styled: Vec::new(),
             with_other_secrets: recording.secrets().next().map(|_| Vec::new()),
             key_delay_ms: 0,
             settle_ms: None,
-            left_out: Vec::new(),
             schema: None,
-            given: given.unwrap_or_default(),
+            unnoticed: Vec::new(),
+            first_steps: first_part::written_out(
+                &taken.unwrap_or_default(),
+                paths::parent(&unsaved.path),
+            ),
             items,
-            snapshot_names,
+            snapshot_names: (1..=count).map(name).collect(),
         };
         draft.check_more_than_text(&[]);
         draft
+    }
+
+    /// Each with the index of its item, and its name.
+    fn snapshots(&self) -> impl Iterator<Item = ((usize, &Frame), &String)> {
+        let frames = self
+            .items
+            .iter()
+            .enumerate()
+            .filter_map(|(index, (item, _))| match item {
+                Item::Snapshot(frame) => Some((index, &**frame)),
+                _ => None,
+            });
+        frames.zip(&self.snapshot_names)
     }
 
     /// For replays that show what varies.
@@ -97,69 +125,71 @@ impl<'a> Draft<'a> {
         (self.masking, self.files, self.styled) = Default::default();
     }
 
-    /// Adds the styles of selections, and the files on which the recording and the replays agree.
+    /// Adds the styles of words, and the files on which the recording and the replays agree.
     pub fn check_more_than_text(&mut self, replayed: &[Vec<Effect>]) {
-        let runs: Vec<_> = [&self.recording.ending.effects]
+        self.check_files(replayed);
+        let events = self
+            .recording
+            .events
+            .iter()
+            .chain([&self.recording.ending.last]);
+        let seen: Vec<_> = events.map(|event| &*event.seen).collect();
+        let needs_styles = |frame: &Frame| {
+            let before = seen
+                .windows(2)
+                .find(|pair| pair[1] == frame && pair[0] != frame);
+            highlights::needs_styles(frame, before.map(|pair| pair[0]))
+        };
+        self.styled = self
+            .snapshots()
+            .filter(|((_, frame), _)| needs_styles(frame))
+            .map(|(_, name)| name.clone())
+            .collect();
+    }
+
+    fn check_files(&mut self, replayed: &[Vec<Effect>]) {
+        let (ending, unsaved) = (&self.recording.ending, self.unsaved);
+        let runs: Vec<_> = [&ending.effects]
             .into_iter()
             .chain(replayed)
             .map(Vec::as_slice)
             .collect();
-        let unsaved = self.unsaved;
         let name_for = |path: &str| {
             let readable = path.replace(|character: char| !character.is_alphanumeric(), "-");
             let readable = crate::text::prefix(readable.trim_matches('-'), 100);
             unsaved.free_baseline_name(&format!("file-{readable}"))
         };
-        let ending = &self.recording.ending;
         // A recording may also undo what the steps before it did to the files.
         let had_files = ending.had_files
             || ending
                 .arrival
                 .as_ref()
                 .is_some_and(|arrival| arrival.has_changed_files);
+        // What a program has made for its own time, such as a lock file, must be gone at its end.
+        let has_exited = ending.exit_status.is_some();
         // That nothing has changed cannot be said straight after an input.
-        let ends_in_a_check = ending.exit_status.is_some() || self.recording.ends_on_a_screen();
+        let is_copy_checked = has_exited || (had_files && self.recording.ends_on_a_screen());
+        let circumstances = Circumstances {
+            with_other_secrets: self.with_other_secrets.as_deref(),
+            checks_absence: [
+                ending.has_workspace && is_copy_checked,
+                ending.has_home && has_exited,
+            ],
+            choices: Choices::in_events(&self.recording.events, &self.present),
+        };
         self.files = effects::checks(
             &runs,
-            self.with_other_secrets.as_deref(),
-            had_files && ends_in_a_check,
+            &circumstances,
             &mut self.masking,
             &self.present,
             name_for,
         );
-
-        let seen: Vec<_> = self
-            .recording
-            .events
-            .iter()
-            .chain([&self.recording.ending.last])
-            .map(|event| &event.seen)
-            .collect();
-        let moving: Vec<_> = seen
-            .windows(2)
-            .flat_map(|pair| highlights::moved(pair[0], pair[1]))
-            .collect();
-        let frames = self.items.iter().filter_map(|(item, _)| {
-            if let Item::Snapshot(frame) = item {
-                Some(frame)
-            } else {
-                None
-            }
-        });
-        let has_lost_a_style = |frame: &Rc<Frame>| {
-            seen.windows(2)
-                .any(|pair| pair[1] == frame && !highlights::moved(pair[0], frame).is_empty())
-        };
-        let with_selection = frames.zip(&self.snapshot_names).filter(|(frame, _)| {
-            highlights::has_selection(frame, &moving) || has_lost_a_style(frame)
-        });
-        self.styled = with_selection.map(|(_, name)| name.clone()).collect();
     }
 
     /// Gives up the styles or the file that `step` (from 0) checks. False if it checks neither.
     pub fn check_less(&mut self, step: usize) -> bool {
-        let Some(step) = step.checked_sub(self.given.len()) else {
-            return self.leave_comparison_to_its_spec(step);
+        let Some(step) = step.checked_sub(self.first_steps.len()) else {
+            return false;
         };
         if let Some(index) = step
             .checked_sub(self.items.len())
@@ -168,16 +198,10 @@ impl<'a> Draft<'a> {
             self.files.give_up(index);
             return true;
         }
-        let Some(Step {
-            action:
-                Action::Snapshot(Snapshot {
-                    name,
-                    detail: Detail::TextAndStyles,
-                    ..
-                }),
-            ..
-        }) = self.steps().into_iter().nth(step)
-        else {
+        let styled = self
+            .snapshots()
+            .find(|((index, _), name)| *index == step && self.styled.contains(name));
+        let Some(name) = styled.map(|(_, name)| name.clone()) else {
             return false;
         };
         self.styled.retain(|styled| *styled != name);
@@ -187,28 +211,18 @@ impl<'a> Draft<'a> {
         true
     }
 
-    /// For a copied baseline that the new masks do not fit.
-    fn leave_comparison_to_its_spec(&mut self, step: usize) -> bool {
-        if !self.given[step].only_compares {
-            return false;
-        }
-        let written = crate::text::json_on_one_line(&self.given.remove(step).json);
-        self.left_out.push(written);
-        true
-    }
-
     /// Back to the steps as they were recorded, with no masks.
     pub fn start_over(&mut self) {
         self.masking = Masking::default();
         (self.key_delay_ms, self.settle_ms) = (0, None);
-        self.items = steps::items(self.recording, &self.present);
+        self.items = items_of(self.recording, self.unsaved, &self.present);
         self.check_more_than_text(&[]);
     }
 
     /// Gives up the matcher at `step` (from 0), and its alternatives that are not on `screen`. False for other steps.
     pub fn refute(&mut self, step: usize, screen: &str) -> bool {
         let item = step
-            .checked_sub(self.given.len())
+            .checked_sub(self.first_steps.len())
             .and_then(|index| self.items.get_mut(index));
         let Some((Item::Expect(anchor) | Item::Move { until: anchor, .. }, _)) = item else {
             return false;
@@ -223,11 +237,50 @@ impl<'a> Draft<'a> {
         true
     }
 
-    fn steps(&self) -> Vec<Step> {
-        let mut names = self.snapshot_names.iter();
+    /// Call last. A screen that comes again is compared with the baseline that it has already.
+    pub fn share_equal_baselines(&mut self) {
+        let baselines = self.baselines().unwrap_or_default();
+        let screens = &baselines[..self.snapshot_names.len().min(baselines.len())];
+        let is_whole = |baseline: &Baseline| !self.masking.regions.contains_key(&baseline.name);
+        for (name, own) in self
+            .snapshot_names
+            .iter_mut()
+            .zip(screens)
+            .filter(|(_, own)| is_whole(own))
+        {
+            let first = screens
+                .iter()
+                .find(|other| other.text == own.text && is_whole(other));
+            name.clone_from(&first.unwrap_or(own).name);
+        }
+    }
+
+    fn snapshot_named(&self, name: &String) -> Snapshot {
+        Snapshot {
+            area: self
+                .masking
+                .regions
+                .get(name)
+                .cloned()
+                .unwrap_or(Area::SCREEN),
+            detail: if self.styled.contains(name) {
+                Detail::TextAndWordStyles
+            } else {
+                Detail::Text
+            },
+            ..Snapshot::named(name.clone())
+        }
+    }
+
+    fn steps(&self) -> Vec<Value> {
+        let mut snapshots = self
+            .snapshot_names
+            .iter()
+            .map(|name| self.snapshot_named(name));
         let arrival = self.recording.ending.arrival.as_ref();
         let step_for = |(item, time): &(Item, Duration)| {
-            let action = match item {
+            let mut step = Step::new(match item {
+                Item::Given(index) => return Some(self.unsaved.given_steps[*index].clone()),
                 Item::Expect(anchor) => Action::Expect(anchor[0].clone()),
                 Item::Move { key, times, until } => match until.first() {
                     Some(goal) => Action::KeysUntil(
@@ -237,27 +290,8 @@ impl<'a> Draft<'a> {
                     None => Action::Keys(Keys::repeated(*key, *times)),
                 },
                 Item::Action(action) => (**action).clone(),
-                Item::Snapshot(_) => {
-                    let name = names.next().cloned().unwrap_or_default();
-                    let area = self
-                        .masking
-                        .regions
-                        .get(&name)
-                        .cloned()
-                        .unwrap_or(Area::SCREEN);
-                    let detail = if self.styled.contains(&name) {
-                        Detail::TextAndStyles
-                    } else {
-                        Detail::Text
-                    };
-                    Action::Snapshot(Snapshot {
-                        area,
-                        detail,
-                        ..Snapshot::named(name)
-                    })
-                }
-            };
-            let mut step = Step::new(action);
+                Item::Snapshot(_) => Action::Snapshot(snapshots.next()?),
+            });
             step.on = arrival.and_then(|arrival| arrival.terminal.clone());
             let needed_ms = with_margin_ms(*time);
             if needed_ms > TIMEOUT.default {
@@ -265,26 +299,31 @@ impl<'a> Draft<'a> {
                     needed_ms.next_multiple_of(1_000).min(TIMEOUT.max),
                 ));
             }
-            step
+            Some(step.to_saved_json())
         };
         let of_files = self
             .files
             .steps
             .iter()
-            .map(|state| Step::new(Action::State(state.clone())));
-        self.items.iter().map(step_for).chain(of_files).collect()
+            .map(|state| Step::new(Action::State(state.clone())).to_json());
+        let mut steps: Vec<_> = self
+            .items
+            .iter()
+            .filter_map(step_for)
+            .chain(of_files)
+            .collect();
+        for index in &self.unnoticed {
+            steps[*index]["audit"] = false.into();
+        }
+        steps
     }
 
     pub fn spec(&self) -> NewSpec {
         let steps = self.steps();
-        let inputs_of = |step: &Step| {
-            if let Action::Text(text) = &step.action {
-                text.len()
-            } else {
-                1
-            }
-        };
-        let inputs: usize = steps.iter().map(inputs_of).sum();
+        let inputs: usize = steps
+            .iter()
+            .map(|step| step["text"].as_str().map_or(1, str::len))
+            .sum();
         let waits_ms = self
             .items
             .iter()
@@ -293,14 +332,14 @@ impl<'a> Draft<'a> {
         let given_ms = arrival.map_or(0, |arrival| with_margin_ms(arrival.time));
         let total_ms = given_ms + waits_ms.sum::<u64>() + self.key_delay_ms * inputs as u64;
         NewSpec {
-            first_steps: self.given.iter().map(|step| step.json.clone()).collect(),
+            first_steps: self.first_steps.clone(),
             schema: self.schema.clone(),
             settle_ms: self.settle_ms,
             key_delay_ms: (self.key_delay_ms > 0).then_some(self.key_delay_ms),
             run_timeout_ms: RUN_TIMEOUT.raised_for(total_ms),
             max_output_bytes: OUTPUT.raised_for(TIME_MARGIN * self.recording.ending.output_bytes),
             masks: self.masking.masks.clone(),
-            steps,
+            last_steps: steps,
             ..self.unsaved.header.clone()
         }
     }
@@ -309,42 +348,24 @@ impl<'a> Draft<'a> {
         Selected::from_text(&self.unsaved.path, self.spec().to_text())
     }
 
-    /// All that the spec needs.
+    /// The recorded screens and then the files, under the current masks and those of any base.
     pub fn baselines(&self) -> Result<Vec<Baseline>, DraftError> {
-        let new_masks = Masks::new(self.masking.masks.clone(), []);
-        let copies = self.given.iter().flat_map(|step| &step.baselines);
-        let mut all = self.recorded_baselines()?;
-        all.extend(copies.map(|copy| Baseline {
-            name: copy.name.clone(),
-            text: new_masks.apply_to_text(&copy.text),
-            height: 0,
-        }));
-        Ok(all)
-    }
-
-    /// The recorded screens and files under the current masks, and those of any base.
-    pub fn recorded_baselines(&self) -> Result<Vec<Baseline>, DraftError> {
-        let spec = self.select().spec?;
-        let masks = self.recording.masks_with(spec.header.masks.clone());
-        let render = |((item, _), step): (&(Item, Duration), &Step)| match (item, &step.action) {
-            (Item::Snapshot(frame), Action::Snapshot(snapshot)) => Some(Baseline {
-                name: snapshot.name.clone(),
-                text: masks.snapshot_of(frame, snapshot),
-                height: frame.size.height.into(),
-            }),
-            _ => None,
-        };
-        let of_file = |file: &Baseline| Baseline {
+        let masks = self.recording.masks_with(self.select().spec?.header.masks);
+        let mut all: Vec<Baseline> = Vec::new();
+        for ((_, frame), name) in self.snapshots() {
+            if all.iter().all(|earlier| earlier.name != *name) {
+                all.push(Baseline {
+                    name: name.clone(),
+                    text: masks.snapshot_of(frame, &self.snapshot_named(name)),
+                    height: frame.size.height.into(),
+                });
+            }
+        }
+        all.extend(self.files.baselines.iter().map(|file| Baseline {
             name: file.name.clone(),
             text: masks.apply_to_text(&file.text),
             height: 0,
-        };
-        Ok(self
-            .items
-            .iter()
-            .zip(&spec.steps[self.given.len()..])
-            .filter_map(render)
-            .chain(self.files.baselines.iter().map(of_file))
-            .collect())
+        }));
+        Ok(all)
     }
 }

@@ -58,6 +58,9 @@ impl Fixture {
     }
 
     pub fn place(&self, spec_dir: &Path, stdout: &mut Stdout) -> Result<(), DraftError> {
+        workspace::lost_in_a_clone(&self.source)
+            .iter()
+            .for_each(|loss| crate::output::warning(loss));
         if self.needs_copy {
             let copy = spec_dir.join(&self.name_in_spec);
             fs::create_dir(&copy).map_err(|error| WriteError::new(&copy, error))?;

@@ -27,8 +27,12 @@ const MAX_HOLD: Duration = Duration::from_millis(300);
 pub enum User {
     Person {
         hotkey: Key,
+        /// How often the program is started.
+        launches: usize,
     },
     Script(Script),
+    /// The steps of the spec that the program is started from.
+    Finding,
     #[cfg_attr(windows, allow(dead_code, reason = "Windows has no sessions"))]
     Callers,
 }
@@ -188,9 +192,10 @@ impl Job for RecordingJob {
     type Update = Update;
 
     fn run(self, runner: &Runner<Self>) -> Result<Outcome, SpecError> {
-        let mut start = match self.lead {
-            Some(_) => Selected::from_sources(self.sources.clone()).into_start()?,
-            None => Selected::header_only(self.sources.clone()).into_start()?,
+        let mut start = if self.lead.is_some() || matches!(self.user, User::Finding) {
+            Selected::from_sources(self.sources.clone()).into_start()?
+        } else {
+            Selected::header_only(self.sources.clone()).into_start()?
         };
         let base = self
             .sources
@@ -215,7 +220,19 @@ impl Job for RecordingJob {
             let mut transcript = Transcript::new(live, opening, arrival);
             match &self.user {
                 User::Callers => return serve_callers(live, &given, &mut transcript, runner),
-                User::Person { .. } => follow_person(live, &mut transcript, runner)?,
+                User::Person { launches, .. } => {
+                    follow_person(live, &mut transcript, runner)?;
+                    for _ in 1..*launches {
+                        transcript.deliver(&Input::Launch, live)?;
+                        follow_person(live, &mut transcript, runner)?;
+                    }
+                }
+                User::Finding => {
+                    let mut player = Player::new(live, &mut transcript, &given, &drop);
+                    player.look_at_start()?;
+                    player.take_own_steps()?;
+                    player.await_exit()?;
+                }
                 User::Script(script) => {
                     let show = |look| runner.tell(Update::Look(look));
                     let mut player = Player::new(live, &mut transcript, &given, &show);

@@ -42,6 +42,8 @@ impl Keyboard {
                     MouseEventKind::Down(MouseButton::Middle) => (MouseAction::MiddleClick, to),
                     MouseEventKind::ScrollUp => (MouseAction::ScrollUp, to),
                     MouseEventKind::ScrollDown => (MouseAction::ScrollDown, to),
+                    MouseEventKind::ScrollLeft => (MouseAction::ScrollLeft, to),
+                    MouseEventKind::ScrollRight => (MouseAction::ScrollRight, to),
                     _ => return None,
                 };
                 let cell = |(row, col)| crate::input::Spot::Cell(row, col);

@@ -123,6 +123,13 @@ impl Lead {
 }
 
 impl Arrival {
+    pub(super) fn steps(&self) -> Vec<Step> {
+        let steps = Selected::from_sources(self.sources.clone())
+            .spec
+            .map(|spec| spec.steps);
+        steps.into_iter().flatten().take(self.passed).collect()
+    }
+
     pub(super) fn title(&self) -> String {
         match self.failure {
             Some(_) => format!("where step {} failed", self.passed + 1),

@@ -18,12 +18,14 @@ mod job;
 mod keyboard;
 mod lead;
 mod look;
+mod look_json;
 mod player;
 mod recording;
 mod replay;
 mod script;
 #[cfg_attr(windows, path = "sessions/windows.rs")]
 pub mod sessions;
+mod sharing;
 mod transcript;
 mod trial;
 mod unsaved;
@@ -37,22 +39,25 @@ use crate::files::{self, WriteError, paths};
 use crate::input::Input;
 use crate::output::{self, Stdout};
 use crate::run::{Bug, BugKind};
-use crate::spec::{Area, Detail};
+use crate::spec::{Area, Detail, NewSpec};
 use crate::text::{counted, json_on_one_line, shell_word};
 pub use command::{Relocation, search_path};
 use draft::Draft;
 pub use error::{DraftError, RecordError};
+pub use first_part::{change_strings, written_in};
 pub use guesses::effects::NEVER_CHECKED;
 pub use job::{RecordingJob, Update, User};
 pub use lead::{Arrival, Lead};
 pub use look::{Activity, Look};
+#[cfg(test)]
+pub use look_json::LookJson;
 use recording::{Event, Recording};
 pub use script::Script;
 pub use sessions::Session;
 pub use trial::Trial;
 pub use unsaved::{Program, Unsaved, Variable};
 pub use user_terminal::terminal_size;
-pub use viewer::{Print, Viewer};
+pub use viewer::{Format, Print, Viewer};
 
 pub struct Request {
     pub output: PathBuf,
@@ -79,7 +84,7 @@ pub fn record(
     let unsaved = Unsaved::new(program, &request.output)?;
     let trial = Trial::for_spec(program, &request.output)?;
     request.require_writable()?;
-    if let User::Person { hotkey } = &user {
+    if let User::Person { hotkey, .. } = &user {
         require_room_for(&trial, program)?;
         let place = unsaved.place();
         stdout.line(&format!(
@@ -88,6 +93,25 @@ pub fn record(
     }
     let recording = trial.record(user)?;
     write_spec(request, &recording, &unsaved, stdout)
+}
+
+/// Takes the steps of a finding, and adds checks of what happens.
+pub fn record_finding(
+    unsaved: &Unsaved,
+    jobs: Option<usize>,
+    stdout: &mut Stdout,
+) -> Result<(), RecordError> {
+    let request = Request {
+        output: unsaved.path.clone(),
+        replay: true,
+        jobs,
+    };
+    write_spec(
+        &request,
+        &Trial::of_finding(unsaved).record(User::Finding)?,
+        unsaved,
+        stdout,
+    )
 }
 
 /// All that has been done in the session, with `script` after it. The session goes on.
@@ -172,6 +196,7 @@ fn write_spec(
         ));
         verdict = replay::refine(&mut draft, request.jobs);
     }
+    draft.share_equal_baselines();
     // Nothing is written before this, so a recorder that is killed leaves nothing.
     let placed = unsaved.place_fixture(stdout);
     draft.schema = unsaved.place_schema(stdout);
@@ -194,6 +219,22 @@ fn free_path(name: impl Fn(&str) -> PathBuf) -> PathBuf {
         .unwrap_or_else(|| name(""))
 }
 
+/// The steps of `--from` stay written out where they cannot be shared.
+fn with_shared_steps(draft: &Draft, stdout: &mut Stdout) -> NewSpec {
+    let (spec, arrival) = (draft.spec(), draft.recording.ending.arrival.as_ref());
+    let Some((shared, changed)) =
+        arrival.and_then(|arrival| sharing::share(arrival, &spec, &draft.unsaved.path))
+    else {
+        return spec;
+    };
+    if let Some(file) = changed {
+        stdout.line(&format!(
+            "Moved steps of {file} into its \"define\", so that both specs use them."
+        ));
+    }
+    shared
+}
+
 fn save(
     draft: &Draft,
     verdict: Result<(), DraftError>,
@@ -207,7 +248,9 @@ fn save(
         .iter()
         .try_for_each(|baseline| write(&directory.join(&baseline.name), &baseline.text));
     let mut spec = draft.spec();
-    let saved = verdict.and_then(|()| Ok(written.and_then(|()| write(output, &spec.to_text()))?));
+    let saved = verdict.and_then(|()| {
+        Ok(written.and_then(|()| draft.unsaved.write(&with_shared_steps(draft, stdout)))?)
+    });
     if let Err(reason) = saved {
         let kept = free_path(|suffix| format!("{}.draft{suffix}", output.display()).into());
         spec.name = format!(
@@ -253,10 +296,9 @@ fn list_what_to_review(draft: &Draft, stdout: &mut Stdout) {
     for unchecked in &draft.files.unchecked {
         stdout.line(&format!("  Not checked: {unchecked}."));
     }
-    for step in &draft.left_out {
-        stdout.line(&format!(
-            "  Left out, since it did not hold in a replay: {step}"
-        ));
+    if !draft.unnoticed.is_empty() {
+        let inputs = counted(draft.unnoticed.len(), "input");
+        stdout.line(&format!("  The mended program shows nothing of {inputs}, which the spec marks with \"audit\": false."));
     }
     if draft.settle_ms.is_some() {
         stdout.line("  The program times the gap between keys, so the spec has \"settle_ms\".");

@@ -9,7 +9,7 @@ use crate::results::Category;
 use crate::run::waits::Waited;
 use crate::run::{Live, RunError};
 use crate::screen;
-use crate::spec::{Search, Step};
+use crate::spec::{Action, Search, Step};
 use crate::terminal::{Frame, KeyCode};
 use crate::text::quote;
 
@@ -64,6 +64,11 @@ impl<'a> Player<'a> {
         if let Some(title) = self.transcript.arrival().map(Arrival::title) {
             return self.look(&title);
         }
+        self.await_first_screen()?;
+        self.look("at the start")
+    }
+
+    fn await_first_screen(&mut self) -> Result<(), RunError> {
         let live = &mut *self.live;
         live.wait_for_screen(FIRST_SCREEN_WAIT, |frame| !frame.is_blank())?;
         // A program that is still loading has only drawn its banner.
@@ -72,7 +77,48 @@ impl<'a> Player<'a> {
         {
             live.pause(LOADING_LOOK)?;
         }
-        self.look("at the start")
+        Ok(())
+    }
+
+    /// Those of a finding. A snapshot is taken where an `expect` would seldom show that an input has had its effect.
+    pub fn take_own_steps(&mut self) -> Result<(), RunError> {
+        let steps = &self.live.spec().steps;
+        for (index, step) in steps.iter().enumerate() {
+            let before = self.live.frame().clone();
+            if matches!(step.action, Action::Withstands(_)) && !before.is_blank() {
+                self.transcript.deliver(&Input::Snapshot, self.live)?;
+            }
+            self.transcript.deliver_step(index, step, self.live)?;
+            if self.live.is_hung_up() {
+                break;
+            }
+            self.look("")?;
+            let shows_no_answer = matches!(
+                step.action,
+                Action::Resize(_) | Action::Text(_) | Action::Paste(_) | Action::Bytes(_)
+            );
+            let is_followed = steps
+                .get(index + 1)
+                .is_some_and(|next| next.action.is_change());
+            if shows_no_answer
+                && is_followed
+                && !self.live.frame().is_blank()
+                && !self.live.frame().has_same_text(&before)
+            {
+                self.transcript.deliver(&Input::Snapshot, self.live)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn launch_again(&mut self) -> Result<(), RunError> {
+        if self.live.wait_for_screen(TEXT_WAIT, |_| false)? != Waited::Ended {
+            let message = "cannot send <launch>: the program is still running; quit it first";
+            return Err(RunError::new(Category::InvalidSpec, message));
+        }
+        self.transcript.note_end(self.live);
+        self.transcript.deliver(&Input::Launch, self.live)?;
+        self.await_first_screen()
     }
 
     pub fn play(&mut self, script: &Script) -> Result<(), RunError> {
@@ -112,6 +158,7 @@ impl<'a> Player<'a> {
                 let middle = Spot::Cell(usize::from(size.height / 2), usize::from(size.width / 2));
                 self.send(&Input::Mouse(*action, middle, None), written)
             }
+            Input::Launch => self.launch_again(),
             Input::Given(index) => match self.given.get(*index) {
                 Some(step) => self.live.perform(step),
                 None => Err(RunError::new(

@@ -25,6 +25,11 @@ pub struct Event {
     pub earlier_screens: Vec<String>,
     /// How long the target went on drawing after the input before.
     pub drawing_time: Duration,
+    /// If the target had ended by then.
+    pub exit_code: Option<u32>,
+    /// The index of the finding's step that the input is, and those of its checks that came first.
+    pub given: Option<usize>,
+    pub given_checks: Vec<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,6 +46,8 @@ pub struct Ending {
     pub placeholders: Placeholders,
     pub effects: Vec<crate::run::Effect>,
     pub had_files: bool,
+    pub has_workspace: bool,
+    pub has_home: bool,
     pub has_git: bool,
     pub is_hung_up: bool,
     /// Where the steps of `--from` had led.

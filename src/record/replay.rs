@@ -8,7 +8,7 @@ use super::draft::Draft;
 use super::guesses::masks::{self, Baseline, Sampled};
 use crate::results::{Category, Status};
 use crate::run::{Effect, Options, UpdateMode};
-use crate::spec::StepNumber;
+use crate::spec::{Role, StepNumber};
 use crate::suite::{self, Finished, Task};
 
 const SAMPLES_IN_TURN: usize = 3;
@@ -29,14 +29,16 @@ struct Replayer<'a, 'r> {
 
 /// Drops the `expect`s that do not hold again and masks what varies. The error says why the draft does not replay.
 pub fn refine(draft: &mut Draft, jobs: Option<usize>) -> Result<(), DraftError> {
-    let refined = Replayer {
+    let mut replayer = Replayer {
         draft,
         refuted: 0,
         has_tried_delays: false,
         denies_warnings: true,
         jobs: jobs.unwrap_or(SIDE_BY_SIDE),
-    }
-    .refine();
+    };
+    let refined = replayer
+        .refine()
+        .and_then(|()| replayer.find_unnoticed_inputs());
     refined.inspect_err(|_| draft.start_over())
 }
 
@@ -139,6 +141,46 @@ impl Replayer<'_, '_> {
         }
     }
 
+    /// A finding needs each of its inputs, although the mended program may show nothing of one.
+    fn find_unnoticed_inputs(&mut self) -> Result<(), DraftError> {
+        if self.draft.unsaved.given_steps.is_empty() {
+            return Ok(());
+        }
+        let selected = self.draft.select();
+        let options = Options {
+            deny_warnings: false,
+            ..self.options(&UpdateMode::Compare)?
+        };
+        let steps = selected
+            .spec
+            .iter()
+            .flat_map(|spec| &spec.steps)
+            .enumerate();
+        let inputs: Vec<_> = steps
+            .filter(|(_, step)| matches!(step.action.role(), Role::Input | Role::Resize))
+            .map(|(index, _)| index)
+            .collect();
+        let without = |index: &usize| Task {
+            options: options.clone(),
+            left_out_step: Some(index + 1),
+            ..Task::default()
+        };
+        let runs: Vec<_> = inputs
+            .iter()
+            .map(|index| (&selected, without(index)))
+            .collect();
+        let runs = suite::run_quietly(&runs, self.jobs, "leaving out each input", |_| {});
+        if crate::process::is_cancelled() {
+            return Err(DraftError::Cancelled);
+        }
+        let unnoticed = inputs
+            .into_iter()
+            .zip(runs)
+            .filter(|(_, run)| run.result.status == Status::Passed);
+        self.draft.unnoticed = unnoticed.map(|(index, _)| index).collect();
+        Ok(())
+    }
+
     /// Whether every replay gives just what was recorded. Each is then a sample and a check at once.
     fn is_steady(&mut self) -> Result<bool, DraftError> {
         self.mask(&[], &[])?;
@@ -170,7 +212,7 @@ impl Replayer<'_, '_> {
     /// `samples` has the replayed texts of each snapshot, and `effects` those of each replay.
     fn mask(&mut self, samples: &[Vec<String>], effects: &[Vec<Effect>]) -> Result<(), DraftError> {
         self.draft.check_only_text();
-        let recorded = self.draft.recorded_baselines()?;
+        let recorded = self.draft.baselines()?;
         let sampled = |(index, recorded)| Sampled {
             recorded,
             replayed: samples.get(index).map_or(&[][..], Vec::as_slice),
@@ -188,7 +230,7 @@ impl Replayer<'_, '_> {
         loop {
             round += 1;
             self.draft.check_only_text();
-            let recorded = self.draft.recorded_baselines()?;
+            let recorded = self.draft.baselines()?;
             samples.resize(recorded.len(), Vec::new());
             for copies in [1; SAMPLES_IN_TURN].into_iter().chain([SIDE_BY_SIDE]) {
                 for run in self.sample(copies)? {

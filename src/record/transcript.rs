@@ -15,7 +15,7 @@ use crate::run::observers::{self, Observer};
 use crate::run::waits::Moment;
 use crate::run::{Live, RunError};
 use crate::screen::{Masks, plain_text};
-use crate::spec::Step;
+use crate::spec::{Action, Exit, Step};
 use crate::terminal::Row;
 
 const MAX_EVENTS: usize = 20_000;
@@ -58,6 +58,7 @@ pub struct Transcript {
     at_password_prompt: Vec<bool>,
     passwords: BTreeMap<String, String>,
     awaited: Vec<String>,
+    given_checks: Vec<usize>,
     acted_at: Moment,
     ended_at: Option<Moment>,
     opening: Rc<RefCell<Opening>>,
@@ -86,6 +87,7 @@ impl Transcript {
             at_password_prompt: Vec::new(),
             passwords: BTreeMap::new(),
             awaited: Vec::new(),
+            given_checks: Vec::new(),
             acted_at: live.now(),
             opening,
         }
@@ -141,6 +143,9 @@ impl Transcript {
             seen: live.frame().clone(),
             awaited: self.awaited.clone(),
             drawing_time: drawn_at.since(self.acted_at),
+            exit_code: live.exit_status().map(|status| status.code()),
+            given: None,
+            given_checks: self.given_checks.clone(),
         }
     }
 
@@ -165,7 +170,11 @@ impl Transcript {
             line.contains(LineDiscipline::LINE_MODE) && !line.contains(LineDiscipline::ECHO)
         };
         let is_at_password_prompt = live.line_discipline().is_some_and(is_hidden_line);
-        if let Some(action) = input.action() {
+        let launch = || Action::Launch(live.spec().header.target.clone());
+        if let Some(action) = input
+            .action()
+            .or_else(|| (*input == Input::Launch).then(launch))
+        {
             let is_typed = matches!(input, Input::Text(_) | Input::Key(..) | Input::Paste(_));
             let performed = live.perform(&Step {
                 timeout: is_typed.then_some(INPUT_TIMEOUT),
@@ -178,16 +187,57 @@ impl Transcript {
                 other => other?,
             }
         }
+        self.add(event, is_at_password_prompt, live);
+        Ok(())
+    }
+
+    fn add(&mut self, event: Event, is_at_password_prompt: bool, live: &Live) {
+        self.ended_at.take_if(|_| event.input == Input::Launch);
         self.events.push(event);
         self.at_password_prompt.push(is_at_password_prompt);
         self.awaited.clear();
+        self.given_checks.clear();
         self.acted_at = live.now();
+    }
+
+    /// Takes the step of a finding that has this index.
+    pub fn deliver_step(
+        &mut self,
+        index: usize,
+        step: &Step,
+        live: &mut Live,
+    ) -> Result<(), RunError> {
+        let input = Input::of(&step.action).unwrap_or(Input::Given(index));
+        let event = Event {
+            given: Some(index),
+            ..self.event(input, live)
+        };
+        live.perform(step)?;
+        match &step.action {
+            // Every recording that ends has this.
+            Action::Exit(Exit {
+                restored: false, ..
+            }) => {}
+            action if action.is_change() || matches!(action, Action::Withstands(_)) => {
+                self.opening.borrow_mut().is_over = true;
+                self.add(event, false, live);
+            }
+            _ => self.given_checks.push(index),
+        }
         Ok(())
+    }
+
+    /// What a search has typed is no password, and each of its steps stays one.
+    fn is_of_a_finding(&self) -> bool {
+        self.events.iter().any(|event| event.given.is_some())
     }
 
     /// Call once the screen has answered the latest input. Gives all that are known so far, by name.
     pub fn passwords(&mut self, live: &Live) -> &BTreeMap<String, String> {
-        let latest = self.events.len().saturating_sub(1);
+        let latest = self
+            .events
+            .len()
+            .saturating_sub(usize::from(!self.is_of_a_finding()));
         typing::join(
             &self.events[latest..],
             &self.at_password_prompt[latest..],
@@ -201,12 +251,17 @@ impl Transcript {
     pub fn so_far(&self, live: &Live) -> (Vec<Event>, Ending) {
         let last = self.event(Input::Snapshot, live);
         let mut passwords = BTreeMap::new();
-        let events = typing::join(
-            &self.events,
-            &self.at_password_prompt,
-            &last.seen,
-            &mut passwords,
-        );
+        let events = if self.is_of_a_finding() {
+            self.events.clone()
+        } else {
+            typing::join(
+                &self.events,
+                &self.at_password_prompt,
+                &last.seen,
+                &mut passwords,
+            )
+        };
+        let workspace = &live.spec().header.workspace;
         let ending = Ending {
             last,
             exit_status: live.exit_status(),
@@ -217,6 +272,8 @@ impl Transcript {
             placeholders: live.placeholders().clone(),
             effects: live.effects(),
             had_files: live.had_files(),
+            has_workspace: workspace.is_some(),
+            has_home: workspace.as_ref().is_some_and(|workspace| workspace.home),
             has_git: live.has_git_repository(),
             is_hung_up: live.is_hung_up(),
             arrival: self.arrival.clone(),

@@ -67,12 +67,21 @@ impl Trial {
         })
     }
 
+    /// For a finding, whose own steps are the input.
+    pub(super) fn of_finding(unsaved: &Unsaved) -> Self {
+        Self {
+            selected: unsaved.with_given_steps(),
+            options: unsaved.options(),
+            lead: None,
+        }
+    }
+
     pub(super) fn job(&self, user: User) -> RecordingJob {
         let has_job_control = match &user {
             User::Script(script) => script.0.contains(&Input::Suspend),
             // Any later call may suspend it.
             User::Callers => true,
-            User::Person { .. } => false,
+            User::Person { .. } | User::Finding => false,
         };
         RecordingJob {
             sources: self.selected.sources.clone(),
@@ -118,10 +127,10 @@ impl Trial {
         let cannot_use =
             |cause: io::Error| RecordError::Run(format!("cannot use your terminal: {cause}"));
         let mut terminal = match user {
-            User::Person { hotkey } => {
+            User::Person { hotkey, .. } => {
                 Some(UserTerminal::open(pool.requester(), hotkey).map_err(cannot_use)?)
             }
-            User::Script(_) | User::Callers => None,
+            User::Script(_) | User::Callers | User::Finding => None,
         };
         let mut gathered = Gathered::default();
         let blank = self.selected.blank_result();

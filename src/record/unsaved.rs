@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::fixture::Fixture;
 use super::{DraftError, Lead, RecordError, Relocation, free_path};
-use crate::files::paths;
+use crate::files::{self, WriteError, paths};
 use crate::output::{self, Stdout};
 use crate::run::Options;
 use crate::spec::{Header, NewSpec, NewWorkspace, OUTPUT, RUN_TIMEOUT, SpecError};
@@ -91,7 +92,18 @@ pub struct Unsaved {
     /// Where the spec will be.
     pub(super) path: PathBuf,
     pub header: NewSpec,
+    /// Those of a finding, as they are written.
+    pub(super) given_steps: Vec<Value>,
     fixture: Option<Fixture>,
+    /// It takes the place of a spec that the same finding has made.
+    replaces_its_file: bool,
+}
+
+fn stem_of(path: &Path) -> String {
+    path.file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .replace(':', "-")
 }
 
 impl Unsaved {
@@ -99,11 +111,7 @@ impl Unsaved {
     pub fn new(program: &Program, path: &Path) -> Result<Self, RecordError> {
         program.lead.iter().try_for_each(require_extendable)?;
         let spec_dir = paths::parent(path);
-        let name = path
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .replace(':', "-");
+        let name = stem_of(path);
         let fixture = program
             .fixture
             .as_deref()
@@ -147,6 +155,8 @@ impl Unsaved {
             path: path.into(),
             header,
             fixture,
+            given_steps: Vec::new(),
+            replaces_its_file: false,
         };
         let inherited = unsaved
             .without_limits()
@@ -157,6 +167,48 @@ impl Unsaved {
         unsaved.header.confine = program.is_confined.then_some(true);
         unsaved.without_limits()?;
         Ok(unsaved)
+    }
+
+    /// For a finding that is kept. `fixture` becomes that of the header's workspace.
+    pub fn of_finding(
+        mut header: NewSpec,
+        given_steps: Vec<Value>,
+        fixture: Option<&Path>,
+        path: &Path,
+    ) -> Result<Self, RecordError> {
+        let fixture = fixture
+            .map(|source| Fixture::plan(source, paths::parent(path), &stem_of(path)))
+            .transpose()?;
+        if let Some(fixture) = &fixture {
+            header.other_fields["workspace"]["fixture"] = fixture.name_in_spec.clone().into();
+        }
+        Ok(Self {
+            path: path.into(),
+            header,
+            given_steps,
+            fixture,
+            replaces_its_file: path.exists(),
+        })
+    }
+
+    /// With no step but those of the finding.
+    pub fn given_spec(&self) -> NewSpec {
+        NewSpec {
+            first_steps: self.given_steps.clone(),
+            ..self.header.clone()
+        }
+    }
+
+    pub fn with_given_steps(&self) -> Selected {
+        Selected::from_text(&self.path, self.given_spec().to_text())
+    }
+
+    pub fn write(&self, spec: &NewSpec) -> Result<(), WriteError> {
+        if self.replaces_its_file {
+            files::rewrite(&self.path, crate::secrets::hide(&spec.to_text()).as_bytes())
+        } else {
+            files::write_new(&self.path, &spec.to_text())
+        }
     }
 
     /// What the spec must add to the `inherited` header to keep the program from the user's own files.
@@ -218,7 +270,7 @@ impl Unsaved {
 
     /// `NAME-label.txt`, or with a number if that file exists.
     pub(super) fn free_baseline_name(&self, label: &str) -> String {
-        let (stem, directory) = (&self.header.name, crate::snapshot::directory(&self.path));
+        let (stem, directory) = (stem_of(&self.path), crate::snapshot::directory(&self.path));
         let path = free_path(|suffix| directory.join(format!("{stem}-{label}{suffix}.txt")));
         path.file_name()
             .unwrap_or_default()
@@ -233,7 +285,7 @@ impl Unsaved {
     }
 
     /// Gives the value of `$schema`.
-    pub(super) fn place_schema(&self, stdout: &mut Stdout) -> Option<String> {
+    pub fn place_schema(&self, stdout: &mut Stdout) -> Option<String> {
         let reference = crate::editor_schema::reference_from(paths::parent(&self.path), stdout);
         reference
             .inspect_err(|error| output::warning(&format!("the spec has no \"$schema\": {error}")))

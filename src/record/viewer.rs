@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Activity, Look, Update};
+use super::look_json::LookJson;
+use super::{Activity, Arrival, Look, Update};
 use crate::output::{BOLD, CYAN, DIM, Lines, PLAIN, RED, Stdout};
 use crate::run::BugKind;
 use crate::screen::Masks;
@@ -21,48 +22,67 @@ pub enum Print {
     Last,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Rows,
+    RowsAndStyles,
+    /// One line for each look, and nothing else on stdout.
+    Json,
+}
+
 pub struct Viewer<'a> {
     stdout: &'a mut Stdout,
     print: Print,
-    lists_styles: bool,
+    format: Format,
     /// In a session, it may be from an earlier call.
     previous: Option<Look>,
-    unprinted: Option<Lines>,
+    has_new_look: bool,
 }
 
 impl<'a> Viewer<'a> {
-    pub fn new(stdout: &'a mut Stdout, print: Print, lists_styles: bool) -> Self {
+    pub fn new(stdout: &'a mut Stdout, print: Print, format: Format) -> Self {
         Self {
             stdout,
             print,
-            lists_styles,
+            format,
             previous: None,
-            unprinted: None,
+            has_new_look: false,
+        }
+    }
+
+    fn show(&mut self, look: &Look, earlier: Option<&Frame>) {
+        if self.format == Format::Json {
+            self.stdout.raw(&LookJson::of(look).to_line());
+        } else {
+            self.stdout.print(&describe(
+                look,
+                earlier,
+                self.format == Format::RowsAndStyles,
+            ));
         }
     }
 
     pub fn watch(&mut self, update: &Update) {
         match update {
-            Update::Arrived(arrival) => {
-                for line in arrival.failure.iter().flat_map(|failure| failure.lines()) {
-                    self.stdout.line(line);
-                }
-            }
+            Update::Arrived(Arrival {
+                failure: Some(failure),
+                ..
+            }) if self.format == Format::Json => crate::output::note(failure),
+            Update::Arrived(Arrival {
+                failure: Some(failure),
+                ..
+            }) => failure.lines().for_each(|line| self.stdout.line(line)),
             Update::Earlier(look) => self.previous.clone_from(look),
             Update::Look(look) => {
                 for (name, value) in &look.secrets {
                     crate::secrets::keep(name, value);
                 }
+                self.has_new_look = true;
                 let earlier = self.previous.replace(look.clone());
-                let earlier = earlier.filter(|_| self.print == Print::Changes);
-                let lines = describe(
-                    look,
-                    earlier.as_ref().map(|look| &*look.frame),
-                    self.lists_styles,
-                );
                 match self.print {
-                    Print::Last => self.unprinted = Some(lines),
-                    Print::All | Print::Changes => self.stdout.print(&lines),
+                    Print::All => self.show(look, None),
+                    Print::Changes => self.show(look, earlier.as_ref().map(|look| &*look.frame)),
+                    Print::Last => {}
                 }
             }
             _ => {}
@@ -70,11 +90,12 @@ impl<'a> Viewer<'a> {
     }
 
     /// Gives the last look.
-    pub fn finish(self) -> Option<Look> {
-        if let Some(lines) = &self.unprinted {
-            self.stdout.print(lines);
+    pub fn finish(mut self) -> Option<Look> {
+        let last = self.previous.take()?;
+        if self.print == Print::Last && self.has_new_look {
+            self.show(&last, None);
         }
-        self.previous
+        Some(last)
     }
 }
 

@@ -192,3 +192,10 @@ impl Exploration {
         ))
     }
 }
+
+/// For a finding or a change that is saved at this path.
+pub fn keep_command(path: &str) -> String {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let [finding, output] = [path, &format!("tests/terminal/{name}")].map(crate::text::shell_word);
+    format!("playtestr keep {finding} --output {output}")
+}

@@ -27,7 +27,7 @@ use crate::spec::Location;
 use crate::suite::{Finished, Runs, Selected};
 use crate::{host, text};
 pub use collector::Collector;
-pub use exploration::{Aside, Beside, Exploration, Reached, Stop, Story, when_on};
+pub use exploration::{Aside, Beside, Exploration, Reached, Stop, Story, keep_command, when_on};
 
 pub const MAX_REPORT_BYTES: u64 = 8_000_000;
 

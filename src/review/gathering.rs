@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::items::Review;
-use super::{ReviewError, lines};
+use super::{Request, ReviewError, lines, running};
 use crate::files::{self, paths};
 use crate::output::{self, Lines, PLAIN, RED, Stdout};
 use crate::report::{Case, Details, console};
 use crate::results::Status;
-use crate::run::{Options, UpdateMode};
+
 use crate::snapshot::{self, MAX_BASELINE_BYTES};
-use crate::suite::{self, Finished, Selected, Task};
+use crate::suite::{Finished, Selected};
 
 const MAX_VISITED_ENTRIES: usize = 100_000;
 
@@ -19,7 +19,7 @@ impl Review {
     fn add_baseline(&mut self, path: &Path, text: &str) -> Result<(), ReviewError> {
         let original = self.original(path)?;
         for (sameness, edit) in lines::changes(path, original.as_deref(), text) {
-            self.add(sameness, false, edit);
+            self.add(sameness, edit);
         }
         Ok(())
     }
@@ -48,24 +48,10 @@ fn explain_failure(selected: &Selected, finished: Finished, stdout: &mut Stdout)
 
 pub fn from_specs(
     specs: &[Selected],
-    env: Vec<(String, String)>,
-    jobs: usize,
+    request: &Request,
     stdout: &mut Stdout,
 ) -> Result<Review, ReviewError> {
-    let task = Task {
-        options: Options {
-            update: UpdateMode::Propose,
-            env,
-            ..Options::default()
-        },
-        rewords: true,
-        ..Task::default()
-    };
-    let runs: Vec<_> = specs
-        .iter()
-        .map(|selected| (selected, task.clone()))
-        .collect();
-    let results = suite::run_quietly(&runs, jobs, "running the specs", |_| {});
+    let results = running::run(specs, request);
 
     let mut review = Review::default();
     if crate::process::is_cancelled() {
@@ -110,6 +96,7 @@ pub fn from_specs(
         review.failures += 1;
         stdout.line(&format!("{spec} needs {} as it is, and another spec needs it changed; give each a baseline of its own.", paths::display(path)));
     }
+    review.join_themes();
     Ok(review)
 }
 
@@ -159,5 +146,6 @@ pub fn from_folder(folder: &Path) -> Result<Review, ReviewError> {
             ));
         }
     }
+    review.join_themes();
     Ok(review)
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::ReviewError;
+use super::colours::Recolouring;
 use crate::files::{self, WriteError, paths};
 use crate::snapshot::{self, MAX_BASELINE_BYTES, Update};
 
@@ -38,11 +39,20 @@ fn digest_of(text: &Option<String>) -> String {
     crate::text::hex(&Sha256::digest(text.as_deref().unwrap_or_default()))
 }
 
+/// What makes two changes the same one.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Sameness {
+    Words(String),
+    Colours(Vec<Recolouring>),
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Item {
-    /// What makes two changes the same one.
-    sameness: String,
-    pub is_of_a_spec: bool,
+    #[serde(skip)]
+    sameness: Option<Sameness>,
+    /// If nothing else changes.
+    #[serde(default)]
+    pub colours: Vec<Recolouring>,
     pub edits: Vec<Edit>,
     /// The row of a screen on which a new text was found, if it holds more than that.
     pub row: Option<String>,
@@ -62,6 +72,8 @@ pub struct Edit {
     /// What is shown: the lines before and after, without their ends.
     pub old_lines: Vec<String>,
     pub new_lines: Vec<String>,
+    #[serde(default)]
+    pub is_of_a_step: bool,
 }
 
 fn read_exactly(path: &Path) -> Result<Option<String>, ReviewError> {
@@ -133,8 +145,8 @@ impl Review {
     }
 
     /// Gives the item that the edit has become a part of.
-    pub fn add(&mut self, sameness: String, is_of_a_spec: bool, edit: Edit) -> &mut Item {
-        let is_same = |item: &Item| item.sameness == sameness && item.is_of_a_spec == is_of_a_spec;
+    pub fn add(&mut self, sameness: Sameness, edit: Edit) -> &mut Item {
+        let is_same = |item: &Item| item.sameness.as_ref() == Some(&sameness);
         let index = self
             .items
             .iter()
@@ -142,8 +154,11 @@ impl Review {
             .unwrap_or(self.items.len());
         if index == self.items.len() {
             self.items.push(Item {
-                sameness,
-                is_of_a_spec,
+                colours: match &sameness {
+                    Sameness::Colours(colours) => colours.clone(),
+                    Sameness::Words(_) => Vec::new(),
+                },
+                sameness: Some(sameness),
                 edits: Vec::new(),
                 row: None,
                 cautions: Vec::new(),

@@ -1,18 +1,21 @@
 //! A baseline's diff as separate changes, so that each can be accepted or rejected alone. No I/O.
 
-use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use similar::DiffTag;
 
-use super::items::Edit;
+use super::colours;
+use super::items::{Edit, Sameness};
 use crate::snapshot::marks;
 use crate::text::compiled;
 
 /// Where a style stands moves with the text that it has.
-static PLACE_OF_STYLE: LazyLock<Regex> = LazyLock::new(|| compiled(r"^\d+:\d+-\d+ "));
+static PLACE_OF_STYLE: LazyLock<Regex> = LazyLock::new(|| compiled(r"^(\d+):\d+-\d+ "));
+/// Its place, its style and its text.
+static LINE_OF_STYLE: LazyLock<Regex> =
+    LazyLock::new(|| compiled(r#"^(\d+:\d+-\d+|usually) ([^"\n]*?)( ".*"|)\n$"#));
 
 /// A file's lines as they are compared, and where each starts. The last offset is the file's end.
 pub fn lines_of(raw: &str) -> (Vec<String>, Vec<usize>) {
@@ -27,11 +30,8 @@ pub fn lines_of(raw: &str) -> (Vec<String>, Vec<usize>) {
     (lines, starts)
 }
 
-/// The words that have gone and those that have come. Padding and frames only follow them.
-fn sameness(old: &[String], new: &[String]) -> String {
-    let ([old_line], [new_line]) = (old, new) else {
-        return format!("{old:?} {new:?}");
-    };
+/// The words that have gone and those that have come. `None` if only padding and frames differ, which follow them.
+pub fn changed_words(old_line: &str, new_line: &str) -> Option<Sameness> {
     let words = |line: &str| {
         let line = PLACE_OF_STYLE.replace(line, "");
         let is_word = |token: &&str| {
@@ -55,15 +55,41 @@ fn sameness(old: &[String], new: &[String]) -> String {
     let changes: Vec<_> = changes
         .map(|operation| (&ours[operation.old_range()], &theirs[operation.new_range()]))
         .collect();
-    if changes.is_empty() {
-        format!("{old:?} {new:?}")
-    } else {
-        format!("{changes:?}")
-    }
+    (!changes.is_empty()).then(|| Sameness::Words(format!("{changes:?}")))
+}
+
+fn recolouring(old: &str, new: &str) -> Option<Sameness> {
+    let [
+        [old_place, old_style, old_text],
+        [new_place, new_style, new_text],
+    ] = [
+        LINE_OF_STYLE.captures(old)?.extract().1,
+        LINE_OF_STYLE.captures(new)?.extract().1,
+    ];
+    let found = colours::between(old_style, new_style)?;
+    (old_place == new_place && old_text == new_text).then_some(Sameness::Colours(found))
+}
+
+/// `earlier` are the changes above it. A style that has only moved belongs to the change of its row's text.
+fn sameness(old: &[String], new: &[String], earlier: &[(Sameness, Edit)]) -> Sameness {
+    let of_its_row = |line: &str| {
+        let row: usize = PLACE_OF_STYLE.captures(line)?[1].parse().ok()?;
+        earlier
+            .iter()
+            .find(|(_, edit)| edit.line == row)
+            .map(|(sameness, _)| sameness.clone())
+    };
+    let found = match (old, new) {
+        ([old], [new]) => recolouring(old, new)
+            .or_else(|| changed_words(old, new))
+            .or_else(|| of_its_row(old)),
+        _ => None,
+    };
+    found.unwrap_or_else(|| Sameness::Words(format!("{old:?} {new:?}")))
 }
 
 /// Each with what makes it the same as another. `raw` is `None` for a baseline that does not exist yet.
-pub fn changes(path: &Path, raw: Option<&str>, new_text: &str) -> Vec<(String, Edit)> {
+pub fn changes(path: &Path, raw: Option<&str>, new_text: &str) -> Vec<(Sameness, Edit)> {
     let ((old, starts), (new, _)) = (lines_of(raw.unwrap_or_default()), lines_of(new_text));
     let [old_slices, new_slices] =
         [&old, &new].map(|lines| lines.iter().map(String::as_str).collect::<Vec<_>>());
@@ -86,7 +112,8 @@ pub fn changes(path: &Path, raw: Option<&str>, new_text: &str) -> Vec<(String, E
             })
             .collect()
     };
-    let change = |(gone, come): (Range<usize>, Range<usize>)| {
+    let mut found = Vec::new();
+    for (gone, come) in parts {
         let (old, new) = (&old[gone.clone()], &new[come]);
         let replacement = new.concat().replace('\n', line_end);
         let edit = Edit {
@@ -96,10 +123,11 @@ pub fn changes(path: &Path, raw: Option<&str>, new_text: &str) -> Vec<(String, E
             replacement,
             old_lines: shown(old),
             new_lines: shown(new),
+            is_of_a_step: false,
         };
-        (sameness(old, new), edit)
-    };
-    parts.into_iter().map(change).collect()
+        found.push((sameness(old, new, &found), edit));
+    }
+    found
 }
 
 #[test]

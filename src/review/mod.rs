@@ -4,10 +4,12 @@
 //! change, wherever it occurs. `lines` splits a baseline's diff into such changes, and `texts` makes those of specs. An
 //! item is shown by `showing`, and only then can be accepted.
 
+mod colours;
 mod gathering;
 mod items;
 mod lines;
 mod prompt;
+mod running;
 mod showing;
 mod texts;
 
@@ -18,6 +20,7 @@ use crate::snapshot::CommitError;
 pub use gathering::{from_folder, from_specs};
 pub use items::Review;
 pub use prompt::ask;
+pub use running::Request;
 pub use showing::show;
 
 #[derive(Debug, thiserror::Error)]

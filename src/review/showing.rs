@@ -1,5 +1,7 @@
 //! An item as text: every line that it would change, with the changed cells marked.
 
+use std::collections::BTreeSet;
+
 use anstyle::Style;
 
 use super::items::{Edit, Item};
@@ -35,30 +37,48 @@ fn add_lines(sign: &str, color: Style, own: &[String], others: &[String], lines:
     }
 }
 
-pub fn show(id: &str, item: &Item) -> Lines {
-    let mut files: Vec<_> = item.edits.iter().map(|edit| &edit.path).collect();
-    files.sort();
-    files.dedup();
-    let title = match item.is_of_a_spec {
-        true => format!(" a new text for {}", counted(item.edits.len(), "step")),
-        false => format!(" a change in {}", counted(files.len(), "baseline")),
+/// Of an item that changes only colours, which are listed.
+const MAX_EXAMPLES: usize = 4;
+
+fn title_of(item: &Item) -> String {
+    let (of_steps, of_baselines): (Vec<_>, Vec<_>) =
+        item.edits.iter().partition(|edit| edit.is_of_a_step);
+    let baselines: BTreeSet<_> = of_baselines.iter().map(|edit| &edit.path).collect();
+    let what = if item.colours.is_empty() {
+        "text"
+    } else {
+        "colour"
     };
+    let parts = [
+        (!of_steps.is_empty())
+            .then(|| format!(" a new {what} for {}", counted(of_steps.len(), "step"))),
+        (!baselines.is_empty())
+            .then(|| format!(" a change in {}", counted(baselines.len(), "baseline"))),
+    ];
+    parts
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(", and")
+}
+
+pub fn show(id: &str, item: &Item) -> Lines {
+    let title = title_of(item);
     let mut lines = Lines::default();
     lines.add(&[(BOLD, &format!("[{id}]")), (PLAIN, &title)]);
     let is_alike = |one: &Edit, other: &Edit| {
         one.old_lines == other.old_lines && one.new_lines == other.new_lines
     };
-    for (index, edit) in item.edits.iter().enumerate() {
-        if item.edits[..index]
-            .iter()
-            .any(|earlier| is_alike(earlier, edit))
-        {
+    let shown = if item.colours.is_empty() {
+        &item.edits[..]
+    } else {
+        &item.edits[..item.edits.len().min(MAX_EXAMPLES)]
+    };
+    for (index, edit) in shown.iter().enumerate() {
+        if shown[..index].iter().any(|earlier| is_alike(earlier, edit)) {
             continue;
         }
-        for place in item.edits[index..]
-            .iter()
-            .filter(|other| is_alike(other, edit))
-        {
+        for place in shown[index..].iter().filter(|other| is_alike(other, edit)) {
             lines.add(&[(
                 CYAN,
                 &format!("  {}:{}", paths::display(&place.path), place.line),
@@ -66,6 +86,20 @@ pub fn show(id: &str, item: &Item) -> Lines {
         }
         add_lines("- ", RED, &edit.old_lines, &edit.new_lines, &mut lines);
         add_lines("+ ", GREEN, &edit.new_lines, &edit.old_lines, &mut lines);
+    }
+    if shown.len() < item.edits.len() {
+        let more = counted(item.edits.len() - shown.len(), "more line");
+        lines.add(&[(
+            DIM,
+            &format!("  and {more}, in which only these colours change:"),
+        )]);
+        for (old, new) in &item.colours {
+            lines.add(&[
+                (RED, &format!("  {old}")),
+                (PLAIN, " becomes "),
+                (GREEN, new),
+            ]);
+        }
     }
     if let Some(row) = &item.row {
         lines.add(&[(DIM, "  on the screen: "), (PLAIN, row)]);

@@ -1,13 +1,14 @@
 //! Items that give a step a new text, from the rewordings with which the specs have run.
 
-use super::items::{Edit, Review};
-use super::{ReviewError, lines};
+use super::items::{Edit, Review, Sameness};
+use super::{ReviewError, colours, lines};
 use crate::files::paths;
 use crate::output::Stdout;
 use crate::results::StepStatus;
 use crate::run::Rewording;
 use crate::spec::{self, Action, Literal, Matcher, Pattern, Search, Step};
 use crate::suite::{Finished, Selected};
+use crate::terminal::Style;
 use crate::text::quote;
 
 type Run<'a> = (&'a Selected, &'a Finished);
@@ -54,7 +55,7 @@ fn with_absences(run: Run) -> Vec<Rewording> {
     let (selected, finished) = run;
     let made = &finished.explanation.rewordings;
     let mut all = made.clone();
-    for rewording in made {
+    for rewording in made.iter().filter(|rewording| rewording.styles.is_none()) {
         if !steps_that_saw(run, &rewording.old).is_empty() {
             continue;
         }
@@ -111,6 +112,17 @@ impl Review {
         for &run in runs {
             let selected = run.0;
             for rewording in with_absences(run) {
+                if rewording.styles.is_some() {
+                    if !self.add_rewording(selected, &rewording, Vec::new())? {
+                        problems.push(format!(
+                            "{}: {} has a new style in step {}; change it by hand.",
+                            selected.shown,
+                            quote(&rewording.old),
+                            rewording.step + 1
+                        ));
+                    }
+                    continue;
+                }
                 let (old, new) = (quote(&rewording.old), quote(&rewording.new));
                 let cautions = absences_made_void(runs, &rewording);
                 if !self.add_rewording(selected, &rewording, cautions)? {
@@ -145,37 +157,56 @@ impl Review {
     fn add_rewording(
         &mut self,
         selected: &Selected,
-        Rewording {
-            step,
-            old,
-            new,
-            row,
-        }: &Rewording,
+        rewording: &Rewording,
         cautions: Vec<String>,
     ) -> Result<bool, ReviewError> {
-        let step = selected
-            .spec
-            .as_ref()
-            .ok()
-            .and_then(|spec| spec.steps.get(*step));
-        let Some(Literal {
+        let Rewording {
+            old, new, styles, ..
+        } = rewording;
+        let literals = steps_of(selected)
+            .get(rewording.step)
+            .and_then(|step| match styles {
+                Some(styles) => spec::restyle(&selected.sources, step, old, styles),
+                None => spec::reword(&selected.sources, step, old, new),
+            });
+        let is_given = |value: &String| {
+            selected
+                .spec
+                .as_ref()
+                .is_ok_and(|spec| gives_to_program(spec, value))
+        };
+        let Some(literals) = literals.filter(|literals| {
+            !literals
+                .iter()
+                .flat_map(|literal| &literal.old_value)
+                .any(is_given)
+        }) else {
+            return Ok(false);
+        };
+        for literal in literals {
+            let edit = self.edit_for(literal, selected)?;
+            let item = self.add(sameness_of(rewording), edit);
+            if styles.is_none() {
+                item.row = item.row.take().or(rewording.row.clone());
+            }
+            item.cautions.extend(cautions.clone());
+            item.cautions.sort();
+            item.cautions.dedup();
+        }
+        Ok(true)
+    }
+
+    fn edit_for(
+        &mut self,
+        Literal {
             path,
             line,
             span,
             replacement,
-            old_value,
-        }) = step.and_then(|step| spec::reword(&selected.sources, step, old, new))
-        else {
-            return Ok(false);
-        };
-        if old_value.is_some_and(|value| {
-            selected
-                .spec
-                .as_ref()
-                .is_ok_and(|spec| gives_to_program(spec, &value))
-        }) {
-            return Ok(false);
-        }
+            ..
+        }: Literal,
+        selected: &Selected,
+    ) -> Result<Edit, ReviewError> {
         let (lines, starts) = lines::lines_of(&self.original(&path)?.unwrap_or_default());
         if !selected
             .sources
@@ -186,26 +217,43 @@ impl Review {
         }
         let old_line = lines[line].trim_end();
         let new_line = [&old_line[..span.start], &replacement, &old_line[span.end..]].concat();
-        let sameness = format!("{} {replacement}", &old_line[span.clone()]);
-        let bytes = starts[line] + span.start..starts[line] + span.end;
-        let item = self.add(
-            sameness,
-            true,
-            Edit {
-                path,
-                line: line + 1,
-                bytes,
-                replacement,
-                old_lines: vec![old_line.trim_start().into()],
-                new_lines: vec![new_line.trim_start().into()],
-            },
-        );
-        item.row = item.row.take().or(row.clone());
-        item.cautions.extend(cautions);
-        item.cautions.sort();
-        item.cautions.dedup();
-        Ok(true)
+        Ok(Edit {
+            path,
+            line: line + 1,
+            bytes: starts[line] + span.start..starts[line] + span.end,
+            replacement,
+            old_lines: vec![old_line.trim_start().into()],
+            new_lines: vec![new_line.trim_start().into()],
+            is_of_a_step: true,
+        })
     }
+}
+
+/// As that of the same change in a baseline.
+fn sameness_of(rewording: &Rewording) -> Sameness {
+    let in_words = |style: &spec::StyleMatcher| {
+        let style = Style {
+            fg: style.fg.unwrap_or_default(),
+            bg: style.bg.unwrap_or_default(),
+            attributes: style.with,
+            ..Style::default()
+        };
+        style.to_string()
+    };
+    let [old, new] = rewording
+        .styles
+        .as_ref()
+        .map_or([rewording.old.clone(), rewording.new.clone()], |styles| {
+            styles.each_ref().map(in_words)
+        });
+    let recolouring = rewording
+        .styles
+        .as_ref()
+        .and_then(|_| colours::between(&old, &new));
+    recolouring
+        .map(Sameness::Colours)
+        .or_else(|| lines::changed_words(&old, &new))
+        .unwrap_or(Sameness::Words(format!("{old:?} {new:?}")))
 }
 
 /// The run has not tried the program with another such value.

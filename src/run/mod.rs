@@ -38,8 +38,8 @@ pub use bugs::{Bug, BugKind};
 pub use bugs::{Ending, in_ending};
 #[cfg(fuzzing)]
 pub use helpers::{HelperOutput, Stream};
-pub use live::{Effect, Live, Start, longest_teardown};
-pub use outcome::{Explanation, Log, Outcome, Rewording, RunError, StepDiff, StepWarning};
+pub use live::{Advice, Effect, Ground, Live, Rewording, Start, longest_teardown};
+pub use outcome::{Explanation, Log, Outcome, RunError, StepDiff, StepWarning};
 use prepare::Surroundings;
 pub use prepare::launch::lacking_here;
 pub use prepare::{Placeholders, Side};

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Bug;
+use super::{Bug, Rewording};
 use crate::results::{Category, Failure, SpecResult};
 use crate::snapshot::Update;
 use crate::spec::{Location, StepNumber};
@@ -34,6 +34,10 @@ pub struct Explanation {
     pub cause_location: Option<Location>,
     pub bug: Option<Bug>,
     pub rewordings: Vec<Rewording>,
+    /// The last of those came too late for this run: the step had pressed its key too often by then.
+    pub needs_another_run: bool,
+    /// The confined program has tried something that it may not do.
+    pub was_refused: bool,
     /// On request.
     pub effects: Vec<super::Effect>,
     /// The failure goes away with `--update`, if the new screen is the right one.
@@ -45,17 +49,6 @@ pub struct StepDiff {
     /// `step 4`.
     pub step: String,
     pub text: String,
-}
-
-/// A step has passed with another text than its own.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Rewording {
-    /// An index into the spec's steps.
-    pub step: usize,
-    pub old: String,
-    pub new: String,
-    /// The row that the new text is in, without secrets, if it holds more than that.
-    pub row: Option<String>,
 }
 
 /// The end of what a command or a service wrote.

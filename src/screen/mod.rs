@@ -8,6 +8,7 @@ pub mod covering;
 pub mod differences;
 pub mod echo;
 pub mod glitches;
+pub mod guessing;
 pub mod input_line;
 pub mod lines;
 pub mod looks;

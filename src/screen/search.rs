@@ -249,6 +249,7 @@ fn collect(
     };
     match pattern {
         _ if stream.units.is_empty() => {}
+        Pattern::Text(text) if text.is_empty() => {}
         Pattern::Text(text) => stream.find_text(text, &mut found),
         Pattern::Regex(regex) => stream.find_regex(regex.compiled(), &mut found),
     }
@@ -313,6 +314,7 @@ fn equals_line(frame: &Frame, cells: &[Position], line: &Search) -> bool {
 pub(super) fn has_lines(frame: &Frame, lines: &[Search], area: &Area, fit: Fit) -> bool {
     let window = Window::new(frame, area);
     let is_in_row = |(row, line): (usize, &Search)| match fit {
+        _ if line.is_blank_row() => drawn_part(frame, &window, row).is_empty(),
         Fit::Contains => !find_in(
             frame,
             &Window {

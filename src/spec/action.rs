@@ -341,6 +341,8 @@ impl Snapshot {
 pub enum Detail {
     Text,
     TextAndStyles,
+    /// The styles only of what has a letter or a digit.
+    TextAndWordStyles,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use super::Expression;
-use crate::terminal::{Attributes, Color, CursorShape};
+use crate::terminal::{Attributes, Color, CursorShape, Style};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Matcher {
@@ -136,7 +136,9 @@ impl Matcher {
         };
         match self {
             Self::Content(search) => overlaps(search),
-            Self::Lines(lines, ..) => lines.iter().any(overlaps),
+            Self::Lines(lines, ..) => lines
+                .iter()
+                .any(|line| !line.is_blank_row() && overlaps(line)),
             Self::Output(text, _) => typed.contains(text),
             Self::All(parts) => parts.iter().any(|part| part.could_be_met_by(typed)),
             Self::Cursor(_)
@@ -183,6 +185,11 @@ impl Search {
     pub fn text(text: &str) -> Self {
         Self::new(Pattern::Text(text.into()))
     }
+
+    /// Only an entry of `lines` can be.
+    pub fn is_blank_row(&self) -> bool {
+        matches!(&self.pattern, Pattern::Text(text) if text.is_empty())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -205,13 +212,26 @@ impl Pattern {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct StyleMatcher {
     pub fg: Option<Color>,
     pub bg: Option<Color>,
     pub with: Attributes,
     pub without: Attributes,
     pub link: Option<String>,
+}
+
+impl From<Style> for StyleMatcher {
+    /// For all that is not plain about it, apart from a link.
+    fn from(style: Style) -> Self {
+        let if_set = |color: Color| (color != Color::Default).then_some(color);
+        Self {
+            fg: if_set(style.fg),
+            bg: if_set(style.bg),
+            with: style.attributes,
+            ..Self::default()
+        }
+    }
 }
 
 /// Rows and columns count from 1, or from the end when negative.

@@ -15,6 +15,7 @@ mod steering;
 mod syntax;
 mod version;
 mod weakness;
+mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -29,8 +30,9 @@ pub use steering::{Confine, Rule, Steering};
 #[cfg(test)]
 pub use syntax::parse_matcher;
 pub use syntax::{
-    Declared, Document, Literal, Location, MAX_BASES, NewSpec, NewWorkspace, OUTPUT, RUN_TIMEOUT,
-    Source, SpecError, TIMEOUT, Values, key_meant_by, parse, parse_header, reword, schema,
+    Declared, Definition, Document, Literal, Location, MAX_BASES, NewSpec, NewWorkspace, OUTPUT,
+    RUN_TIMEOUT, Source, SpecError, TIMEOUT, Values, as_json, define, key_meant_by, parse,
+    parse_header, restyle, reword, schema,
 };
 pub use version::Version;
 pub use weakness::Weakness;
@@ -73,6 +75,7 @@ pub struct Header {
     pub masks: Vec<Mask>,
     pub workspace: Option<WorkspaceSpec>,
     pub answers_queries: bool,
+    pub lock: Option<String>,
     pub confine: Option<Confine>,
     pub steering: Steering,
     pub setup: Vec<Step>,
@@ -83,6 +86,11 @@ pub struct Header {
 }
 
 impl Header {
+    /// A spec with no `command` has only the terminals that it opens.
+    pub fn has_target(&self) -> bool {
+        !self.target.command.words.is_empty()
+    }
+
     pub fn runs_here(&self) -> bool {
         self.systems
             .as_ref()

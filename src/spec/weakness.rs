@@ -175,9 +175,14 @@ fn of_action(action: &Action, spec: &Spec, known: Known) -> Option<Weakness> {
             {
                 return (!known.has_seen_anything).then_some(Weakness::AbsentBeforeAnythingSeen);
             }
-            parts()
-                .all(|part| matches!(part, Matcher::Content(search) if fits_blank_screen(search)))
-                .then_some(Weakness::FitsBlankScreen)
+            let fits_blank = |part: &Matcher| match part {
+                Matcher::Content(search) => fits_blank_screen(search),
+                Matcher::Lines(lines, ..) => {
+                    !known.has_seen_anything && lines.iter().all(Search::is_blank_row)
+                }
+                _ => false,
+            };
+            parts().all(fits_blank).then_some(Weakness::FitsBlankScreen)
         }
         Action::State(State {
             path,

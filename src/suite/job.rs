@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Selected;
 use crate::run::observers::{self, StepScreens, Trace};
-use crate::run::{Live, Options, Outcome, RunError};
+use crate::run::{Advice, Live, Options, Outcome, RunError};
 use crate::spec::{Source, SpecError};
 use crate::worker::{Job, Runner};
 
@@ -26,8 +26,8 @@ pub struct Task {
     pub show: bool,
     /// The number of a step that an audit does not take.
     pub left_out_step: Option<usize>,
-    /// Goes on with a near match of a text that does not come.
-    pub rewords: bool,
+    /// Goes on with what stands in the place of a text that does not come.
+    pub rewords: Option<Advice>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,8 +40,8 @@ fn perform_steps(live: &mut Live, task: &Task) -> Result<(), RunError> {
     for (number, step) in (1..).zip(&live.spec().steps) {
         if Some(number) == task.left_out_step {
             live.skip_step();
-        } else if task.rewords {
-            live.perform_or_reword(step)?;
+        } else if let Some(advice) = &task.rewords {
+            live.perform_or_reword(step, advice)?;
         } else {
             live.perform(step)?;
         }
@@ -68,9 +68,11 @@ impl Job for SpecJob {
             start.observers.push(screens.clone());
         }
         let announce = |root: &_| runner.announce_workspace(root);
-        let mut effects = Vec::new();
+        let (mut effects, mut was_refused) = (Vec::new(), false);
         let mut outcome = Live::run(start, &task.options, announce, |live| {
-            perform_steps(live, &task)?;
+            let done = perform_steps(live, &task);
+            was_refused = !live.refusals().is_empty();
+            done?;
             effects.extend(
                 task.options
                     .notes_effects
@@ -80,7 +82,7 @@ impl Job for SpecJob {
             );
             Ok(())
         });
-        outcome.explanation.effects = effects;
+        (outcome.explanation.effects, outcome.explanation.was_refused) = (effects, was_refused);
         if outcome.result.is_red() || task.trace == Some(Tracing::All) {
             outcome.explanation.trace = trace.borrow_mut().take_cast();
         }

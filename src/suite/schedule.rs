@@ -1,6 +1,6 @@
 //! Handing runs to workers, and results to a [`Listener`] in selection order.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use super::tally::Tally;
@@ -10,6 +10,9 @@ use crate::results::{Category, Failure, SpecResult, Status};
 use crate::run::{Outcome, RunError, UpdateMode};
 use crate::spec::{Spec, Step};
 use crate::worker::{News, Pool};
+
+/// How far ahead a spec may start of those that wait for a lock.
+const LOOK_AHEAD: usize = 500;
 
 pub struct Plan<'a> {
     pub specs: &'a [(&'a Selected, Task)],
@@ -35,6 +38,8 @@ pub fn run(plan: &Plan, outputs: &mut Outputs, listener: &mut impl Listener) {
         ended: Vec::new(),
         unreported: HashMap::new(),
         next_to_start: 0,
+        has_runs_to_start: vec![true; plan.specs.len()],
+        held_locks: HashSet::new(),
         next_to_report: 0,
         jobs: plan.jobs,
     };
@@ -82,7 +87,10 @@ struct Dispatch<'a> {
     ended: Vec<usize>,
     /// Results that wait for an earlier spec. Their files are written already, so that no trace waits in memory.
     unreported: HashMap<usize, Finished>,
+    /// The first that has runs to start.
     next_to_start: usize,
+    has_runs_to_start: Vec<bool>,
+    held_locks: HashSet<&'a str>,
     next_to_report: usize,
     has_given_up: bool,
     jobs: usize,
@@ -95,7 +103,17 @@ enum Start {
     NotNow,
 }
 
-impl Dispatch<'_> {
+impl<'a> Dispatch<'a> {
+    fn lock_of(&self, index: usize) -> Option<&'a str> {
+        self.plan.specs[index]
+            .0
+            .spec
+            .as_ref()
+            .ok()?
+            .header
+            .lock
+            .as_deref()
+    }
     fn report_in_order(&mut self, listener: &mut impl Listener) {
         while let Some((selected, _)) = self.plan.specs.get(self.next_to_report) {
             let index = self.next_to_report;
@@ -116,7 +134,10 @@ impl Dispatch<'_> {
     fn add_run(&mut self, index: usize, outcome: Outcome) {
         self.has_given_up |= self.plan.fail_fast && outcome.result.status == Status::Failed;
         self.tallies[index].add(outcome);
-        if index < self.next_to_start && !self.tallies[index].is_running() {
+        if let Some(lock) = self.lock_of(index) {
+            self.held_locks.remove(lock);
+        }
+        if !self.has_runs_to_start[index] && !self.tallies[index].is_running() {
             self.ended.push(index);
         }
     }
@@ -134,7 +155,7 @@ impl Dispatch<'_> {
         let mut outcome = tally
             .kept
             .unwrap_or_else(|| Outcome::new(selected.blank_result()));
-        let has_runs_left = tally.started > 0 && index >= self.next_to_start;
+        let has_runs_left = tally.started > 0 && self.has_runs_to_start[index];
         if has_runs_left && process::is_cancelled() {
             outcome.fail(RunError::cancelled());
         } else if has_runs_left && !outcome.result.is_red() {
@@ -145,10 +166,21 @@ impl Dispatch<'_> {
 
     /// False if nothing can be started just now.
     fn start_next(&mut self, listener: &mut impl Listener) -> bool {
-        let index = self.next_to_start;
-        if index == self.plan.specs.len() || self.pool.busy() >= self.jobs || self.has_given_up {
+        if self.pool.busy() >= self.jobs || self.has_given_up {
             return false;
         }
+        let can_start = |index: &usize| {
+            self.has_runs_to_start[*index]
+                && self
+                    .lock_of(*index)
+                    .is_none_or(|lock| !self.held_locks.contains(lock))
+        };
+        let Some(index) = (self.next_to_start..self.plan.specs.len())
+            .take(LOOK_AHEAD)
+            .find(can_start)
+        else {
+            return false;
+        };
         // A spec may read the baselines that the one before it has updated.
         if self.plan.specs[index].1.options.update != UpdateMode::Compare {
             self.finish_ended();
@@ -157,14 +189,18 @@ impl Dispatch<'_> {
             Start::NotNow => return false,
             Start::Assigned => {
                 self.tallies[index].started += 1;
-                self.next_to_start += usize::from(self.tallies[index].started == self.plan.repeat);
+                self.has_runs_to_start[index] = self.tallies[index].started < self.plan.repeat;
+                self.held_locks.extend(self.lock_of(index));
                 listener.started(self.plan.specs[index].0);
             }
             Start::Decided(outcome) => {
                 self.tallies[index].started += 1;
-                self.next_to_start += 1;
+                self.has_runs_to_start[index] = false;
                 self.add_run(index, *outcome);
             }
+        }
+        while self.has_runs_to_start.get(self.next_to_start) == Some(&false) {
+            self.next_to_start += 1;
         }
         true
     }

@@ -121,7 +121,12 @@ impl Selected {
         });
         match &spec {
             Ok(spec) => {
-                declared.baseline_names = spec.baseline_names().map(String::from).collect();
+                let mut seen = std::collections::HashSet::new();
+                declared.baseline_names = spec
+                    .baseline_names()
+                    .filter(|name| seen.insert(*name))
+                    .map(String::from)
+                    .collect();
                 for (name, value) in spec.hidden_values(|name| std::env::var(name).ok()) {
                     crate::secrets::keep(&name, &value);
                 }

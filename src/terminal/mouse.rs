@@ -21,6 +21,8 @@ pub enum MouseAction {
     ScrollDown,
     Move,
     MiddleClick,
+    ScrollLeft,
+    ScrollRight,
 }
 
 /// Cells are (row, column) from 0.
@@ -96,7 +98,7 @@ impl MouseAction {
         event.encode(modes).is_ok()
     }
 
-    pub const NAMED: [(&str, Self); 8] = [
+    pub const NAMED: [(&str, Self); 10] = [
         ("click", Self::Click),
         ("double_click", Self::DoubleClick),
         ("right_click", Self::RightClick),
@@ -105,6 +107,8 @@ impl MouseAction {
         ("scroll_down", Self::ScrollDown),
         ("move", Self::Move),
         ("middle_click", Self::MiddleClick),
+        ("scroll_left", Self::ScrollLeft),
+        ("scroll_right", Self::ScrollRight),
     ];
 
     pub fn name(self) -> &'static str {
@@ -173,9 +177,7 @@ impl MouseMode {
             MouseAction::RightClick => click(2).to_vec(),
             MouseAction::Move if tracking == 1003 => vec![(MOTION + RELEASE, at, true)],
             MouseAction::Move => return Err(MouseError::NoMovement),
-            MouseAction::Drag | MouseAction::ScrollUp | MouseAction::ScrollDown
-                if tracking == 9 =>
-            {
+            _ if tracking == 9 => {
                 return Err(MouseError::PressesOnly);
             }
             MouseAction::Drag if tracking == 1000 => vec![(0, at, true), (0, to, false)],
@@ -189,6 +191,8 @@ impl MouseMode {
             }
             MouseAction::ScrollUp => vec![(64, at, true)],
             MouseAction::ScrollDown => vec![(65, at, true)],
+            MouseAction::ScrollLeft => vec![(66, at, true)],
+            MouseAction::ScrollRight => vec![(67, at, true)],
         };
         let mut bytes = Vec::new();
         for (button, (row, col), pressed) in

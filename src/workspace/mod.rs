@@ -2,6 +2,7 @@
 //!
 //! A [`Workspace`] is created, filled from a fixture, and removed. A [`SetupError`] says why it could not be filled.
 
+mod cloning;
 mod fixture;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 
 use crate::files::{self, FileId};
 use crate::spec::{Directory, WorkspacePath, WorkspaceSpec, environment};
+pub use cloning::lost_in_a_clone;
 pub use fixture::{SetupError, copy as copy_fixture};
 
 const NAME_PREFIX: &str = "playtestr-workspace-";

@@ -60,6 +60,8 @@ mod refusals;
 mod rest;
 #[cfg(unix)] // They need `sh`.
 mod review;
+#[cfg(unix)] // They need `sh` and `stty`.
+mod rewordings;
 mod saved_reports;
 mod scaling;
 #[cfg(target_os = "linux")] // They run `explore`.
@@ -79,6 +81,8 @@ mod steps;
 mod support;
 #[cfg(target_os = "linux")] // Only Linux shows what a program waits for.
 mod survives;
+#[cfg(unix)] // They need `sh`.
+mod tables_and_locks;
 #[cfg(unix)]
 mod trap_cases;
 #[cfg(unix)] // They are traps of Unix terminals, signals and sessions.
@@ -86,6 +90,8 @@ mod traps;
 #[cfg(unix)] // They need `sh` and `stty`.
 mod trying;
 mod typed_secrets;
+#[cfg(unix)] // The recorded programs are for Unix.
+mod upkeep;
 #[cfg(target_os = "linux")] // They run `explore`.
 mod users_files;
 #[cfg(target_os = "linux")]

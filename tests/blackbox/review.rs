@@ -36,7 +36,7 @@ fn change(project: &Project, replacements: &[(&str, &str)]) {
 }
 
 /// Each item's id and text.
-fn items(run: &Run) -> Vec<(String, String)> {
+pub fn items(run: &Run) -> Vec<(String, String)> {
     let printed = run
         .stdout
         .split("\n\n")
@@ -46,7 +46,7 @@ fn items(run: &Run) -> Vec<(String, String)> {
         .collect()
 }
 
-fn accept(project: &Project, items: impl IntoIterator<Item = (String, String)>) -> Run {
+pub fn accept(project: &Project, items: impl IntoIterator<Item = (String, String)>) -> Run {
     project.run(&format!(
         "review --accept {}",
         items

@@ -289,6 +289,10 @@ fn announce(change: &Change, screens: usize, way: &str, result: &SpecResult, std
         ),
         (DIM, &caveat),
     ]);
+    lines.add(&[(
+        DIM,
+        &format!("  keep: {}", crate::report::keep_command(&result.spec_path)),
+    )]);
     lines.add(&[]);
     stdout.print(&lines);
 }

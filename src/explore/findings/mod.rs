@@ -160,6 +160,15 @@ impl Conclusion<'_> {
         ]);
         if let Some(path) = path {
             lines.add(&[(PLAIN, &format!("  {}", paths::display(path)))]);
+            if label.1 != "UNCONFIRMED" {
+                lines.add(&[(
+                    DIM,
+                    &format!(
+                        "  keep: {}",
+                        crate::report::keep_command(&paths::display(path))
+                    ),
+                )]);
+            }
         }
         lines.add(&[]);
         self.stdout.print(&lines);

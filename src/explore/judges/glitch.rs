@@ -19,10 +19,10 @@ const LONGEST_JOB: u32 = 2;
 
 pub struct Glitch(pub Probe);
 
-/// With as many columns of letters in place of each wide character.
+/// With as many columns of letters in place of each character that is no ASCII, since a program may pad by bytes.
 fn narrowed(input: &Input) -> Input {
     let narrow = |character: char| match unicode_width::UnicodeWidthChar::width(character) {
-        Some(width) if is_plainly_odd(character) => "a".repeat(width),
+        Some(width) if !character.is_ascii() => "a".repeat(width),
         _ => character.into(),
     };
     let text = text_of(input).chars().map(narrow).collect();

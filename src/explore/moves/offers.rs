@@ -212,7 +212,8 @@ impl Offers<'_> {
                 self.add(kind, vec![press(&name, 1)], &name, value);
             }
         }
-        for name in "ArrowUp ArrowDown ArrowLeft ArrowRight Home End PageUp PageDown Tab".split(' ') {
+        for name in "ArrowUp ArrowDown ArrowLeft ArrowRight Home End PageUp PageDown Tab".split(' ')
+        {
             for (modifier, value) in [("", 1.0), ("Shift+", 0.8), ("Ctrl+", 0.6)] {
                 let name = format!("{modifier}{name}");
                 self.add(Kind::Navigate, vec![press(&name, 2)], (&name, 2), value);

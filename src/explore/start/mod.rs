@@ -12,9 +12,7 @@ use super::trial::Pace;
 use super::way;
 use crate::input::{self, Input};
 use crate::run::{Options, Start};
-use crate::spec::{
-    Action, Header, Matcher, NewSpec, OUTPUT, Pattern, RUN_TIMEOUT, Search, Source, SpecError, Step,
-};
+use crate::spec::{Action, Header, NewSpec, OUTPUT, RUN_TIMEOUT, Source, SpecError, Step};
 use crate::suite::Selected;
 
 /// Starting up may take far longer than a step.
@@ -72,25 +70,6 @@ fn leading(steps: &[Step]) -> Vec<usize> {
         }
     }
     kept
-}
-
-/// The input that does the same as a step of the user's, if there is one.
-fn as_input(action: &Action) -> Option<Input> {
-    Some(match action {
-        Action::Text(text) => Input::Text(text.clone()),
-        Action::Paste(text) => Input::Paste(text.clone()),
-        Action::Resize(size) => Input::Resize(*size),
-        Action::Keys(keys) if keys.keys.len() == 1 && !keys.is_held => {
-            Input::Key(keys.keys[0], keys.times)
-        }
-        Action::Expect(Matcher::Content(
-            search @ Search {
-                pattern: Pattern::Text(text),
-                ..
-            },
-        )) if *search == Search::text(text) => Input::Wait(text.clone()),
-        _ => return None,
-    })
 }
 
 impl Root {
@@ -172,7 +151,7 @@ impl Root {
     pub fn print(&self, inputs: &[Rc<Input>]) -> String {
         let spelt_out = |input: &Rc<Input>| match **input {
             Input::Given(index) => {
-                as_input(&self.given[index].action).map_or(input.clone(), Rc::new)
+                Input::of(&self.given[index].action).map_or(input.clone(), Rc::new)
             }
             _ => input.clone(),
         };

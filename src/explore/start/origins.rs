@@ -218,6 +218,11 @@ pub fn of(request: &Request) -> Result<Vec<Origin>, ExploreError> {
                 selected.shown,
                 crate::host::os()
             ));
+        } else if !header.has_target() {
+            output::note(&format!(
+                "{} has no \"command\"; leaving it out",
+                selected.shown
+            ));
         } else if !can_be_extended(header) && has_more_than_a_command {
             output::note(&format!(
                 "{} depends on its directory; give it a workspace to explore from it",

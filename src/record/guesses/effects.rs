@@ -1,9 +1,11 @@
 //! The `state` steps for what the program has done to its files, as far as every replay does the same.
 
+use super::choices::Choices;
 use super::masks::{Baseline, Masking};
 use super::{Present, calendar};
 use crate::run::Effect;
 use crate::spec::{Changes, Check, State, WorkspacePath};
+use crate::text::counted;
 
 const MAX_LISTED_CHANGES: usize = 40;
 const MAX_BASELINES: usize = 10;
@@ -70,7 +72,7 @@ impl FileChecks {
     fn add_changes(
         &mut self,
         is_in_home: bool,
-        had_files: bool,
+        checks_absence: bool,
         runs: &[&[Effect]],
         present: &Present,
     ) {
@@ -120,7 +122,8 @@ impl FileChecks {
                 path.shown
             )
         }));
-        let is_left_alone = had_files && steady.is_empty() && !ignored.iter().any(String::is_empty);
+        let is_left_alone =
+            checks_absence && steady.is_empty() && !ignored.iter().any(String::is_empty);
         if steady.len() > MAX_LISTED_CHANGES {
             self.unchecked.push(format!(
                 "which files change in {}, since so many do",
@@ -206,26 +209,51 @@ impl FileChecks {
     }
 }
 
+/// What else decides which files are checked.
+#[derive(Default)]
+pub struct Circumstances<'a> {
+    /// If the program was given secrets, a file has a baseline only if it is the same with others.
+    pub with_other_secrets: Option<&'a [Effect]>,
+    /// For the fixture's copy and for the home: whether to say so if nothing has changed there.
+    pub checks_absence: [bool; 2],
+    pub choices: Choices,
+}
+
 /// `runs` are the effects of the recording, and then those of each replay. `name_for` names a file's baseline.
-/// If the workspace `had_files`, it is also checked that they are left alone. If the program was given secrets, a file
-/// has a baseline only if it is the same `with_other_secrets`.
 pub fn checks(
     runs: &[&[Effect]],
-    with_other_secrets: Option<&[Effect]>,
-    had_files: bool,
+    circumstances: &Circumstances,
     masking: &mut Masking,
     present: &Present,
     name_for: impl Fn(&str) -> String,
 ) -> FileChecks {
+    let Circumstances {
+        with_other_secrets,
+        checks_absence,
+        choices,
+    } = circumstances;
     let mut checks = FileChecks::default();
     for is_in_home in [false, true] {
-        checks.add_changes(is_in_home, had_files && !is_in_home, runs, present);
+        checks.add_changes(
+            is_in_home,
+            checks_absence[usize::from(is_in_home)],
+            runs,
+            present,
+        );
     }
-    for effect in runs[0]
-        .iter()
-        .filter(|effect| effect.change != "removed" && to_ignore(effect, runs, present).is_none())
-        .take(MAX_LISTED_CHANGES)
-    {
+    let is_written =
+        |effect: &&Effect| effect.change != "removed" && to_ignore(effect, runs, present).is_none();
+    let mut written: Vec<_> = runs[0].iter().filter(is_written).collect();
+    written.sort_by_cached_key(|effect| std::cmp::Reverse(choices.held_by(effect)));
+    // Among many files, the others are copies of templates.
+    let telling = written.partition_point(|effect| choices.held_by(effect) != (0, 0));
+    if written.len() > MAX_BASELINES && (1..written.len()).contains(&telling) {
+        let others = counted(written.split_off(telling).len(), "more file");
+        checks.unchecked.push(format!(
+            "what is in {others}, with nothing that was typed or chosen"
+        ));
+    }
+    for effect in written.into_iter().take(MAX_LISTED_CHANGES) {
         let is_free_of_secrets = with_other_secrets.is_none_or(|other| other.contains(effect));
         checks.add_contents(
             effect,
@@ -257,8 +285,7 @@ fn what_every_run_does_is_checked_and_the_rest_is_listed() {
     };
     let checks = checks(
         &[&run(1), &run(2)],
-        None,
-        false,
+        &Circumstances::default(),
         &mut Masking::default(),
         &super::examples::present(),
         |path| path.into(),

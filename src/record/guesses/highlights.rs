@@ -1,59 +1,26 @@
-//! Which snapshots need their styles, because a selection shows in nothing else.
+//! Which snapshots need the styles of their words, because a highlight shows in nothing else.
 
-use crate::screen::looks::stands_out;
 use crate::terminal::{Frame, Row, Style};
 
-fn styles_of(row: &Row) -> Vec<Style> {
+fn has_styled_words(row: &Row) -> bool {
     row.cells()
-        .filter(|(text, _)| text.contains(char::is_alphanumeric))
-        .map(|(_, style)| style)
-        .collect()
+        .any(|(text, style)| text.contains(char::is_alphanumeric) && style != Style::default())
 }
 
-/// The styles that text has gained or lost between two screens while it stood still.
-pub fn moved(before: &Frame, after: &Frame) -> Vec<Style> {
-    let still_rows = before
-        .screen()
-        .iter()
-        .zip(after.screen())
-        .filter(|(old, new)| old.text() == new.text());
-    let cells = still_rows.flat_map(|(old, new)| styles_of(old).into_iter().zip(styles_of(new)));
-    let mut styles: Vec<_> = cells
-        .filter(|(old, new)| old != new)
-        .flat_map(|(old, new)| [old, new])
-        .filter(|style| *style != Style::default())
-        .collect();
-    styles.dedup();
-    styles
-}
-
-/// It has a style that was seen to move, or one row of a list stands out. The first and the last row are bars.
-pub fn has_selection(frame: &Frame, moving: &[Style]) -> bool {
-    let rows: Vec<_> = frame.screen().iter().map(styles_of).collect();
-    let is_selected = |three: &[Vec<Style>]| {
-        let lacks = |row: &Vec<Style>, style: &Style| !row.is_empty() && !row.contains(style);
-        three[1]
-            .iter()
-            .any(|style| stands_out(*style) && (lacks(&three[0], style) || lacks(&three[2], style)))
+/// A screen with no style needs them too, if it has just lost one.
+pub fn needs_styles(frame: &Frame, before: Option<&Frame>) -> bool {
+    let has_lost_one = |before: &Frame| {
+        let mut rows = before.screen().iter().zip(frame.screen());
+        rows.any(|(old, new)| old.text() == new.text() && has_styled_words(old))
     };
-    rows.iter().flatten().any(|style| moving.contains(style)) || rows.windows(3).any(is_selected)
+    frame.screen().iter().any(has_styled_words) || before.is_some_and(has_lost_one)
 }
 
 #[test]
-fn a_highlight_in_a_list_is_a_selection_and_a_title_bar_is_none() {
+fn a_highlight_counts_wherever_it_is_and_so_does_its_loss() {
     use super::examples::screen;
 
-    assert!(has_selection(
-        &screen("Fruit\n\x1b[7mapple\x1b[0m\npear"),
-        &[]
-    ));
-    assert!(!has_selection(
-        &screen("\x1b[7mFruit\x1b[0m\n\x1b[32mapple\x1b[0m\npear"),
-        &[]
-    ));
-    let (first, second) = (
-        screen("\x1b[32mapple\x1b[0m\npear"),
-        screen("apple\n\x1b[32mpear"),
-    );
-    assert!(has_selection(&second, &moved(&first, &second)));
+    let (highlighted, plain) = (screen("\x1b[7mapple\x1b[0m\npear"), screen("apple\npear"));
+    assert!(needs_styles(&highlighted, None) && needs_styles(&plain, Some(&highlighted)));
+    assert!(!needs_styles(&plain, None) && !needs_styles(&screen("\x1b[32m│\x1b[0m apple"), None));
 }

@@ -8,12 +8,14 @@ use std::collections::BTreeMap;
 use unicode_width::UnicodeWidthStr;
 
 use super::text::{has_figure, is_live_table, is_table, is_table_row, letters};
-use super::{Present, calendar, replacing, shapes, words};
+use super::{Present, calendar, names, replacing, shapes, words};
 use crate::spec::{Area, Mask, Pattern, Rows};
 use crate::text::{compiled, quote};
 
 const PINNING: &str = "Pin it in \"env\" or \"setup\" and remove the mask.";
 const PINNING_IN_GIT: &str = " For git, set GIT_AUTHOR_DATE and GIT_COMMITTER_DATE.";
+/// A spec has room for 100 masks.
+const MAX_MASKS_FOR_NAMES: usize = 60;
 const FRAME_SIDES: [char; 5] = ['│', '┃', '║', '▐', '|'];
 
 /// Each message follows the word "because".
@@ -186,7 +188,8 @@ pub fn masking(snapshots: &[Sampled], present: &Present) -> Result<Masking, Mask
             masking.hide_in_row(row, versions, &all)?;
         }
         for (row, text) in versions.recorded.text.lines().enumerate() {
-            masking.add(padding_mask(text, row));
+            masking.add(padding_after_a_path(text, row));
+            masking.hide_names(text, row, present);
         }
     }
     Ok(masking)
@@ -205,6 +208,23 @@ impl Masking {
         if !self.cautions.contains(&text) {
             self.cautions.push(text);
         }
+    }
+
+    fn hide_names(&mut self, text: &str, row: usize, present: &Present) {
+        let found = names::masks(text, present);
+        if found.is_empty() || self.masks.len() >= MAX_MASKS_FOR_NAMES {
+            return;
+        }
+        self.add(
+            found
+                .iter()
+                .filter_map(|(pattern, label)| replacing(pattern, rows_region(&[row]), label)),
+        );
+        self.add(padding_mask(text, row));
+        self.caution(
+            "The screen names this machine or its user, so any word in that place is masked."
+                .into(),
+        );
     }
 
     fn hide_shapes<'a>(
@@ -434,13 +454,15 @@ fn varying_pane(texts: &[&str], drawn: &str) -> Option<[usize; 2]> {
 }
 
 /// What pads a row after one of the workspace's paths is longer or shorter where the temp directory differs.
+fn padding_after_a_path(text: &str, row: usize) -> Option<Mask> {
+    let path = compiled("<(WORKSPACE|WORKSPACE_ROOT|HOME|TEMP)>").find(text)?;
+    padding_mask(&text[path.end()..], row)
+}
+
 fn padding_mask(text: &str, row: usize) -> Option<Mask> {
-    let after_path = &text[compiled("<(WORKSPACE|WORKSPACE_ROOT|HOME|TEMP)>")
-        .find(text)?
-        .end()..];
     let fill = ["-", "─", "═", "=", " "]
         .into_iter()
-        .find(|fill| after_path.contains(&fill.repeat(3)))?;
+        .find(|fill| text.contains(&fill.repeat(3)))?;
     replacing(
         &format!("{fill}{{3,}}"),
         rows_region(&[row]),

@@ -7,7 +7,7 @@ use super::Present;
 use super::anchors::{Anchor, Change};
 use crate::record::{Event, Input, Recording};
 use crate::screen::{Masks, holds};
-use crate::spec::{Action, Exit, Matcher, Search};
+use crate::spec::{Action, Exit, Matcher, Search, Target};
 use crate::terminal::{Frame, Key, KeyCode};
 
 pub enum Item {
@@ -20,18 +20,31 @@ pub enum Item {
     },
     Action(Box<Action>),
     Snapshot(Rc<Frame>),
+    /// The step of a finding with this index.
+    Given(usize),
+}
+
+/// A finding's own probe comes after a snapshot of the last screen.
+fn ends_in_a_snapshot(recording: &Recording) -> bool {
+    let is_probe = |event: &Event| {
+        matches!(event.input, Input::Given(_)) && event.seen == recording.ending.last.seen
+    };
+    recording.exit_code().is_none()
+        && recording.ends_on_a_screen()
+        && !recording.events.last().is_some_and(is_probe)
 }
 
 /// The user's events, and a snapshot of the last screen that has something on it.
 fn with_closing_snapshot(recording: &Recording) -> Vec<Event> {
     let mut events = recording.events.clone();
-    if recording.exit_code().is_none() && recording.ends_on_a_screen() {
+    if ends_in_a_snapshot(recording) {
         events.push(recording.ending.last.clone());
     }
     events.dedup_by(|later, earlier| {
         later.input == Input::Snapshot
             && earlier.input == Input::Snapshot
             && later.seen == earlier.seen
+            && later.given_checks.is_empty()
     });
     let last_drawn = events.iter().rposition(|event| !event.seen.is_blank());
     if !recording.ends_on_a_screen()
@@ -41,24 +54,37 @@ fn with_closing_snapshot(recording: &Recording) -> Vec<Event> {
             |event: &Event| event.input == Input::Snapshot && event.seen == events[at].seen;
         if !events[at.saturating_sub(1)..=at].iter().any(is_covered) {
             let awaited = std::mem::take(&mut events[at].awaited);
-            events.insert(
-                at,
-                Event {
-                    input: Input::Snapshot,
-                    awaited,
-                    ..events[at].clone()
-                },
-            );
+            let given_checks = std::mem::take(&mut events[at].given_checks);
+            let snapshot = Event {
+                input: Input::Snapshot,
+                awaited,
+                given: None,
+                given_checks,
+                ..events[at].clone()
+            };
+            events.insert(at, snapshot);
         }
     }
     events
 }
 
 fn item_for(event: &Event) -> Item {
-    match event.input.action() {
-        Some(action) => Item::Action(action.into()),
-        None => Item::Snapshot(event.seen.clone()),
+    match (event.given, event.input.action()) {
+        (Some(index), _) => Item::Given(index),
+        (_, Some(action)) => Item::Action(action.into()),
+        _ if event.input == Input::Launch => Item::Action(Action::Launch(Target::default()).into()),
+        _ => Item::Snapshot(event.seen.clone()),
     }
+}
+
+fn exit_with(code: u32) -> Item {
+    Item::Action(
+        Action::Exit(Exit {
+            code,
+            restored: false,
+        })
+        .into(),
+    )
 }
 
 /// The key, if `input` is one that moves through a list.
@@ -85,7 +111,9 @@ fn change_before<'a>(
 ) -> Change<'a> {
     let previous = index.checked_sub(1).map(|previous| &events[previous]);
     Change {
-        before: previous.map(|previous| &*previous.seen),
+        before: previous
+            .filter(|previous| previous.input != Input::Launch)
+            .map(|previous| &*previous.seen),
         after: &events[index].seen,
         earlier_screens: &events[index].earlier_screens,
         next: events.get(1).filter(|_| index == 0).map(|next| &*next.seen),
@@ -108,7 +136,7 @@ fn repeated_movement(
     let key = movement(&events[start].input)?;
     let is_repeat = |event: &&Event| event.input == events[start].input && event.awaited.is_empty();
     let end = start + 1 + events[start + 1..].iter().take_while(is_repeat).count();
-    if end - start < 2 || end == events.len() {
+    if end - start < 2 || end == events.len() || events[start].given.is_some() {
         return None;
     }
     let mut until = change_before(end, events, masks, present).selections();
@@ -141,14 +169,22 @@ pub fn items(recording: &Recording, present: &Present) -> Vec<(Item, Duration)> 
             });
             (Item::Expect(anchor.into()), event.drawing_time)
         };
-        event.awaited.iter().map(expect).collect::<Vec<_>>()
+        let given = event
+            .given_checks
+            .iter()
+            .map(|index| (Item::Given(*index), event.drawing_time));
+        given
+            .chain(event.awaited.iter().map(expect))
+            .collect::<Vec<_>>()
     };
     let mut items = Vec::new();
     let mut index = 0;
     while let Some(event) = events.get(index) {
         let has_arrived = matches!(items.last(), Some((Item::Move { .. }, _)));
         items.extend(awaited(event));
-        if event.awaited.is_empty() && !has_arrived {
+        if let (Input::Launch, Some(code)) = (&event.input, event.exit_code) {
+            items.push((exit_with(code), event.drawing_time));
+        } else if event.awaited.is_empty() && !has_arrived {
             let mut change = change_before(index, &events, &masks, present);
             if let Some(arrival) = &recording.ending.arrival
                 && index == 0
@@ -167,15 +203,11 @@ pub fn items(recording: &Recording, present: &Present) -> Vec<(Item, Duration)> 
         items.push((item, Duration::ZERO));
         index = next;
     }
-    if let Some(code) = recording.exit_code() {
+    if !ends_in_a_snapshot(recording) {
         items.extend(awaited(&recording.ending.last));
-        items.push((
-            Item::Action(Box::new(Action::Exit(Exit {
-                code,
-                restored: false,
-            }))),
-            recording.ending.last.drawing_time,
-        ));
+    }
+    if let Some(code) = recording.exit_code() {
+        items.push((exit_with(code), recording.ending.last.drawing_time));
         if recording.ends_on_a_screen() {
             items.push((
                 Item::Snapshot(recording.ending.last.seen.clone()),
@@ -203,6 +235,8 @@ mod tests {
             declared_secrets: Default::default(),
             effects: Vec::new(),
             had_files: false,
+            has_workspace: false,
+            has_home: false,
             has_git: false,
             is_hung_up: false,
             arrival: None,
@@ -217,6 +251,7 @@ mod tests {
             Item::Expect(anchor) => format!("expect {}", anchor[0]),
             Item::Move { key, until, .. } => format!("{key} until {}", until[0]),
             Item::Action(action) => action.to_string(),
+            Item::Given(index) => format!("step {index}"),
             Item::Snapshot(frame) => format!("snapshot of {}", frame.screen()[0].text()),
         };
         items(&recording, &present())

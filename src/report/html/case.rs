@@ -143,6 +143,7 @@ fn evidence(case: Case, player: &Result<Player, NoPlayer>, budget: &mut Budget) 
         @for path in &details.baselines_written { p.written { "New baseline: " code { (escape_line(path)) } } }
         (command("Run it again", &case.command()))
         @if let Some(line) = details.story.as_ref().and_then(|story| story.command.as_ref()) { (command("Try it", line)) }
+        @if case.result.finding.is_some() { (command("Keep it as a test", &crate::report::keep_command(&case.result.spec_path))) }
         @if let Some(review) = case.review_command() {
             (command("Review the change", &review))
         }

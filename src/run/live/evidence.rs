@@ -80,7 +80,7 @@ impl Live {
             .session
             .terminals()
             .iter()
-            .filter(|other| other.name != own.name);
+            .filter(|other| other.name != own.name && other.program.is_some());
         screens::join([own].into_iter().chain(others).map(|terminal| {
             (
                 terminal.name.as_str(),

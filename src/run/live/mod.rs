@@ -13,6 +13,7 @@ mod evidence;
 mod looking;
 mod performing;
 mod rewording;
+mod successors;
 mod warnings;
 
 use std::path::Path;
@@ -33,6 +34,7 @@ use crate::spec::{Source, Spec, StepNumber};
 use crate::workspace::Workspace;
 pub use effects::Effect;
 pub use ending::longest_teardown;
+pub use rewording::{Advice, Ground, Rewording};
 
 /// What a program is started from.
 pub struct Start {
@@ -175,6 +177,9 @@ impl Live {
                 .any(|step| step.action.kind() == crate::spec::ActionKind::Survives)
         {
             self.session.guard_memory(spec.header.steering.memory_mb);
+        }
+        if !spec.header.has_target() {
+            return Ok(());
         }
         steps::launch(&mut self.session, &spec.header.target, &self.surroundings)
     }

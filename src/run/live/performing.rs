@@ -81,11 +81,9 @@ impl Live {
             });
         };
         let following = known.get(count..).unwrap_or_default();
-        let have_exited = self
-            .session
-            .terminals()
-            .iter()
-            .all(|terminal| self.session.exit_status_in(terminal).is_some());
+        let have_exited = self.session.terminals().iter().all(|terminal| {
+            terminal.program.is_none() || self.session.exit_status_in(terminal).is_some()
+        });
         let outside_change = self
             .proof
             .outside_change(&step.action, following, have_exited);

@@ -49,6 +49,8 @@ pub struct Session {
     shortcut: rest::Shortcut,
     /// What a repaint has shown to be wrong. It may hold secrets.
     pub stale: Option<crate::screen::glitches::Pair>,
+    /// The screens before and after each press of the latest `until`.
+    pub pressed_through: Vec<Rc<Frame>>,
     limits: Limits,
     /// For the end of the run, however that is extended.
     latest_end: Option<Instant>,
@@ -86,6 +88,7 @@ impl Session {
             clock: Clock::new(Instant::now()),
             seen_until: Moment::START,
             stale: None,
+            pressed_through: Vec::new(),
             shortcut: rest::Shortcut::new(rest::Shortened::in_spec(&spec.header)),
             limits: Limits {
                 max_output_bytes: spec.header.max_output_bytes,

@@ -12,7 +12,7 @@ use crate::results::Category;
 use crate::run::{Options, RunError, UpdateMode};
 use crate::screen::plain_text;
 use crate::snapshot::{self, MAX_BASELINE_BYTES, MAX_STAGED_BYTES, Update};
-use crate::spec::{Detail, Snapshot, Weakness};
+use crate::spec::{Detail, Snapshot, Version, Weakness};
 use crate::text::thousands;
 
 pub struct Baseline<'a> {
@@ -57,6 +57,8 @@ pub struct Baselines {
     /// By name, in place of the directory's files.
     unsaved: Option<BTreeMap<String, String>>,
     staged: Vec<Update>,
+    /// Those that a step of this run has been compared with.
+    used: Vec<PathBuf>,
 }
 
 impl Baselines {
@@ -66,7 +68,13 @@ impl Baselines {
             mode: options.update.clone(),
             unsaved: options.unsaved_baselines.clone(),
             staged: Vec::new(),
+            used: Vec::new(),
         }
+    }
+
+    /// As it is saved.
+    pub fn text_of(&self, name: &str, version: Version) -> Option<String> {
+        snapshot::read(&snapshot::locate(&self.directory, name, version)).ok()?
     }
 
     pub fn into_updates(self) -> Vec<Update> {
@@ -150,9 +158,15 @@ impl Attempt<'_> {
             name,
             self.surroundings.header().version,
         );
-        let read = match &self.baselines.unsaved {
-            Some(unsaved) => Ok(unsaved.get(name).cloned()),
-            None => snapshot::read(&path),
+        let staged = self
+            .baselines
+            .staged
+            .iter()
+            .find(|update| update.path == path);
+        let read = match (staged, &self.baselines.unsaved) {
+            (Some(update), _) => Ok(Some(update.text.clone())),
+            (_, Some(unsaved)) => Ok(unsaved.get(name).cloned()),
+            _ => snapshot::read(&path),
         };
         let text = match read {
             Ok(text) => text,
@@ -191,6 +205,8 @@ impl Attempt<'_> {
         subject: &Subject,
     ) -> Result<(), RunError> {
         let shown = paths::display(&baseline.path);
+        let is_repeated = self.baselines.used.contains(&baseline.path);
+        self.baselines.used.push(baseline.path.clone());
         let mut error = match &baseline.text {
             Some(_) if baseline.accepts(actual, compared) => return Ok(()),
             Some(_) => {
@@ -207,6 +223,10 @@ impl Attempt<'_> {
                 RunError::new(Category::ArtifactFailure, message)
             }
         };
+        if is_repeated {
+            let hint = "An earlier step has this baseline too. If the screens should now differ, give this snapshot a name of its own.";
+            return Err(error.with_hints([hint.into()]));
+        }
         error.needs_update = true;
         if !self.baselines.may_replace(baseline.name) {
             return Err(error);

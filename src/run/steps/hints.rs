@@ -250,7 +250,10 @@ fn about_lines(lines: &[Search], area: &Area, frame: &Frame) -> String {
         )
         .is_empty()
     };
-    match lines.iter().find(|line| !is_there(line)) {
+    match lines
+        .iter()
+        .find(|line| !line.is_blank_row() && !is_there(line))
+    {
         Some(missing) => format!("No row has {missing}."),
         None => "Each line is there, but not on consecutive rows in this order.".into(),
     }

@@ -69,6 +69,7 @@ impl Watcher<'_> {
 
 impl Attempt<'_> {
     pub(super) fn press_until(&mut self, keys: &Keys, goal: &Matcher) -> Result<(), RunError> {
+        self.session.pressed_through.clear();
         let has_drawn = self
             .session
             .wait_until(self.deadline, |session| !session.frame().is_blank())?;
@@ -88,6 +89,7 @@ impl Attempt<'_> {
             }
             return Ok(());
         }
+        self.session.pressed_through = vec![self.session.frame().clone()];
         // A goal that is about the latest input is asked of each press by itself.
         let is_one_input = !goal.looks_since_input();
         let mut burst = Burst::default();
@@ -102,6 +104,10 @@ impl Attempt<'_> {
             self.await_effect(&mut watcher, &before, goal, presses)?;
             let is_at_goal = |session: &Session| !goal.has_count() && session.display().meets(goal);
             self.come_to_rest(&watcher, is_at_goal)?;
+            if presses <= Keys::USUAL_TIMES_UNTIL {
+                let frame = self.session.frame().clone();
+                self.session.pressed_through.push(frame);
+            }
             if self.session.display().meets(goal) {
                 return Ok(());
             }

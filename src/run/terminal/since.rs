@@ -143,6 +143,7 @@ impl Since {
             // An entry that has the whole line is about that row on purpose.
             Matcher::Lines(lines, ..) => lines.iter().any(|line| {
                 self.is_in_submitted_line(line)
+                    && !line.is_blank_row()
                     && matches!(&line.pattern, Pattern::Text(text) if *text != self.submitted)
                     && is_only_there(line)
             }),

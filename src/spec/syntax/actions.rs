@@ -9,7 +9,7 @@ use super::terminals::{self, Terminals};
 use super::top_level::{HEIGHT_FIELD, WIDTH_FIELD};
 use super::{commands, files, header, keys, matchers, mouse, regions};
 use crate::spec::Version::{V1, V5};
-use crate::spec::{Action, ActionKind, Detail, Exit, SIGNALS, Snapshot};
+use crate::spec::{Action, ActionKind, Detail, Exit, Probe, SIGNALS, Snapshot};
 use crate::terminal::{Background, Size};
 
 const SECRET_FIELDS: &[Field] = &[field(
@@ -25,8 +25,8 @@ const SNAPSHOT_FIELDS: &[Field] = &[
     field(
         "styles",
         V5,
-        Kind::Flag,
-        "Also compares colours, attributes and links.",
+        Kind::Either(&Kind::Word("words"), &Kind::Flag),
+        "Also compares colours, attributes and links. With \"words\", only those of letters and digits.",
     ),
     regions::SCROLLBACK,
     field(
@@ -180,8 +180,8 @@ impl ActionKind {
             Self::Survives => (
                 V5,
                 Kind::Either(
+                    &Kind::Choice(|| Probe::NAMED.map(|(name, _)| name).into()),
                     &Kind::True,
-                    &Kind::Choice(|| crate::spec::Probe::NAMED.map(|(name, _)| name).into()),
                 ),
                 "Waits until the target listens again or has ended, and fails if it has crashed, hangs, takes too much memory or has left the terminal broken. A word adds a check for one kind of glitch.",
             ),
@@ -245,13 +245,9 @@ pub fn action(
             .only_true()
             .map(|()| Action::Suspend { restored: false })?,
         ActionKind::Resume => value.only_true().map(|()| Action::Resume)?,
-        ActionKind::Survives if value.is_string() => Action::Withstands(
-            value
-                .of_kind(&Kind::Choice(|| {
-                    crate::spec::Probe::NAMED.map(|(name, _)| name).into()
-                }))
-                .named(&crate::spec::Probe::NAMED)?,
-        ),
+        ActionKind::Survives if value.is_string() => {
+            Action::Withstands(value.named(&Probe::NAMED)?)
+        }
         ActionKind::Survives => value.only_true().map(|()| Action::Survives)?,
         ActionKind::Invalid | ActionKind::Unknown => unreachable!("no field has this name"),
     })
@@ -300,10 +296,10 @@ fn snapshot(node: Node, setting: Setting) -> Parsed<Snapshot> {
         name: files::baseline_name(object.required("name")?)?,
         area: regions::area(&object, setting)?,
         shows_cursor: object.flag("cursor")?,
-        detail: if object.flag("styles")? {
-            Detail::TextAndStyles
-        } else {
-            Detail::Text
+        detail: match object.get("styles") {
+            Some(word) if word.is_string() => word.word().map(|_| Detail::TextAndWordStyles)?,
+            _ if object.flag("styles")? => Detail::TextAndStyles,
+            _ => Detail::Text,
         },
     })
 }
@@ -321,7 +317,11 @@ fn snapshot_to_json(snapshot: &Snapshot) -> Value {
     without_nulls(json!({
         "name": plain(name),
         "region": area.to_json(),
-        "styles": if_set(*detail == Detail::TextAndStyles),
+        "styles": match detail {
+            Detail::Text => Value::Null,
+            Detail::TextAndStyles => true.into(),
+            Detail::TextAndWordStyles => "words".into(),
+        },
         "scrollback": if_set(area.scrollback),
         "cursor": if_set(*shows_cursor),
     }))

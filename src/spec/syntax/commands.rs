@@ -203,6 +203,9 @@ impl Command {
 
 impl Target {
     pub(super) fn to_json(&self) -> Value {
+        if *self == Self::default() {
+            return true.into();
+        }
         let file = |path: &WorkspacePath| json!({"file": path.to_json()});
         let stdin = self.stdin.as_ref().map(|stdin| match stdin {
             Stdin::Text(text) => json!({"text": plain(text)}),

@@ -255,6 +255,9 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
         confine,
         steering,
         warnings,
+        lock: top.optional("lock", |lock| {
+            lock.in_scope(scope).text_for(variables::Use::Name)
+        })?,
         answers_queries: top
             .optional("answer_queries", Node::boolean)?
             .unwrap_or(true),
@@ -263,8 +266,10 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
         teardown,
     };
     let mut spec = Spec { header, steps };
-    top.required("command")
-        .map_err(|error| error.unless_supplied())?;
+    if version.is_classic() || spec.steps.is_empty() || spec.header.target.has_streams() {
+        top.required("command")
+            .map_err(|error| error.unless_supplied())?;
+    }
     note_weaknesses(&mut spec, root.spelling)?;
     Ok(spec)
 }

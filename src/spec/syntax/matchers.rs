@@ -22,7 +22,7 @@ const REGEX: Field = field(
     "A regular expression that must match. ^ and $ match at each line.",
 )
 .alternative();
-const LINE: Kind = Kind::Either(&Kind::Text, &Kind::Object(&[TEXT, REGEX, styles::STYLE]));
+const LINE: Kind = Kind::Either(&Kind::AnyText, &Kind::Object(&[TEXT, REGEX, styles::STYLE]));
 const MAX_PARTS: usize = 20;
 const MAX_COUNT: u64 = 1_000_000;
 static FIELDS: &[Field] = &[
@@ -55,7 +55,7 @@ static FIELDS: &[Field] = &[
         "lines",
         V5,
         Kind::List(&LINE, MAX_HEIGHT as usize),
-        "What consecutive rows must contain, in order.",
+        "What consecutive rows must contain, in order. An empty string is a blank row.",
     )
     .alternative(),
     field(
@@ -265,7 +265,7 @@ fn line(node: Node, setting: Setting) -> Parsed<Search> {
     let line = if node.is_object() {
         search(&node.object()?, setting)?
     } else {
-        Search::text(&node.text()?)
+        Search::text(&node.string()?)
     };
     match &line.pattern {
         Pattern::Text(text) if text.contains('\n') => Err(node.must("be one line")),

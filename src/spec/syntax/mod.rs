@@ -10,6 +10,7 @@
 mod actions;
 mod commands;
 mod declared;
+mod defining;
 mod field;
 mod files;
 mod header;
@@ -36,11 +37,12 @@ mod top_level;
 mod variables;
 
 pub use declared::Declared;
+pub use defining::{Definition, as_json, define};
 pub use header::{Document, MAX_BASES, parse, parse_header};
 #[cfg(test)]
 pub use matchers::parse_matcher;
 pub use new_spec::{NewSpec, NewWorkspace};
-pub use rewording::{Literal, reword};
+pub use rewording::{Literal, restyle, reword};
 pub use source::{Location, Source, SpecError};
 pub use spelling::key_meant_by;
 pub use top_level::{OUTPUT, RUN_TIMEOUT, TIMEOUT};

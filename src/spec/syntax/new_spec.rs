@@ -1,7 +1,7 @@
 //! A spec that playtestr writes, laid out as people do: one field, mask or step on each line.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
 
 use super::json::{if_set, without_nulls};
@@ -31,6 +31,8 @@ pub struct NewSpec {
     pub key_delay_ms: Option<u64>,
     pub run_timeout_ms: Option<u64>,
     pub max_output_bytes: Option<u64>,
+    /// As they are written. Those above take their place, and their `masks` come first.
+    pub other_fields: Map<String, Value>,
     #[serde(skip)]
     pub masks: Vec<Mask>,
     /// As they are written, so with any variables. They come before `steps`.
@@ -94,31 +96,55 @@ impl NewSpec {
     }
 
     pub fn to_text(&self) -> String {
-        let mut lines = Vec::new();
-        for (name, value) in self.header().as_object().into_iter().flatten() {
-            lines.push(format!("  \"{name}\": {}", json_on_one_line(value)));
-        }
-        let masks: Vec<_> = self.masks.iter().map(Mask::to_json).collect();
-        let mut steps = self.first_steps.clone();
-        for step in &self.steps {
-            let mut step = step.to_json();
-            for input in ["text", "paste"] {
-                if let Some(Value::String(text)) = step.get_mut(input) {
-                    *text = as_variables(text);
-                }
-            }
-            steps.push(step);
-        }
-        steps.extend(self.last_steps.iter().cloned());
-        for (name, items) in [("masks", masks), ("steps", steps)] {
-            let items: Vec<_> = items
-                .iter()
-                .map(|item| format!("    {}", json_on_one_line(item)))
-                .collect();
-            if !items.is_empty() {
-                lines.push(format!("  \"{name}\": [\n{}\n  ]", items.join(",\n")));
+        let mut fields = self.header();
+        for (name, value) in &self.other_fields {
+            if fields[name].is_null() {
+                fields[name] = value.clone();
             }
         }
+        let masks = fields["masks"]
+            .as_array()
+            .cloned()
+            .into_iter()
+            .flatten()
+            .chain(self.masks.iter().map(Mask::to_json));
+        fields["masks"] = masks.collect();
+        let steps = self
+            .first_steps
+            .iter()
+            .cloned()
+            .chain(self.steps.iter().map(Step::to_saved_json));
+        fields["steps"] = steps.chain(self.last_steps.iter().cloned()).collect();
+        let line = |(name, value): (&String, &Value)| match value.as_array() {
+            Some(items) if items.is_empty() => None,
+            Some(items) if items[0].is_object() => {
+                let items: Vec<_> = items.iter().map(json_on_one_line).collect();
+                Some(format!(
+                    "  \"{name}\": [\n    {}\n  ]",
+                    items.join(",\n    ")
+                ))
+            }
+            _ => Some(format!("  \"{name}\": {}", json_on_one_line(value))),
+        };
+        let lines: Vec<_> = fields
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter_map(line)
+            .collect();
         format!("{{\n{}\n}}\n", lines.join(",\n"))
+    }
+}
+
+impl Step {
+    /// With a variable in the place of each secret that it types.
+    pub fn to_saved_json(&self) -> Value {
+        let mut step = self.to_json();
+        for input in ["text", "paste"] {
+            if let Some(Value::String(text)) = step.get_mut(input) {
+                *text = as_variables(text);
+            }
+        }
+        step
     }
 }

@@ -1,9 +1,9 @@
 //! The rules about which step may follow which. Each one refuses a spec that could pass without proving anything, or
 //! that asks for what cannot be done.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use crate::spec::{Action, Check, Exit, MAIN, Matcher, Role, Run, Step, Version};
+use crate::spec::{Action, Check, Exit, MAIN, Matcher, Role, Run, Snapshot, Step, Version};
 
 const MAX_BASELINES: usize = 100;
 
@@ -60,10 +60,18 @@ pub struct Order {
     launches: HashMap<String, Launch>,
     /// Since the latest input, a step has waited for something on any screen, in a file or from a command.
     has_waited_since_input: bool,
-    baselines: HashSet<String>,
+    /// Each name, with the snapshot that has it.
+    baselines: HashMap<String, Option<Snapshot>>,
 }
 
 impl Order {
+    /// With no target, there is nothing to wait for at first.
+    pub fn new(has_target: bool) -> Self {
+        Self {
+            has_waited_since_input: !has_target,
+            ..Self::default()
+        }
+    }
     pub fn admit(
         &mut self,
         step: &Step,
@@ -175,9 +183,17 @@ impl Order {
         }
     }
 
-    pub fn admit_baselines(&mut self, action: &Action) -> Result<(), OrderError> {
+    /// The very same snapshot may come again, to say that the screen is as it was.
+    pub fn admit_baselines(&mut self, action: &Action, version: Version) -> Result<(), OrderError> {
+        let snapshot = match action {
+            Action::Snapshot(snapshot) if !version.is_classic() => Some(snapshot),
+            _ => None,
+        };
         for name in action.baseline_names() {
-            if !self.baselines.insert(crate::files::paths::host_case(name)) {
+            let earlier = self
+                .baselines
+                .insert(crate::files::paths::host_case(name), snapshot.cloned());
+            if earlier.is_some_and(|earlier| snapshot.is_none() || earlier.as_ref() != snapshot) {
                 return Err(OrderError::RepeatedBaseline);
             }
         }

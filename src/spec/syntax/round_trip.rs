@@ -270,7 +270,13 @@ fn action_of(kind: ActionKind) -> Option<BoxedStrategy<Action>> {
         ActionKind::Snapshot => (
             file_name(),
             prop_oneof![Just(Area::SCREEN), area()],
-            select(&[Detail::Text, Detail::TextAndStyles][..]),
+            select(
+                &[
+                    Detail::Text,
+                    Detail::TextAndStyles,
+                    Detail::TextAndWordStyles,
+                ][..],
+            ),
         )
             .prop_map(|(name, area, detail)| {
                 Action::Snapshot(Snapshot {
@@ -459,7 +465,8 @@ proptest! {
 
     #[test]
     fn a_written_step_is_read_as_itself(step in step()) {
-        let mut terminals = Terminals::new(&Target::default(), Size::DEFAULT, Some(&WorkspaceSpec::default()));
+        let target = Target { command: Command { words: vec!["app".into()], ..Command::default() }, ..Target::default() };
+        let mut terminals = Terminals::new(&target, Size::DEFAULT, Some(&WorkspaceSpec::default()));
         terminals.follow(&Step::new(Action::Open(Open { name: "ada".into(), target: Target::default(), size: Size::DEFAULT })));
         let read = read_back(&step.to_json(), |node| Reader::new(std::iter::empty(), terminals, setting())?.one_step(node));
         prop_assert_eq!(Step { location: Location::default(), ..read }, step);

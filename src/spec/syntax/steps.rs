@@ -21,6 +21,8 @@ use crate::terminal::{Profile, Size};
 use crate::text::{quote, thousands};
 
 pub const MAX_STEPS: usize = 1_000;
+/// A table of cases may need several steps for each.
+const MAX_STEPS_WITH_EACH: usize = 20_000;
 const MAX_NESTING: usize = 32;
 /// What a step may have beside the field of its action, or in its place.
 const OTHER_FIELDS: &[Field] = &[
@@ -56,6 +58,12 @@ const OTHER_FIELDS: &[Field] = &[
         V5,
         Kind::Variables,
         "Values for ${NAME} inside the definition.",
+    ),
+    field(
+        "each",
+        V5,
+        Kind::List(&Kind::Variables, MAX_STEPS),
+        "Takes the definition once for each of these sets of values.",
     ),
     field(
         "on",
@@ -114,6 +122,8 @@ struct Using {
     step_name: Option<String>,
     on: Option<String>,
     location: Location,
+    /// The entry of `each`: its number, and where it stands.
+    set: Option<(usize, Location)>,
 }
 
 pub struct Reader<'a> {
@@ -124,6 +134,7 @@ pub struct Reader<'a> {
     list: List,
     using: Vec<Using>,
     read: Vec<Step>,
+    max_steps: usize,
     /// The entries of each `with` that its definition does not use.
     pub unused_variables: Vec<SpecError>,
 }
@@ -148,10 +159,11 @@ impl<'a> Reader<'a> {
             definitions.extend(own);
         }
         Ok(Self {
+            order: Order::new(terminals.has_target()),
             definitions,
             terminals,
             setting,
-            order: Order::default(),
+            max_steps: MAX_STEPS,
             list: List::Setup,
             using: Vec::new(),
             read: Vec::new(),
@@ -217,14 +229,21 @@ impl<'a> Reader<'a> {
             object.forbid(&["timeout_ms", "key_delay_ms", "audit"], kind)?;
             return self.expand(value, &object);
         }
-        object.forbid(&["with"], kind)?;
-        if self.read.len() == MAX_STEPS {
+        object.forbid(&["with", "each"], kind)?;
+        if self.read.len() == self.max_steps {
             return Err(item.error(format!(
                 "with its definitions written out, the list has more than {} steps; split the spec",
-                thousands(MAX_STEPS)
+                thousands(self.max_steps)
             )));
         }
         let step = self.step(&object)?;
+        if step.terminal() == Some(MAIN)
+            && !self.terminals.has_target()
+            && !self.setting.version.is_classic()
+        {
+            let cause = "this step needs a terminal, so the spec must have the field \"command\", or \"open\" one first";
+            return Err(item.error(cause).unless_supplied());
+        }
         if !step.action.sends_input() {
             object.forbid(&["key_delay_ms"], kind)?;
         }
@@ -240,7 +259,7 @@ impl<'a> Reader<'a> {
                 .map_err(|rule| item.error(rule.to_string()))?;
         }
         self.order
-            .admit_baselines(&step.action)
+            .admit_baselines(&step.action, self.setting.version)
             .map_err(|rule| item.error(rule.to_string()))?;
         self.terminals.follow(&step);
         self.read.push(step);
@@ -271,37 +290,69 @@ impl<'a> Reader<'a> {
                 "definitions may use each other at most {MAX_NESTING} deep"
             )));
         }
-        let with = object
-            .optional("with", variables::bindings)?
-            .unwrap_or_default();
-        for value in with.values() {
-            value.string()?;
-        }
         // A spec may replace a base's definition with one that needs less.
         let is_replaced = body.file.index < name_node.file.index;
-        if let Some(with) = object.get("with")
-            && !is_replaced
-        {
-            self.unused_variables
-                .extend(variables::unused(with, &[body])?);
-        }
-        let scope = Scope {
-            variables: outer.variables,
-            with,
+        let sets = match object.get("each") {
+            Some(each) => {
+                self.max_steps = MAX_STEPS_WITH_EACH;
+                each.some_items(MAX_STEPS)?.into_iter().map(Some).collect()
+            }
+            None => vec![None],
         };
-        outer.variables.spend(body, body.written_bytes())?;
-        let step_name = object.optional("name", |name| name.text_for(Use::Message))?;
-        self.using.push(Using {
-            definition: name,
-            step_name,
-            on: object.optional("on", terminals::name)?,
-            location: object.node.location(),
-        });
-        for item in body.in_scope(Some(&scope)).items()? {
-            self.read_item(item)?;
+        for (number, set) in (1..).zip(sets) {
+            let mut with = variables::Bindings::new();
+            for values in object.get("with").into_iter().chain(set) {
+                with.extend(variables::bindings(values)?);
+                if !is_replaced {
+                    self.unused_variables
+                        .extend(variables::unused(values, &[body])?);
+                }
+            }
+            for value in with.values() {
+                value.string()?;
+            }
+            let scope = Scope {
+                variables: outer.variables,
+                with,
+            };
+            outer.variables.spend(body, body.written_bytes())?;
+            self.using.push(Using {
+                definition: name.clone(),
+                step_name: object.optional("name", |name| name.text_for(Use::Message))?,
+                on: object.optional("on", terminals::name)?,
+                location: object.node.location(),
+                set: set.map(|set| (number, set.location())),
+            });
+            for item in body.in_scope(Some(&scope)).items()? {
+                self.read_item(item)?;
+            }
+            self.using.pop();
         }
-        self.using.pop();
         Ok(())
+    }
+
+    /// The step's own, or else that of the nearest `use`, with the number of each set that it is for.
+    fn name_of(&self, object: &Object) -> Parsed<Option<String>> {
+        let inherited = || {
+            self.using
+                .iter()
+                .rev()
+                .find_map(|using| using.step_name.clone())
+        };
+        let name = object
+            .optional("name", |name| name.text_for(Use::Message))?
+            .or_else(inherited);
+        let sets = self.using.iter().filter_map(|using| {
+            Some(format!(
+                "set {} of {}",
+                using.set.as_ref()?.0,
+                using.definition
+            ))
+        });
+        Ok(name
+            .into_iter()
+            .chain(sets)
+            .reduce(|first, next| format!("{first}, {next}")))
     }
 
     fn step(&self, object: &Object) -> Parsed<Step> {
@@ -313,6 +364,7 @@ impl<'a> Reader<'a> {
         let on = object
             .optional("on", terminals::name)?
             .or_else(inherited_on)
+            .or_else(|| self.terminals.in_place_of_main())
             .filter(|name| name != MAIN);
         let setting = Setting {
             size: self.terminals.get(on.as_deref()).size,
@@ -329,24 +381,16 @@ impl<'a> Reader<'a> {
                 .map(Duration::from_millis))
         };
         let usual_timeout = (self.list == List::Setup).then_some(COMMAND_TIMEOUT);
-        let inherited_name = || {
-            self.using
-                .iter()
-                .rev()
-                .find_map(|using| using.step_name.clone())
-        };
-        let mut definitions: Vec<_> = self
-            .using
-            .iter()
-            .map(|using| using.location.clone())
-            .collect();
+        let mut definitions = Vec::new();
+        for using in &self.using {
+            definitions.push(using.location.clone());
+            definitions.extend(using.set.clone().map(|(_, location)| location));
+        }
         definitions.push(object.node.location());
         let mut step = Step {
             timeout: duration("timeout_ms")?.or(usual_timeout),
             key_delay: duration("key_delay_ms")?,
-            name: object
-                .optional("name", |name| name.text_for(Use::Message))?
-                .or_else(inherited_name),
+            name: self.name_of(object)?,
             on,
             is_housekeeping: object.optional("audit", Node::boolean)? == Some(false),
             location: definitions.remove(0),

@@ -113,7 +113,7 @@ fn color_to_json(color: Color) -> Value {
 
 impl StyleMatcher {
     /// Null for any style.
-    pub(super) fn to_json(&self) -> Value {
+    pub fn to_json(&self) -> Value {
         if *self == Self::default() {
             return Value::Null;
         }

@@ -66,6 +66,16 @@ impl Terminals {
         }
     }
 
+    pub fn has_target(&self) -> bool {
+        !self.open[0].target.command.words.is_empty()
+    }
+
+    /// In a spec with no `command`, a step with no `on` uses the first that was opened.
+    pub fn in_place_of_main(&self) -> Option<String> {
+        let first_opened = self.open.get(1)?;
+        (!self.has_target()).then(|| first_opened.name.clone())
+    }
+
     /// The first, unless `name` is that of another.
     pub fn get(&self, name: Option<&str>) -> &Open {
         self.open
@@ -104,6 +114,11 @@ impl Terminals {
             return Err(node.error(format!(
                 "a spec may have at most {MAX_TERMINALS} terminals, the first included"
             )));
+        }
+        if !self.has_target() {
+            object
+                .required("command")
+                .map_err(|error| error.unless_supplied())?;
         }
         let command = object.optional("command", commands::command)?;
         let target = Target {

@@ -248,6 +248,12 @@ pub const FIELDS: &[Field] = &[
         Kind::TeardownSteps,
         "Commands that are always run, after the programs have stopped and before the services do.",
     ),
+    field(
+        "lock",
+        V5,
+        Kind::Text,
+        "Runs that have the same lock never overlap, as for a program with a fixed port.",
+    ),
     steering::CONFINE,
     steering::EXPLORE,
 ];

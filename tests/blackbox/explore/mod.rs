@@ -3,6 +3,7 @@
 mod changes;
 mod findings;
 mod glitches;
+mod keeping;
 mod old_builds;
 mod planted;
 mod reach;

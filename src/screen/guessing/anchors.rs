@@ -6,8 +6,8 @@ mod tests;
 use std::cmp::Reverse;
 
 use super::text::{chunks, has_clock, has_figure, is_live_table, is_passing, letters, phrases};
-use super::{Present, plain_text_of};
-use crate::record::Input;
+use super::{Present, names, plain_text_of};
+use crate::input::Input;
 use crate::screen::echo::is_echoed;
 use crate::screen::{self, Masks, holds};
 use crate::spec::{Area, Expression, Matcher, Pattern, Rows, Search, StyleMatcher};
@@ -56,7 +56,7 @@ fn regex_search(pattern: &str) -> Option<Search> {
 }
 
 /// The one trait of `style` that stands out most. `None` for plain text.
-fn style_matcher(style: Style) -> Option<StyleMatcher> {
+pub(super) fn style_matcher(style: Style) -> Option<StyleMatcher> {
     let mut matcher = StyleMatcher::default();
     if style.attributes.contains(Attributes::INVERSE) {
         matcher.with = Attributes::INVERSE;
@@ -83,7 +83,21 @@ fn put_data_before_notices(
     }
 }
 
-impl Change<'_> {
+impl<'a> Change<'a> {
+    /// From nothing, and with no input.
+    pub fn to(after: &'a Frame, masks: &'a Masks, present: &'a Present) -> Self {
+        Self {
+            before: None,
+            after,
+            input: None,
+            is_movement: false,
+            masks,
+            present,
+            precedes_snapshot: false,
+            earlier_screens: &[],
+            next: None,
+        }
+    }
     fn is_new(&self, matcher: &Matcher) -> bool {
         self.before.is_none_or(|before| !holds(matcher, before)) && holds(matcher, self.after)
     }
@@ -273,7 +287,7 @@ impl Change<'_> {
         let pointed = rows
             .iter()
             .flat_map(|row| chunks(row.text()))
-            .filter(is_pointed_at)
+            .filter(|chunk| is_pointed_at(chunk) && !names::is_in(chunk, self.present))
             .map(text_matcher);
         pointed
             .filter(|matcher| self.is_new(matcher))
@@ -308,7 +322,9 @@ impl Change<'_> {
         let figures = rows
             .iter()
             .flat_map(|row| chunks(row.text()))
-            .filter(|chunk| has_figure(chunk) && !has_clock(chunk));
+            .filter(|chunk| {
+                has_figure(chunk) && !has_clock(chunk) && !names::is_in(chunk, self.present)
+            });
         let figures = figures
             .map(text_matcher)
             .filter(|matcher| self.is_new(matcher))

@@ -47,9 +47,12 @@ pub fn is_live_table<'a>(rows: impl IntoIterator<Item = &'a str>) -> bool {
         >= TABLE_ROWS
 }
 
-/// Whether another day or another machine may show another word.
+/// Whether another day, another machine or another user may show another word.
 pub fn is_passing(word: &str, present: &Present) -> bool {
-    has_figure(word) || names_today(word, present.time) || names_this_machine(word, present)
+    has_figure(word)
+        || names_today(word, present.time)
+        || names_this_machine(word, present)
+        || super::names::is_in(word, present)
 }
 
 pub fn is_table_row(row: &str) -> bool {
