@@ -168,14 +168,16 @@ impl<'a> Draft<'a> {
         // What a program has made for its own time, such as a lock file, must be gone at its end.
         let has_exited = ending.exit_status.is_some();
         // That nothing has changed cannot be said straight after an input.
-        let is_copy_checked = has_exited || (had_files && self.recording.ends_on_a_screen());
+        let checks_first_files = had_files && (has_exited || self.recording.ends_on_a_screen());
+        let [in_copy, in_home] = ending
+            .has_touched
+            .map(|has_touched| has_touched && has_exited);
+        let taken = ending.arrival.as_ref().map(|arrival| arrival.steps());
         let circumstances = Circumstances {
             with_other_secrets: self.with_other_secrets.as_deref(),
-            checks_absence: [
-                ending.has_workspace && is_copy_checked,
-                ending.has_home && has_exited,
-            ],
-            choices: Choices::in_events(&self.recording.events, &self.present),
+            checks_absence: [in_copy || checks_first_files, in_home],
+            choices: Choices::in_events(&self.recording.events, &self.present)
+                .with_steps(&taken.unwrap_or_default()),
         };
         self.files = effects::checks(
             &runs,
@@ -315,6 +317,7 @@ impl<'a> Draft<'a> {
         for index in &self.unnoticed {
             steps[*index]["audit"] = false.into();
         }
+        steps.dedup_by(|later, earlier| later == earlier && !later["snapshot"].is_null());
         steps
     }
 

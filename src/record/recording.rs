@@ -46,8 +46,8 @@ pub struct Ending {
     pub placeholders: Placeholders,
     pub effects: Vec<crate::run::Effect>,
     pub had_files: bool,
-    pub has_workspace: bool,
-    pub has_home: bool,
+    /// For the fixture's copy and for the home.
+    pub has_touched: [bool; 2],
     pub has_git: bool,
     pub is_hung_up: bool,
     /// Where the steps of `--from` had led.

@@ -261,7 +261,7 @@ impl Transcript {
                 &mut passwords,
             )
         };
-        let workspace = &live.spec().header.workspace;
+
         let ending = Ending {
             last,
             exit_status: live.exit_status(),
@@ -272,8 +272,7 @@ impl Transcript {
             placeholders: live.placeholders().clone(),
             effects: live.effects(),
             had_files: live.had_files(),
-            has_workspace: workspace.is_some(),
-            has_home: workspace.as_ref().is_some_and(|workspace| workspace.home),
+            has_touched: live.has_touched(),
             has_git: live.has_git_repository(),
             is_hung_up: live.is_hung_up(),
             arrival: self.arrival.clone(),

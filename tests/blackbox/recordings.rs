@@ -194,7 +194,7 @@ fn a_wizard_is_its_questions_its_answers_and_no_password() {
         {"expect": "Project name:"}, {"text": "my-shop"}, {"key": "Enter"},
         {"expect": "Deploy key:"}, {"text": {"env": "PLAYTESTR_PASSWORD"}}, {"key": "Enter"},
         {"expect": "Select a framework:"}, {"key": "ArrowDown", "until": "● React"}, {"key": "Enter"},
-        {"exit": 0}, {"snapshot": "flow-end.txt"},
+        {"exit": 0}, {"snapshot": {"name": "flow-end.txt", "styles": "words"}},
     ]);
     let mut steps =
         serde_json::from_str::<Value>(&project.read("t/flow.json")).unwrap()["steps"].take();

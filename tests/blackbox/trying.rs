@@ -276,11 +276,12 @@ fn a_recording_from_a_spec_has_both_parts_wherever_it_is_saved() {
         .exits(0);
     let steps = steps_of(&project, "u/v/more.json");
     assert_eq!(
-        (&steps[4], &steps[7]),
-        (
-            &json!({"snapshot": "more-breakfast.txt"}),
-            &json!({"key": "Space"})
-        )
+        steps[..3],
+        [
+            json!({"use": "breakfast"}),
+            json!({"use": "add", "with": {"total": "2"}}),
+            json!({"use": "breakfast-2"})
+        ]
     );
     assert!(
         project
@@ -377,7 +378,7 @@ fn a_person_takes_over_where_the_spec_ends() {
     project.run("test t/lunch.json").exits(0);
     assert_eq!(
         steps_of(&project, "t/lunch.json")[0],
-        json!({"expect": "Total: 0"})
+        json!({"use": "breakfast"})
     );
     std::fs::remove_file(project.path("t/lunch.json")).unwrap();
     let too_small = with(

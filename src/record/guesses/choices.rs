@@ -5,7 +5,7 @@ use super::anchors::Change;
 use crate::record::{Event, Input};
 use crate::run::Effect;
 use crate::screen::Masks;
-use crate::spec::{Matcher, Pattern, Search};
+use crate::spec::{Action, Matcher, Pattern, Search, Step};
 use crate::terminal::KeyCode;
 
 const SHORTEST_WORD: usize = 3;
@@ -25,6 +25,22 @@ fn words_of(text: &str) -> impl Iterator<Item = String> {
 }
 
 impl Choices {
+    /// Of the steps that led to the recording.
+    pub fn with_steps(mut self, steps: &[Step]) -> Self {
+        for step in steps {
+            match &step.action {
+                Action::Text(text) | Action::Paste(text) => self.typed.extend(words_of(text)),
+                Action::KeysUntil(..) => self.chosen.extend(
+                    step.action
+                        .wordings()
+                        .iter()
+                        .flat_map(|(text, _)| words_of(text)),
+                ),
+                _ => {}
+            }
+        }
+        self
+    }
     pub fn in_events(events: &[Event], present: &Present) -> Self {
         let (mut choices, masks) = (Self::default(), Masks::default());
         for event in events {

@@ -1,6 +1,7 @@
 //! What the program has done to the files of its workspace.
 
 use std::path::Path;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -74,6 +75,22 @@ impl Live {
             }
         }
         effects
+    }
+
+    /// When the fixture's copy and the home last gained or lost an entry.
+    pub(super) fn times_of_directories(&self) -> [Option<SystemTime>; 2] {
+        let workspace = self.surroundings.workspace.as_ref();
+        let directories = [
+            workspace.map(|workspace| workspace.fixture_copy()),
+            workspace.and_then(|workspace| workspace.home()),
+        ];
+        directories.map(|directory| directory?.metadata().ok()?.modified().ok())
+    }
+
+    /// For those two, whether the program has made or removed anything, even if nothing is left of that.
+    pub fn has_touched(&self) -> [bool; 2] {
+        let now = self.times_of_directories();
+        [0, 1].map(|index| now[index] != self.first_times[index])
     }
 
     /// Whether the fixture or the set-up has given the program files that it could lose.

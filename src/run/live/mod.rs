@@ -63,6 +63,7 @@ pub struct Live {
     hints_for_failure: Vec<String>,
     /// The end of the latest step that is no snapshot. What snapshots wait after it counts towards the last watch.
     watched_since: Moment,
+    first_times: [Option<std::time::SystemTime>; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -130,6 +131,7 @@ impl Live {
             current: None,
             hints_for_failure: Vec::new(),
             watched_since: Moment::START,
+            first_times: [None; 2],
         };
         match live.set_up_and_launch() {
             Ok(()) => Ok(live),
@@ -187,6 +189,7 @@ impl Live {
     fn note_first_files(&mut self) -> Result<(), RunError> {
         let asks = |step: &Step| matches!(&step.action, Action::State(state) if matches!(state.check, Check::Changes(_)));
         if self.options.notes_effects {
+            self.first_times = self.times_of_directories();
             // A workspace that is too large for that has no effects to tell of.
             self.surroundings.first_files = self
                 .workspace_root()
@@ -249,6 +252,13 @@ impl Live {
             self.outcome.explanation.hints.push(format!(
                 "No baseline was staged, because of {category}: {message}."
             ));
+            let step = self
+                .current
+                .map(|current| format!("That was at {}.", current.number));
+            self.outcome
+                .explanation
+                .hints
+                .extend(step.into_iter().chain(error.hints.clone()));
         }
         if error.failure.category == Category::Cancelled {
             self.outcome.result.failure = None;

@@ -73,9 +73,18 @@ pub fn has_gone(baseline: &str, before: &str, now: &str) -> bool {
             .collect::<Vec<_>>()
     };
     let (mut brought, before, now) = (keys(baseline), keys(before), keys(now));
-    brought.retain(|key| !before.contains(key));
-    let has = |keys: &[String], word: &str| keys.iter().any(|key| key.split(' ').any(|other| other == word));
-    let is_there = |key: &&String| key.split(' ').any(|word| word.len() >= SHORTEST_WORD && has(&now, word) && !has(&before, word));
+    let has = |keys: &[String], word: &str| {
+        keys.iter()
+            .any(|key| key.split(' ').any(|other| other == word))
+    };
+    let is_new = |word: &str| word.len() >= SHORTEST_WORD && !has(&before, word);
+    // A row that only has another word than before was reworded, and not brought.
+    brought.retain(|key| {
+        let words = key.split(' ').filter(|word| word.len() >= SHORTEST_WORD);
+        let (new, old): (Vec<_>, Vec<_>) = words.partition(|word| is_new(word));
+        new.len() > old.len()
+    });
+    let is_there = |key: &&String| key.split(' ').any(|word| is_new(word) && has(&now, word));
     brought.len() >= TELLING_ROWS && brought.iter().filter(is_there).count() * 2 < brought.len()
 }
 
