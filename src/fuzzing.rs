@@ -8,7 +8,7 @@ use crate::run::{Ending, HelperOutput, Stream, in_ending};
 use crate::screen::{Masks, holds};
 use crate::spec::{Action, Area, Detail, Ready, Values};
 use crate::suite::{Bases, Selected};
-use crate::terminal::{History, Profile, Size, Terminal, TerminalKind};
+use crate::terminal::{Graphics, History, Profile, Size, Terminal, TerminalKind};
 
 /// More than is kept of a command's output.
 const FLOOD_BLOCK_BYTES: usize = 17 << 10;
@@ -146,7 +146,12 @@ pub fn crash_report(bytes: &[u8]) {
 
 /// 0xff, which no text holds, and the two bytes after it are a resize.
 pub fn terminal(bytes: &[u8]) {
-    for kind in [TerminalKind::Xterm, TerminalKind::Modern].map(Profile::from) {
+    let graphics = Some(Graphics::NAMED[bytes.len() % Graphics::NAMED.len()].1);
+    let modern = Profile {
+        graphics,
+        ..TerminalKind::Modern.into()
+    };
+    for kind in [TerminalKind::Xterm.into(), modern] {
         let [mut whole, mut split] = [(); 2].map(|()| {
             let mut terminal = Terminal::new(kind, Size::clamped(10, 4), History::InFrames);
             terminal.follow_lines();

@@ -1,5 +1,6 @@
 //! Screens as pictures. A [`Palette`] gives cells their colours, and `svg` draws a [`Film`] of [`Shot`]s.
 
+pub mod images;
 mod palette;
 pub mod svg;
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use maud::{Markup, PreEscaped, html};
 
-use super::{Film, Palette, Shot};
+use super::{Film, Palette, Shot, images};
 use crate::terminal::{Attributes, CursorShape, Frame, Row, Style};
 use crate::text::escape_line;
 
@@ -101,17 +101,22 @@ pub fn render(film: &Film) -> String {
         .unwrap_or(0)
         * CELL_HEIGHT
         + 2 * MARGIN;
-    // Each distinct row is drawn once, and used by every shot that has it.
+    // Each distinct row and picture is drawn once, and used by every shot that has it.
     let mut numbers: HashMap<String, usize> = HashMap::new();
-    let mut number_of = |row: &Row| {
-        let (drawn, next) = (draw_row(row, palette).0, numbers.len());
+    let mut number_of = |drawn: Markup| {
+        let (drawn, next) = (drawn.0, numbers.len());
         (!drawn.is_empty()).then(|| *numbers.entry(drawn).or_insert(next))
     };
     let reel = html! {
         @for (place, shot) in film.shots.iter().enumerate() {
             g transform={ "translate(" (place * width + MARGIN) " " (MARGIN) ")" } {
                 @for (index, row) in shot.frame.screen().iter().enumerate() {
-                    @if let Some(number) = number_of(row) { use href={ "#r" (number) } y=(index * CELL_HEIGHT) {} }
+                    @if let Some(number) = number_of(draw_row(row, palette)) { use href={ "#r" (number) } y=(index * CELL_HEIGHT) {} }
+                }
+                @for image in &shot.frame.images {
+                    @if let Some(number) = number_of(images::source(image)) {
+                        (images::draw(image, (CELL_WIDTH, CELL_HEIGHT), html! { use href={ "#r" (number) } {} }))
+                    }
                 }
                 (draw_cursor(&shot.frame))
             }

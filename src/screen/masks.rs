@@ -5,12 +5,13 @@ use std::collections::HashMap;
 
 use unicode_width::UnicodeWidthChar;
 
+use super::images::IMAGE_HEADING;
 use super::placeholders::{MaskedText, ranges_of};
 use super::render::snapshot_text;
 use super::search::{Stream, find_pattern};
 use super::{Position, Window, composed, secrets};
 use crate::spec::{Area, Detail, Mask, Pattern, Rows, Snapshot};
-use crate::terminal::{Frame, Row, Style};
+use crate::terminal::{Frame, Image, Picture, Row, Style};
 
 const FILL: &str = "░";
 const REDACTED: &str = "<SECRET>";
@@ -190,6 +191,12 @@ impl Masks {
     /// What the snapshot's baseline holds. Where a hidden cursor stands is left out, since nobody sees it.
     pub fn snapshot_of(&self, frame: &Frame, snapshot: &Snapshot) -> String {
         let mut text = self.text_of(frame, &snapshot.area, snapshot.detail);
+        let window = Window::new(frame, &snapshot.area);
+        let row_shift = frame.history_len() as isize - window.rows.start as isize;
+        for image in self.images_of(frame, &snapshot.area) {
+            let line = image.describe(row_shift, -(window.cols.start as isize));
+            text += &format!("{IMAGE_HEADING}{line}\n");
+        }
         let cursor = frame.cursor;
         if snapshot.shows_cursor && cursor.visible {
             text += &format!(
@@ -202,6 +209,36 @@ impl Masks {
             text += "--- cursor: hidden\n";
         }
         text
+    }
+
+    /// What no masked region hides of the images in `area`. With secrets none has a preview, which could show one.
+    pub fn images_of(&self, frame: &Frame, area: &Area) -> Vec<Image> {
+        if frame.images.is_empty() {
+            return Vec::new();
+        }
+        let regions = self.all().filter(|mask| mask.pattern.is_none());
+        let hidden: Vec<_> = regions.map(|mask| Window::new(frame, &mask.area)).collect();
+        let window = Window::new(frame, area);
+        let is_seen = |row: usize, col: usize| {
+            let has = |window: &Window| {
+                window.rows.contains(&(row + frame.history_len())) && window.cols.contains(&col)
+            };
+            has(&window) && !hidden.iter().any(has)
+        };
+        let mut images: Vec<_> = frame
+            .images
+            .iter()
+            .filter_map(|image| image.only_where(is_seen))
+            .collect();
+        for image in images.iter_mut().filter(|_| self.has_secrets()) {
+            let picture = Picture::clone(&image.picture);
+            image.picture = Picture {
+                preview: String::new(),
+                ..picture
+            }
+            .into();
+        }
+        images
     }
 
     /// The rows of `area` with everything hidden that should be. Regions refer to the screen as it was drawn.

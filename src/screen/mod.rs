@@ -9,6 +9,7 @@ pub mod differences;
 pub mod echo;
 pub mod glitches;
 pub mod guessing;
+pub mod images;
 pub mod input_line;
 pub mod lines;
 pub mod looks;
@@ -110,6 +111,7 @@ pub fn holds(matcher: &Matcher, frame: &Frame) -> bool {
     match matcher {
         Matcher::Lines(lines, area, fit) => search::has_lines(frame, lines, area, *fit),
         Matcher::Notification(text) => composed(&frame.notification).contains(&*composed(text)),
+        Matcher::Image(image) => images::are_there(image, frame, None),
         Matcher::All(parts) => parts.iter().all(|part| holds(part, frame)),
         Matcher::Clipboard(text) => composed(&frame.clipboard).contains(&*composed(text)),
         Matcher::Output(..) | Matcher::Bell(_) => false,

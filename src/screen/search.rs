@@ -185,6 +185,9 @@ enum Verdict {
 fn has_style(wanted: &StyleMatcher, style: Style) -> bool {
     wanted.fg.is_none_or(|fg| fg == style.fg)
         && wanted.bg.is_none_or(|bg| bg == style.bg)
+        && wanted
+            .underline_color
+            .is_none_or(|color| color == style.underline_color)
         && style.attributes.contains(wanted.with)
         && !style.attributes.intersects(wanted.without)
 }

@@ -182,6 +182,21 @@ impl Display for Matcher {
             }
             Self::Bell(count) => write!(f, "the bell, {}", counted(*count, "time")),
             Self::Notification(text) => write!(f, "notification {}", quote(text)),
+            Self::Image(image) => {
+                f.write_str(if image.only_new {
+                    "a new image"
+                } else {
+                    "an image"
+                })?;
+                for (name, span) in [("rows", image.rows), ("columns", image.cols)] {
+                    span.iter()
+                        .try_for_each(|(first, last)| write!(f, " in {name} {first} to {last}"))?;
+                }
+                image
+                    .count
+                    .iter()
+                    .try_for_each(|count| write!(f, ", {}", counted(*count, "time")))
+            }
             Self::All(parts) => f.write_str(
                 &parts
                     .iter()
@@ -238,12 +253,18 @@ impl Display for StyleMatcher {
         self.link
             .iter()
             .try_for_each(|address| write!(f, " link={}", quote(address)))?;
+        self.underline_color
+            .iter()
+            .try_for_each(|color| write!(f, " underline_color={color}"))?;
         self.with
-            .names()
+            .named()
+            .try_for_each(|(_, name)| write!(f, " {name}"))?;
+        self.underline()
+            .iter()
             .try_for_each(|name| write!(f, " {name}"))?;
         self.without
-            .names()
-            .try_for_each(|name| write!(f, " not {name}"))
+            .named()
+            .try_for_each(|(_, name)| write!(f, " not {name}"))
     }
 }
 

@@ -64,5 +64,6 @@ pub enum MatcherKind {
     Output,
     Bell,
     Notification,
+    Image,
     All,
 }

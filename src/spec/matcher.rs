@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use super::Expression;
-use crate::terminal::{Attributes, Color, CursorShape, Style};
+use crate::terminal::{Attributes, Color, CursorShape, Style, UNDERLINES};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Matcher {
@@ -19,8 +19,19 @@ pub enum Matcher {
     /// Exactly this often since the latest input.
     Bell(usize),
     Notification(String),
+    Image(ImageMatcher),
     /// On one and the same frame. None of them is an `All`.
     All(Vec<Matcher>),
+}
+
+/// Ranges are inclusive and count as in [`CursorMatcher`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ImageMatcher {
+    pub rows: Option<(i32, i32)>,
+    pub cols: Option<(i32, i32)>,
+    pub count: Option<usize>,
+    /// A picture that had the same cells at the latest input does not count.
+    pub only_new: bool,
 }
 
 /// How a row must fit its line.
@@ -58,6 +69,7 @@ impl Matcher {
             }),
             (Self::Notification(ours), Self::Notification(theirs)) => ours == theirs,
             (Self::Cursor(ours), Self::Cursor(theirs)) => ours == theirs,
+            (Self::Image(_), Self::Image(_)) => true,
             (Self::Title(ours), Self::Title(theirs))
             | (Self::Clipboard(ours), Self::Clipboard(theirs)) => ours == theirs,
             _ => false,
@@ -81,6 +93,7 @@ impl Matcher {
             | Self::Output(..)
             | Self::Bell(_)
             | Self::Notification(_)
+            | Self::Image(_)
             | Self::All(_) => None,
         }
     }
@@ -99,6 +112,7 @@ impl Matcher {
         match self {
             Self::Content(Search { count, .. }) | Self::Output(_, count) => *count,
             Self::Bell(count) => Some(*count),
+            Self::Image(image) => image.count,
             Self::Lines(..)
             | Self::Cursor(_)
             | Self::Title(_)
@@ -145,6 +159,7 @@ impl Matcher {
             | Self::Title(_)
             | Self::Clipboard(_)
             | Self::Bell(_)
+            | Self::Image(_)
             | Self::Notification(_) => false,
         }
     }
@@ -154,7 +169,10 @@ impl Matcher {
         let does = |part: &Self| {
             matches!(
                 part,
-                Self::Content(Search { only_new: true, .. }) | Self::Output(..) | Self::Bell(_)
+                Self::Content(Search { only_new: true, .. })
+                    | Self::Image(ImageMatcher { only_new: true, .. })
+                    | Self::Output(..)
+                    | Self::Bell(_)
             )
         };
         self.parts().iter().any(does)
@@ -216,9 +234,21 @@ impl Pattern {
 pub struct StyleMatcher {
     pub fg: Option<Color>,
     pub bg: Option<Color>,
+    #[serde(default)]
+    pub underline_color: Option<Color>,
     pub with: Attributes,
     pub without: Attributes,
     pub link: Option<String>,
+}
+
+impl StyleMatcher {
+    /// The name of the underline that it asks for, if any underline will not do.
+    pub fn underline(&self) -> Option<&'static str> {
+        let is_straight = self.without.intersects(Attributes::SHAPES)
+            && !self.without.contains(Attributes::UNDERLINE);
+        let shape = self.with.shape().map(|(_, name)| name);
+        shape.or(is_straight.then_some(UNDERLINES[0].0))
+    }
 }
 
 impl From<Style> for StyleMatcher {
@@ -228,6 +258,7 @@ impl From<Style> for StyleMatcher {
         Self {
             fg: if_set(style.fg),
             bg: if_set(style.bg),
+            underline_color: if_set(style.underline_color),
             with: style.attributes,
             ..Self::default()
         }

@@ -3,13 +3,17 @@
 
 mod screens;
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::cells::{self, Cells, Margins, Operation, Printing};
 use super::colors::SetColors;
+use super::ignored::Ignored;
+use super::images::Images;
 use super::lines::Lines;
 use super::links::Links;
 use super::modes::KittyStack;
+use super::strings::OpenDcs;
 use super::{CursorShape, Frame, HISTORY_ROWS, History, Modes, Profile, Size, Style};
 pub use screens::{Switch, Update};
 
@@ -54,15 +58,32 @@ pub(super) struct Emulator {
     pub origin: bool,
     pub allows_column_mode: bool,
     pub margins: Margins,
+    /// Mode 69.
+    pub allows_sides: bool,
+    /// The first and the last column between the side margins.
+    pub sides: Option<(u16, u16)>,
+    /// Mode 45.
+    pub wraps_backwards: bool,
+    /// For XTRESTORE: each mode's state, and the mouse's at that time.
+    pub saved_modes: HashMap<u16, (bool, Option<u16>)>,
+    pub shows_progress: bool,
     pub tab_stops: Vec<bool>,
     pub cursor_shape: CursorShape,
     pub saved: SavedCursor,
+    saved_on_other_screen: SavedCursor,
     saved_for_alternate: Option<SavedCursor>,
+    /// It was left without being cleared.
+    is_alternate_kept: bool,
     last_printed: Option<char>,
     pub title: String,
     pub title_stack: Vec<String>,
     pub clipboard: Rc<str>,
     pub notification: Rc<str>,
+    /// The title and the body so far.
+    pub open_notification: [String; 2],
+    pub dcs: Option<OpenDcs>,
+    pub images: Images,
+    pub ignored: Ignored,
     pub bells: u64,
     pub colors: SetColors,
     pub links: Links,
@@ -80,6 +101,8 @@ pub(super) struct Emulator {
     pub unanswered: Option<&'static str>,
     /// It stops the parser at a place where [`Self::take_common_output`] can go on.
     pub has_just_ended_sequence: bool,
+    /// That sequence was an image, after which the parser stops only to ask whether there is time for more.
+    pub has_done_slow_work: bool,
 }
 
 fn default_tab_stops(width: u16) -> Vec<bool> {
@@ -122,6 +145,18 @@ impl Emulator {
             replies: Vec::new(),
             unanswered: None,
             has_just_ended_sequence: false,
+            has_done_slow_work: false,
+            allows_sides: false,
+            sides: None,
+            wraps_backwards: false,
+            saved_modes: HashMap::new(),
+            shows_progress: false,
+            saved_on_other_screen: SavedCursor::default(),
+            is_alternate_kept: false,
+            open_notification: Default::default(),
+            dcs: None,
+            images: Images::default(),
+            ignored: Ignored::default(),
         }
     }
 
@@ -177,7 +212,7 @@ impl Emulator {
     pub fn move_to(&mut self, row: u16, col: u16) {
         self.apply(Operation::MoveTo(
             self.screen_row(row.max(1)),
-            col.max(1) - 1,
+            self.screen_col(col.max(1)),
         ));
     }
 
@@ -222,7 +257,9 @@ impl Emulator {
             Operation::DeleteLines(count) if margins.contains(row) => {
                 _ = lines.remove_top(from_cursor, count)
             }
-            Operation::EnterAlternateScreen => lines.enter_alternate_screen(),
+            Operation::EnterAlternateScreen | Operation::ReturnToAlternateScreen => {
+                lines.enter_alternate_screen()
+            }
             Operation::LeaveAlternateScreen | Operation::Reset => lines.leave_alternate_screen(),
             _ => {}
         }
@@ -232,6 +269,8 @@ impl Emulator {
         if size == self.size {
             return;
         }
+        self.follow_scrolling();
+        self.sides = None;
         if size.width != self.size.width {
             self.tab_stops = default_tab_stops(size.width);
         }
@@ -287,8 +326,41 @@ impl Emulator {
         }
     }
 
+    /// The same for a column.
+    #[inline]
+    pub fn screen_col(&self, col: u16) -> u16 {
+        match self.sides {
+            Some((first, last)) if self.origin => (col - 1).saturating_add(first).min(last),
+            _ => col - 1,
+        }
+    }
+
     pub fn home(&mut self) {
-        self.apply(Operation::MoveTo(self.screen_row(1), 0));
+        self.move_to(1, 1);
+    }
+
+    pub fn move_back(&mut self, count: u16) {
+        if !(self.wraps_backwards && self.printing.autowrap) {
+            return self.apply(Operation::Backward(count));
+        }
+        // The screen is then one ring of cells, in which a pending wrap counts as a step.
+        let (row, col) = self.cells().cursor();
+        let sides = self
+            .sides
+            .filter(|(first, last)| (*first..=last + 1).contains(&col));
+        let (first, last) = sides.unwrap_or((0, self.size.width - 1));
+        let width = i32::from(last - first + 1);
+        let place = i32::from(row) * width + i32::from(col - first) - i32::from(count);
+        let place = place.rem_euclid(width * i32::from(self.size.height));
+        self.apply(Operation::MoveTo(
+            (place / width) as u16,
+            first + (place % width) as u16,
+        ));
+    }
+
+    pub fn set_sides(&mut self, sides: Option<(u16, u16)>) {
+        self.sides = sides.filter(|sides| *sides != (0, self.size.width - 1));
+        self.apply(Operation::SetSides(self.sides));
     }
 
     /// Moves up or down, stopping at the margin that lies in the way.
@@ -312,7 +384,8 @@ impl Emulator {
 
     pub fn tab_forward(&mut self, count: u16) {
         let col = self.cells().cursor().1;
-        let last = self.size.width - 1;
+        let sides = self.sides.filter(|(_, last)| col <= *last);
+        let last = sides.map_or(self.size.width - 1, |(_, last)| last);
         if col < last {
             let stop = (col + 1..last)
                 .filter(|&col| self.tab_stops[usize::from(col)])
@@ -336,14 +409,21 @@ impl Emulator {
     }
 
     pub fn repeat(&mut self, count: u16) {
-        let room = self.size.width - self.cells().cursor().1;
+        let (count, width) = (u32::from(count), u32::from(self.size.width));
+        let most = if self.profile.is_modern() {
+            // More would only scroll whole rows of it away.
+            width * u32::from(self.size.height + 1) + count % width
+        } else {
+            width - u32::from(self.cells().cursor().1)
+        };
         if let Some(character) = self.last_printed {
-            (0..count.min(room)).for_each(|_| self.print_character(character));
+            (0..count.min(most)).for_each(|_| self.print_character(character));
         }
     }
 
     /// Leaves the cursor anywhere.
     pub fn set_margins(&mut self, margins: Margins) {
+        self.follow_scrolling();
         self.apply(Operation::SetMargins(margins));
         self.margins = margins;
     }
@@ -390,6 +470,8 @@ impl Emulator {
         self.apply(Operation::MoveTo(row, col));
         self.set_pen(Style::default());
         self.printing = Printing::USUAL;
+        self.set_sides(None);
+        (self.allows_sides, self.wraps_backwards) = (false, false);
         self.origin = false;
         self.modes.application_cursor = false;
         self.modes.application_keypad = false;
@@ -410,6 +492,8 @@ impl Emulator {
         self.allows_column_mode = false;
         self.tab_stops = default_tab_stops(self.size.width);
         self.saved_for_alternate = None;
+        self.saved_on_other_screen = SavedCursor::default();
+        self.images = Images::default();
         self.hidden_main = None;
         self.last_printed = None;
     }

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::{Attributes, LineId, LinkId, Size, Style};
+use super::{Attributes, Image, LineId, LinkId, Size, Style};
 use crate::text::escape_line;
 use serde::{Deserialize, Serialize};
 
@@ -79,7 +79,7 @@ impl Row {
         }
     }
 
-    fn revealed(&self) -> Self {
+    pub(super) fn revealed(&self) -> Self {
         let mut row = Self {
             wrapped: self.wrapped,
             ..Self::default()
@@ -193,6 +193,9 @@ pub struct Frame {
     pub links: BTreeMap<LinkId, Rc<str>>,
     /// One for each row, if the terminal follows lines.
     pub line_ids: Vec<LineId>,
+    /// Those on the screen, from the top.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
 }
 
 impl Frame {
@@ -213,6 +216,7 @@ impl Frame {
         Self {
             rows: self.screen().into(),
             line_ids: Vec::new(),
+            images: self.images.clone(),
             notification: self.notification.clone(),
             title,
             clipboard,
@@ -272,16 +276,18 @@ impl Frame {
         }
     }
 
-    /// Whether the visible rows have the same characters and wraps, whatever their styles.
+    /// Whether the visible rows have the same characters, wraps and images, whatever their styles.
     pub fn has_same_text(&self, other: &Self) -> bool {
         let is_same = |(ours, theirs): (&Row, &Row)| {
             ours.text() == theirs.text() && ours.wrapped == theirs.wrapped
         };
-        self.size == other.size && self.screen().iter().zip(other.screen()).all(is_same)
+        self.size == other.size
+            && self.images == other.images
+            && self.screen().iter().zip(other.screen()).all(is_same)
     }
 
     pub fn is_blank(&self) -> bool {
-        self.screen().iter().all(|row| row.text().is_empty())
+        self.images.is_empty() && self.screen().iter().all(|row| row.text().is_empty())
     }
 
     /// The sequences that turn a terminal showing `shown` (anything, if `None`) into this frame.

@@ -10,6 +10,8 @@ mod cells;
 mod colors;
 mod emulator;
 mod frame;
+mod ignored;
+mod images;
 mod keys;
 mod lines;
 mod links;
@@ -25,6 +27,7 @@ mod sequences;
 mod sgr;
 mod shortcut;
 mod stream;
+mod strings;
 mod style;
 #[cfg(test)]
 mod tests;
@@ -35,6 +38,8 @@ use serde::{Deserialize, Serialize};
 
 use emulator::{Emulator, Update};
 pub use frame::{Cursor, CursorShape, Frame, Row};
+pub use ignored::Ignored;
+pub use images::{Graphics, Image, Picture};
 pub use keys::{Key, KeyCode, KeyEvent, KittyFlags, Modifiers, encode_paste, encode_typed};
 pub use lines::LineId;
 pub use links::LinkId;
@@ -42,8 +47,8 @@ pub use modes::Modes;
 pub use mouse::{MouseAction, MouseError, MouseEvent, MouseMode};
 pub use restored::RestoreCheck;
 pub use stream::decode_stream;
-use stream::{OpenString, Semicolons};
-pub use style::{Attributes, COLOR_NAMES, Color, Style};
+use stream::{ApcStrings, OpenString, Semicolons};
+pub use style::{Attributes, COLOR_NAMES, Color, Style, UNDERLINES};
 
 pub const MAX_WIDTH: u16 = 500;
 pub const MAX_HEIGHT: u16 = 200;
@@ -126,6 +131,8 @@ pub struct Profile {
     /// A taller window gets blank rows at the bottom, as in ConPTY, and no history back at the top.
     #[serde(default)]
     pub grows_downwards: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub graphics: Option<Graphics>,
 }
 
 impl Profile {
@@ -141,6 +148,7 @@ impl From<TerminalKind> for Profile {
             background: Background::Dark,
             has_modify_other_keys: true,
             grows_downwards: false,
+            graphics: None,
         }
     }
 }
@@ -176,6 +184,7 @@ pub struct Terminal {
     partial_character: Vec<u8>,
     open_string: OpenString,
     semicolons: Semicolons,
+    apc_strings: ApcStrings,
 }
 
 impl Terminal {
@@ -187,6 +196,7 @@ impl Terminal {
             partial_character: Vec::new(),
             open_string: OpenString::default(),
             semicolons: Semicolons::default(),
+            apc_strings: ApcStrings::default(),
         }
     }
 
@@ -216,8 +226,13 @@ impl Terminal {
             self.emulator.will_close_update = will_close_update;
             while !part.is_empty() {
                 let piece = crate::text::prefix(part, piece_bytes);
-                let hidden = self.semicolons.hide_in(piece.as_bytes());
-                self.parse(&hidden);
+                let revealed = if self.emulator.profile.is_modern() {
+                    self.apc_strings.reveal_in(piece)
+                } else {
+                    piece.into()
+                };
+                let hidden = self.semicolons.hide_in(revealed.as_bytes());
+                self.parse(&hidden, &keep_going);
                 self.emulator.cells().catch_up();
                 part = &part[piece.len()..];
                 if !part.is_empty() && !keep_going() {
@@ -225,7 +240,21 @@ impl Terminal {
                 }
             }
         }
-        if self.open_string.is_too_long_after(&text) {
+        let takes_files = self.emulator.profile.graphics == Some(Graphics::Iterm2);
+        let limit = if takes_files {
+            images::MAX_ENCODED_BYTES
+        } else {
+            stream::MAX_OSC_BYTES
+        };
+        if self.open_string.is_too_long_after(&text, limit) {
+            if takes_files {
+                self.emulator.refuse_long_image();
+            } else {
+                self.emulator
+                    .ignored
+                    .graphics
+                    .get_or_insert(Graphics::Iterm2);
+            }
             self.parser = vte::Parser::new();
             self.parser.advance(&mut self.emulator, b"\x1b]ignored;");
             // It may have been a clipboard write, which an earlier one must not pass for.
@@ -233,13 +262,17 @@ impl Terminal {
         }
     }
 
-    fn parse(&mut self, mut bytes: &[u8]) {
+    fn parse(&mut self, mut bytes: &[u8], keep_going: &dyn Fn() -> bool) {
         while !bytes.is_empty() {
             bytes = &bytes[self
                 .parser
                 .advance_until_terminated(&mut self.emulator, bytes)..];
-            if std::mem::take(&mut self.emulator.has_just_ended_sequence) {
+            if !std::mem::take(&mut self.emulator.has_just_ended_sequence) {
+                continue;
+            } else if !std::mem::take(&mut self.emulator.has_done_slow_work) {
                 bytes = self.emulator.take_common_output(bytes);
+            } else if !keep_going() {
+                return;
             }
         }
     }
@@ -308,6 +341,14 @@ impl Terminal {
     /// Answers to queries, to be written to the target.
     pub fn take_replies(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.emulator.replies)
+    }
+
+    /// `None` on the terminals that do not keep track.
+    pub fn ignored(&self) -> Option<&Ignored> {
+        self.emulator
+            .profile
+            .is_modern()
+            .then_some(&self.emulator.ignored)
     }
 
     /// The latest query that got no answer, unless the target has drawn something since.

@@ -2,7 +2,7 @@
 
 use super::{CELL_PIXELS, Key, KeyCode, Modes, Modifiers};
 
-const TRACKING_MODES: [u16; 4] = [9, 1000, 1002, 1003];
+pub(super) const TRACKING_MODES: [u16; 4] = [9, 1000, 1002, 1003];
 const UTF8: u16 = 1005;
 const SGR: u16 = 1006;
 const URXVT: u16 = 1015;

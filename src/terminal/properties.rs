@@ -20,6 +20,7 @@ fn piece() -> impl Strategy<Value = Vec<u8>> {
         text("\x1b(\\[[<>=?]1?u|\\]8;;[ab]?\x07|\\[(0|8|9|44)m)|[👩💻🏽]"),
         text("\x1b\\[\\?(6|7|47|1047|1048|1049|2026)[hl]"),
         text("\x1b[\\]P_](2;)?[a-zé]{0,4}(\x07|\x1b\\\\)?"),
+        text("\x1b\\[(\\?(45|69)[hl]|[1-4];[2-9]s|\\?7[sr])"),
         prop::collection::vec(any::<u8>(), 1..5),
     ]
 }
@@ -38,18 +39,22 @@ fn kind() -> impl Strategy<Value = TerminalKind> {
 /// - a resize, clusters that are wider than their first character, conceal, strikethrough and links, by design;
 /// - bold together with dim, since `xterm` keeps only the later of the two;
 /// - changes to half of a wide character, where `vt100` keeps more or less of the old one;
+/// - what `modern` does as xterm, and `xterm` as it was released: a step back from a pending wrap, a repeat beyond the
+///   edge, a saved cursor for each screen, an alternate screen that is kept, and blinking;
 /// - inserting and deleting lines outside the scrolling region, which only `vt100` carries out.
 fn shared_piece() -> impl Strategy<Value = String> {
     let text = |pattern: &str| proptest::string::string_regex(pattern).unwrap();
     prop_oneof![
         text("[a-z é]{1,12}"),
-        text("[\x08\t\n\r\x0e\x0f]"),
-        text("\x1b([78DEHMc]|#8|[()][0B])"),
-        text("\x1b\\[([0-9]|1[0-9]|65535)?(;[0-9])?[@A-KPSTXZ`abdefghlnsu]"),
+        text("[\t\n\r\x0e\x0f]"),
+        text("\x1b\\[[1-4]G(\x08|\x1b\\[[0-9]D|[a-z]\x1b\\[1G\x1b\\[[0-3]b)"),
+        text("\x1b([DEHMc]|#8|[()][0B])"),
+        text("(\x1b7|\x1b\\[s|\x1b\\[\\?1048h)[a-z\r\n]{0,9}(\x1b8|\x1b\\[u|\x1b\\[\\?1048l)"),
+        text("\x1b\\[([0-9]|1[0-9]|65535)?(;[0-9])?[@A-CE-KPSTXZ`adefghln]"),
         text("\x1b\\[r\x1b\\[[1-5]H\x1b\\[[0-9][LM]"),
         text("\x1b\\[[0-3];[0-5]r"),
         text("\x1b\\[(0|1|3|4|7|22|24|27|3[0-2]|4[0-2]|49|38;5;200)m"),
-        text("\x1b\\[\\?(6|7|25|47|1047|1048|1049|2026)[hl]"),
+        text("\x1b\\[\\?((6|7|25|1049|2026)[hl]|1047l|1049h\x1b\\[\\?1047l\x1b\\[\\?47h)"),
         text("\x1b\\[2K\r語e\u{301}\r\x1b\\[2K"),
     ]
 }

@@ -3,9 +3,12 @@
 use vte::Params;
 
 use super::emulator::{Emulator, Update};
+use super::ignored::{Sequence, signs};
 use super::mouse::SGR_PIXELS;
 use super::sequences::parameter;
-use super::{Background, CELL_PIXELS, TerminalKind};
+use super::{Background, CELL_PIXELS, Graphics, TerminalKind};
+
+const SIXEL_COLORS: u16 = 256;
 
 impl Emulator {
     pub(super) fn reply(&mut self, answer: &str) {
@@ -33,9 +36,15 @@ impl Emulator {
 
     pub(super) fn answer_csi(&mut self, params: &Params, intermediates: &[u8], action: char) {
         let first = parameter(params, 0);
-        let size = self.size;
+        let (size, has_sixel) = (self.size, self.profile.graphics == Some(Graphics::Sixel));
         match (intermediates, action, first) {
+            (b"", 'c', 0) if has_sixel => self.reply("\x1b[?62;4;22c"),
             (b"", 'c', 0) => self.reply("\x1b[?62;22c"),
+            (b"?", 'S', 1) if has_sixel => self.reply(&format!("\x1b[?1;0;{SIXEL_COLORS}S")),
+            (b"?", 'S', 2) if has_sixel => {
+                let pixels = size.in_pixels();
+                self.reply(&format!("\x1b[?2;0;{};{}S", pixels.width, pixels.height));
+            }
             (b">", 'c', 0) => self.reply("\x1b[>1;10;0c"),
             (b">", 'q', 0) => self.reply(concat!(
                 "\x1bP>|playtestr(",
@@ -46,6 +55,7 @@ impl Emulator {
             (b"" | b"?", 'n', 6) => {
                 let (row, col) = self.position();
                 let row = row.saturating_sub(self.screen_row(1));
+                let col = col.saturating_sub(self.screen_col(1));
                 let private = if intermediates.is_empty() { "" } else { "?" };
                 self.reply(&format!("\x1b[{private}{};{}R", row + 1, col + 1));
             }
@@ -84,18 +94,28 @@ impl Emulator {
             }
             (b"=", 'c', _) => self.unanswered = Some("the terminal's unit id (DA3)"),
             (b"?", 'n', _) => self.unanswered = Some("a private device status (CSI ? n)"),
-            (b"?", 'S', _) => self.unanswered = Some("graphics support (XTSMGRAPHICS)"),
-            _ => {}
+            (b"?", 'S', _) => {
+                self.accepts(Graphics::Sixel);
+                self.unanswered = Some("graphics support (XTSMGRAPHICS)");
+            }
+            _ => self
+                .ignored
+                .note(Sequence::Csi(signs(intermediates), first, action)),
         }
     }
 
-    fn private_mode(&self, mode: u16) -> Option<bool> {
+    pub(super) fn private_mode(&self, mode: u16) -> Option<bool> {
         Some(match mode {
             1 => self.modes.application_cursor,
             5 if self.profile.is_modern() => self.modes.reverse_video,
             6 => self.origin,
             7 => self.printing.autowrap,
             25 => !self.modes.cursor_hidden,
+            45 if self.profile.is_modern() => self.wraps_backwards,
+            69 if self.profile.is_modern() => self.allows_sides,
+            80 if self.profile.graphics == Some(Graphics::Sixel) => {
+                self.images.sixel_modes.is_fixed
+            }
             47 | 1047 | 1049 => self.modes.alternate_screen,
             66 if self.profile.is_modern() => self.modes.application_keypad,
             1004 if self.profile.is_modern() => self.modes.focus_reporting,
@@ -121,7 +141,15 @@ impl Emulator {
             [b"12", b"?"] => self.reply(&format!("\x1b]12;rgb:{ink}{end}")),
             [b"52", .., b"?"] => self.unanswered = Some("the clipboard (OSC 52)"),
             [.., b"?"] => self.unanswered = Some("a palette colour or another OSC value"),
-            _ => {}
+            [number, ..] => {
+                let number = str::from_utf8(number)
+                    .ok()
+                    .and_then(|text| text.parse().ok());
+                number
+                    .into_iter()
+                    .for_each(|number| self.ignored.note(Sequence::Osc(number)));
+            }
+            [] => {}
         }
     }
 

@@ -47,7 +47,7 @@ impl Emulator {
                 ),
                 (modes.application_cursor, "application cursor keys are on"),
                 (
-                    pen.fg != Color::Default || pen.bg != Color::Default,
+                    [pen.fg, pen.bg, pen.underline_color] != [Color::Default; 3],
                     "a colour is left on",
                 ),
                 (!pen.attributes.is_empty(), "an attribute is left on"),
@@ -57,6 +57,8 @@ impl Emulator {
                     self.margins != Margins::of(self.size),
                     "a scrolling region is set",
                 ),
+                (self.allows_sides, "side margins (mode 69) are on"),
+                (self.shows_progress, "a progress bar (OSC 9;4) is shown"),
                 (self.origin, "origin mode is on"),
                 (self.printing.insert, "insert mode is on"),
                 (

@@ -1,12 +1,13 @@
-//! Which control sequence does what. Anything not named here is ignored.
+//! Which control sequence does what. Anything not named here is ignored, and noted as such.
 
-use base64::Engine;
 use vte::{Params, Perform};
 
 use super::cells::{Extent, Margins, Operation};
 use super::emulator::{Emulator, Switch, Update};
-use super::mouse::SGR_PIXELS;
+use super::ignored::{Sequence, signs};
+use super::mouse::{SGR_PIXELS, TRACKING_MODES};
 use super::stream::HIDDEN_SEMICOLON;
+use super::strings::decoded_text;
 use super::{CursorShape, KittyFlags, Style, TerminalKind, sgr};
 
 const MAX_TITLE_CHARS: usize = 256;
@@ -45,7 +46,7 @@ impl Perform for Emulator {
     fn execute(&mut self, byte: u8) {
         match byte {
             b'\x07' => self.bells += 1,
-            b'\x08' => self.apply(Operation::Backward(1)),
+            b'\x08' => self.move_back(1),
             b'\r' => self.apply(Operation::CarriageReturn),
             b'\t' => self.tab_forward(1),
             b'\n' | b'\x0b' | b'\x0c' if self.modes.newline => self.next_line(),
@@ -69,7 +70,9 @@ impl Perform for Emulator {
             (b"#", b'8') => self.alignment_pattern(),
             (b"(", _) => self.charsets.line_drawing[0] = byte == b'0',
             (b")", _) => self.charsets.line_drawing[1] = byte == b'0',
-            _ => {}
+            _ => self
+                .ignored
+                .note(Sequence::Escape(signs(intermediates), byte.into())),
         }
     }
 
@@ -87,7 +90,7 @@ impl Perform for Emulator {
             (b"", 'A') => self.move_vertically(-i32::from(count)),
             (b"", 'B' | 'e') => self.move_vertically(count.into()),
             (b"", 'C' | 'a') => self.apply(Operation::Forward(count)),
-            (b"", 'D') => self.apply(Operation::Backward(count)),
+            (b"", 'D') => self.move_back(count),
             (b"", 'E' | 'F') => {
                 self.move_vertically(if action == 'E' {
                     count.into()
@@ -96,9 +99,13 @@ impl Perform for Emulator {
                 });
                 self.apply(Operation::CarriageReturn);
             }
-            (b"", 'G' | '`') => self.apply(Operation::MoveToColumn(count - 1)),
+            (b"", 'G' | '`') => self.apply(Operation::MoveToColumn(self.screen_col(count))),
             (b"", 'I') => self.tab_forward(count),
             (b"" | b"?", 'J') if first == 3 => self.apply(Operation::EraseHistory),
+            (b"" | b"?", 'J') if first == 2 => {
+                self.erase_placements();
+                self.apply(Operation::EraseScreen(Extent::Whole));
+            }
             (b"" | b"?", 'J' | 'K') => match extent(first) {
                 Some(extent) if action == 'J' => self.apply(Operation::EraseScreen(extent)),
                 Some(extent) => self.apply(Operation::EraseLine(extent)),
@@ -122,6 +129,13 @@ impl Perform for Emulator {
                 .iter()
                 .for_each(|mode| self.set_private_mode(mode[0], action == 'h')),
             (b"", 'r') => self.set_scrolling_region(count, parameter(params, 1)),
+            (b"", 's') if self.allows_sides => self.set_side_margins(count, parameter(params, 1)),
+            (b"?", 's') if self.profile.is_modern() => {
+                params.iter().for_each(|mode| self.save_mode(mode[0]))
+            }
+            (b"?", 'r') if self.profile.is_modern() => {
+                params.iter().for_each(|mode| self.restore_mode(mode[0]))
+            }
             (b"", 's') => self.saved = self.cursor_state(),
             (b"", 'u') => self.restore_cursor(self.saved),
             (b"", 't') if first == 22 && self.title_stack.len() < MAX_SAVED_TITLES => {
@@ -156,6 +170,8 @@ impl Perform for Emulator {
             .collect();
         let params = parts.as_slice();
         let text = |parts: &[&[u8]]| String::from_utf8_lossy(&parts.join(&b';')).into_owned();
+        let end = if bell_terminated { "\x07" } else { "\x1b\\" };
+        let is_modern = self.profile.is_modern();
         match params {
             [b"0" | b"2", title @ ..] => {
                 self.title = text(title).chars().take(MAX_TITLE_CHARS).collect()
@@ -166,13 +182,26 @@ impl Perform for Emulator {
             }
             // The primary selection and the cut buffers are not the clipboard.
             [b"52", targets, encoded] if *encoded != b"?" && !names_clipboard(targets) => {}
+            // Anything that is not base64 clears the clipboard.
             [b"52", _, encoded] if *encoded != b"?" => {
-                // Anything that is not base64 clears the clipboard.
-                let unpadded = text(&[encoded]).replace(['=', '\r', '\n'], "");
-                let copied = base64::engine::general_purpose::STANDARD_NO_PAD
-                    .decode(unpadded)
-                    .unwrap_or_default();
-                self.clipboard = String::from_utf8_lossy(&copied).into();
+                self.clipboard = decoded_text(encoded).into()
+            }
+            [b"52", targets, _] if is_modern => {
+                self.report_clipboard(targets, names_clipboard(targets), end)
+            }
+            [b"9", b"4", state, ..] if is_modern => {
+                self.shows_progress = !matches!(*state, b"" | b"0")
+            }
+            [b"66", _, sized @ ..] if is_modern => text(sized)
+                .chars()
+                .for_each(|character| self.print(character)),
+            [b"99", metadata, payload @ ..] if is_modern => {
+                self.follow_notification(&text(&[metadata]), &text(payload))
+            }
+            [b"1337", command @ ..]
+                if is_modern && self.follow_iterm2_command(&command.join(&b';')) =>
+            {
+                self.has_just_ended_sequence = self.has_done_slow_work;
             }
             // ConEmu's commands, such as 9;4 for progress, start with a number.
             [b"9", [b'0'..=b'9'] | [b'1', b'0'..=b'2'], ..] => {}
@@ -181,7 +210,6 @@ impl Perform for Emulator {
                 self.notification = format!("{}: {}", text(&[title]), text(body)).into()
             }
             _ => {
-                let end = if bell_terminated { "\x07" } else { "\x1b\\" };
                 if !self.follow_colors(params, end) {
                     self.answer_osc(params, end);
                 }
@@ -189,8 +217,20 @@ impl Perform for Emulator {
         }
     }
 
-    fn hook(&mut self, _params: &Params, intermediates: &[u8], _ignore: bool, action: char) {
-        self.answer_dcs(intermediates, action);
+    fn hook(&mut self, params: &Params, intermediates: &[u8], _ignore: bool, action: char) {
+        self.open_dcs(params, intermediates, action);
+    }
+
+    #[inline]
+    fn put(&mut self, byte: u8) {
+        if let Some(dcs) = &mut self.dcs {
+            dcs.push(byte);
+        }
+    }
+
+    fn unhook(&mut self) {
+        self.close_dcs();
+        self.has_just_ended_sequence = self.has_done_slow_work;
     }
 }
 
@@ -213,6 +253,36 @@ impl Emulator {
                 bottom: bottom - 1,
             });
             self.home();
+        }
+    }
+
+    /// Takes columns from 1, where a right one of 0 is the last.
+    fn set_side_margins(&mut self, left: u16, right: u16) {
+        let right = if right == 0 {
+            self.size.width
+        } else {
+            right.min(self.size.width)
+        };
+        if left < right {
+            self.set_sides(Some((left - 1, right - 1)));
+            self.home();
+        }
+    }
+
+    fn save_mode(&mut self, mode: u16) {
+        if let Some(is_set) = self.private_mode(mode) {
+            self.saved_modes
+                .insert(mode, (is_set, self.modes.mouse.tracking));
+        }
+    }
+
+    fn restore_mode(&mut self, mode: u16) {
+        match self.saved_modes.get(&mode).copied() {
+            Some((_, tracking)) if TRACKING_MODES.contains(&mode) => {
+                self.modes.mouse.tracking = tracking
+            }
+            Some((is_set, _)) => self.set_private_mode(mode, is_set),
+            None => {}
         }
     }
 
@@ -242,6 +312,7 @@ impl Emulator {
         match mode {
             4 => self.printing.insert = is_set,
             20 => self.modes.newline = is_set,
+            _ if is_set => self.ignored.note(Sequence::Csi(signs(b""), mode, 'h')),
             _ => {}
         }
     }
@@ -268,8 +339,16 @@ impl Emulator {
             }
             (25, _) => self.modes.cursor_hidden = !is_set,
             (40, _) => self.allows_column_mode = is_set,
+            (45, _) if self.profile.is_modern() => self.wraps_backwards = is_set,
+            (69, _) if self.profile.is_modern() => {
+                self.allows_sides = is_set;
+                self.set_sides(self.sides.filter(|_| is_set));
+            }
+            (80, _) => self.images.sixel_modes.is_fixed = is_set,
+            (8452, _) => self.images.sixel_modes.leaves_cursor_beside = is_set,
             (47 | 1047, true) => self.enter_alternate_screen(Switch::KeepingCursor),
-            (47 | 1047, false) => self.leave_alternate_screen(Switch::KeepingCursor),
+            (47, false) => self.leave_alternate_screen(Switch::KeepingCursor),
+            (1047, false) => self.leave_alternate_screen(Switch::Clearing),
             (1004, _) => self.modes.focus_reporting = is_set,
             (1048, true) => self.saved = self.cursor_state(),
             (1048, false) => self.restore_cursor(self.saved),
@@ -279,6 +358,9 @@ impl Emulator {
             (2026, true) => self.begin_update(),
             (2026, false) => self.update = Update::Closed,
             (SGR_PIXELS, _) if !self.profile.is_modern() => {}
+            (_, true) if self.private_mode(mode).is_none() => {
+                self.ignored.note(Sequence::Csi(signs(b"?"), mode, 'h'))
+            }
             (_, true) => self.modes.mouse.turn_on(mode),
             (_, false) => self.modes.mouse.turn_off(mode),
         }

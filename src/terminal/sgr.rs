@@ -2,7 +2,7 @@
 
 use vte::{Params, ParamsIter};
 
-use super::{Attributes, Color, Style, TerminalKind};
+use super::{Attributes, Color, Style, TerminalKind, UNDERLINES};
 
 #[inline]
 pub fn apply(mut pen: Style, params: &Params, kind: TerminalKind) -> Style {
@@ -13,6 +13,7 @@ pub fn apply(mut pen: Style, params: &Params, kind: TerminalKind) -> Style {
                 match (layer, extended_color(with_colons, &mut rest)) {
                     (38, Some(color)) => pen.fg = color,
                     (48, Some(color)) => pen.bg = color,
+                    (_, Some(color)) if kind == TerminalKind::Modern => pen.underline_color = color,
                     _ => {}
                 }
             }
@@ -38,8 +39,11 @@ pub fn apply_one(mut pen: Style, values: &[u16], kind: TerminalKind) -> Style {
         [code @ 100..=107] => pen.bg = Color::Indexed(code as u8 - 100 + 8),
         [39] => pen.fg = Color::Default,
         [49] => pen.bg = Color::Default,
-        [4, 0] => pen.attributes -= Attributes::UNDERLINE,
-        [4, _] | [21] => pen.attributes |= Attributes::UNDERLINE,
+        [59] => pen.underline_color = Color::Default,
+        [4, 0] | [24] => pen.attributes -= Attributes::UNDERLINE | Attributes::SHAPES,
+        [4] => underline(&mut pen, 1, kind),
+        [21] => underline(&mut pen, 2, kind),
+        [4, shape] => underline(&mut pen, shape, kind),
         [22] => pen.attributes -= Attributes::BOLD | Attributes::DIM,
         [code @ 23..=29] => pen.attributes -= Attributes::set_by(code - 20),
         [code @ 1..=9] => {
@@ -52,6 +56,14 @@ pub fn apply_one(mut pen: Style, values: &[u16], kind: TerminalKind) -> Style {
         _ => {}
     }
     pen
+}
+
+fn underline(pen: &mut Style, shape: u16, kind: TerminalKind) {
+    pen.attributes = (pen.attributes - Attributes::SHAPES) | Attributes::UNDERLINE;
+    if let (TerminalKind::Modern, Some((_, shape))) = (kind, UNDERLINES.get(usize::from(shape) - 1))
+    {
+        pen.attributes |= *shape;
+    }
 }
 
 /// The colour's values follow either after colons, or as parameters of their own.

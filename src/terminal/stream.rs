@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 /// `vte` buffers an OSC string without limit.
-const MAX_OSC_BYTES: usize = 1 << 20;
+pub const MAX_OSC_BYTES: usize = 1 << 20;
 const ENDS_A_STRING: [u8; 4] = [0x07, 0x18, 0x1a, 0x1b];
 
 /// Decodes the next piece of a UTF-8 stream. An unfinished character at its end waits in `pending`.
@@ -51,7 +51,7 @@ pub enum OpenString {
 
 impl OpenString {
     /// Follows the parser through `text`. Counts from zero again after answering yes.
-    pub fn is_too_long_after(&mut self, text: &str) -> bool {
+    pub fn is_too_long_after(&mut self, text: &str, limit: usize) -> bool {
         let mut rest = text.as_bytes();
         if let Some(at) = rest.iter().rposition(|byte| ENDS_A_STRING.contains(byte)) {
             // A bell straight after an escape is carried out, and the sequence goes on.
@@ -72,7 +72,7 @@ impl OpenString {
             },
             (unchanged, _) => unchanged,
         };
-        let is_too_long = matches!(*self, Self::Osc { bytes } if bytes > MAX_OSC_BYTES);
+        let is_too_long = matches!(*self, Self::Osc { bytes } if bytes > limit);
         if is_too_long {
             *self = Self::Osc { bytes: 0 };
         }
@@ -89,6 +89,25 @@ impl OpenString {
             Some(last) => *last == 0x1b,
             None => matches!(self, Self::AfterEscape),
         }
+    }
+}
+
+/// `vte` drops an APC string unseen, so it is shown as a DCS string with a slash, which no real one has.
+#[derive(Default)]
+pub struct ApcStrings {
+    is_after_escape: bool,
+}
+
+impl ApcStrings {
+    /// `text` is not empty.
+    pub fn reveal_in<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
+        let was_after_escape = std::mem::replace(&mut self.is_after_escape, text.ends_with('\x1b'));
+        let (opening, rest) = match text.strip_prefix('_') {
+            Some(rest) if was_after_escape => ("P/", rest),
+            _ if memchr::memmem::find(text.as_bytes(), b"\x1b_").is_none() => return text.into(),
+            _ => ("", text),
+        };
+        format!("{opening}{}", rest.replace("\x1b_", "\x1bP/")).into()
     }
 }
 

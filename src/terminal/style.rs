@@ -26,7 +26,7 @@ pub const COLOR_NAMES: [&str; 16] = [
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-    pub struct Attributes: u8 {
+    pub struct Attributes: u16 {
         const BOLD = 1;
         const DIM = 1 << 1;
         const ITALIC = 1 << 2;
@@ -34,31 +34,49 @@ bitflags::bitflags! {
         const INVERSE = 1 << 4;
         const CONCEAL = 1 << 5;
         const STRIKETHROUGH = 1 << 6;
-        /// No cell keeps it, but a program can leave it on.
         const BLINK = 1 << 7;
+        /// An underline has at most one of these four, and is straight without.
+        const DOUBLE = 1 << 8;
+        const CURLY = 1 << 9;
+        const DOTTED = 1 << 10;
+        const DASHED = 1 << 11;
     }
 }
 
 /// Each attribute's name in specs and baselines, and its SGR code.
-const ATTRIBUTES: [(Attributes, &str, u16); 7] = [
+const ATTRIBUTES: [(Attributes, &str, u16); 8] = [
     (Attributes::BOLD, "bold", 1),
     (Attributes::DIM, "dim", 2),
     (Attributes::ITALIC, "italic", 3),
     (Attributes::UNDERLINE, "underline", 4),
+    (Attributes::BLINK, "blink", 5),
     (Attributes::INVERSE, "inverse", 7),
     (Attributes::CONCEAL, "conceal", 8),
     (Attributes::STRIKETHROUGH, "strikethrough", 9),
 ];
 
+/// In the order of their numbers in SGR 4, from 1.
+pub const UNDERLINES: [(&str, Attributes); 5] = [
+    ("straight", Attributes::empty()),
+    ("double", Attributes::DOUBLE),
+    ("curly", Attributes::CURLY),
+    ("dotted", Attributes::DOTTED),
+    ("dashed", Attributes::DASHED),
+];
+
 impl Attributes {
+    pub const SHAPES: Self = Self::DOUBLE
+        .union(Self::CURLY)
+        .union(Self::DOTTED)
+        .union(Self::DASHED);
     pub const VISIBLE_ON_SPACE: Self = Self::UNDERLINE
         .union(Self::INVERSE)
         .union(Self::STRIKETHROUGH);
-    pub const MODERN_ONLY: Self = Self::CONCEAL.union(Self::STRIKETHROUGH);
+    pub const MODERN_ONLY: Self = Self::CONCEAL.union(Self::STRIKETHROUGH).union(Self::BLINK);
 
     pub(super) fn set_by(sgr_code: u16) -> Self {
         match sgr_code {
-            5 | 6 => Self::BLINK,
+            6 => Self::BLINK,
             _ => ATTRIBUTES
                 .iter()
                 .find(|entry| entry.2 == sgr_code)
@@ -73,8 +91,17 @@ impl Attributes {
             .map(|(attribute, name, _)| (attribute, name))
     }
 
+    /// The number and the name of an underline that is not straight.
+    pub fn shape(self) -> Option<(u16, &'static str)> {
+        let (number, (name, _)) = (1..)
+            .zip(UNDERLINES)
+            .find(|(_, (_, shape))| self.intersects(*shape))?;
+        Some((number, name))
+    }
+
     pub fn names(self) -> impl Iterator<Item = &'static str> {
-        self.named().map(|(_, name)| name)
+        let shape = self.shape().map(|(_, name)| name);
+        self.named().map(|(_, name)| name).chain(shape)
     }
 }
 
@@ -103,11 +130,26 @@ impl Color {
         named.or((name == "default").then_some(Self::Default))
     }
 
-    /// `base` is 30 for the foreground and 40 for the background.
+    pub fn is_default(&self) -> bool {
+        *self == Self::Default
+    }
+
+    /// As xterm reports it, with colons.
+    fn reported_sgr(self, base: u8) -> String {
+        match self {
+            Self::Default => String::new(),
+            Self::Indexed(index @ 0..8) if base < 50 => format!(";{}", base + index),
+            Self::Indexed(index @ 8..16) if base < 50 => format!(";{}", base + 52 + index),
+            Self::Indexed(index) => format!(";{}:5:{index}", base + 8),
+            Self::Rgb(red, green, blue) => format!(";{}:2::{red}:{green}:{blue}", base + 8),
+        }
+    }
+
+    /// `base` is 30 for the foreground, 40 for the background and 50 for the underline.
     fn write_sgr(self, out: &mut String, base: u16) {
         let values: &[u16] = match self {
             Self::Default => &[],
-            Self::Indexed(index @ 0..8) => &[base + u16::from(index)],
+            Self::Indexed(index @ 0..8) if base < 50 => &[base + u16::from(index)],
             Self::Indexed(index) => &[base + 8, 5, index.into()],
             Self::Rgb(red, green, blue) => &[base + 8, 2, red.into(), green.into(), blue.into()],
         };
@@ -143,6 +185,8 @@ pub(super) fn push_number(out: &mut String, number: u16) {
 pub struct Style {
     pub fg: Color,
     pub bg: Color,
+    #[serde(default, skip_serializing_if = "Color::is_default")]
+    pub underline_color: Color,
     pub attributes: Attributes,
     /// The frame has its address.
     pub link: Option<LinkId>,
@@ -162,27 +206,53 @@ impl Style {
         }
     }
 
+    /// The answer to a question for the current style.
+    pub(super) fn reported_sgr(&self) -> String {
+        let mut out = String::from("0");
+        self.write_attributes(&mut out);
+        for (color, base) in [(self.fg, 30), (self.bg, 40), (self.underline_color, 50)] {
+            out += &color.reported_sgr(base);
+        }
+        out + "m"
+    }
+
     /// Adds the sequence that sets exactly these colours and attributes.
     pub fn write_sgr(&self, out: &mut String) {
         out.push_str("\x1b[0");
-        for (_, _, code) in ATTRIBUTES
+        self.write_attributes(out);
+        self.fg.write_sgr(out, 30);
+        self.bg.write_sgr(out, 40);
+        self.underline_color.write_sgr(out, 50);
+        out.push('m');
+    }
+
+    #[inline]
+    fn write_attributes(&self, out: &mut String) {
+        for (attribute, _, code) in ATTRIBUTES
             .iter()
             .filter(|entry| self.attributes.contains(entry.0))
         {
             out.push(';');
             push_number(out, *code);
+            if *attribute == Attributes::UNDERLINE
+                && let Some((number, _)) = self.attributes.shape()
+            {
+                out.push(':');
+                push_number(out, number);
+            }
         }
-        self.fg.write_sgr(out, 30);
-        self.bg.write_sgr(out, 40);
-        out.push('m');
     }
 }
 
 impl fmt::Display for Style {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let colors = [("fg", self.fg), ("bg", self.bg)]
-            .into_iter()
-            .filter(|(_, color)| *color != Color::Default);
+        let colors = [
+            ("fg", self.fg),
+            ("bg", self.bg),
+            ("underline_color", self.underline_color),
+        ]
+        .into_iter()
+        .filter(|(_, color)| *color != Color::Default);
         let words: Vec<_> = colors
             .map(|(layer, color)| format!("{layer}={color}"))
             .chain(self.attributes.names().map(String::from))

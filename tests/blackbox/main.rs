@@ -24,6 +24,8 @@ mod file_checks;
 mod formats;
 #[cfg(unix)] // They depend on the bytes that the target wrote, which ConPTY rewrites.
 mod hints;
+#[cfg(unix)] // ConPTY keeps these sequences to itself.
+mod images;
 mod init;
 mod keys;
 #[cfg(unix)] // They need `sh`.
@@ -67,6 +69,8 @@ mod scaling;
 #[cfg(target_os = "linux")] // They run `explore`.
 mod secrets;
 mod selection;
+#[cfg(unix)] // The same.
+mod sequences;
 #[cfg(unix)] // Windows has none.
 mod sessions;
 mod setup;

@@ -6,7 +6,8 @@ use crate::support::*;
 
 /// In xterm's font `fixed`, as width and height.
 const CELL: (usize, usize) = (6, 13);
-const RESOURCES: [&str; 6] = [
+const RESOURCES: [&str; 7] = [
+    "allowTcapOps: true",
     "allowWindowOps: true",
     "metaSendsEscape: true",
     "backarrowKey: false",
@@ -144,12 +145,19 @@ fn queries_are_answered_as_it_answers_them() {
             "^[]104;1\x07^[]4;1;?;2;?\x07^[]104\x07^[]4;2;?\x07",
             "^[]10;#102030;#405060;#708090\x07^[]10;?;?;?\x07",
             "^[]111\x07^[]10;?;?;?\x07^[]110\x07^[]112\x07^[]10;?;?;?\x07",
+            "^[[0;1m^[P$qm^[\\^[[0;4;31;48;5;200m^[P$qm^[\\^[[0;92;48;2;1;2;3m^[P$qm^[\\^[[m^[P$qr^[\\^[P$qx^[\\",
+            "^[P+q436f^[\\^[[?1000s^[[?1000h^[[?1000r^[[?1000$p",
+            "^[[1;79Hab\x08^[[6n^[[1;79Hab^[[D^[[6n^[[1;78Ha^[[5b^[[6n",
+            "^[[3;2H^[7^[[?1049h^[[7;6H^[7^[[?1049l^[8^[[6n",
+            "^[[?45h^[[2H\x08^[[6n^[[1;79Hab\x08^[[6n^[[?45l",
+            "^[[?69h^[[3;6s^[[2;3Habcdef^[[6n\r^[[6n^[[9C^[[6n^[[9D^[[6n\t^[[6n^[P$qs^[\\^[[?6h^[[2;2H^[[6n^[[?6;69l",
             "^[[4$p^[[20$p^[[4;20h^[[4$p^[[20$p^[[4;20l^[[99$p^[[?9999$p",
         ]
         .map(String::from),
     );
     for mode in [
-        1, 5, 6, 7, 9, 25, 47, 66, 1000, 1002, 1003, 1005, 1006, 1007, 1015, 1016, 1047, 1049, 2004,
+        1, 5, 6, 7, 9, 25, 45, 47, 66, 69, 1000, 1002, 1003, 1005, 1006, 1007, 1015, 1016, 1047,
+        1049, 2004,
     ] {
         queries.push(format!(
             "^[[?{mode}$p^[[?{mode}h^[[?{mode}$p^[[?{mode}l^[[?{mode}$p"
@@ -197,5 +205,15 @@ fn the_mouse_is_reported_as_it_reports_it() {
         commands += &format!(" mousedown 1 {} mouseup 1", pointer(10));
         let [ours, theirs] = read_from_both(&format!("\x1b[?{modes}h"), &steps, &commands);
         assert_eq!(ours, theirs, "{modes}");
+    }
+}
+
+#[test]
+#[ignore = "needs xterm, Xvfb and xdotool"]
+fn the_keypad_is_sent_as_it_sends_it() {
+    let keys = [json!({"key": ["NumpadEnter", "NumpadAdd", "NumpadMultiply"]})];
+    for mode in ["", "\x1b="] {
+        let [ours, theirs] = read_from_both(mode, &keys, "key KP_Enter KP_Add KP_Multiply");
+        assert_eq!(ours, theirs);
     }
 }

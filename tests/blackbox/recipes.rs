@@ -85,7 +85,7 @@ fn the_recipes_pass_side_by_side() {
     project
         .run("test --deny-warnings --repeat 2 --jobs 8 recipes")
         .exits(0)
-        .says("passed=20");
+        .says("passed=22");
     assert!(!database.names().unwrap().contains("test_"));
 }
 
@@ -120,7 +120,7 @@ fn the_recipes_pass_confined() {
     project
         .run("test --deny-warnings --jobs 8 recipes")
         .exits(0)
-        .says("passed=20");
+        .says("passed=21");
 }
 
 #[test]
@@ -195,6 +195,12 @@ fn each_recipe_fails_when_its_program_misbehaves() {
             "clock/age.mjs",
             "60_000",
             "6_000",
+        ),
+        (
+            "chafa/picture.json",
+            "chafa/picture.json",
+            "-s 20x5",
+            "-s 16x4",
         ),
         ("fish.json", "fish.json", "; end", "; end; alias path true"),
         (

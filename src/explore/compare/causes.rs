@@ -131,7 +131,7 @@ impl Before {
 
     fn has_drawn_anew(&self, difference: &Difference) -> bool {
         match difference.kind {
-            Kind::Title => true,
+            Kind::Title | Kind::Image => true,
             Kind::Style(style) if style.is_throughout => true,
             Kind::Cursor => false,
             _ => {
@@ -232,6 +232,7 @@ fn sort(clue: &Clue) -> (Nature, u64) {
         }
         Kind::Text(Class::Figure) => (Nature::Value, 0),
         Kind::Line => (Nature::Value, 1),
+        Kind::Image => (Nature::Value, 2),
         Kind::Text(Class::Letters) => (Nature::Wording, difference.old.cells.0 as u64 + 1),
         Kind::Title => (Nature::Wording, 0),
         Kind::Text(Class::Sign) if difference.old.text.starts_with(is_line) => (Nature::Signs, 0),

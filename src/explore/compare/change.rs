@@ -136,6 +136,7 @@ fn title_of(clues: &[Clue]) -> String {
             Kind::Spacing(..) => format!("{} has moved", quote(&old.text)),
             Kind::Cursor => "the cursor".into(),
             Kind::Title => "the title".into(),
+            Kind::Image => "an image".into(),
             _ if old.text.is_empty() && new.text.is_empty() => "a line of signs".into(),
             _ if old.text.is_empty() => format!("{} is new", quote(&new.text)),
             _ if new.text.is_empty() => format!("{} has gone", quote(&old.text)),

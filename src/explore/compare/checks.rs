@@ -9,8 +9,8 @@ use crate::screen::differences::{Difference, Kind, Part, Restyling};
 use crate::screen::words::{Class, lines_of};
 use crate::screen::{self, holds};
 use crate::spec::{
-    Action, Area, Changes, Check, CursorMatcher, Exit, Expression, Matcher, Pattern, Rows, Search,
-    State, Step, StyleMatcher, WorkspacePath,
+    Action, Area, Changes, Check, CursorMatcher, Exit, Expression, ImageMatcher, Matcher, Pattern,
+    Rows, Search, State, Step, StyleMatcher, WorkspacePath,
 };
 use crate::terminal::{Frame, Style};
 
@@ -23,6 +23,7 @@ fn style_beside(own: Style, other: Style) -> StyleMatcher {
     StyleMatcher {
         fg: Some(own.fg).filter(|fg| *fg != other.fg),
         bg: Some(own.bg).filter(|bg| *bg != other.bg),
+        underline_color: Some(own.underline_color).filter(|color| *color != other.underline_color),
         with: own.attributes - other.attributes,
         without: other.attributes - own.attributes,
         link: None,
@@ -123,6 +124,21 @@ fn cursor_matchers(old: &Frame) -> Vec<Matcher> {
     each.map(Matcher::Cursor).into()
 }
 
+/// No matcher tells one picture from another in the same cells.
+fn image_matchers(old: &Frame) -> Vec<Matcher> {
+    let span = |range: std::ops::Range<usize>| Some((range.start as i32 + 1, range.end as i32));
+    let each = old.images.iter().map(|image| ImageMatcher {
+        rows: span(image.rows()),
+        cols: span(image.cols()),
+        ..ImageMatcher::default()
+    });
+    let all = ImageMatcher {
+        count: Some(old.images.len()),
+        ..ImageMatcher::default()
+    };
+    each.chain([all]).map(Matcher::Image).collect()
+}
+
 /// Those that say what the old build shows, and those that say only what it does not.
 fn matchers(
     difference: &Difference,
@@ -131,6 +147,7 @@ fn matchers(
 ) -> [Vec<Matcher>; 2] {
     let (styles, is_restyled) = match difference.kind {
         Kind::Cursor => return [cursor_matchers(old), Vec::new()],
+        Kind::Image => return [image_matchers(old), Vec::new()],
         Kind::Title => {
             return [
                 vec![

@@ -170,6 +170,7 @@ impl Clue {
                 old.is_empty(),
             )),
             Kind::Spacing(rows, cols) => hash(("spacing", rows, cols)),
+            Kind::Image => hash(("image", &difference.old.cells, &difference.new.cells)),
             Kind::Cursor => hash(("cursor", old.rsplit(' ').next(), new.rsplit(' ').next())),
         }]
     }
@@ -275,7 +276,7 @@ impl<'a> Moment<'a> {
         let [old, new] = self.shots();
         let mut clues = Vec::new();
         clues.extend((old.exit != new.exit).then_some(Clue::End));
-        let is_same = old.raw.rows == new.raw.rows
+        let is_same = (&old.raw.rows, &old.raw.images) == (&new.raw.rows, &new.raw.images)
             && (old.raw.cursor, &old.raw.title) == (new.raw.cursor, &new.raw.title);
         if !is_same {
             let found = differences::between(old.view(), new.view()).into_iter();

@@ -56,6 +56,7 @@ impl Shot {
             let mut view = Frame {
                 rows: self.masks.view(raw, &Area::SCREEN).into(),
                 title: self.masks.apply_to_text(&raw.title),
+                images: self.masks.images_of(raw, &Area::SCREEN),
                 ..raw.without_history()
             };
             view.rows.resize(raw.size.height.into(), Default::default());

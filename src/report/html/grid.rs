@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::picture::Palette;
+use crate::picture::{Palette, images};
 use crate::terminal::{Frame, Row, Style};
 use crate::text::{escape_block, escape_line};
 
@@ -24,9 +24,17 @@ pub fn cells(text: &str) -> Markup {
 
 fn css(style: Style, cells: usize, palette: Palette) -> String {
     let (color, background) = palette.colors(style);
-    let colors = [("color", color), ("background", background)]
-        .into_iter()
-        .filter_map(|(name, color)| Some(format!(";{name}:{}", color?)));
+    let (underline, _) = palette.colors(Style {
+        fg: style.underline_color,
+        ..Style::default()
+    });
+    let colors = [
+        ("color", color),
+        ("background", background),
+        ("text-decoration-color", underline),
+    ]
+    .into_iter()
+    .filter_map(|(name, color)| Some(format!(";{name}:{}", color?)));
     format!("width:{cells}ch{}", colors.collect::<String>())
 }
 
@@ -53,6 +61,11 @@ pub fn of_frame(frame: &Frame, palette: Palette, changed: &[(usize, Range<usize>
     html! {
         div.grid style={ "--cols:" (frame.size.width) } {
             @for line in frame.screen() { (row(line, frame, palette)) }
+            @if !frame.images.is_empty() {
+                svg viewBox={ "0 0 " (frame.size.width) " " (frame.size.height) } preserveAspectRatio="none" role="img" aria-label="The images on the screen" {
+                    @for image in &frame.images { (images::draw(image, (1, 1), images::source(image))) }
+                }
+            }
             @if cursor.visible { b.cursor.(cursor.shape.name()) style={ "--row:" (cursor.row) ";--col:" (cursor.col) } {} }
             @for (row, cols) in changed { b.changed style={ "--row:" (row) ";--col:" (cols.start) ";width:" (cols.len()) "ch" } {} }
         }

@@ -125,7 +125,9 @@ impl<'a> Failed<'a> {
         let masks = self.live.masks();
         let is_allowed = |text: &str| {
             let matcher = with_text(shown, old, text);
-            let is_old = self.must_be_new && is_only_wording && holds(&matcher, &self.frames[0]);
+            // With its style, since a text that was there may be marked only now.
+            let whole = with_text(self.action().matcher().unwrap_or(shown), old, text);
+            let is_old = self.must_be_new && is_only_wording && holds(&whole, &self.frames[0]);
             masks.apply_to_text(text) == text && !is_old && self.is_seen(&matcher)
         };
         if let Some(new) = replacing(old, shown, self.live.learnt_words(self.advice))

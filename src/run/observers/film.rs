@@ -23,6 +23,7 @@ pub fn picture_of(frame: &Frame, secrets: &Masks) -> Frame {
         rows,
         links: Default::default(),
         title: String::new(),
+        images: secrets.images_of(frame, &Area::SCREEN),
         ..frame.without_history()
     }
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::Cells;
 use super::{Event, Observer};
 use crate::screen::Masks;
-use crate::terminal::{Frame, History, Profile, Size, Terminal, decode_stream};
+use crate::terminal::{Frame, History, Image, Profile, Size, Terminal, decode_stream};
 
 /// Past this, output is no longer recorded and each marker gets a repaint of the screen instead.
 const MAX_OUTPUT_BYTES: usize = 4 << 20;
@@ -17,6 +17,9 @@ const MAX_OUTPUT_BYTES: usize = 4 << 20;
 const MAX_REPAINT_BYTES: usize = 6 << 20;
 /// The two above, one repaint of the largest screen, and the markers.
 pub const MAX_TRACE_BYTES: u64 = 16 << 20;
+/// An event of our own, which players ignore. It has the images of the repaint before it, up to this size.
+const IMAGES: &str = "g";
+const MAX_IMAGE_BYTES: usize = 1 << 20;
 /// Cancels a sequence that the cut left open, and resets the terminal.
 const RESET: &str = "\x18\x1bc";
 
@@ -106,6 +109,10 @@ impl Trace {
     fn repaint_if_cut(&mut self, frame: &Frame) {
         if self.is_cut {
             self.event("o", &format!("{RESET}{}", frame.paint(None)));
+            let images = json!(frame.images).to_string();
+            if !frame.images.is_empty() && images.len() <= MAX_IMAGE_BYTES {
+                self.event(IMAGES, &images);
+            }
         }
     }
 
@@ -188,11 +195,18 @@ pub fn replay(cast: &str, deadline: Instant, max_markers: usize) -> Option<Repla
     };
     let profile = header.playtestr;
     let mut terminal = Terminal::new(profile, Size::clamped(header.width, header.height), history);
-    let mut at_markers = Vec::new();
+    let (mut at_markers, mut painted) = (Vec::new(), Vec::<Image>::new());
+    let screen_of = |terminal: &mut Terminal, painted: &[Image]| {
+        let mut frame = terminal.frame().without_history();
+        frame.images.extend_from_slice(painted);
+        Rc::new(frame)
+    };
     for line in lines {
         let (_, code, data): (f64, String, String) = serde_json::from_str(line).ok()?;
         match code.as_str() {
+            IMAGES => painted = serde_json::from_str(&data).ok()?,
             "o" => {
+                painted.clear();
                 for chunk in data.as_bytes().chunks(4_096) {
                     (Instant::now() < deadline).then(|| terminal.feed(chunk))?;
                     terminal.take_replies();
@@ -203,7 +217,7 @@ pub fn replay(cast: &str, deadline: Instant, max_markers: usize) -> Option<Repla
                 terminal.resize(Size::clamped(width.parse().ok()?, height.parse().ok()?));
             }
             "m" if at_markers.len() == max_markers => return None,
-            "m" => at_markers.push(Rc::new(terminal.frame().without_history())),
+            "m" => at_markers.push(screen_of(&mut terminal, &painted)),
             _ => {}
         }
     }
@@ -214,7 +228,7 @@ pub fn replay(cast: &str, deadline: Instant, max_markers: usize) -> Option<Repla
         notes: header.playtestr_steps,
         profile,
         at_markers,
-        at_end: Rc::new(terminal.frame().without_history()),
+        at_end: screen_of(&mut terminal, &painted),
         last_alternate,
     })
 }

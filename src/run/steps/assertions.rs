@@ -85,6 +85,7 @@ impl Attempt<'_> {
             }
             Matcher::Content(_) => "the expected text was not on the screen",
             Matcher::Lines(..) => "the expected lines were not on the screen",
+            Matcher::Image(_) => "the images were not as expected",
             Matcher::Cursor(_) => "the cursor was not as expected",
             Matcher::Title(_) => "the title was not as expected",
             Matcher::Clipboard(_) => "the clipboard did not hold the expected text",

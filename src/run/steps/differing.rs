@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::run::observers::Cells;
+use crate::screen::images::IMAGE_HEADING;
 use crate::screen::lines;
 use crate::screen::{STYLES_HEADING, Window};
 use crate::snapshot::marks;
@@ -22,7 +23,7 @@ fn text_and_styles(snapshot: &str) -> (Vec<&str>, Vec<&str>) {
         .unwrap_or((snapshot, ""));
     (
         text.lines()
-            .filter(|line| !line.starts_with("--- cursor: "))
+            .filter(|line| !line.starts_with("--- cursor: ") && !line.starts_with(IMAGE_HEADING))
             .collect(),
         styles.lines().collect(),
     )

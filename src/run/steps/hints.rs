@@ -13,13 +13,42 @@ use crate::text::{counted, quote};
 const MAX_COMPARED_CHARS: usize = 80;
 const MIN_SIMILARITY: f64 = 0.7;
 const MAX_COUNTED: usize = 10_000;
+use crate::terminal::Ignored;
+
 const MAX_LISTED_MATCHES: usize = 6;
 
 /// For SIGILL, SIGABRT, SIGKILL and SIGSEGV.
 const CODES_OF_CRASHES: [u32; 4] = [132, 134, 137, 139];
 
+fn about_ignored(ignored: &Ignored) -> Vec<String> {
+    let graphics = ignored.graphics.map(|graphics| {
+        let name = graphics.name();
+        format!("The target sent or asked for {name} graphics, which were ignored. To show them, set \"graphics\": \"{name}\".")
+    });
+    let refusal = ignored
+        .refused_image
+        .map(|cause| format!("An image was refused: {cause}."));
+    let sequences: Vec<_> = ignored.sequences.iter().map(ToString::to_string).collect();
+    let sequences = (!sequences.is_empty()).then(|| {
+        format!(
+            "The terminal ignored these sequences: {}.",
+            sequences.join(", ")
+        )
+    });
+    [graphics, refusal, sequences]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
 pub fn about_target(session: &Session, category: Category) -> Vec<String> {
-    let mut hints = Vec::new();
+    let ignored = session
+        .display()
+        .terminal()
+        .ignored()
+        .filter(|_| category != Category::Cancelled);
+    let mut hints = ignored.map(about_ignored).unwrap_or_default();
+    let has_sent_an_image = ignored.is_some_and(|ignored| ignored.graphics.is_some());
     if category == Category::AssertionTimeout {
         hints.extend(session.display().terminal().unanswered_query().map(|query| {
             format!("The target may be waiting on a terminal query that playtestr does not answer: {query}.")
@@ -35,6 +64,7 @@ pub fn about_target(session: &Session, category: Category) -> Vec<String> {
             ));
         } else if session.display().recently_written().trim().is_empty()
             && session.frame().is_blank()
+            && !has_sent_an_image
         {
             hints.push(format!("The target has drawn nothing yet. {slow_start}"));
         }
@@ -87,7 +117,9 @@ pub fn about_matcher(matcher: &Matcher, display: &Display, masks: &Masks) -> Opt
             ));
         }
         Matcher::Notification(_) if frame.notification.is_empty() => {
-            return Some("The target has sent no notification with OSC 9 or OSC 777.".into());
+            return Some(
+                "The target has sent no notification with OSC 9, OSC 99 or OSC 777.".into(),
+            );
         }
         Matcher::Notification(_) => {
             return Some(format!(
@@ -102,6 +134,18 @@ pub fn about_matcher(matcher: &Matcher, display: &Display, masks: &Masks) -> Opt
             ));
         }
         Matcher::Output(..) => return None,
+        Matcher::Image(_) if frame.images.is_empty() => {
+            return Some("The screen has no image.".into());
+        }
+        Matcher::Image(_) => {
+            let images = frame.images.iter().take(MAX_LISTED_MATCHES);
+            let lines: Vec<_> = images.map(|image| image.describe(0, 0)).collect();
+            return Some(format!(
+                "The screen has {}: {}.",
+                counted(frame.images.len(), "image"),
+                lines.join("; ")
+            ));
+        }
         Matcher::Clipboard(_) if frame.clipboard.is_empty() => {
             return Some("The target has copied nothing with OSC 52.".into());
         }

@@ -24,6 +24,7 @@ pub enum Kind {
     Style(Restyling),
     Cursor,
     Title,
+    Image,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -356,11 +357,39 @@ fn cursor_in_words(frame: &Frame) -> Part {
     Part::in_words(text, (cursor.row, cursor.col..cursor.col + 1))
 }
 
+/// The images that only one side has, paired from the top.
+fn of_images(old: &Frame, new: &Frame) -> Vec<Difference> {
+    let only_on = |frame: &Frame, other: &Frame| -> Vec<Part> {
+        let own = frame
+            .images
+            .iter()
+            .filter(|image| !other.images.contains(image));
+        own.map(|image| {
+            Part::in_words(
+                format!("an image in {}", image.describe(0, 0)),
+                image.shown[0].clone(),
+            )
+        })
+        .collect()
+    };
+    let (gone, come) = (only_on(old, new), only_on(new, old));
+    let part = |parts: &[Part], index: usize| {
+        parts
+            .get(index)
+            .cloned()
+            .unwrap_or_else(|| Part::in_words("no image".into(), (0, 0..0)))
+    };
+    (0..gone.len().max(come.len()))
+        .map(|index| Difference::new(Kind::Image, part(&gone, index), part(&come, index), ""))
+        .collect()
+}
+
 pub fn between(old: &Frame, new: &Frame) -> Vec<Difference> {
     let (old_lines, new_lines) = (words::lines_of(old), words::lines_of(new));
     let (pairs, mut differ) = (pair_lines(&old_lines, &new_lines), Differ::default());
     differ.compare_all(&old_lines, &new_lines, &pairs);
     let mut found = differ.found;
+    found.extend(of_images(old, new));
 
     let line_of = |lines: &[Line], frame: &Frame| {
         lines.iter().position(|line| line.has_row(frame.cursor.row))

@@ -15,9 +15,11 @@ use super::{commands, files, masks, steps};
 use crate::spec::{
     Action, Header, Mask, Open, Spec, Step, Target, Version, WorkspaceSpec, environment, weakness,
 };
-use crate::terminal::{Background, Profile, Size, TerminalKind};
+use crate::terminal::{Background, Graphics, Profile, Size, TerminalKind};
 
 pub const MAX_BASES: usize = 8;
+/// One picture that fills the usual window can take two million bytes.
+const OUTPUT_WITH_GRAPHICS: u64 = 200_000_000;
 
 pub enum Document {
     Spec(Box<Spec>),
@@ -240,7 +242,10 @@ fn spec(top: &Top, steps: Option<Node>, values: Option<&Values>) -> Parsed<Spec>
         startup_timeout: (!startup_timeout.is_zero()).then_some(startup_timeout),
         settle: top.duration("settle_ms")?,
         is_settle_written: top.each("settle_ms").next().is_some(),
-        max_output_bytes: top.number("max_output_bytes")?,
+        max_output_bytes: match top.get("max_output_bytes") {
+            None if terminal.graphics.is_some() => OUTPUT_WITH_GRAPHICS,
+            _ => top.number("max_output_bytes")?,
+        },
         systems: top.optional("os", systems)?,
         masks: masks(
             top,
@@ -329,8 +334,16 @@ fn terminal(top: &Top) -> Parsed<Profile> {
         Some("light") => Background::Light,
         _ => Background::Dark,
     };
+    let graphics = top.optional("graphics", |node| {
+        if usual.is_modern() {
+            node.named(&Graphics::NAMED)
+        } else {
+            Err(node.must("be left out with the xterm terminal, which shows no image; use \"terminal\": \"modern\""))
+        }
+    })?;
     Ok(Profile {
         background,
+        graphics,
         grows_downwards: cfg!(windows),
         ..usual
     })

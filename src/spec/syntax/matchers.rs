@@ -10,7 +10,9 @@ use super::steps::Setting;
 use super::styles::{self, style};
 use super::variables::Use;
 use crate::spec::Version::V5;
-use crate::spec::{Action, CursorMatcher, Expression, Fit, Matcher, MatcherKind, Pattern, Search};
+use crate::spec::{
+    Action, CursorMatcher, Expression, Fit, ImageMatcher, Matcher, MatcherKind, Pattern, Search,
+};
 use crate::terminal::{CursorShape, MAX_HEIGHT, Size};
 
 const TEXT: Field =
@@ -101,7 +103,14 @@ static FIELDS: &[Field] = &[
         "notification",
         V5,
         Kind::Text,
-        "Text that the latest OSC 9 or OSC 777 notification must contain.",
+        "Text that the latest OSC 9, OSC 99 or OSC 777 notification must contain.",
+    )
+    .alternative(),
+    field(
+        "image",
+        V5,
+        Kind::Object(IMAGE_FIELDS),
+        "An image must cover exactly these cells. It needs \"graphics\".",
     )
     .alternative(),
     field(
@@ -111,6 +120,10 @@ static FIELDS: &[Field] = &[
         "Matchers that must all hold on one and the same screen.",
     )
     .alternative(),
+];
+const IMAGE_FIELDS: &[Field] = &[
+    field("rows", V5, Kind::Span, "The image's first and last row."),
+    field("cols", V5, Kind::Span, "The image's first and last column."),
 ];
 const CURSOR_FIELDS: &[Field] = &[
     regions::ROW,
@@ -182,8 +195,11 @@ fn matcher(node: Node, setting: Setting) -> Parsed<Matcher> {
         object.forbid(&["exact"], name)?;
     }
     if !matches!(kind, MatcherKind::Text | MatcherKind::Regex) {
-        object.forbid(&["style", "new"], name)?;
-        if kind != MatcherKind::Output {
+        object.forbid(&["style"], name)?;
+        if kind != MatcherKind::Image {
+            object.forbid(&["new"], name)?;
+        }
+        if !matches!(kind, MatcherKind::Output | MatcherKind::Image) {
             object.forbid(&["count"], name)?;
         }
         if kind != MatcherKind::Lines {
@@ -218,6 +234,7 @@ fn matcher(node: Node, setting: Setting) -> Parsed<Matcher> {
         )),
         MatcherKind::Bell => Ok(Matcher::Bell(value.number()? as usize)),
         MatcherKind::Notification => value.text().map(Matcher::Notification),
+        MatcherKind::Image => image(value, &object, setting),
         MatcherKind::All => {
             let parts =
                 value
@@ -271,6 +288,21 @@ fn line(node: Node, setting: Setting) -> Parsed<Search> {
         Pattern::Text(text) if text.contains('\n') => Err(node.must("be one line")),
         _ => Ok(line),
     }
+}
+
+fn image(node: Node, matcher: &Object, setting: Setting) -> Parsed<Matcher> {
+    if setting.terminal.graphics.is_none() {
+        return Err(node.must("go with \"graphics\", without which the terminal shows no image; set that to \"kitty\", \"sixel\" or \"iterm2\""));
+    }
+    let (object, size) = (node.object()?, setting.size);
+    Ok(Matcher::Image(ImageMatcher {
+        rows: object.optional("rows", |rows| regions::span(rows, size.height.into()))?,
+        cols: object.optional("cols", |cols| regions::span(cols, size.width.into()))?,
+        count: matcher
+            .optional("count", Node::number)?
+            .map(|count| count as usize),
+        only_new: matcher.flag("new")?,
+    }))
 }
 
 fn cursor(node: Node, size: Size) -> Parsed<Matcher> {
@@ -364,6 +396,11 @@ impl Matcher {
                 without_nulls(json!({"output": plain(text), "count": count}))
             }
             Self::Bell(count) => json!({"bell": count}),
+            Self::Image(image) => without_nulls(json!({
+                "image": without_nulls(json!({"rows": image.rows, "cols": image.cols})),
+                "count": image.count,
+                "new": if_set(image.only_new),
+            })),
             Self::Notification(text) => json!({"notification": plain(text)}),
             Self::All(parts) => json!({"all": parts.iter().map(Self::to_json).collect::<Vec<_>>()}),
         }

@@ -89,7 +89,7 @@ pub fn position(node: Node, length: usize) -> Parsed<i32> {
     })
 }
 
-fn span(node: Node, length: usize) -> Parsed<(i32, i32)> {
+pub fn span(node: Node, length: usize) -> Parsed<(i32, i32)> {
     let Ok([first, last]) = <[Node; 2]>::try_from(node.items().unwrap_or_default()) else {
         return Err(node.must("be [first, last], such as [1, 3]"));
     };

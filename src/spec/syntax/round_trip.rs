@@ -87,12 +87,12 @@ fn style() -> impl Strategy<Value = StyleMatcher> {
             rgb
         ])
     };
-    let attributes =
-        || any::<u8>().prop_map(|bits| Attributes::from_bits_truncate(bits) - Attributes::BLINK);
+    let attributes = || any::<u8>().prop_map(|bits| Attributes::from_bits_truncate(bits.into()));
     let styled = (color(), color(), attributes(), attributes(), maybe(text())).prop_map(
         |(fg, bg, with, without, link)| StyleMatcher {
             fg,
             bg,
+            underline_color: fg.and(bg),
             with,
             without: without - with,
             link,

@@ -22,7 +22,7 @@ const SYNONYMS: &[(&[&str], &str)] = &[
     (&["wait_for"], "expect"),
     (PAUSES, "expect"),
 ];
-pub const MODIFIER_NAMES: [&str; 4] = ["Ctrl", "Alt", "Shift", "Super"];
+pub const MODIFIER_NAMES: [&str; 6] = ["Ctrl", "Alt", "Shift", "Super", "CapsLock", "NumLock"];
 const PAUSES: &[&str] = &[
     "sleep", "sleep_ms", "wait", "wait_ms", "delay", "delay_ms", "pause",
 ];

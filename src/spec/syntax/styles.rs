@@ -7,7 +7,7 @@ use super::json::{Node, Parsed, plain, without_nulls};
 use super::spelling::suggestion;
 use crate::spec::StyleMatcher;
 use crate::spec::Version::V5;
-use crate::terminal::{Attributes, COLOR_NAMES, Color, TerminalKind};
+use crate::terminal::{Attributes, COLOR_NAMES, Color, TerminalKind, UNDERLINES};
 
 const fn attribute(name: &'static str) -> Field {
     field(
@@ -18,6 +18,7 @@ const fn attribute(name: &'static str) -> Field {
     )
 }
 
+const SHAPE: Kind = Kind::Choice(|| UNDERLINES.map(|(name, _)| name).into());
 const FIELDS: &[Field] = &[
     field(
         "fg",
@@ -34,7 +35,19 @@ const FIELDS: &[Field] = &[
     attribute("bold"),
     attribute("dim"),
     attribute("italic"),
-    attribute("underline"),
+    field(
+        "underline",
+        V5,
+        Kind::Either(&Kind::Flag, &SHAPE),
+        "Whether the cells must be underlined, or the shape that the line must have.",
+    ),
+    field(
+        "underline_color",
+        V5,
+        Kind::Color,
+        "The underline's colour: a name, a palette number or #rrggbb.",
+    ),
+    attribute("blink"),
     attribute("inverse"),
     field(
         "conceal",
@@ -63,10 +76,12 @@ pub const STYLE: Field = field(
 
 pub fn style(node: Node, terminal: TerminalKind) -> Parsed<StyleMatcher> {
     let object = node.object()?.not_empty()?;
+    let shape = object.get("underline").filter(|node| node.is_string());
     let modern_only = Attributes::MODERN_ONLY
         .names()
-        .chain(["link"])
-        .find_map(|name| object.get(name));
+        .chain(["link", "underline_color"])
+        .find_map(|name| object.get(name))
+        .or(shape);
     if let (Some(field), TerminalKind::Xterm) = (modern_only, terminal) {
         let rule = "be left out with the xterm terminal, which does not keep it; use \"terminal\": \"modern\"";
         return Err(field.must(rule));
@@ -75,9 +90,17 @@ pub fn style(node: Node, terminal: TerminalKind) -> Parsed<StyleMatcher> {
         fg: object.optional("fg", color)?,
         bg: object.optional("bg", color)?,
         link: object.optional("link", Node::text)?,
+        underline_color: object.optional("underline_color", color)?,
         ..StyleMatcher::default()
     };
-    for (attribute, name) in Attributes::all().named() {
+    let mut flags = Attributes::all();
+    if let Some(shape) = shape {
+        let shape = shape.of_kind(&SHAPE).named(&UNDERLINES)?;
+        flags -= Attributes::UNDERLINE;
+        style.with = Attributes::UNDERLINE | shape;
+        style.without.set(Attributes::SHAPES, shape.is_empty());
+    }
+    for (attribute, name) in flags.named() {
         match object.optional(name, Node::boolean)? {
             Some(true) => style.with |= attribute,
             Some(false) => style.without |= attribute,
@@ -120,12 +143,16 @@ impl StyleMatcher {
         let mut style = json!({
             "fg": self.fg.map(color_to_json),
             "bg": self.bg.map(color_to_json),
+            "underline_color": self.underline_color.map(color_to_json),
             "link": self.link.as_deref().map(plain),
         });
         for (attributes, is_wanted) in [(self.with, true), (self.without, false)] {
-            for name in attributes.names() {
+            for (_, name) in attributes.named() {
                 style[name] = is_wanted.into();
             }
+        }
+        if let Some(shape) = self.underline() {
+            style["underline"] = shape.into();
         }
         without_nulls(style)
     }

@@ -207,6 +207,16 @@ pub const FIELDS: &[Field] = &[
         Kind::Setting(&["dark", "light"]),
         "What the terminal answers when it is asked for its colours.",
     ),
+    field(
+        "graphics",
+        V5,
+        Kind::Choice(|| {
+            crate::terminal::Graphics::NAMED
+                .map(|(name, _)| name)
+                .into()
+        }),
+        "The protocol by which the terminal shows images. It raises the default of max_output_bytes to 200,000,000.",
+    ),
     KEY_DELAY_FIELD,
     field(
         "extends",

@@ -5,6 +5,7 @@ mod jump_scroll;
 mod modern;
 mod xterm;
 
+use super::images::Tile;
 use super::{History, Row, Size, Style, TerminalKind};
 
 /// The first and last row of the scrolling region, from 0.
@@ -70,11 +71,45 @@ pub enum Operation {
     EraseScreen(Extent),
     EraseHistory,
     SetPen(Style),
+    /// This and the next two are only for `modern`. They stand at the cursor, which does not move.
+    PutTiles(Tile, u16),
+    /// The first and the last column.
+    SetSides(Option<(u16, u16)>),
+    /// With what it held when it was left.
+    ReturnToAlternateScreen,
     /// This and those below leave the cursor anywhere, except that the main screen keeps its own.
     SetMargins(Margins),
     EnterAlternateScreen,
     LeaveAlternateScreen,
     Reset,
+}
+
+/// In rows upwards, since some moment.
+#[derive(Clone, Copy, Default)]
+pub struct Scrolling {
+    total: i32,
+    least: i32,
+    most: i32,
+}
+
+impl Scrolling {
+    #[inline]
+    pub fn add(&mut self, rows: i32) {
+        // Far beyond any screen, and far from an overflow.
+        self.total = (self.total + rows).clamp(-1 << 20, 1 << 20);
+        self.least = self.least.min(self.total);
+        self.most = self.most.max(self.total);
+    }
+
+    /// Three moves that end at the same place, and push the same rows out.
+    pub fn moves(self) -> [i32; 3] {
+        let lowest = if self.least < 0 {
+            self.least
+        } else {
+            self.total
+        };
+        [self.most, lowest - self.most, self.total - lowest]
+    }
 }
 
 pub trait Cells {
@@ -90,6 +125,10 @@ pub trait Cells {
     fn rows(&mut self) -> Vec<Row>;
 
     fn put_history_in_frames(&mut self);
+    /// Since the last call.
+    fn take_scrolling(&mut self) -> Scrolling {
+        Scrolling::default()
+    }
     /// Called after each piece of output, so that no backlog builds up.
     fn catch_up(&mut self) {}
 }

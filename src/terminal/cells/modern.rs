@@ -3,6 +3,7 @@
 
 mod clusters;
 mod convert;
+mod sides;
 
 use std::ops::Range;
 
@@ -10,7 +11,8 @@ use alacritty_terminal::grid::{Dimensions, Grid};
 use alacritty_terminal::index::{Column, Line};
 use alacritty_terminal::term::cell::{Cell, Flags};
 
-use super::{Cells, Extent, Margins, Operation, Printing};
+use super::{Cells, Extent, Margins, Operation, Printing, Scrolling};
+use crate::terminal::images::Tile;
 use crate::terminal::{Color, History, Row, Size};
 use clusters::Joined;
 
@@ -22,9 +24,15 @@ pub struct ModernCells {
     grid: Grid<Cell>,
     /// The main screen, while `grid` is the alternate one.
     hidden_main: Option<Grid<Cell>>,
+    /// The alternate screen as it was left.
+    hidden_alternate: Option<Grid<Cell>>,
     history: History,
     size: Size,
     margins: Margins,
+    sides: Option<Range<u16>>,
+    /// A wrap is pending at the right margin, which `col` is just past.
+    waits_at_side: bool,
+    scrolling: Scrolling,
     pen: Cell,
     /// Until then, no change can cut one in two.
     has_had_wide_character: bool,
@@ -64,6 +72,10 @@ impl ModernCells {
         Self {
             grid,
             hidden_main: None,
+            hidden_alternate: None,
+            sides: None,
+            waits_at_side: false,
+            scrolling: Scrolling::default(),
             history,
             size,
             margins: Margins::of(size),
@@ -146,6 +158,8 @@ impl ModernCells {
         if width > self.size.width {
             return None;
         }
+        let sides = self.sides.clone();
+        let is_between = sides.is_some_and(|sides| self.make_room_between(sides, width, printing));
         if self.col + width > self.size.width {
             match (printing.autowrap, width) {
                 (true, _) => self.wrap(),
@@ -165,6 +179,7 @@ impl ModernCells {
         if !printing.autowrap {
             self.col = self.col.min(self.size.width - 1);
         }
+        self.waits_at_side = is_between && self.col == self.right_end();
         Some(self.cell_mut(col))
     }
 
@@ -219,9 +234,36 @@ impl ModernCells {
             .remove(Flags::WRAPLINE | Flags::LEADING_WIDE_CHAR_SPACER);
     }
 
+    fn right_end(&self) -> u16 {
+        self.sides
+            .as_ref()
+            .map_or(self.size.width, |sides| sides.end)
+    }
+
+    fn put_tiles(&mut self, first: Tile, count: u16) {
+        let cols = self.col..self.size.width.min(self.col + count);
+        self.erase(cols.clone());
+        let mut tile = first;
+        for col in cols {
+            let ([mark, digits @ ..], cell) = (tile.characters(), self.cell_mut(col));
+            cell.c = mark;
+            digits
+                .into_iter()
+                .for_each(|digit| cell.push_zerowidth(digit));
+            tile.col += 1;
+        }
+    }
+
+    fn enter_alternate_screen(&mut self, grid: Option<Grid<Cell>>) {
+        self.store_cursor();
+        let grid = grid.unwrap_or_else(|| new_grid(self.size, 0));
+        self.hidden_main = Some(std::mem::replace(&mut self.grid, grid));
+        self.load_cursor();
+    }
+
     fn insert_cells(&mut self, count: u16) {
-        let (col, width) = (self.col, self.size.width);
-        let count = count.min(width - col);
+        let (col, width) = (self.col, self.right_end());
+        let count = count.min(width.saturating_sub(col));
         if count > 0 {
             self.unwrap_row();
             self.separate_at(col);
@@ -231,10 +273,11 @@ impl ModernCells {
     }
 
     fn delete_cells(&mut self, count: u16) {
-        let (col, width) = (self.col, self.size.width);
-        let count = count.min(width - col);
+        let (col, width) = (self.col, self.right_end());
+        let count = count.min(width.saturating_sub(col));
         if count > 0 {
             self.unwrap_row();
+            self.separate_at(width);
             self.erase(col..col + count);
             self.cells(col..width).rotate_left(count.into());
         }
@@ -273,6 +316,7 @@ impl ModernCells {
 
     fn line_feed(&mut self) {
         if self.row == self.margins.bottom {
+            self.scrolling.add(1);
             self.scroll_up(self.margins.top, 1);
         } else {
             self.row = (self.row + 1).min(self.size.height - 1);
@@ -343,6 +387,11 @@ impl ModernCells {
 
 impl Cells for ModernCells {
     fn print_plain(&mut self, text: &str) {
+        if self.sides.is_some() {
+            return text
+                .chars()
+                .for_each(|each| self.print(each, Printing::USUAL));
+        }
         let mut rest = text.as_bytes();
         while !rest.is_empty() {
             if self.col == self.size.width {
@@ -380,6 +429,11 @@ impl Cells for ModernCells {
     }
 
     fn apply(&mut self, operation: Operation) {
+        if let Some(sides) = self.sides.clone()
+            && self.apply_between(sides, operation)
+        {
+            return;
+        }
         let (last_row, last_col) = (self.size.height - 1, self.size.width - 1);
         match operation {
             Operation::MoveTo(row, col) => {
@@ -388,10 +442,11 @@ impl Cells for ModernCells {
             Operation::MoveToRow(row) => self.row = row.min(last_row),
             Operation::MoveToColumn(col) => self.col = col.min(last_col),
             Operation::Forward(count) => self.col = self.col.saturating_add(count).min(last_col),
-            Operation::Backward(count) => self.col = self.col.saturating_sub(count),
+            Operation::Backward(count) => self.col = self.col.min(last_col).saturating_sub(count),
             Operation::CarriageReturn => self.col = 0,
             Operation::LineFeed => self.line_feed(),
             Operation::ReverseLineFeed if self.row == self.margins.top => {
+                self.scrolling.add(-1);
                 self.scroll_down(self.row, 1)
             }
             Operation::ReverseLineFeed => self.row = self.row.saturating_sub(1),
@@ -404,8 +459,16 @@ impl Cells for ModernCells {
                 if !self.margins.contains(self.row) => {}
             Operation::InsertLines(count) => self.scroll_down(self.row, count),
             Operation::DeleteLines(count) => self.delete_lines(count),
-            Operation::ScrollUp(count) => self.scroll_up(self.margins.top, count),
-            Operation::ScrollDown(count) => self.scroll_down(self.margins.top, count),
+            Operation::ScrollUp(count) => {
+                self.scrolling.add(count.into());
+                self.scroll_up(self.margins.top, count)
+            }
+            Operation::ScrollDown(count) => {
+                self.scrolling.add(-i32::from(count));
+                self.scroll_down(self.margins.top, count)
+            }
+            Operation::PutTiles(first, count) => self.put_tiles(first, count),
+            Operation::SetSides(sides) => self.sides = sides.map(|(first, last)| first..last + 1),
             Operation::EraseLine(extent) => self.erase_line(extent),
             Operation::EraseScreen(extent) => self.erase_screen(extent),
             Operation::EraseHistory => self.grid.clear_history(),
@@ -417,14 +480,14 @@ impl Cells for ModernCells {
                 self.grid.cursor.template.bg = self.pen.bg;
             }
             Operation::SetMargins(margins) => self.margins = margins,
-            Operation::EnterAlternateScreen => {
-                self.store_cursor();
-                self.hidden_main = Some(std::mem::replace(&mut self.grid, new_grid(self.size, 0)));
-                self.load_cursor();
+            Operation::EnterAlternateScreen => self.enter_alternate_screen(None),
+            Operation::ReturnToAlternateScreen => {
+                let kept = self.hidden_alternate.take();
+                self.enter_alternate_screen(kept)
             }
             Operation::LeaveAlternateScreen => {
                 if let Some(main) = self.hidden_main.take() {
-                    self.grid = main;
+                    self.hidden_alternate = Some(std::mem::replace(&mut self.grid, main));
                     self.load_cursor();
                 }
             }
@@ -433,10 +496,19 @@ impl Cells for ModernCells {
     }
 
     fn cursor(&mut self) -> (u16, u16) {
-        (self.row, self.col)
+        (
+            self.row,
+            self.col - u16::from(self.waits_at_side && self.col < self.size.width),
+        )
+    }
+
+    fn take_scrolling(&mut self) -> Scrolling {
+        std::mem::take(&mut self.scrolling)
     }
 
     fn resize(&mut self, size: Size) {
+        let old_row = self.row;
+        (self.sides, self.waits_at_side, self.hidden_alternate) = (None, false, None);
         if size.width < 2 {
             std::iter::once(&mut self.grid)
                 .chain(&mut self.hidden_main)
@@ -456,6 +528,7 @@ impl Cells for ModernCells {
         self.used_width = size.width;
         self.margins = Margins::of(size);
         self.load_cursor();
+        self.scrolling.add(i32::from(old_row) - i32::from(self.row));
     }
 
     fn rows(&mut self) -> Vec<Row> {

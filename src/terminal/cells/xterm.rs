@@ -120,6 +120,9 @@ impl XtermCells {
             Operation::EnterAlternateScreen => self.queue.push_str("\x1b[?1049h"),
             Operation::LeaveAlternateScreen => self.queue.push_str("\x1b[?47l"),
             Operation::Reset => self.queue.push_str("\x1bc"),
+            Operation::PutTiles(..)
+            | Operation::SetSides(_)
+            | Operation::ReturnToAlternateScreen => {}
         }
     }
 
@@ -295,7 +298,7 @@ fn style_of(cell: &vt100::Cell) -> Style {
         fg: color(cell.fgcolor()),
         bg: color(cell.bgcolor()),
         attributes,
-        link: None,
+        ..Style::default()
     }
 }
 

@@ -9,7 +9,11 @@ use crate::terminal::{Cursor, Frame, UpdateId};
 /// What a switch between the main and the alternate screen does with the cursor.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Switch {
+    /// Mode 47.
     KeepingCursor,
+    /// Mode 1047, which also clears the alternate screen when it is left.
+    Clearing,
+    /// Mode 1049, which also clears the alternate screen when it is entered.
     SavingCursor,
 }
 
@@ -34,8 +38,19 @@ impl Emulator {
         self.saved_for_alternate = (switch == Switch::SavingCursor).then_some(cursor);
         self.last_alternate = None;
         self.hidden_main = Some(self.capture().into());
-        self.apply(Operation::EnterAlternateScreen);
+        let is_kept = self.is_alternate_kept && switch != Switch::SavingCursor;
+        self.apply(if is_kept {
+            Operation::ReturnToAlternateScreen
+        } else {
+            Operation::EnterAlternateScreen
+        });
         self.modes.alternate_screen = true;
+        if !is_kept {
+            self.erase_placements();
+        }
+        if self.profile.is_modern() && switch == Switch::SavingCursor {
+            self.saved = cursor;
+        }
         self.finish_switch(cursor);
     }
 
@@ -46,6 +61,8 @@ impl Emulator {
         let mut cursor = self.cursor_state();
         self.last_alternate = Some(self.visible_frame());
         self.hidden_main = None;
+        self.follow_scrolling();
+        self.is_alternate_kept = self.profile.is_modern() && switch != Switch::Clearing;
         self.apply(Operation::LeaveAlternateScreen);
         self.modes.alternate_screen = false;
         if let (Switch::SavingCursor, Some(saved)) = (switch, self.saved_for_alternate) {
@@ -60,6 +77,9 @@ impl Emulator {
 
     /// The cells give each screen its own cursor and margins, and a terminal has one of each.
     fn finish_switch(&mut self, cursor: SavedCursor) {
+        if self.profile.is_modern() {
+            std::mem::swap(&mut self.saved, &mut self.saved_on_other_screen);
+        }
         self.set_margins(self.margins);
         self.restore_cursor(cursor);
         self.change_kitty_flags(|_| {});
@@ -87,7 +107,8 @@ impl Emulator {
     }
 
     fn capture(&mut self) -> Frame {
-        let rows = self.cells().rows();
+        let mut rows = self.cells().rows();
+        let images = self.images_in(&mut rows);
         let (row, col) = self.position();
         let linked_rows = if self.links.is_empty() {
             &[]
@@ -117,6 +138,7 @@ impl Emulator {
                 .as_ref()
                 .map_or_else(Vec::new, |lines| lines.ids(rows.len())),
             rows,
+            images,
         }
     }
 }

@@ -1,8 +1,11 @@
 //! Keys by the kitty keyboard protocol, on a US layout.
 
-use super::{Key, KeyCode, KeyEvent, Modes, Modifiers, SHIFTED_SIGNS, xterm};
+use super::{Key, KeyCode, KeyEvent, Modes, Modifiers, SHIFTED_SIGNS, keypad, xterm};
 
 const UNSHIFTED_SIGNS: &str = "`1234567890-=[]\\;',./";
+/// The Russian layout, and the keys of the US one that stand in the same places.
+const CYRILLIC: &str = "ёйцукенгшщзхъфывапролджэячсмитьбю";
+const UNDER_CYRILLIC: &str = "`qwertyuiop[]asdfghjkl;'zxcvbnm,.";
 const REPEAT: u8 = 2;
 const RELEASE: u8 = 3;
 const F13: u32 = 57_376;
@@ -40,7 +43,8 @@ fn single(mut characters: impl Iterator<Item = char>) -> Option<char> {
 }
 
 fn translate(character: char, from: &str, to: &str) -> Option<char> {
-    to.chars().nth(from.find(character)?)
+    to.chars()
+        .nth(from.chars().position(|each| each == character)?)
 }
 
 impl Report {
@@ -56,6 +60,11 @@ impl Report {
             // With a final R, it could be taken for the answer to a cursor query.
             (KeyCode::Function(3), _) => plain(13, '~'),
             (KeyCode::Function(number @ 13..), _) => plain(F13 + u32::from(number - 13), 'u'),
+            (KeyCode::Numpad(character), _) => Self {
+                text: (character != '\r' && Modifiers::LOCKS.contains(key.modifiers))
+                    .then_some(character),
+                ..plain(keypad::typing(character).kitty_number, 'u')
+            },
             (_, Some((number, last))) => plain(number.into(), last),
             (KeyCode::Character(character), _) => Self::of_character(character, key.modifiers),
             (code, None) => plain(xterm::own_character(code).into(), 'u'),
@@ -77,7 +86,9 @@ impl Report {
                 translate(base, UNSHIFTED_SIGNS, SHIFTED_SIGNS).or(single(base.to_uppercase()));
         }
         let gives_text = !modifiers.intersects(Modifiers::CTRL | Modifiers::ALT | Modifiers::SUPER);
-        let text = gives_text.then_some(shifted.unwrap_or(character));
+        let locked =
+            single(base.to_uppercase()).filter(|_| modifiers.contains(Modifiers::CAPS_LOCK));
+        let text = gives_text.then_some(shifted.or(locked).unwrap_or(character));
         Self {
             number: base.into(),
             shifted: shifted.filter(|shifted| *shifted != base),
@@ -88,11 +99,15 @@ impl Report {
     }
 
     fn number_field(&self, flags: KittyFlags) -> String {
-        match self.shifted {
-            Some(shifted) if flags.contains(KittyFlags::ALTERNATE_KEYS) => {
-                format!("{}:{}", self.number, u32::from(shifted))
-            }
-            _ => self.number.to_string(),
+        let number = self.number;
+        let in_base_layout =
+            char::from_u32(number).and_then(|own| translate(own, CYRILLIC, UNDER_CYRILLIC));
+        match (self.shifted.map(u32::from), in_base_layout.map(u32::from)) {
+            _ if !flags.contains(KittyFlags::ALTERNATE_KEYS) => number.to_string(),
+            (Some(shifted), Some(base)) => format!("{number}:{shifted}:{base}"),
+            (Some(shifted), None) => format!("{number}:{shifted}"),
+            (None, Some(base)) => format!("{number}::{base}"),
+            (None, None) => number.to_string(),
         }
     }
 
@@ -141,7 +156,7 @@ pub fn encode(key: Key, event: KeyEvent, modes: Modes) -> String {
     let reports_all_keys = flags.contains(KittyFlags::ALL_KEYS);
     // These stay as they are, so that `reset` can still be typed after a crash.
     let is_shell_key = matches!(key.code, KeyCode::Enter | KeyCode::Tab | KeyCode::Backspace)
-        && key.modifiers.is_empty();
+        && Modifiers::LOCKS.contains(key.modifiers);
     if is_shell_key && !reports_all_keys {
         return if event == KeyEvent::Release {
             String::new()
@@ -185,7 +200,7 @@ pub fn encode(key: Key, event: KeyEvent, modes: Modes) -> String {
 
 /// Each event of a modifier has the state that it leads to.
 fn presses_of(modifiers: Modifiers) -> String {
-    let (mut bytes, mut state) = (String::new(), Modifiers::empty());
+    let (mut bytes, mut state) = (String::new(), modifiers & Modifiers::LOCKS);
     for (modifier, number) in MODIFIER_KEYS
         .into_iter()
         .filter(|(modifier, _)| modifiers.contains(*modifier))

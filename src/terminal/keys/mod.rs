@@ -1,6 +1,7 @@
 //! The names of [`Key`]s, and the bytes for them. `xterm` has the classic encoding and modifyOtherKeys, and `kitty`
 //! has that terminal's protocol. What the target has turned on decides which is used.
 
+mod keypad;
 mod kitty;
 #[cfg(test)]
 mod tests;
@@ -30,6 +31,8 @@ pub enum KeyCode {
     Delete,
     Insert,
     Function(u8),
+    /// By the character that it types.
+    Numpad(char),
     Character(char),
 }
 
@@ -65,14 +68,19 @@ bitflags::bitflags! {
         const CTRL = 4;
         /// Only the kitty protocol has it.
         const SUPER = 8;
+        /// These two as well.
+        const CAPS_LOCK = 64;
+        const NUM_LOCK = 128;
     }
 }
 
-const MODIFIER_NAMES: [(&str, Modifiers); 4] = [
+const MODIFIER_NAMES: [(&str, Modifiers); 6] = [
     ("Ctrl", Modifiers::CTRL),
     ("Alt", Modifiers::ALT),
     ("Shift", Modifiers::SHIFT),
     ("Super", Modifiers::SUPER),
+    ("CapsLock", Modifiers::CAPS_LOCK),
+    ("NumLock", Modifiers::NUM_LOCK),
 ];
 
 /// What happens to a key. Only the kitty protocol can say more than that it was pressed.
@@ -86,6 +94,7 @@ pub enum KeyEvent {
 }
 
 impl Modifiers {
+    const LOCKS: Self = Self::CAPS_LOCK.union(Self::NUM_LOCK);
     /// Those that a mouse event can have.
     pub const OF_MOUSE: [(&str, Self); 3] =
         [MODIFIER_NAMES[0], MODIFIER_NAMES[1], MODIFIER_NAMES[2]];
@@ -126,6 +135,7 @@ impl Key {
             .iter()
             .map(|(name, _)| name.to_string())
             .chain((1..=24).map(|number| format!("F{number}")))
+            .chain(keypad::KEYS.iter().map(|key| key.name.into()))
             .collect()
     }
 
@@ -157,7 +167,8 @@ impl Key {
         let named = NAMED
             .iter()
             .find(|(name, _)| *name == rest)
-            .map(|(_, code)| *code);
+            .map(|(_, code)| *code)
+            .or_else(|| keypad::named(rest));
         let function = || {
             (1..=24)
                 .find(|number| format!("F{number}") == rest)
@@ -218,7 +229,8 @@ impl Key {
             return None;
         }
         let mut plain = self;
-        for modifier in self.modifiers {
+        // A lock that changes nothing is what a real keyboard has too.
+        for modifier in self.modifiers - Modifiers::LOCKS {
             let without = Self {
                 modifiers: plain.modifiers - modifier,
                 ..self
@@ -272,6 +284,7 @@ impl fmt::Display for Key {
         match (NAMED.iter().find(|(_, code)| *code == self.code), self.code) {
             (Some((name, _)), _) => f.write_str(name),
             (_, KeyCode::Function(number)) => write!(f, "F{number}"),
+            (_, KeyCode::Numpad(character)) => f.write_str(keypad::typing(character).name),
             (_, KeyCode::Character(character)) if self.holds(Modifiers::CTRL) => {
                 write!(f, "{}", character.to_ascii_uppercase())
             }

@@ -1,6 +1,6 @@
 //! Keys as xterm sends them, with and without modifyOtherKeys.
 
-use super::{Key, KeyCode, Modes, Modifiers, SHIFTED_SIGNS};
+use super::{Key, KeyCode, Modes, Modifiers, SHIFTED_SIGNS, keypad};
 
 const FROM_F5: [u8; 20] = [
     15, 17, 18, 19, 20, 21, 23, 24, 25, 26, 28, 29, 31, 32, 33, 34, 42, 43, 44, 45,
@@ -25,6 +25,7 @@ pub fn function_sequence(code: KeyCode) -> Option<(u8, char)> {
         | KeyCode::Tab
         | KeyCode::Escape
         | KeyCode::Backspace
+        | KeyCode::Numpad(_)
         | KeyCode::Character(_) => return None,
     })
 }
@@ -36,7 +37,7 @@ pub fn own_character(code: KeyCode) -> char {
         KeyCode::Tab => '\t',
         KeyCode::Escape => '\x1b',
         KeyCode::Backspace => '\x7f',
-        KeyCode::Character(character) => character,
+        KeyCode::Character(character) | KeyCode::Numpad(character) => character,
         _ => '\0',
     }
 }
@@ -53,11 +54,30 @@ pub fn control_byte(character: char) -> Option<u8> {
 }
 
 pub fn encode(key: Key, modes: Modes) -> String {
-    let key = Key {
-        modifiers: key.modifiers - Modifiers::SUPER,
-        ..key
+    let held = key.modifiers - Modifiers::SUPER - Modifiers::LOCKS;
+    let modifiers = held.code();
+    let code = match key.code {
+        KeyCode::Numpad(character)
+            if modes.application_keypad && !key.holds(Modifiers::NUM_LOCK) =>
+        {
+            let parameter = if held.is_empty() {
+                String::new()
+            } else {
+                modifiers.to_string()
+            };
+            return format!("\x1bO{parameter}{}", keypad::typing(character).letter);
+        }
+        KeyCode::Numpad('\r') => KeyCode::Enter,
+        KeyCode::Numpad(character) => KeyCode::Character(character),
+        KeyCode::Character(letter) if key.holds(Modifiers::CAPS_LOCK) && held.is_empty() => {
+            KeyCode::Character(letter.to_uppercase().next().unwrap_or(letter))
+        }
+        other => other,
     };
-    let modifiers = key.modifiers.code();
+    let key = Key {
+        code,
+        modifiers: held,
+    };
     if let Some((number, last)) = function_sequence(key.code) {
         let is_function_key = matches!(key.code, KeyCode::Function(_));
         return match last {

@@ -154,6 +154,8 @@ fn of_matcher(kind: MatcherKind) -> Vec<Assertion> {
                 .in_version_5()
                 .stale(),
         ],
+        // This program draws none. `images::an_old_image_…` has these cases.
+        MatcherKind::Image => vec![],
         MatcherKind::All => vec![
             expects(json!({"all": ["steady", {"text": "Done", "new": true}]})).in_version_5(),
             expects(json!({"all": ["steady", {"title": "title"}]}))

@@ -25,6 +25,9 @@ impl Display {
         match matcher {
             Matcher::All(parts) => parts.iter().all(|part| self.meets_with(part, is_echo_old)),
             Matcher::Bell(wanted) => self.count_of(matcher) == *wanted,
+            Matcher::Image(image) => {
+                screen::images::are_there(image, &self.frame, Some(&since.frame))
+            }
             Matcher::Output(text, wanted) => {
                 let found = if is_echo_old {
                     since.count_in_output_beyond_echo(text)

@@ -2,13 +2,20 @@
 
 use std::num::NonZeroU32;
 
-use alacritty_terminal::term::cell::{Cell, Flags};
+use alacritty_terminal::term::cell::{Cell, Flags, Hyperlink};
 use alacritty_terminal::vte::ansi::{Color as CellColor, NamedColor, Rgb};
 
 use super::{WIDE_PARTS, clusters};
+use crate::terminal::images::PLACEHOLDER;
 use crate::terminal::{Attributes, Color, LinkId, Row, Style};
 
-const FLAGS: [(Attributes, Flags); 7] = [
+const FLAGS: [(Attributes, Flags); 12] = [
+    // The crate has no flag for it, and this bit is free.
+    (Attributes::BLINK, Flags::from_bits_retain(1 << 15)),
+    (Attributes::DOUBLE, Flags::DOUBLE_UNDERLINE),
+    (Attributes::CURLY, Flags::UNDERCURL),
+    (Attributes::DOTTED, Flags::DOTTED_UNDERLINE),
+    (Attributes::DASHED, Flags::DASHED_UNDERLINE),
     (Attributes::BOLD, Flags::BOLD),
     (Attributes::DIM, Flags::DIM),
     (Attributes::ITALIC, Flags::ITALIC),
@@ -36,8 +43,12 @@ pub fn pen_cell(pen: Style) -> Cell {
             cell.flags.set(flag, pen.attributes.contains(attribute))
         });
     }
-    // A cell holds only the link's number, as the colour of its underline, which is not kept otherwise. The crate's
-    // own links cost two more allocations each.
+    // The crate's own links cost two more allocations each, and links are far more common than coloured underlines.
+    // So the two swap their places: a link is a number in the underline's colour, and that colour is a link.
+    if pen.underline_color != Color::Default {
+        let color = serde_json::json!(pen.underline_color).to_string();
+        cell.set_hyperlink(Some(Hyperlink::new(Some(""), color)));
+    }
     if let Some(LinkId(number)) = pen.link {
         let [_, r, g, b] = number.get().to_be_bytes();
         cell.set_underline_color(Some(CellColor::Spec(Rgb { r, g, b })));
@@ -59,10 +70,15 @@ fn style_of(cell: &Cell) -> Style {
         CellColor::Spec(Rgb { r, g, b }) => Color::Rgb(r, g, b),
     };
     let mut attributes = Attributes::empty();
-    for (attribute, flag) in FLAGS {
-        attributes.set(attribute, cell.flags.contains(flag));
+    if !cell.flags.is_empty() {
+        for (attribute, flag) in FLAGS {
+            attributes.set(attribute, cell.flags.contains(flag));
+        }
     }
+    let underline_color = (attributes.contains(Attributes::UNDERLINE) || cell.c == PLACEHOLDER)
+        .then(|| serde_json::from_str(cell.hyperlink()?.uri()).ok());
     Style {
+        underline_color: underline_color.flatten().unwrap_or_default(),
         fg: color(cell.fg),
         bg: color(cell.bg),
         attributes,
