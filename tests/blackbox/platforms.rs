@@ -105,10 +105,17 @@ fn waiting_in_vain_beside(work: &str) -> Value {
     )
 }
 
-/// The time of forgotten children passes only while a core is idle, so this needs a second of that.
 #[test]
-fn time_passes_for_short_threads_forgotten_children_vfork_and_the_disk() {
-    for work in ["threads:1000000000", "forgotten-children", "vfork", "fsync"] {
+#[ignore = "needs a core that is idle for a second"]
+fn time_passes_for_forgotten_children_on_an_idle_core() {
+    Project::new()
+        .test(waiting_in_vain_beside("forgotten-children"))
+        .fails_at(4, "assertion_timeout");
+}
+
+#[test]
+fn time_passes_for_short_threads_vfork_and_the_disk() {
+    for work in ["threads:1000000000", "vfork", "fsync"] {
         Project::new()
             .test(waiting_in_vain_beside(work))
             .fails_at(4, "assertion_timeout");

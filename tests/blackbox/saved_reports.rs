@@ -167,7 +167,7 @@ fn files_from_earlier_releases_still_open() {
         .run("check specs")
         .exits(0)
         .says("specs=3 errors=0");
-    for version in ["1", "2", "3", "4", "5", "5-explore"] {
+    for version in ["1", "2", "3", "4", "5", "5-explore", "5-compare"] {
         let input = format!("report-v{version}.json");
         project
             .run(&format!(
@@ -180,9 +180,24 @@ fn files_from_earlier_releases_still_open() {
     project.run("test specs").exits(0).says("passed=3");
     #[cfg(unix)]
     project
-        .run("test --deny-warnings v4 v5")
+        .run("test --deny-warnings v4 v5 v5-image")
         .exits(0)
-        .says("passed=4");
+        .says("passed=5");
+    #[cfg(target_os = "linux")] // Findings are confined.
+    for (spec, step) in [
+        ("v5-compare/found", 4),
+        ("v5-glitch/found", 3),
+        ("v5-kept", 4),
+    ] {
+        project
+            .run(&format!("test {spec}"))
+            .exits(1)
+            .says(&format!(" step={step} "));
+    }
+    project
+        .run("report --input report-v5-compare.json --evidence-root . --output change.html")
+        .exits(0);
+    assert!(project.read("change.html").contains("Total: 4.50"));
     #[cfg(target_os = "linux")] // The finding is confined.
     project
         .run("test v5-finding")

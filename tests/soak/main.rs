@@ -66,10 +66,10 @@ fn main() {
         // Whatever playtestr leaves running then becomes a child of this process.
         rustix::process::set_child_subreaper(Some(rustix::process::getpid())).unwrap();
         fastrand::seed(seed);
-        let share = if only_version_3 { 0 } else { signals / 5 };
+        let share = if only_version_3 { 0 } else { signals / 7 };
         let faults = load::soak(load_runs, &load_filter)
             + verdicts::soak(&cases::all(only_version_3), runs)
-            + signals::soak(signals - 3 * share)
+            + signals::soak(signals - 5 * share)
             + exploring::soak(share)
             + reviewing::soak(share)
             + sessions::soak(share);
