@@ -149,3 +149,18 @@ fn a_colour_is_changed_in_its_variable() {
     assert!(project.read("t/a.json").contains(r#""good":"cyan""#));
     project.run("test t").exits(0);
 }
+
+#[test]
+fn a_renamed_title_is_followed_where_a_key_only_marks_it() {
+    let project = Project::new();
+    let app = r"stty -echo; echo '┌─ Todos ─┐'; read key; printf '\033[H┌─ \033[44mTodos\033[m ─┐'; read key";
+    let marked = json!({"text": "Todos", "style": {"bg": "blue"}});
+    let steps =
+        json!([{"expect": "┌─"}, {"key": "Enter"}, {"expect": marked}, {"snapshot": "a.txt"}]);
+    project.write("app.sh", app);
+    project.spec("t/a.json", spec(5, json!(["sh", "app.sh"]), steps));
+    project.run("test --update t").exits(0);
+    project.write("app.sh", app.replace("Todos", "My list"));
+    accept(&project, items(&project.run("review t").exits(1))).exits(0);
+    project.run("test --deny-warnings t").exits(0);
+}

@@ -35,6 +35,9 @@ async function runsASpecAndIsLeftAlone(cwd, binary, updateCommand) {
   const crashing = "while echo '[b] beans'; read -r line; do [ \"$line\" = b ] && kill -SEGV $$; done";
   const explored = await run(binary, ["explore", "--max-findings", "1", "--", "sh", "-c", crashing], { cwd });
   assert.ok(explored.code === 1 && explored.output.includes("FOUND crash"), explored.output);
+  const greeting = "while echo \"Hello, $SIDE\"; read -r line; do :; done";
+  const compared = await run(binary, ["compare", "--max-findings", "1", "--old-env", "SIDE=old", "--", "sh", "-c", greeting], { cwd });
+  assert.ok(compared.code === 1 && compared.output.includes("CHANGED"), compared.output);
   assert.equal((await run(binary, ["test", "no-such.json"], { cwd })).code, 2);
   const { code, output } = await run(binary, ["self-update"], { cwd, env: { PLAYTESTR_RELEASE_URL: "not an address" } });
   assert.ok(code === 1 && output.includes(updateCommand), output);
