@@ -170,7 +170,8 @@ impl Emulator {
     }
 
     fn print_plain_text(&mut self) {
-        if let Some(lines) = &mut self.lines {
+        // A wrap between side margins moves no whole line.
+        if let (Some(lines), None) = (&mut self.lines, self.sides) {
             let (row, col) = self.cells.cursor();
             let wraps =
                 (usize::from(col) + self.plain_text.len() - 1) / usize::from(self.size.width);
@@ -359,8 +360,9 @@ impl Emulator {
     }
 
     pub fn set_sides(&mut self, sides: Option<(u16, u16)>) {
-        self.sides = sides.filter(|sides| *sides != (0, self.size.width - 1));
-        self.apply(Operation::SetSides(self.sides));
+        let sides = sides.filter(|sides| *sides != (0, self.size.width - 1));
+        self.apply(Operation::SetSides(sides));
+        self.sides = sides;
     }
 
     /// Moves up or down, stopping at the margin that lies in the way.

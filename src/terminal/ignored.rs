@@ -67,6 +67,8 @@ pub struct Ignored {
     pub sequences: Vec<Sequence>,
     /// The protocol of the latest image or probe that the terminal does not speak.
     pub graphics: Option<Graphics>,
+    /// An OSC string was dropped for its length, before it was known what it is.
+    pub has_long_string: bool,
     /// Why the latest image that was not shown was refused.
     pub refused_image: Option<&'static str>,
 }

@@ -250,10 +250,7 @@ impl Terminal {
             if takes_files {
                 self.emulator.refuse_long_image();
             } else {
-                self.emulator
-                    .ignored
-                    .graphics
-                    .get_or_insert(Graphics::Iterm2);
+                self.emulator.ignored.has_long_string = true;
             }
             self.parser = vte::Parser::new();
             self.parser.advance(&mut self.emulator, b"\x1b]ignored;");

@@ -86,6 +86,8 @@ proptest! {
         kind in kind(),
     ) {
         let [mut whole, mut split] = [(); 2].map(|()| Terminal::new(kind.into(), Size::DEFAULT, History::InFrames));
+        whole.follow_lines();
+        split.follow_lines();
         for (width, height, pieces) in phases {
             let bytes = pieces.concat();
             whole.resize(Size::clamped(width, height));

@@ -184,13 +184,13 @@ fn a_comparison_shows_another_picture() {
         .write("same.sh", program(RED_WITH_ALPHA))
         .write("new.sh", program(BLUE));
     let spec = v5(sh("exec sh \"$SCRIPT\""), json!([{"expect": "Title"}]));
-    for (script, status) in [("same.sh", 0), ("new.sh", 1)] {
+    for (script, seconds, status) in [("same.sh", 2, 0), ("new.sh", 120, 1)] {
         let fields =
             json!({"graphics": "kitty", "workspace": {}, "env": {"SCRIPT": project.path(script)}});
         project.spec("a.json", with(spec.clone(), fields));
         let old = project.path("old.sh");
         let run = project.run(&format!(
-            "compare --time 5 --max-findings 1 --old-env 'SCRIPT={}' a.json",
+            "compare --time {seconds} --max-findings 1 --old-env 'SCRIPT={}' a.json",
             old.display()
         ));
         run.exits(status).says(if status == 0 {

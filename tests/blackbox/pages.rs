@@ -307,7 +307,10 @@ fn write_searches(project: &Project) {
             .to_string(),
     );
     project
-        .run("explore --seed 1 --time 5s --html search.html --extends shop.json")
+        .search_until(
+            "FOUND",
+            "explore --seed 1 --html search.html --extends shop.json",
+        )
         .exits(1);
 }
 

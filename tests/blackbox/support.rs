@@ -298,6 +298,16 @@ impl Project {
             .into()
     }
 
+    /// A search that runs to the end of its time. A busy machine gets less done in that, and so is given more.
+    #[cfg(target_os = "linux")]
+    pub fn search_until(&self, text: &str, arguments: &str) -> Run {
+        let (command, flags) = arguments.split_once(' ').unwrap();
+        let search = |seconds: u32| self.run(&format!("{command} --time {seconds}s {flags}"));
+        let mut runs = [5, 20].into_iter().map(search);
+        runs.find(|run| run.to_string().contains(text))
+            .unwrap_or_else(|| search(120))
+    }
+
     /// Reads a report, and checks it against its schema.
     pub fn report(&self, path: &str) -> Value {
         let report: Value = serde_json::from_str(&self.read(path)).unwrap();

@@ -154,7 +154,7 @@ impl Live {
             rewordings = self.known_rewordings(index, &step.action, advice);
         }
         if rewordings.is_empty() {
-            let started = std::time::Instant::now();
+            let (started, moment) = (std::time::Instant::now(), self.session.now());
             let Err(error) = self.perform(step) else {
                 return Ok(());
             };
@@ -174,7 +174,9 @@ impl Live {
                 self.outcome.explanation.needs_another_run = true;
                 return Err(error);
             }
-            self.session.extend_run(started.elapsed());
+            // A wait that has ended early counts in full for the steps after it.
+            let waited = self.session.now().since(moment).max(started.elapsed());
+            self.session.extend_run(waited);
             self.steps_so_far -= 1;
         }
         let before = self.screen_text();

@@ -35,7 +35,10 @@ fn about_ignored(ignored: &Ignored) -> Vec<String> {
             sequences.join(", ")
         )
     });
-    [graphics, refusal, sequences]
+    let long_string = ignored.has_long_string.then(|| {
+        "An OSC string of over 1 MiB was ignored. If it is an image, set \"graphics\": \"iterm2\".".into()
+    });
+    [graphics, long_string, refusal, sequences]
         .into_iter()
         .flatten()
         .collect()

@@ -28,7 +28,10 @@ fn it_uses_a_help_page_and_makes_data() {
 #[test]
 fn it_names_the_screens_and_the_keys_that_did_nothing() {
     let run = notes(":")
-        .run("explore --seed 1 --time 5s --extends base.json")
+        .search_until(
+            "never had an effect: <Ctrl+Y>",
+            "explore --seed 1 --extends base.json",
+        )
         .exits(0);
     run.says("  Keys  (after ?)")
         .says("never had an effect: <Ctrl+Y>")

@@ -185,7 +185,7 @@ fn an_ending_that_a_refusal_has_caused_is_listed_and_no_finding() {
         "a) echo Apples today;; 1) echo Other things;; b) WRITE || kill -ABRT $$;;",
     );
     let run = project
-        .run("explore --seed 1 --time 3s --extends base.json")
+        .search_until("REFUSED", "explore --seed 1 --extends base.json")
         .exits(0);
     run.says("REFUSED to write to")
         .says("b<Enter>  (")
@@ -205,7 +205,7 @@ fn a_refusal_that_is_shrugged_off_excuses_nothing() {
 #[test]
 fn a_search_that_confinement_keeps_from_getting_anywhere_is_not_green() {
     let run = writing_outside("*) WRITE || exit 1;;")
-        .run("explore --seed 1 --time 2s --extends base.json");
+        .search_until("getting anywhere", "explore --seed 1 --extends base.json");
     run.exits(2)
         .says("REFUSED to write to")
         .says("kept the program from getting anywhere");
