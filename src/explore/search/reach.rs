@@ -30,6 +30,31 @@ impl Reach {
         self.discoveries.len()
     }
 
+    /// How many screens have a word of their own. An echo of the input has none, and nor has the first screen at another size.
+    pub fn beyond_the_first(&self) -> usize {
+        let Some((first, later)) = self.discoveries.split_first() else {
+            return 0;
+        };
+        let first: String = first.text.split_whitespace().collect();
+        let has_own_word = |discovery: &&Discovery| {
+            let sent: String = discovery
+                .way
+                .inputs
+                .iter()
+                .map(ToString::to_string)
+                .collect();
+            let mut words = discovery
+                .text
+                .split(|end: char| !end.is_alphabetic() || end.is_uppercase());
+            words.any(|word| {
+                word.len() > 2
+                    && !first.contains(word)
+                    && word.chars().any(|letter| !sent.contains(letter))
+            })
+        };
+        later.iter().filter(has_own_word).count()
+    }
+
     /// True if the screen is new.
     pub fn add(&mut self, mut discovery: Discovery, after: Duration) -> bool {
         discovery.text = shorten(&discovery.text, MAX_SCREEN_BYTES);

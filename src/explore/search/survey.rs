@@ -71,7 +71,7 @@ impl Survey {
 
     /// Refusals have ended most launches, on the first screen or the next.
     pub fn is_held_back(&self) -> bool {
-        self.refused_launches * 2 > self.launches + 2 && self.reach.len() <= 2
+        self.refused_launches * 2 > self.launches + 2 && self.reach.beyond_the_first() <= 1
     }
 
     fn note(&mut self, note: String) {

@@ -205,7 +205,7 @@ fn a_refusal_that_is_shrugged_off_excuses_nothing() {
 #[test]
 fn a_search_that_confinement_keeps_from_getting_anywhere_is_not_green() {
     let run = writing_outside("*) WRITE || exit 1;;")
-        .search_until("getting anywhere", "explore --seed 1 --extends base.json");
+        .run("explore --seed 1 --time 8s --extends base.json");
     run.exits(2)
         .says("REFUSED to write to")
         .says("kept the program from getting anywhere");
