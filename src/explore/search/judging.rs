@@ -72,12 +72,28 @@ impl Search<'_> {
         }
     }
 
+    fn reports_a_full_disk(&self, live: &Live, screen: &str) -> bool {
+        let is_full = is_disk_full(live, screen);
+        if is_full {
+            let place = crate::host::temp_directory();
+            self.runner.tell(Update::Mishap(format!(
+                "the disk of {} is full, so the program cannot be judged; make room, or set TMPDIR",
+                place.display()
+            )));
+        }
+        is_full
+    }
+
     pub(super) fn judge(
         &mut self,
         driver: &mut Driver,
         index: usize,
         end: Option<&End>,
     ) -> Result<(), End> {
+        // Confinement may stop a program on such a disk before anything is suspected.
+        if end.is_some() && self.reports_a_full_disk(&driver.live, "") {
+            return Ok(());
+        }
         let root = driver.root;
         let seen = Observation {
             root,
@@ -108,9 +124,7 @@ impl Search<'_> {
                 .live
                 .crash_report()
                 .unwrap_or_else(|| driver.live.screen_text());
-            if is_disk_full(&driver.live, &screen) {
-                let place = crate::host::temp_directory();
-                self.runner.tell(Update::Mishap(format!("the disk of {} is full, so the program cannot be judged; make room, or set TMPDIR", place.display())));
+            if self.reports_a_full_disk(&driver.live, &screen) {
                 continue;
             }
             if silence.is_none() {
