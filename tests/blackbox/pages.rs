@@ -308,7 +308,7 @@ fn write_searches(project: &Project) {
     );
     project
         .search_until(
-            "FOUND",
+            &["FOUND", "(after h<Enter>)"],
             "explore --seed 1 --html search.html --extends shop.json",
         )
         .exits(1);

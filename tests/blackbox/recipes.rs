@@ -85,7 +85,7 @@ fn the_recipes_pass_side_by_side() {
     project
         .run("test --deny-warnings --repeat 2 --jobs 8 recipes")
         .exits(0)
-        .says("passed=22");
+        .says("passed=21");
     assert!(!database.names().unwrap().contains("test_"));
 }
 

@@ -300,11 +300,11 @@ impl Project {
 
     /// A search that runs to the end of its time. A busy machine gets less done in that, and so is given more.
     #[cfg(target_os = "linux")]
-    pub fn search_until(&self, text: &str, arguments: &str) -> Run {
+    pub fn search_until(&self, texts: &[&str], arguments: &str) -> Run {
         let (command, flags) = arguments.split_once(' ').unwrap();
         let search = |seconds: u32| self.run(&format!("{command} --time {seconds}s {flags}"));
         let mut runs = [5, 20].into_iter().map(search);
-        runs.find(|run| run.to_string().contains(text))
+        runs.find(|run| texts.iter().all(|text| run.to_string().contains(text)))
             .unwrap_or_else(|| search(120))
     }
 

@@ -119,7 +119,7 @@ fn a_program_that_is_all_noise_is_said_to_be() {
     let script =
         "while printf '\\033[H\\033[2J'; od -An -N64 -tx1 /dev/urandom; read -r line; do :; done";
     two_builds(script)
-        .search_until("Little could be compared", COMPARE)
+        .search_until(&["Little could be compared"], COMPARE)
         .exits(0)
         .says("Little could be compared")
         .says("changes=0");
@@ -128,7 +128,7 @@ fn a_program_that_is_all_noise_is_said_to_be() {
 #[test]
 fn a_crash_of_both_builds_is_old_and_one_of_the_new_is_found() {
     two_builds(&menu("b) kill -SEGV $$;;"))
-        .search_until("OLD crash", &format!("{COMPARE} --max-findings 1"))
+        .search_until(&["OLD crash"], &format!("{COMPARE} --max-findings 1"))
         .exits(0)
         .never_says(" of 0 s")
         .says("OLD crash")

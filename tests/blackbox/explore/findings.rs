@@ -158,7 +158,7 @@ fn the_users_words_are_typed_and_what_is_ignored_fails_nothing() {
         json!({"explore": {"ignore": ["SIGABRT"]}}),
     );
     project
-        .search_until("IGNORED", "explore --seed 1 --extends base.json")
+        .search_until(&["IGNORED"], "explore --seed 1 --extends base.json")
         .exits(0)
         .says("IGNORED crash: killed by SIGABRT");
 }
@@ -211,7 +211,7 @@ fn a_bug_that_does_not_come_back_is_only_a_draft() {
     project.write("once/kept", "");
     project
         .search_until(
-            "UNCONFIRMED",
+            &["UNCONFIRMED"],
             "explore --seed 1 --max-findings 1 --html page.html --extends base.json",
         )
         .exits(0)

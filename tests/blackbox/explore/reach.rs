@@ -29,7 +29,7 @@ fn it_uses_a_help_page_and_makes_data() {
 fn it_names_the_screens_and_the_keys_that_did_nothing() {
     let run = notes(":")
         .search_until(
-            "never had an effect: <Ctrl+Y>",
+            &["never had an effect: <Ctrl+Y>"],
             "explore --seed 1 --extends base.json",
         )
         .exits(0);

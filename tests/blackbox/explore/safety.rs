@@ -185,7 +185,7 @@ fn an_ending_that_a_refusal_has_caused_is_listed_and_no_finding() {
         "a) echo Apples today;; 1) echo Other things;; b) WRITE || kill -ABRT $$;;",
     );
     let run = project
-        .search_until("REFUSED", "explore --seed 1 --extends base.json")
+        .search_until(&["REFUSED"], "explore --seed 1 --extends base.json")
         .exits(0);
     run.says("REFUSED to write to")
         .says("b<Enter>  (")
