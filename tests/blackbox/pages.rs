@@ -309,7 +309,7 @@ fn write_searches(project: &Project) {
     project
         .search_until(
             &["FOUND", "(after h<Enter>)"],
-            "explore --seed 1 --html search.html --extends shop.json",
+            "explore --seed 3 --html search.html --extends shop.json",
         )
         .exits(1);
 }
