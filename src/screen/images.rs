@@ -19,6 +19,7 @@ pub fn are_there(wanted: &ImageMatcher, frame: &Frame, before: Option<&Frame>) -
     let is_wanted = |image: &&Image| {
         is_exactly(wanted.rows, frame.size.height, image.rows())
             && is_exactly(wanted.cols, frame.size.width, image.cols())
+            && wanted.hash.iter().all(|hash| *hash == image.picture.hash)
     };
     let mut found: Vec<_> = frame.images.iter().filter(is_wanted).collect();
     for old in before

@@ -192,6 +192,9 @@ impl Display for Matcher {
                     span.iter()
                         .try_for_each(|(first, last)| write!(f, " in {name} {first} to {last}"))?;
                 }
+                if let Some(hash) = &image.hash {
+                    write!(f, " with the hash {hash}")?;
+                }
                 image
                     .count
                     .iter()

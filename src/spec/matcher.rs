@@ -29,6 +29,8 @@ pub enum Matcher {
 pub struct ImageMatcher {
     pub rows: Option<(i32, i32)>,
     pub cols: Option<(i32, i32)>,
+    /// Of its pixels, as a baseline has it.
+    pub hash: Option<String>,
     pub count: Option<usize>,
     /// A picture that had the same cells at the latest input does not count.
     pub only_new: bool,

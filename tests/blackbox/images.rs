@@ -44,6 +44,20 @@ fn an_image_must_cover_exactly_its_cells() {
 }
 
 #[test]
+fn a_hash_tells_one_picture_from_another() {
+    let hashed = |hash: &str| json!([{"expect": {"image": {"hash": hash}}}]);
+    let red = "a28d22bdf8c0";
+    passes(showing(RED, hashed(red)));
+    passes(showing(RED_WITH_ALPHA, hashed(red)));
+    fails(showing(BLUE, hashed(red)), 1, "assertion_timeout");
+    for wrong in [&red[1..], &red.to_uppercase()] {
+        Project::new()
+            .test(showing(RED, hashed(wrong)))
+            .says("be the twelve digits");
+    }
+}
+
+#[test]
 fn an_old_image_is_not_new_and_a_deleted_one_is_not_still_there() {
     let after_key = |then: &str, matcher: Value| {
         let steps = json!([{"expect": {"image": {}}}, {"key": "Enter"}, {"expect": matcher}]);
@@ -199,6 +213,12 @@ fn a_comparison_shows_another_picture() {
             "+ an image in rows 2-4, cols 1-20"
         });
     }
+    let [change] = crate::explore::changes::changes(&project)
+        .try_into()
+        .unwrap();
+    project.run(&format!("test {change}")).exits(1);
+    project.write("new.sh", program(RED_WITH_ALPHA));
+    project.run(&format!("test {change}")).exits(0);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::spec::{
     Action, Area, Changes, Check, CursorMatcher, Exit, Expression, ImageMatcher, Matcher, Pattern,
     Rows, Search, State, Step, StyleMatcher, WorkspacePath,
 };
-use crate::terminal::{Frame, Style};
+use crate::terminal::{Frame, Image, Style};
 
 const MAX_CHECKS: usize = 3;
 const MAX_CLUES: usize = 40;
@@ -124,19 +124,28 @@ fn cursor_matchers(old: &Frame) -> Vec<Matcher> {
     each.map(Matcher::Cursor).into()
 }
 
-/// No matcher tells one picture from another in the same cells.
+/// From the loosest to the strictest.
 fn image_matchers(old: &Frame) -> Vec<Matcher> {
     let span = |range: std::ops::Range<usize>| Some((range.start as i32 + 1, range.end as i32));
-    let each = old.images.iter().map(|image| ImageMatcher {
+    let place = |image: &Image| ImageMatcher {
         rows: span(image.rows()),
         cols: span(image.cols()),
         ..ImageMatcher::default()
-    });
-    let all = ImageMatcher {
+    };
+    let count = ImageMatcher {
         count: Some(old.images.len()),
         ..ImageMatcher::default()
     };
-    each.chain([all]).map(Matcher::Image).collect()
+    let picture_in_its_place = |image: &Image| ImageMatcher {
+        hash: Some(image.picture.hash.clone()),
+        ..place(image)
+    };
+    let places = old.images.iter().map(place);
+    places
+        .chain([count])
+        .chain(old.images.iter().map(picture_in_its_place))
+        .map(Matcher::Image)
+        .collect()
 }
 
 /// Those that say what the old build shows, and those that say only what it does not.

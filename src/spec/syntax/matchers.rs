@@ -13,7 +13,7 @@ use crate::spec::Version::V5;
 use crate::spec::{
     Action, CursorMatcher, Expression, Fit, ImageMatcher, Matcher, MatcherKind, Pattern, Search,
 };
-use crate::terminal::{CursorShape, MAX_HEIGHT, Size};
+use crate::terminal::{CursorShape, MAX_HEIGHT, Picture, Size};
 
 const TEXT: Field =
     field("text", V5, Kind::Text, "Text that the screen must contain.").alternative();
@@ -124,6 +124,12 @@ static FIELDS: &[Field] = &[
 const IMAGE_FIELDS: &[Field] = &[
     field("rows", V5, Kind::Span, "The image's first and last row."),
     field("cols", V5, Kind::Span, "The image's first and last column."),
+    field(
+        "hash",
+        V5,
+        Kind::Text,
+        "The hash of the image's pixels, as a snapshot or a failure gives it.",
+    ),
 ];
 const CURSOR_FIELDS: &[Field] = &[
     regions::ROW,
@@ -298,11 +304,21 @@ fn image(node: Node, matcher: &Object, setting: Setting) -> Parsed<Matcher> {
     Ok(Matcher::Image(ImageMatcher {
         rows: object.optional("rows", |rows| regions::span(rows, size.height.into()))?,
         cols: object.optional("cols", |cols| regions::span(cols, size.width.into()))?,
+        hash: object.optional("hash", image_hash)?,
         count: matcher
             .optional("count", Node::number)?
             .map(|count| count as usize),
         only_new: matcher.flag("new")?,
     }))
+}
+
+/// With `"count": 0`, one that no image can have would always pass.
+fn image_hash(node: Node) -> Parsed<String> {
+    let hash = node.string()?;
+    if !Picture::could_have_hash(&hash) {
+        return Err(node.must("be the twelve digits that end an image's line in a snapshot"));
+    }
+    Ok(hash)
 }
 
 fn cursor(node: Node, size: Size) -> Parsed<Matcher> {
@@ -397,7 +413,7 @@ impl Matcher {
             }
             Self::Bell(count) => json!({"bell": count}),
             Self::Image(image) => without_nulls(json!({
-                "image": without_nulls(json!({"rows": image.rows, "cols": image.cols})),
+                "image": without_nulls(json!({"rows": image.rows, "cols": image.cols, "hash": image.hash})),
                 "count": image.count,
                 "new": if_set(image.only_new),
             })),

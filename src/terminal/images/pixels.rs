@@ -46,6 +46,13 @@ pub fn append_base64(text: &[u8], bytes: &mut Vec<u8>) -> Result<(), &'static st
         .map_err(|_| MALFORMED)
 }
 
+impl Picture {
+    pub fn could_have_hash(text: &str) -> bool {
+        let is_digit = |byte: u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+        text.len() == HASH_BYTES * 2 && text.bytes().all(is_digit)
+    }
+}
+
 impl Pixels {
     pub fn from_rgba(width: u32, height: u32, bytes: Vec<u8>) -> Result<Self, &'static str> {
         RgbaImage::from_raw(width, height, bytes)

@@ -1,6 +1,6 @@
 //! `playtestr explore`. Every program here is confined, but for one that only reads lines.
 
-mod changes;
+pub mod changes;
 mod findings;
 mod glitches;
 mod keeping;
