@@ -28,9 +28,10 @@ use std::time::{Duration, Instant};
 
 use crate::files::{self, WriteError};
 use crate::output::Stdout;
+use crate::process;
 use crate::record::{Program, RecordError};
 use crate::report::{Details, Exploration, Period, Suite};
-use crate::results::{ComparisonSummary, ReportVersion, SearchSummary};
+use crate::results::{Category, ComparisonSummary, ReportVersion, SearchSummary};
 use crate::spec::SpecError;
 use crate::suite::Selected;
 use crate::text::counted;
@@ -148,6 +149,12 @@ pub fn explore(request: &Request, stdout: &mut Stdout) -> Result<Suite, ExploreE
         unconfirmed,
         old,
     } = found;
+    if survey.has_stopped_early && results.is_empty() && !process::is_cancelled() {
+        mishaps.add(
+            Category::InternalError,
+            "the search has stopped for something that then did not come back; run it without --max-findings",
+        );
+    }
     let screens = survey.reach.screens(&origins);
     let exploration = Exploration {
         gaps: survey

@@ -41,6 +41,12 @@ impl Changes {
         self.found.len()
     }
 
+    /// Those that no `ignore` lists.
+    pub fn count_wanted(&self, origins: &[Origin]) -> usize {
+        let is_wanted = |change: &&Change| !is_ignored(change, &origins[change.way.root]);
+        self.found.iter().filter(is_wanted).count()
+    }
+
     pub fn unsteady(&self) -> usize {
         self.knowledge.unsteady_places() + self.refuted
     }
@@ -172,10 +178,7 @@ impl Changes {
         for (change, screens) in self.decide(request, origins, decides_until, mishaps) {
             let origin = &mut origins[change.way.root];
             let way = origin.root.print(&change.way.inputs);
-            if leads::is_listed(
-                &format!("{} {}.json", change.title, change.cause.name),
-                &origin.root,
-            ) {
+            if is_ignored(&change, origin) {
                 let (screen, reason) =
                     (change.lines.join("\n"), "listed in \"ignore\"".to_string());
                 let story = Story {
@@ -222,6 +225,11 @@ impl Changes {
             self.shown += 1;
         }
     }
+}
+
+fn is_ignored(change: &Change, origin: &Origin) -> bool {
+    let description = format!("{} {}.json", change.title, change.cause.name);
+    leads::is_listed(&description, &origin.root)
 }
 
 /// Gives the result of its spec on the new build.

@@ -34,6 +34,8 @@ pub struct Survey {
     launches: usize,
     refused_launches: usize,
     pub searched_for: Duration,
+    /// For `--max-findings`.
+    pub has_stopped_early: bool,
     notes: HashSet<String>,
     /// Why a root was given up.
     false_starts: Vec<(usize, String)>,
@@ -80,10 +82,10 @@ impl Survey {
         }
     }
 
-    fn has_enough(&self, request: &Request) -> bool {
-        request
-            .max_findings
-            .is_some_and(|most| self.count(|lead| lead.is_confirmed) + self.changes.len() >= most)
+    fn has_enough(&self, request: &Request, origins: &[Origin]) -> bool {
+        request.max_findings.is_some_and(|most| {
+            self.count(|lead| lead.is_confirmed) + self.changes.count_wanted(origins) >= most
+        })
     }
 
     fn count(&self, is_counted: impl Fn(&Lead) -> bool) -> usize {
@@ -169,7 +171,8 @@ pub fn take(
                     origin,
                     stdout,
                 );
-                if survey.has_enough(request) {
+                if survey.has_enough(request, origins) {
+                    survey.has_stopped_early |= started.elapsed() < request.time;
                     pool.broadcast(Instruction::Stop);
                 }
             }
@@ -177,7 +180,8 @@ pub fn take(
                 if let Some(lesson) = survey.changes.add(news).filter(|_| request.jobs > 1) {
                     pool.broadcast(Instruction::Learn(lesson));
                 }
-                if survey.has_enough(request) {
+                if survey.has_enough(request, origins) {
+                    survey.has_stopped_early |= started.elapsed() < request.time;
                     pool.broadcast(Instruction::Stop);
                 }
             }

@@ -231,3 +231,42 @@ fn a_planted_edit_is_found_under_a_new_look_and_its_spec_passes_once_it_is_mende
             .exits(code);
     }
 }
+
+#[test]
+fn an_ignored_change_ends_no_search() {
+    let script = format!(
+        "echo \"$(word Welcome Hello)\"; {}",
+        menu("b) echo \"Total: $(word 1 2)\";;")
+    );
+    let project = two_builds(&script);
+    let compare = format!("{COMPARE} --time 120s --max-findings 1");
+    project.run(&compare).exits(1).says("+ Hello");
+    let [greeting] = changes(&project).try_into().unwrap();
+    let name = greeting.rsplit('/').next().unwrap();
+    let base = serde_json::from_str(&project.read("base.json")).unwrap();
+    let ignoring = with(base, json!({"explore": {"ignore": [name]}}));
+    project.write("base.json", ignoring.to_string());
+    project
+        .run(&compare)
+        .exits(1)
+        .says("IGNORED")
+        .says("+ Total: 2");
+}
+
+#[test]
+fn a_search_that_has_stopped_for_nothing_has_no_verdict() {
+    // Only the worker that searches sees the bug, and not the one that decides it.
+    let in_the_search = "[ $V = new ] && { mkdir $OUT/once/made && : >$OUT/once/$PPID; [ -e $OUT/once/$PPID ]; } 2>/dev/null";
+    let compare = "compare --seed 1 --time 120s --max-findings 1 --old-env V=old";
+    for (command, bug) in [(UNTIL_FOUND, "kill -SEGV $$"), (compare, "echo Sold out")] {
+        let project = project_with(
+            &menu(&format!("b) {in_the_search} && {bug};;")),
+            json!({"confine": {"write": ["once"]}, "env": {"OUT": "${spec_dir}", "V": "new"}}),
+        );
+        project.write("once/kept", "");
+        project
+            .run(&format!("{command} --extends base.json"))
+            .exits(2)
+            .says("did not come back; run it without --max-findings");
+    }
+}
