@@ -95,6 +95,14 @@ impl Watch {
             Effort::Usual | Effort::Thorough => root.settle_window(self.pace),
         }
     }
+
+    /// For a bug that shows only on the screen.
+    pub fn window_for_drawing(self, root: &Root) -> Duration {
+        match self.effort {
+            Effort::Brief => root.brief_settle_window(),
+            Effort::Usual | Effort::Thorough => self.window(root),
+        }
+    }
 }
 
 pub struct Trial {

@@ -62,7 +62,7 @@ impl Decider<'_, '_> {
     /// After how many of the inputs the change shows.
     fn shows_after(&mut self, inputs: &[Rc<Input>]) -> Option<usize> {
         let root = self.trials.root;
-        let [old, new] = play_both(self.trials, inputs, root.header.settle / 3)?;
+        let [old, new] = play_both(self.trials, inputs, root.brief_settle_window())?;
         Some(
             self.find(moment([&old, &new], inputs, root))?
                 .0

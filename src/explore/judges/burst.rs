@@ -120,11 +120,7 @@ fn try_keys(
         RefCell::new(Vec::new()),
         RefCell::new(String::new()),
     );
-    let window = if watch.effort == Effort::Brief {
-        root.header.settle / 3
-    } else {
-        watch.window(root)
-    };
+    let window = watch.window_for_drawing(root);
     let last_window = if watch.effort == Effort::Brief {
         window
     } else {

@@ -77,11 +77,7 @@ impl Glitch {
             ..root.plan.options.clone()
         };
         let examine = |live: &mut Live| {
-            let window = if watch.effort == Effort::Brief {
-                root.header.settle / 3
-            } else {
-                watch.window(root)
-            };
+            let window = watch.window_for_drawing(root);
             live.require_survival(window, root.header.steering.hang)?;
             live.probe(self.0, window, limit)
         };

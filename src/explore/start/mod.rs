@@ -133,6 +133,11 @@ impl Root {
             .max(Duration::from_millis(pace.watch_ms.unwrap_or(0)))
     }
 
+    /// While shrinking what is seen on the screen, which must have had some time to be drawn.
+    pub fn brief_settle_window(&self) -> Duration {
+        self.header.settle / 3
+    }
+
     pub fn step_of(&self, input: &Input) -> Step {
         match input {
             Input::Given(index) => Step {
