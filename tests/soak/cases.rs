@@ -226,18 +226,13 @@ fn with_other_processes(terminal: &str) -> Vec<Case> {
     ]
 }
 
-pub fn all(only_version_3: bool) -> Vec<Case> {
-    let terminals: &[_] = if only_version_3 {
-        &[None]
-    } else {
-        &[None, Some("xterm"), Some("modern")]
-    };
+pub fn all() -> Vec<Case> {
     let counting = json!({
         "version": 1, "command": ["sh", "-c", COUNT_DESCRIPTORS],
         "steps": [{"key": "Enter"}, {"exit": 0}],
     });
     let mut cases = vec![Case::new("descriptors", &counting, "passed")];
-    for &terminal in terminals {
+    for terminal in [None, Some("xterm"), Some("modern")] {
         cases.extend(Trap::all().into_iter().map(|trap| of_trap(trap, terminal)));
         cases.extend(
             crate::load::cases()
@@ -248,15 +243,13 @@ pub fn all(only_version_3: bool) -> Vec<Case> {
         cases.extend(quick_failures(terminal));
         cases.extend(terminal.into_iter().flat_map(with_other_processes));
     }
-    if !only_version_3 {
-        cases.extend(crate::several_programs::cases());
-        let program = crate::load::program();
-        cases.extend(
-            INSIDE_WAYS
-                .iter()
-                .flat_map(|way| waking_cases::cases(way, &program))
-                .map(of_waking_case),
-        );
-    }
+    cases.extend(crate::several_programs::cases());
+    let program = crate::load::program();
+    cases.extend(
+        INSIDE_WAYS
+            .iter()
+            .flat_map(|way| waking_cases::cases(way, &program))
+            .map(of_waking_case),
+    );
     cases
 }

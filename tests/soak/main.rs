@@ -32,9 +32,6 @@ mod waking_cases;
 
 #[derive(clap::Parser)]
 struct Options {
-    /// Leave out what needs spec version 4, for an older PLAYTESTR_BINARY
-    #[arg(long)]
-    only_version_3: bool,
     /// Runs of specs with known results, half of which must fail, under CPU load
     #[arg(long, default_value_t = 20_000)]
     runs: usize,
@@ -53,7 +50,6 @@ struct Options {
 
 fn main() {
     let Options {
-        only_version_3,
         runs,
         load_runs,
         load_filter,
@@ -66,9 +62,9 @@ fn main() {
         // Whatever playtestr leaves running then becomes a child of this process.
         rustix::process::set_child_subreaper(Some(rustix::process::getpid())).unwrap();
         fastrand::seed(seed);
-        let share = if only_version_3 { 0 } else { signals / 7 };
+        let share = signals / 7;
         let faults = load::soak(load_runs, &load_filter)
-            + verdicts::soak(&cases::all(only_version_3), runs)
+            + verdicts::soak(&cases::all(), runs)
             + signals::soak(signals - 5 * share)
             + exploring::soak(share)
             + reviewing::soak(share)
