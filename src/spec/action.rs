@@ -1,9 +1,11 @@
 //! A [`Step`] and what it does.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{ActionKind, Area, Expression, Location, MAIN, Matcher, Search, Weakness};
+use super::{
+    ActionKind, Area, Check, Location, MAIN, Matcher, Open, Run, Search, Service, State, Target,
+    Weakness, WorkspacePath,
+};
 use crate::terminal::{Background, Key, Modifiers, MouseAction, Size};
 
 pub const SIGNALS: [&str; 11] = [
@@ -364,157 +366,8 @@ pub enum Place {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Directory {
-    /// The fixture's copy.
-    Workspace,
-    Home,
-    Temp,
-}
-
-/// A path that stays inside the workspace.
-#[derive(Clone, Debug, PartialEq)]
-pub struct WorkspacePath {
-    pub directory: Directory,
-    /// With `/` separators; empty for the directory itself.
-    pub relative: String,
-    /// As it is written, so with no value of a host variable in it.
-    pub shown: String,
-}
-
-impl WorkspacePath {
-    pub fn in_home_or_copy(is_in_home: bool, relative: &str) -> Self {
-        if is_in_home {
-            Self {
-                directory: Directory::Home,
-                relative: relative.into(),
-                shown: format!("${{home}}/{relative}"),
-            }
-        } else {
-            Self::in_copy(relative)
-        }
-    }
-
-    /// A path in the fixture's copy.
-    pub fn in_copy(relative: &str) -> Self {
-        let shown = if relative.is_empty() { "." } else { relative };
-        Self {
-            directory: Directory::Workspace,
-            relative: relative.into(),
-            shown: shown.into(),
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct State {
-    pub path: WorkspacePath,
-    pub check: Check,
-}
-
-/// What must be true of a file, or of a command's output.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Check {
-    Text(String),
-    Contains(String),
-    Regex(Expression),
-    Absent,
-    Exists,
-    Snapshot(String),
-    Changes(Changes),
-}
-
-/// Exactly which files differ since the first launch.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Changes {
-    pub created: Vec<WorkspacePath>,
-    pub modified: Vec<WorkspacePath>,
-    pub removed: Vec<WorkspacePath>,
-    /// With all that lies below them.
-    pub ignored: Vec<WorkspacePath>,
-}
-
-impl Changes {
-    pub fn are_none(&self) -> bool {
-        self.created.is_empty() && self.modified.is_empty() && self.removed.is_empty()
-    }
-}
-
-impl Check {
-    pub fn baseline_name(&self) -> Option<&str> {
-        if let Self::Snapshot(name) = self {
-            Some(name)
-        } else {
-            None
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Command {
-    /// The program and its arguments.
-    pub words: Vec<String>,
-    /// That of the file in which it is written.
-    pub directory: PathBuf,
-}
-
-/// A program to run in the terminal, and those of its streams that are not the terminal.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Target {
-    pub command: Command,
-    pub stdin: Option<Stdin>,
-    pub stdout: Option<WorkspacePath>,
-    pub stderr: Option<WorkspacePath>,
-    /// Those of its terminal, beyond the spec's.
-    pub env: Vec<(String, String)>,
-}
-
-/// A further terminal, and its program.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Open {
-    pub name: String,
-    pub target: Target,
-    pub size: Size,
-}
-
-impl Target {
-    pub fn has_streams(&self) -> bool {
-        self.stdin.is_some() || self.stdout.is_some() || self.stderr.is_some()
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Stdin {
-    Text(String),
-    File(WorkspacePath),
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Run {
-    pub command: Command,
-    pub exit_code: u32,
-    pub stdin: Option<String>,
-    pub stdout: Option<Check>,
-    pub stderr: Option<Check>,
-    /// It is run again until its checks hold.
-    pub retries: bool,
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Write {
     pub path: WorkspacePath,
     pub text: String,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Service {
-    pub command: Command,
-    pub ready: Ready,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Ready {
-    /// `None` until its variable has a value.
-    Port(Option<u16>),
-    Output(String),
 }

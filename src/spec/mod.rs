@@ -5,12 +5,14 @@
 //! where. What cannot be read is a [`SpecError`] with its position. Steps and masks can be written too.
 
 mod action;
+mod command;
 mod describe;
 pub mod environment;
 mod expression;
 pub mod interpreters;
 mod kinds;
 mod matcher;
+mod state;
 mod steering;
 mod syntax;
 mod version;
@@ -23,9 +25,11 @@ use std::time::Duration;
 
 use crate::terminal::{Profile, Size};
 pub use action::*;
+pub use command::*;
 pub use expression::Expression;
 pub use kinds::{ActionKind, MatcherKind};
 pub use matcher::*;
+pub use state::*;
 pub use steering::{Confine, Rule, Steering};
 #[cfg(test)]
 pub use syntax::parse_matcher;
