@@ -66,6 +66,7 @@ impl CliError {
             Self::Explore(_) => Exit::Usage,
             Self::Review(
                 ReviewError::NothingPending
+                | ReviewError::NoFolder(_)
                 | ReviewError::UnknownItem(_)
                 | ReviewError::Unreadable(..),
             ) => Exit::Usage,

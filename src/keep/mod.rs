@@ -25,6 +25,10 @@ fn name_of(selected: &Selected) -> Option<(&str, &str)> {
         .then_some((finding.as_str(), rest))
 }
 
+pub fn awaits_its_fix(selected: &Selected) -> bool {
+    name_of(selected).is_some_and(|(_, rest)| rest == AWAITS_ITS_FIX)
+}
+
 fn load(path: &Path) -> Result<Selected, RecordError> {
     let selected = Selected::load(path);
     let shown = &selected.shown;

@@ -1,7 +1,7 @@
 //! GitHub-flavoured Markdown, for a job summary or a comment.
 
 use super::{Attachment, Case, Suite};
-use crate::results::Status;
+use crate::results::{SpecResult, Status};
 use crate::text::{counted, escape_block, escape_line, shorten};
 
 /// GitHub drops a step's summary that passes 1 MiB.
@@ -119,7 +119,12 @@ fn failure(case: Case) -> String {
 
 pub fn render(suite: &Suite, max_bytes: usize) -> String {
     let summary = suite.report.summary;
-    let sign = if summary.is_green() { "✅" } else { "❌" };
+    let has_changes = suite.report.results.iter().any(SpecResult::is_a_change);
+    let sign = match (summary.is_green(), has_changes) {
+        (false, _) => "❌",
+        (true, true) => "⚠️",
+        (true, false) => "✅",
+    };
     let counts = [
         summary.total,
         summary.passed,

@@ -279,7 +279,11 @@ impl Case<'_> {
             .hints
             .iter()
             .any(|hint| hint.contains("has a near match"));
-        (is_mismatch || has_near_match)
+        let failed_action = self.result.failed_step().map(|(_, step)| step.action);
+        let is_unmet_expect = self.result.finding.is_none()
+            && failed_action == Some(crate::spec::ActionKind::Expect)
+            && self.result.category() == Some(crate::results::Category::AssertionTimeout);
+        (is_mismatch || has_near_match || is_unmet_expect)
             .then(|| format!("playtestr review {}", self.path_in_command()))
     }
 

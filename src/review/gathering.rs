@@ -120,7 +120,10 @@ fn is_baseline(path: &Path) -> bool {
 pub fn from_folder(folder: &Path) -> Result<Review, ReviewError> {
     let unreadable = |path: &Path, error| ReviewError::Unreadable(paths::display(path), error);
     let mut review = Review::default();
-    std::fs::read_dir(folder).map_err(|error| unreadable(folder, error))?;
+    std::fs::read_dir(folder).map_err(|error| match error.kind() {
+        std::io::ErrorKind::NotFound => ReviewError::NoFolder(paths::display(folder)),
+        _ => unreadable(folder, error),
+    })?;
     for entry in walkdir::WalkDir::new(folder)
         .sort_by_file_name()
         .into_iter()

@@ -27,6 +27,11 @@ pub use showing::show;
 pub enum ReviewError {
     #[error("cannot read {0}: {1}")]
     Unreadable(String, io::Error),
+    #[error(
+        "cannot read {0}: there is no such folder. --update-to makes none for specs that fail before their snapshots; \
+        for a new wording in their steps, run playtestr review without --from"
+    )]
+    NoFolder(String),
     #[error("there is no review to accept from; run playtestr review in this directory first")]
     NothingPending,
     #[error("the latest review has no item {0}; run playtestr review to see its items")]

@@ -97,6 +97,18 @@ fn absences_made_void(runs: &[Run], Rewording { old, new, .. }: &Rewording) -> V
     steps.filter(has_void_part).map(caution).collect()
 }
 
+/// The checks after the last input of a kept finding are those that its bug fails.
+fn kept_bug_accepted(selected: &Selected, rewording: &Rewording) -> Option<String> {
+    let mut later_steps = steps_of(selected).iter().skip(rewording.step + 1);
+    let is_last_check = !later_steps.any(|step| step.action.is_change());
+    (is_last_check && crate::keep::awaits_its_fix(selected)).then(|| {
+        format!(
+            "{} is kept until its bug is mended, and this would make it pass with the bug",
+            selected.shown
+        )
+    })
+}
+
 /// Where the step's text is written.
 fn origin_of(step: &Step) -> &spec::Location {
     step.definitions.last().unwrap_or(&step.location)
@@ -112,8 +124,9 @@ impl Review {
         for &run in runs {
             let selected = run.0;
             for rewording in with_absences(run) {
+                let mut cautions = Vec::from_iter(kept_bug_accepted(selected, &rewording));
                 if rewording.styles.is_some() {
-                    if !self.add_rewording(selected, &rewording, Vec::new())? {
+                    if !self.add_rewording(selected, &rewording, cautions)? {
                         problems.push(format!(
                             "{}: {} has a new style in step {}; change it by hand.",
                             selected.shown,
@@ -124,7 +137,7 @@ impl Review {
                     continue;
                 }
                 let (old, new) = (quote(&rewording.old), quote(&rewording.new));
-                let cautions = absences_made_void(runs, &rewording);
+                cautions.extend(absences_made_void(runs, &rewording));
                 if !self.add_rewording(selected, &rewording, cautions)? {
                     problems.push(format!(
                         "{}: {old} is now {new}, but comes from variables that have other uses; change it by hand.",

@@ -220,7 +220,8 @@ fn a_downloaded_folder_can_change_only_baselines() {
     project
         .run("review --from missing")
         .exits(2)
-        .says("cannot read missing");
+        .says("cannot read missing")
+        .says("run playtestr review without --from");
 }
 
 /// A base whose program is `review` itself, in a copy of a shop that has changed in two ways.

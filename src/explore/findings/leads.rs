@@ -63,9 +63,8 @@ pub fn is_ignored(Suspicion { bug, way, .. }: &Suspicion, root: &Root) -> bool {
 }
 
 pub fn is_listed(description: &str, root: &Root) -> bool {
-    root.header
-        .steering
-        .ignore
+    root.plan
+        .ignored
         .iter()
         .any(|known| is_named_in(description, known))
 }

@@ -304,11 +304,13 @@ impl Conclusion<'_> {
         } else {
             ", not fully shrunk"
         };
-        let facts = format!(
-            "{}, from {}{caveat}; {replays}",
-            counted(spec.steps.len(), "step"),
-            counted(shrunk.from_inputs, "input")
-        );
+        let origin = if shrunk.from_inputs > spec.steps.len() {
+            format!(", from {}", counted(shrunk.from_inputs, "input"))
+        } else {
+            String::new()
+        };
+        let steps = counted(spec.steps.len(), "step");
+        let facts = format!("{steps}{origin}{caveat}; {replays}");
         let is_saved = leads::write(&selected.path, &spec);
         if is_saved {
             lead.remove_draft();

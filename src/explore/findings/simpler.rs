@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::explore::moves;
 use crate::explore::way::{self, Inputs};
 use crate::input::Input;
-use crate::terminal::{KeyCode, MouseAction, Size};
+use crate::terminal::{Key, KeyCode, MouseAction, Size};
 
 /// Up to this length, each character of a text is tried by itself.
 const SHORT_TEXT: usize = 16;
@@ -41,6 +41,17 @@ fn with_characters(input: &Input, change: impl FnOnce(&mut Vec<char>)) -> Option
         Input::Paste(_) => Some(Input::Paste(text)),
         Input::Burst(_) => Some(Input::Burst(text)),
         _ => Some(Input::Text(text)),
+    }
+}
+
+/// The key without modifiers that many programs take for the same.
+fn plain_key_for(key: Key) -> Option<KeyCode> {
+    match key.code {
+        KeyCode::Character('m' | 'j') => Some(KeyCode::Enter),
+        KeyCode::Character('i') => Some(KeyCode::Tab),
+        KeyCode::Character('h') => Some(KeyCode::Backspace),
+        KeyCode::Character(_) => None,
+        named => Some(named),
     }
 }
 
@@ -231,13 +242,9 @@ impl<F: FnMut(&[Rc<Input>]) -> bool> Simplifier<F> {
             Input::Mouse(_, at, _) => {
                 _ = self.replace(index, Some(Input::Mouse(MouseAction::Click, at, None)))
             }
-            Input::Key(key, times)
-                if !key.modifiers.is_empty() && !matches!(key.code, KeyCode::Character(_)) =>
-            {
-                self.replace(
-                    index,
-                    Some(Input::Key(crate::terminal::Key::plain(key.code), times)),
-                );
+            Input::Key(key, times) if !key.modifiers.is_empty() => {
+                let plain = plain_key_for(key).map(|code| Input::Key(Key::plain(code), times));
+                self.replace(index, plain);
             }
             _ => {}
         }

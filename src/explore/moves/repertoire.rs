@@ -1,6 +1,7 @@
 //! What a search has been told or has found out about a program's keys.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -72,12 +73,14 @@ impl Repertoire {
         }
     }
 
-    pub fn note_effect(&mut self, made: &[Input]) {
-        for length in 1..=made.len().min(2) {
-            if let [.., Input::Key(key, _)] = made[..length] {
-                let once = [&made[..length - 1], &[Input::Key(key, 1)]].concat();
+    /// Takes what was sent of a move, since an avoided key is left out.
+    pub fn note_effect(&mut self, sent: &[Rc<Input>]) {
+        for (index, last) in sent.iter().enumerate().take(2) {
+            if let Input::Key(key, _) = **last {
+                let once = Input::Key(key, 1);
+                let sequence = sent[..index].iter().map(Rc::as_ref).chain([&once]);
                 self.hinted
-                    .entry(input::print(&once))
+                    .entry(input::print(sequence))
                     .and_modify(|has_had_effect| *has_had_effect = true);
             }
         }

@@ -33,6 +33,8 @@ struct Screen {
     shortest: Way,
     /// All that was sent when it was first seen. A shorter way may lack something that does not show.
     first: Way,
+    /// The cost of the shortest way that has really been taken to it.
+    least_taken_cost: Option<usize>,
     /// A direct way has failed to lead to it, so it depends on what was done on the way.
     needs_detours: bool,
     /// Ways to it with another selection, or other numbers, and how often each was taken.
@@ -64,6 +66,22 @@ pub struct Arrival<'a> {
     pub history: &'a dyn Fn() -> Way,
     /// Scrolling shows new text without end, but seldom new behaviour.
     pub is_by_scrolling: bool,
+}
+
+/// Without the signs at its ends, but for a bracket whose partner stays.
+fn without_ornaments(text: &str) -> &str {
+    let words = text.trim_matches(|edge: char| !edge.is_alphanumeric());
+    let lacks = |bracket: char, partner: char| {
+        words.matches(partner).count() > words.matches(bracket).count()
+    };
+    let is_ornament = |edge: char| match edge {
+        '(' => !lacks('(', ')'),
+        ')' => !lacks(')', '('),
+        '[' => !lacks('[', ']'),
+        ']' => !lacks(']', '['),
+        other => !other.is_alphanumeric(),
+    };
+    text.trim_matches(is_ornament)
 }
 
 impl Corpus {
@@ -101,8 +119,31 @@ impl Corpus {
         }
     }
 
-    pub fn shortest_way(&self, screen: usize) -> &Way {
-        &self.screens[screen].shortest
+    /// Gives the screen, if no way as short as `taken` has led to it before. A direct way is only a guess until it has
+    /// been taken, since a round trip may have changed what does not show.
+    pub fn note_way_taken(&mut self, reading: &Reading, taken: &Way) -> Option<usize> {
+        // A first screen with no words has no phrase to be known by.
+        let latest = self.screens.len().checked_sub(1)?;
+        let index = match self.screens[latest].least_taken_cost {
+            None => latest,
+            Some(_) => self.screen_of(reading)?,
+        };
+        let is_shortest = self.screens[index]
+            .least_taken_cost
+            .is_none_or(|least| taken.cost() < least && self.shows(index, reading));
+        if is_shortest {
+            self.screens[index].least_taken_cost = Some(taken.cost());
+        }
+        is_shortest.then_some(index)
+    }
+
+    /// Those that are shorter than any that has been taken to their screen, the shortest first.
+    pub fn untaken_ways(&self) -> Vec<Way> {
+        let is_untaken = |screen: &&Screen| Some(screen.shortest.cost()) < screen.least_taken_cost;
+        let untaken = self.screens.iter().filter(is_untaken);
+        let mut ways: Vec<_> = untaken.map(|screen| screen.shortest.clone()).collect();
+        ways.sort_by_key(Way::cost);
+        ways
     }
 
     /// Its group and its title.
@@ -146,11 +187,8 @@ impl Corpus {
         self.owners
             .extend(phrases.iter().map(|phrase| (*phrase, self.screens.len())));
         let title = crate::text::shorten(
-            new.first().map_or("", |segment| {
-                segment
-                    .text
-                    .trim_matches(|edge: char| !edge.is_alphanumeric())
-            }),
+            new.first()
+                .map_or("", |segment| without_ornaments(&segment.text)),
             MAX_TITLE_BYTES,
         );
         // What the first screen has is the frame around everything.
@@ -172,6 +210,7 @@ impl Corpus {
             title,
             shortest: arrival.trail.direct.clone(),
             first,
+            least_taken_cost: None,
             needs_detours: false,
             variants: Vec::new(),
             worth,
@@ -300,4 +339,11 @@ fn variants_stay_within_their_limit_and_every_screen_keeps_its_share() {
     let counts = || corpus.screens.iter().map(|screen| screen.variants.len());
     assert_eq!(counts().sum::<usize>(), MAX_VARIANTS_IN_ALL);
     assert!(counts().all(|count| (7..=9).contains(&count)));
+}
+
+#[test]
+fn a_title_keeps_its_brackets_in_pairs() {
+    assert_eq!(without_ornaments("─ Shop (q: quit) ─"), "Shop (q: quit)");
+    assert_eq!(without_ornaments("> [t] total:"), "[t] total");
+    assert_eq!(without_ornaments("[ Help ]"), "Help");
 }

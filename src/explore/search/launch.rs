@@ -108,6 +108,9 @@ impl Search<'_> {
     pub(super) fn play(&mut self, driver: &mut Driver, outset: &Outset) -> Result<(), End> {
         let mut walk = Walk::new(outset.way.root, driver);
         self.follow(outset, driver, &mut walk)?;
+        if outset.moves == 0 {
+            return self.leave(self.situation(driver, &walk).shape, driver, &mut walk);
+        }
 
         self.probe_in_place((None, &[]), &driver.live.frame().clone(), driver, &walk)?;
         self.chooser
@@ -273,13 +276,14 @@ impl Search<'_> {
         walk: &mut Walk,
     ) -> Result<Novelty, End> {
         let before = driver.live.frame().clone();
+        let sent_before = driver.history.len();
         walk.has_stalled = false;
         let has_echoed = self
             .send_move(kind, &inputs, driver, walk)
             .inspect_err(|end| {
                 let is_costly = matches!(end, End::Silent(_) | End::Away | End::Stopped(_))
                     || driver.live.exit_status().is_none();
-                self.repertoire.note_effect(&inputs);
+                self.repertoire.note_effect(&driver.history[sent_before..]);
                 if matches!(end, End::Quit) {
                     self.note_exit(situation.shape, &inputs);
                 }
@@ -317,7 +321,7 @@ impl Search<'_> {
             );
         }
         if has_changed && !walk.is_hasty {
-            self.repertoire.note_effect(&inputs);
+            self.repertoire.note_effect(&driver.history[sent_before..]);
             self.note_items(&inputs, &before, driver, walk);
         }
         let phrases_before: Vec<_> = walk.reading.phrases().collect();
@@ -443,15 +447,14 @@ impl Search<'_> {
             });
             own_segments.for_each(|segment| self.lexicon.remember(segment, &walk.noise));
             self.repertoire.read(&walk.reading.segments);
+        }
+        let way = &walk.trail.effective;
+        if let Some(screen) = self.corpus.note_way_taken(&walk.reading, way) {
             let (group, title) = self.corpus.names_of(screen);
-            let (way, text) = (
-                self.corpus.shortest_way(screen).clone(),
-                driver.live.screen_text(),
-            );
             self.runner.tell(Update::Screen(Discovery {
-                phrases: phrases.into(),
-                way,
-                text,
+                phrases: self.corpus.phrases_of(screen).into(),
+                way: way.clone(),
+                text: driver.live.screen_text(),
                 width: driver.root.header.size.width,
                 group: driver.live.without_secrets(&group),
                 title: driver.live.without_secrets(&title),

@@ -51,6 +51,9 @@ const COST_OF_A_LAUNCH: u64 = 30;
 const MAX_WAITING_WAYS: usize = 500;
 /// After this many launches in a row that take no input, a root is given up.
 const MAX_FALSE_STARTS: u32 = 3;
+/// After the search, a twentieth of its time may go to shortening the ways that it prints.
+const DIRECT_WAYS_DIVISOR: u32 = 20;
+const LONGEST_DIRECT_WAY: Duration = Duration::from_secs(2);
 
 #[derive(Serialize, Deserialize)]
 pub struct SearchJob {
@@ -162,17 +165,18 @@ pub fn run(job: &SearchJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcom
         reported_at: Instant::now(),
     };
     let avoids: Vec<_> = roots.iter().map(|root| Avoid::new(&root.header)).collect();
-    let mut unclean = None;
+    let (mut unclean, planned_end) = (None, search.ends_at);
     while unclean.is_none()
         && search.goes_on()
         && let Some(outset) = search.next_outset(&roots)
     {
-        let root = &roots[outset.way.root];
-        let outcome = search.launch(root, &avoids[outset.way.root], &outset)?;
-        unclean = Some(outcome)
-            .filter(is_unclean)
-            .or(search.report_suspicions(root))
+        unclean = search
+            .launch_and_report(&roots, &avoids, &outset)?
             .or_else(|| search.run_errands(&roots));
+    }
+    let was_stopped = search.ends_at != planned_end;
+    if unclean.is_none() && !was_stopped {
+        unclean = search.take_direct_ways(&roots, &avoids)?;
     }
     runner.tell(Update::Inputs(search.unreported_inputs));
     runner.tell(Update::Compared(News::Tally(search.watch.tally)));
@@ -290,6 +294,45 @@ impl Search<'_> {
             policy,
             moves: self.random.usize(10..120),
         })
+    }
+
+    /// Only ways that have been taken are printed, so this makes them shorter.
+    fn take_direct_ways(
+        &mut self,
+        roots: &[Root],
+        avoids: &[Avoid],
+    ) -> Result<Option<Outcome>, SpecError> {
+        let last_launch = Instant::now() + self.job.time / DIRECT_WAYS_DIVISOR;
+        self.ends_at = last_launch + LONGEST_DIRECT_WAY;
+        for way in self.corpus.untaken_ways() {
+            if Instant::now() >= last_launch || !self.goes_on() {
+                break;
+            }
+            let outset = Outset {
+                way,
+                screen: None,
+                is_unknown: false,
+                policy: &METHODICAL,
+                moves: 0,
+            };
+            if let Some(unclean) = self.launch_and_report(roots, avoids, &outset)? {
+                return Ok(Some(unclean));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Gives the outcome of a launch that could not be cleaned up.
+    fn launch_and_report(
+        &mut self,
+        roots: &[Root],
+        avoids: &[Avoid],
+        outset: &Outset,
+    ) -> Result<Option<Outcome>, SpecError> {
+        let root = &roots[outset.way.root];
+        let outcome = self.launch(root, &avoids[outset.way.root], outset)?;
+        let of_a_trial = self.report_suspicions(root);
+        Ok(Some(outcome).filter(is_unclean).or(of_a_trial))
     }
 
     fn launch(

@@ -2,6 +2,7 @@
 
 pub mod origins;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
@@ -27,6 +28,8 @@ pub struct Plan {
     pub options: Options,
     /// The user's spec and its bases, if there is one.
     pub spec: Vec<Rc<Source>>,
+    /// What any spec of its program ignores, since a bug is one finding from whichever spec it is reached.
+    pub ignored: BTreeSet<String>,
     /// The build to compare it with.
     pub old: Option<crate::run::Side>,
 }

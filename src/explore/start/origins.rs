@@ -1,5 +1,6 @@
 //! From the command line and the user's specs to the [`Root`]s of a search.
 
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use crate::explore::start::{Plan, Root};
@@ -31,6 +32,7 @@ impl Origin {
         let mut plan = Plan {
             path,
             old: None,
+            ignored: BTreeSet::new(),
             header: unsaved.header.clone(),
             options: Options {
                 is_exploring: true,
@@ -199,6 +201,19 @@ fn of_spec(
 }
 
 pub fn of(request: &Request) -> Result<Vec<Origin>, ExploreError> {
+    let mut origins = of_each_start(request)?;
+    let mut ignored: HashMap<String, BTreeSet<String>> = HashMap::new();
+    for Origin { root, .. } in &origins {
+        let of_program = ignored.entry(root.program()).or_default();
+        of_program.extend(root.header.steering.ignore.clone());
+    }
+    for Origin { root, .. } in &mut origins {
+        root.plan.ignored = ignored[&root.program()].clone();
+    }
+    Ok(origins)
+}
+
+fn of_each_start(request: &Request) -> Result<Vec<Origin>, ExploreError> {
     if request.specs.is_empty() {
         return Ok(vec![Origin::new(
             &request.program,

@@ -13,7 +13,8 @@ use crate::text::thousands;
 /// Of all commands and services, the output of this many of the latest is kept.
 const MAX_LOGS: usize = 16;
 /// The screen has the end of a crash report.
-const MAX_REPORT_LINES: usize = 15;
+const FIRST_REPORT_LINES: usize = 15;
+const LAST_REPORT_LINES: usize = 8;
 
 impl Live {
     pub(super) fn fail(&mut self, mut error: RunError) {
@@ -56,14 +57,9 @@ impl Live {
             && let Some(report) = self.crash_report()
             && report.lines().count() >= height
         {
-            let text = report
-                .lines()
-                .take(MAX_REPORT_LINES)
-                .map(|line| line.trim_matches('\r').to_string() + "\n")
-                .collect();
             self.outcome.explanation.logs.push(Log {
                 title: "the program, from the start of its crash report".into(),
-                text,
+                text: both_ends_of(&report),
                 may_explain_failure: true,
             });
         }
@@ -157,4 +153,29 @@ impl Live {
         }
         logs
     }
+}
+
+/// Most runtimes give the cause first, and Python gives it last.
+fn both_ends_of(report: &str) -> String {
+    let mut lines: Vec<String> = report
+        .lines()
+        .map(|line| line.trim_matches('\r').into())
+        .collect();
+    let middle = FIRST_REPORT_LINES..lines.len().saturating_sub(LAST_REPORT_LINES);
+    if middle.len() > 1 {
+        let gap = format!("… {} more lines …", middle.len());
+        lines.splice(middle, [gap]);
+    }
+    lines.join("\n") + "\n"
+}
+
+#[test]
+fn a_long_crash_report_keeps_its_start_and_its_end() {
+    let report: String = (1..=40)
+        .map(|number| format!("line {number}\r\n"))
+        .collect();
+    let shown = both_ends_of(&report);
+    assert!(shown.starts_with("line 1\n") && shown.ends_with("line 40\n"));
+    assert!(shown.contains("line 15\n… 17 more lines …\nline 33\n"));
+    assert_eq!(both_ends_of("one\r\ntwo"), "one\ntwo\n");
 }

@@ -440,6 +440,9 @@ pub fn spawn_error(launch: &Launch, error: &io::Error) -> RunError {
             }
             format!("the interpreter on its #! line was not found: {error}")
         }
+        (io::ErrorKind::NotFound, None) if !launch.program.exists() => {
+            "there is no such file; build it first".into()
+        }
         (io::ErrorKind::NotFound, None) => {
             format!("its loader or its directory was not found: {error}")
         }

@@ -101,11 +101,11 @@ impl Session {
             all_output: &(terminal.display.recently_written() + &stderr + &report_file),
             input: &String::from_utf8_lossy(terminal.sent()),
             screen_before: &terminal.display.last_change().frame,
-            left_broken: match status {
-                Some(_) => {
-                    bugs::left_broken(terminal.line_discipline(), terminal.display.terminal())
-                }
-                None => Vec::new(),
+            // A terminal that has closed cannot be restored.
+            left_broken: if status.is_some() && !program.is_hung_up {
+                bugs::left_broken(terminal.line_discipline(), terminal.display.terminal())
+            } else {
+                Vec::new()
             },
         })?;
         Some(Bug::new(bug.kind, self.secrets.redact(&bug.place)))

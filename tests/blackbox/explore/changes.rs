@@ -188,6 +188,7 @@ fn allowed_changes_are_shown_in_every_report_and_merged_once() {
             ))
             .exits(0);
     }
+    assert!(project.read("summary.md").starts_with("## ⚠️ "));
     let page = project.read("page.html");
     assert!(
         page.contains("1 change after")
@@ -251,6 +252,26 @@ fn an_ignored_change_ends_no_search() {
         .exits(1)
         .says("IGNORED")
         .says("+ Total: 2");
+}
+
+#[test]
+fn any_spec_of_a_program_can_ignore_its_change() {
+    let project = two_builds("word Welcome Hello; cat");
+    let plain = json!({"version": 5, "extends": "../base.json", "steps": [{"survives": true}]});
+    let ignoring = with(plain.clone(), json!({"explore": {"ignore": ["Welcome"]}}));
+    let compare = "compare --seed 1 --old-env V=old t";
+    project
+        .spec("t/a.json", plain)
+        .spec("t/b.json", ignoring.clone())
+        .search_until(&["IGNORED"], compare)
+        .exits(0)
+        .says("IGNORED");
+    let of_another_program = with(ignoring, json!({"command": ["cat"]}));
+    project
+        .spec("t/b.json", of_another_program)
+        .search_until(&["+ Hello"], compare)
+        .exits(1)
+        .says("+ Hello");
 }
 
 #[test]

@@ -111,6 +111,25 @@ fn spinning_after_a_hangup_is_found_and_a_plain_survives_is_no_stricter() {
 }
 
 #[test]
+fn a_program_that_ends_on_a_hangup_need_not_restore_its_terminal() {
+    let script =
+        "stty raw -echo; printf '\\033[?1049h\\033[?25lready'; dd bs=1 count=1 2>/dev/null";
+    let after =
+        |input: Value, check: Value| v5(sh(script), json!([{"expect": "ready"}, input, check]));
+    passes(after(
+        json!({"survives": true}),
+        json!({"survives": "hangup"}),
+    ));
+    Project::new()
+        .test_with(
+            "",
+            after(json!({"key": "q"}), json!({"survives": "hangup"})),
+        )
+        .exits(1)
+        .says("terminal_not_restored");
+}
+
+#[test]
 fn a_rule_takes_its_steps_wherever_it_applies() {
     let script = "view=List; n=0; while printf '\\033[H\\033[2J%s with %s items: [o] open [p] plus [u] undo [x] close' $view $n; do key; case $k in \
         o) view=Dialog;; x) [ $n = 0 -o -n \"$FIXED\" ] && view=List;; p) n=$((n + 1));; u) [ $n -gt 1 -a -z \"$FIXED\" ] || n=$((n - 1));; esac; done";

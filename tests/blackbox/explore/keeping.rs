@@ -139,3 +139,31 @@ fn it_stays_confined_if_the_program_was_refused_something_and_overwrites_nothing
     project.run("test t").exits(0);
     assert_eq!(project.read("outside"), "");
 }
+
+#[test]
+fn a_review_warns_of_accepting_a_kept_bug() {
+    let steps = json!([{"expect": "Pizza shop"}, {"text": "t\n"}, {"expect": "Total: 10.00"}]);
+    let kept = |script: &str| {
+        let name = json!({"name": "change-8cc896, kept until it is mended"});
+        with(v5(sh(script), steps.clone()), name)
+    };
+    let project = Project::new();
+    project
+        .spec(
+            "kept.json",
+            kept("echo Pizza shop; read key; echo Total: 12.00; cat"),
+        )
+        .run("review kept.json")
+        .says("caution: kept.json is kept until its bug is mended");
+    project
+        .spec(
+            "kept.json",
+            kept("echo Pizza corner; read key; echo Total: 10.00; cat"),
+        )
+        .run("test kept.json")
+        .says("review: playtestr review kept.json");
+    project
+        .run("review kept.json")
+        .says("Pizza corner")
+        .never_says("caution");
+}

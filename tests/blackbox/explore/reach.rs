@@ -29,13 +29,34 @@ fn it_uses_a_help_page_and_makes_data() {
 fn it_names_the_screens_and_the_keys_that_did_nothing() {
     let run = notes(":")
         .search_until(
-            &["never had an effect: <Ctrl+Y>"],
+            &["  Keys  (after ?)", "never had an effect: <Ctrl+Y>"],
             "explore --seed 1 --extends base.json",
         )
         .exits(0);
     run.says("  Keys  (after ?)")
         .says("never had an effect: <Ctrl+Y>")
         .says("new screen");
+}
+
+#[test]
+fn a_listed_way_keeps_a_round_trip_that_its_screen_needs() {
+    let script = "stty raw -echo; cart=; while printf '\\033[H\\033[2JShop (p: put in, v: view)'; do case $(dd bs=1 count=1 2>/dev/null) in \
+        p) cart=full; printf '\\033[H\\033[2JThank you'; dd bs=1 count=1 >/dev/null 2>&1;; \
+        v) [ -z \"$cart\" ] || { printf '\\033[H\\033[2JBasket of pears (full)'; dd bs=1 count=1 >/dev/null 2>&1; };; esac; done";
+    let project = project_with(script, json!({}));
+    let listed = "  Basket of pears (full)  (after ";
+    let run = project
+        .search_until(&[listed], "explore --seed 1 --extends base.json")
+        .says(listed);
+    let line = run
+        .stdout
+        .lines()
+        .find_map(|line| line.strip_prefix(listed));
+    let way = line.unwrap().strip_suffix(')').unwrap();
+    let mut replay = project.command("try --confine --extends base.json --print last");
+    Run::from(replay.arg(format!("--keys={way}")).output().unwrap())
+        .exits(0)
+        .says("Basket of pears");
 }
 
 #[test]
