@@ -8,26 +8,9 @@ use crate::files::{self, WriteError, paths};
 use crate::output::Stdout;
 use crate::record::{self, DraftError, RecordError, Unsaved};
 use crate::results::{Category, Status};
+use crate::suite::finding_names::{AWAITS_ITS_FIX, KEPT, name_of};
 use crate::suite::{self, Finished, Selected, Task};
-use crate::text::{compiled, shell_word};
-
-/// What follows the finding's name in that of its spec.
-const KEPT: &str = ", kept";
-const AWAITS_ITS_FIX: &str = ", kept until it is mended";
-
-/// The name of the finding, and what follows it.
-fn name_of(selected: &Selected) -> Option<(&str, &str)> {
-    let name = selected.declared.name.as_deref()?;
-    let finding = compiled("^[a-z]+-[0-9a-f]{6}").find(name)?;
-    let rest = &name[finding.end()..];
-    ["", KEPT, AWAITS_ITS_FIX]
-        .contains(&rest)
-        .then_some((finding.as_str(), rest))
-}
-
-pub fn awaits_its_fix(selected: &Selected) -> bool {
-    name_of(selected).is_some_and(|(_, rest)| rest == AWAITS_ITS_FIX)
-}
+use crate::text::shell_word;
 
 fn load(path: &Path) -> Result<Selected, RecordError> {
     let selected = Selected::load(path);

@@ -7,7 +7,7 @@ use crate::output::Stdout;
 use crate::results::StepStatus;
 use crate::run::Rewording;
 use crate::spec::{self, Action, Literal, Matcher, Pattern, Search, Step};
-use crate::suite::{Finished, Selected};
+use crate::suite::{Finished, Selected, finding_names};
 use crate::terminal::Style;
 use crate::text::quote;
 
@@ -101,7 +101,7 @@ fn absences_made_void(runs: &[Run], Rewording { old, new, .. }: &Rewording) -> V
 fn kept_bug_accepted(selected: &Selected, rewording: &Rewording) -> Option<String> {
     let mut later_steps = steps_of(selected).iter().skip(rewording.step + 1);
     let is_last_check = !later_steps.any(|step| step.action.is_change());
-    (is_last_check && crate::keep::awaits_its_fix(selected)).then(|| {
+    (is_last_check && finding_names::awaits_its_fix(selected)).then(|| {
         format!(
             "{} is kept until its bug is mended, and this would make it pass with the bug",
             selected.shown

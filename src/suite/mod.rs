@@ -6,6 +6,7 @@
 mod bases;
 pub mod checks;
 mod evidence;
+pub mod finding_names;
 mod job;
 mod quiet;
 mod schedule;
