@@ -400,7 +400,8 @@ pub fn between(old: &Frame, new: &Frame) -> Vec<Difference> {
         let text = |lines: &[Line], index: Option<usize>| index.map(|index| lines[index].text());
         text(&old_lines, lines.0) == text(&new_lines, lines.1) && old.cursor.col != new.cursor.col
     } else {
-        pairs.iter().all(|pair| pair.0 == pair.1)
+        (old.cursor.row, old.cursor.col) != (new.cursor.row, new.cursor.col)
+            && pairs.iter().all(|pair| pair.0 == pair.1)
     };
     if old.cursor.visible != new.cursor.visible
         || (old.cursor.visible && (has_moved || old.cursor.shape != new.cursor.shape))

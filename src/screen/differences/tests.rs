@@ -66,3 +66,14 @@ fn the_cursor_and_the_title_are_compared() {
     assert_eq!(found("\x1b]2;edit a\x07", "\x1b]2;edit b\x07"), ["a|b"]);
     assert!(found("a\x1b[?25l\x1b[3H", "a\x1b[?25l").is_empty());
 }
+
+#[test]
+fn a_cursor_that_is_in_the_same_place_has_not_moved() {
+    for blanks in [0, 1, 81, 200] {
+        let screen = |word: &str| format!("{word}\r\n{}", " ".repeat(blanks));
+        assert_eq!(
+            found(&screen("Welcome"), &screen("Hello")),
+            ["Welcome|Hello"]
+        );
+    }
+}
