@@ -121,12 +121,15 @@ impl Corpus {
 
     /// Gives the screen, if no way as short as `taken` has led to it before. A direct way is only a guess until it has
     /// been taken, since a round trip may have changed what does not show.
-    pub fn note_way_taken(&mut self, reading: &Reading, taken: &Way) -> Option<usize> {
-        // A first screen with no words has no phrase to be known by.
-        let latest = self.screens.len().checked_sub(1)?;
-        let index = match self.screens[latest].least_taken_cost {
-            None => latest,
-            Some(_) => self.screen_of(reading)?,
+    pub fn note_way_taken(
+        &mut self,
+        novelty: Novelty,
+        reading: &Reading,
+        taken: &Way,
+    ) -> Option<usize> {
+        let index = match novelty {
+            Novelty::Screen(founded) => founded,
+            _ => self.screen_of(reading)?,
         };
         let is_shortest = self.screens[index]
             .least_taken_cost
@@ -139,7 +142,10 @@ impl Corpus {
 
     /// Those that are shorter than any that has been taken to their screen, the shortest first.
     pub fn untaken_ways(&self) -> Vec<Way> {
-        let is_untaken = |screen: &&Screen| Some(screen.shortest.cost()) < screen.least_taken_cost;
+        let is_untaken = |screen: &&Screen| {
+            let cost = screen.shortest.cost();
+            screen.least_taken_cost.is_some_and(|taken| cost < taken)
+        };
         let untaken = self.screens.iter().filter(is_untaken);
         let mut ways: Vec<_> = untaken.map(|screen| screen.shortest.clone()).collect();
         ways.sort_by_key(Way::cost);

@@ -449,7 +449,7 @@ impl Search<'_> {
             self.repertoire.read(&walk.reading.segments);
         }
         let way = &walk.trail.effective;
-        if let Some(screen) = self.corpus.note_way_taken(&walk.reading, way) {
+        if let Some(screen) = self.corpus.note_way_taken(novelty, &walk.reading, way) {
             let (group, title) = self.corpus.names_of(screen);
             self.runner.tell(Update::Screen(Discovery {
                 phrases: self.corpus.phrases_of(screen).into(),

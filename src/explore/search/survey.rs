@@ -136,6 +136,10 @@ pub fn take(
         ) {
             progress.show("");
         }
+        let may_add_a_finding = matches!(
+            news,
+            Some(News::Update(Update::Suspicion(..) | Update::Compared(_)))
+        );
         match news {
             Some(News::Update(Update::Inputs(inputs))) => {
                 survey.inputs += inputs;
@@ -171,18 +175,10 @@ pub fn take(
                     origin,
                     stdout,
                 );
-                if survey.has_enough(request, origins) {
-                    survey.has_stopped_early |= started.elapsed() < request.time;
-                    pool.broadcast(Instruction::Stop);
-                }
             }
             Some(News::Update(Update::Compared(news))) => {
                 if let Some(lesson) = survey.changes.add(news).filter(|_| request.jobs > 1) {
                     pool.broadcast(Instruction::Learn(lesson));
-                }
-                if survey.has_enough(request, origins) {
-                    survey.has_stopped_early |= started.elapsed() < request.time;
-                    pool.broadcast(Instruction::Stop);
                 }
             }
             Some(News::Update(Update::Note(note))) => survey.note(note),
@@ -192,6 +188,10 @@ pub fn take(
             Some(News::Done { outcome, .. }) => mishaps.add_those_of(&outcome),
             Some(News::Lost { worker, .. }) => mishaps.add_loss_of(worker),
             Some(News::Update(Update::Probed(_) | Update::Decided(..))) | None => {}
+        }
+        if may_add_a_finding && survey.has_enough(request, origins) {
+            survey.has_stopped_early |= started.elapsed() < request.time;
+            pool.broadcast(Instruction::Stop);
         }
     }
     progress.show("");

@@ -12,7 +12,7 @@ use crate::text::thousands;
 
 /// Of all commands and services, the output of this many of the latest is kept.
 const MAX_LOGS: usize = 16;
-/// The screen has the end of a crash report.
+/// Of a long crash report, these many lines from each end are kept.
 const FIRST_REPORT_LINES: usize = 15;
 const LAST_REPORT_LINES: usize = 8;
 
