@@ -3,12 +3,14 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use super::tape::{Shot, Tape};
+use super::shot::Shot;
+use super::tape::Tape;
 use crate::explore::hash;
 use crate::input::Input;
 use crate::record::NEVER_CHECKED;
 use crate::run::Effect;
 use crate::screen::differences::{self, Difference, Kind, Restyling};
+use crate::screen::echo::count_on;
 use crate::screen::words::{Class, letters_of};
 
 /// Two runs of the same inputs, after some of them.
@@ -247,6 +249,14 @@ impl<'a> Moment<'a> {
         self.tapes
             .iter()
             .all(|tape| tape.shots.len() > self.inputs.len())
+    }
+
+    pub fn shows_an_own_path(self) -> bool {
+        self.own_paths.iter().any(|(_, label)| {
+            self.shots()
+                .iter()
+                .any(|shot| count_on(shot.view(), label) > 0)
+        })
     }
 
     /// No mask finds a path that has been cut short.

@@ -79,6 +79,32 @@ fn is_cut_by_a_look(clue: &Clue, passed: &[Clue]) -> bool {
         })
 }
 
+/// Text of another length is cut and wrapped in other places, and puts other things under a click.
+fn may_be_laid_out_otherwise(moment: Moment, usual: Size) -> bool {
+    let shifts = |difference: &Difference| {
+        difference.is_of_text()
+            && (difference.old.cells != difference.new.cells || difference.kind == Kind::Line)
+    };
+    let has_shifted = |moment: Moment| {
+        moment
+            .clues()
+            .iter()
+            .filter_map(Clue::on_screen)
+            .any(shifts)
+    };
+    let is_resized = |moment: Moment| moment.shots()[1].raw.size != usual;
+    let Some(earlier) = moment.earlier() else {
+        return false;
+    };
+    let is_click = matches!(*moment.inputs[earlier.inputs.len()], Input::Mouse(..));
+    // What a resize has scrolled off or cut does not all come back with the usual size.
+    let has_resized_a_path =
+        || moment.all_up_to().any(is_resized) && moment.all_up_to().any(Moment::shows_an_own_path);
+    (is_click && has_shifted(earlier))
+        || (is_resized(moment) && earlier.all_up_to().any(has_shifted))
+        || has_resized_a_path()
+}
+
 impl Knowledge {
     /// The cause that it is one with, if any.
     pub fn kin_of(&self, cause: &Cause) -> Option<&Cause> {
@@ -329,27 +355,7 @@ impl Knowledge {
         if unknown.is_empty() {
             return reading;
         }
-        // Text of another length is cut and wrapped in other places, and puts other things under a click.
-        let has_shifted = |moment: Moment| {
-            let shifts = |difference: &Difference| {
-                difference.is_of_text()
-                    && (difference.old.cells != difference.new.cells
-                        || matches!(difference.kind, Kind::Line))
-            };
-            moment
-                .clues()
-                .iter()
-                .filter_map(Clue::on_screen)
-                .any(shifts)
-        };
-        let is_click = matches!(
-            moment.inputs.last().map(|input| &**input),
-            Some(Input::Mouse(..))
-        );
-        let has_looks = |moment: Moment| moment.all_up_to().any(has_shifted);
-        if (is_click && moment.earlier().is_some_and(has_shifted))
-            || (new.raw.size != usual && moment.earlier().is_some_and(has_looks))
-        {
+        if may_be_laid_out_otherwise(moment, usual) {
             reading.is_last = true;
             return reading;
         }

@@ -3,7 +3,7 @@
 //! | Here | Its job |
 //! | --- | --- |
 //! | `starts` | Whether both builds start, and how their starts differ |
-//! | `tape` | What a program showed after each input, and playing inputs to get that |
+//! | `shot`, `tape` | What a program showed after each input, and playing inputs to get that |
 //! | `clues` | The smallest things that differ at one moment |
 //! | `causes` | Which clues have one cause, and whether the builds are still in one state |
 //! | `knowledge` | The causes so far, and what is unsteady |
@@ -19,6 +19,7 @@ mod clues;
 pub mod conclusion;
 pub mod decide;
 mod knowledge;
+mod shot;
 pub mod starts;
 pub mod tape;
 #[cfg(test)]

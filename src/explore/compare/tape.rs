@@ -4,72 +4,19 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::shot::Shot;
 use crate::explore::search::driver::{Driver, End};
 use crate::explore::start::Root;
 use crate::explore::trial::Trials;
 use crate::input::Input;
 use crate::run::{BugKind, Effect, Live};
 use crate::screen::Masks;
-use crate::spec::Area;
-use crate::terminal::Frame;
 
 /// Longer than the frame timers of the usual libraries.
 pub const CAREFUL: Duration = Duration::from_millis(40);
 /// An animation never settles.
 const MOST_WINDOWS: u32 = 4;
 const LONGEST_ENDING: Duration = Duration::from_secs(2);
-
-pub struct Shot {
-    pub raw: Rc<Frame>,
-    masks: Rc<Masks>,
-    view: OnceCell<Frame>,
-    pub exit: Option<u32>,
-    pub has_crashed: bool,
-    /// The input was a step of the user's, and did not pass.
-    pub has_step_failed: bool,
-    /// Stands for the screen that the search takes it for.
-    pub screen: Option<u64>,
-}
-
-impl Shot {
-    pub fn new(frame: &Rc<Frame>, masks: Rc<Masks>) -> Self {
-        let raw = if frame.history_len() == 0 {
-            frame.clone()
-        } else {
-            frame.without_history().into()
-        };
-        Self {
-            raw,
-            masks,
-            view: OnceCell::new(),
-            exit: None,
-            has_crashed: false,
-            has_step_failed: false,
-            screen: None,
-        }
-    }
-
-    /// As a baseline would have it.
-    pub fn view(&self) -> &Frame {
-        self.view.get_or_init(|| {
-            let raw = &*self.raw;
-            let mut view = Frame {
-                rows: self.masks.view(raw, &Area::SCREEN).into(),
-                title: self.masks.apply_to_text(&raw.title),
-                images: self.masks.images_of(raw, &Area::SCREEN),
-                ..raw.without_history()
-            };
-            view.rows.resize(raw.size.height.into(), Default::default());
-            (view.clipboard, view.notification, view.links) = Default::default();
-            if view.rows.get(raw.cursor.row).map(|row| row.text())
-                != raw.rows.get(raw.cursor.row).map(|row| row.text())
-            {
-                view.cursor.col = 0;
-            }
-            view
-        })
-    }
-}
 
 #[derive(Default)]
 pub struct Tape {
@@ -105,17 +52,15 @@ impl Tape {
         let screen = self.shots.get(inputs).and_then(|shot| shot.screen);
         self.shots.truncate(inputs);
         let masks = self.masks.get_or_init(|| live.masks().clone().into());
-        let exit = live.exit_status().map(|status| status.code());
-        self.shots.push(Shot {
-            exit,
-            has_crashed: exit.is_some()
-                && live
-                    .bug_in_ending()
-                    .is_some_and(|bug| bug.kind == BugKind::Crash),
-            has_step_failed: self.has_step_failed,
-            screen,
-            ..Shot::new(live.frame(), masks.clone())
-        });
+        let mut shot = Shot::new(live.frame(), masks.clone());
+        shot.exit = live.exit_status().map(|status| status.code());
+        shot.has_crashed = shot.exit.is_some()
+            && live
+                .bug_in_ending()
+                .is_some_and(|bug| bug.kind == BugKind::Crash);
+        shot.has_step_failed = self.has_step_failed;
+        shot.screen = screen;
+        self.shots.push(shot);
     }
 
     /// Many programs wait to see whether more follows Escape.

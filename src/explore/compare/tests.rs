@@ -5,7 +5,8 @@ use std::rc::Rc;
 use super::causes::Nature;
 use super::clues::Moment;
 use super::knowledge::{Knowledge, Lesson};
-use super::tape::{Shot, Tape};
+use super::shot::Shot;
+use super::tape::Tape;
 use crate::input::Input;
 use crate::terminal::{KeyCode, frame_of};
 

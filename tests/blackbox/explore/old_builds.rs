@@ -98,6 +98,38 @@ fn its_own_paths_are_no_change() {
 }
 
 #[test]
+fn the_rows_that_its_own_path_takes_are_no_change() {
+    let project = checkouts(2);
+    let long = format!("old/{}", "earlier-".repeat(12));
+    project.shell(&format!("cp old/bin/app {long}")).exits(0);
+    let resize = |width: u16| json!({"resize": {"width": width, "height": 24}});
+    let scrolling: Vec<_> = (0..14).map(|_| json!({"text": "a\n"})).collect();
+    for inputs in [
+        vec![resize(10), resize(80)],
+        vec![resize(15), json!({"text": "a\n"}), resize(80)],
+        scrolling,
+    ] {
+        let steps = [vec![json!({"expect": "Total"})], inputs].concat();
+        project.spec("a.json", v5(json!(["new/bin/app"]), json!(steps)));
+        project
+            .run(&format!("compare --seed 1 --time 2s --old {long} a.json"))
+            .exits(0)
+            .says("changes=0");
+    }
+}
+
+#[test]
+fn a_change_beside_a_path_that_wraps_is_shown() {
+    let project = checkouts(1);
+    let long = format!("old/{}", "earlier-".repeat(12));
+    project.shell(&format!("cp old/bin/app {long}")).exits(0);
+    project
+        .run(&format!("{QUICKLY} --old {long} -- new/bin/app"))
+        .exits(1)
+        .says("at the start\n  - Total: 1\n  + Total: 2\n  artifacts");
+}
+
+#[test]
 fn the_same_start_and_one_that_fails_have_no_verdict() {
     let project = checkouts(1);
     project.run("compare -- new/bin/app").exits(2).says("--old");
