@@ -1,57 +1,22 @@
 //! What a search does with one launch of the program.
 
-use super::policies::Policy;
+use super::choosing::Choice;
+use super::corpus::Novelty;
+use super::driver::{Driver, End};
+use super::policies::methodical::Situation;
+use super::policies::random::Effect;
 use super::sending::LATE_DRAWING;
+use super::walk::Walk;
 use super::{Outset, Search};
 use crate::explore::hash;
-use crate::explore::job::{Discovery, Update};
-use crate::explore::moves::texts::Sources;
-use crate::explore::moves::{Kind, Move, View, offers};
-use crate::explore::screens::{Noise, Reading};
-use crate::explore::search::corpus::{Arrival, Novelty};
-use crate::explore::search::dead_ends::Turn;
-use crate::explore::search::driver::{Driver, End};
-use crate::explore::search::policies::methodical::Situation;
-use crate::explore::search::policies::random::Effect;
-use crate::explore::search::trail::Trail;
-use crate::explore::way::Way;
+use crate::explore::moves::Kind;
 use crate::input::Input;
-use crate::screen::echo::count_on;
-use crate::terminal::{Frame, KeyCode, MouseAction};
+use crate::terminal::{KeyCode, MouseAction};
 
 const MOVES_ON_A_NEW_SCREEN: usize = 15;
 const MOVES_AFTER_A_NEW_DETAIL: usize = 3;
 /// An offer that is worth this much earns its launch more moves.
 const GOOD_OFFER: f64 = 0.25;
-const MAX_MOVES_OF_A_ROUND: usize = 4;
-/// More items than this make no new state.
-const MANY_ITEMS: usize = 5;
-
-/// What is known of the launch so far.
-pub struct Walk {
-    pub noise: Noise,
-    pub reading: Reading,
-    pub trail: Trail,
-    /// Those that have changed the screen, each with the situation before it.
-    moves: Vec<Move>,
-    situations: Vec<Situation>,
-    pub unsubmitted: usize,
-    /// The words that it has entered, and that have stayed on the screen as items.
-    items: Vec<String>,
-    /// In the move that is being made.
-    pub has_stalled: bool,
-    /// If the program fell asleep on the latest input: what it would stall on, and that input.
-    pub doze: Option<(u64, Turn)>,
-    /// It does not wait for a program that draws late. So it sends more, and can trust no screen.
-    pub is_hasty: bool,
-}
-
-struct Choice {
-    kind: Kind,
-    inputs: Move,
-    /// If it is an offer of the screen, and the worth of the best one.
-    offer: Option<(offers::Offer, f64)>,
-}
 
 fn is_scrolling(made: &[Input]) -> bool {
     use KeyCode::{ArrowDown, ArrowUp, End, Home, PageDown, PageUp};
@@ -65,42 +30,6 @@ fn is_scrolling(made: &[Input]) -> bool {
             matches!(action, MouseAction::ScrollUp | MouseAction::ScrollDown)
         }
         _ => false,
-    }
-}
-
-impl Walk {
-    fn new(root: usize, driver: &Driver) -> Self {
-        let mut private = driver.live.secret_values();
-        private.extend(
-            driver
-                .live
-                .workspace_root()
-                .and_then(|root| root.to_string_lossy().rsplit('-').next().map(String::from)),
-        );
-        Self {
-            noise: Noise::new(private),
-            reading: Reading::default(),
-            trail: Trail::new(root, driver.live.frame()),
-            moves: Vec::new(),
-            situations: Vec::new(),
-            unsubmitted: 0,
-            items: Vec::new(),
-            has_stalled: false,
-            doze: None,
-            is_hasty: false,
-        }
-    }
-
-    /// The latest moves, if they have come back to this screen and changed something about it.
-    fn round(&self, now: Situation) -> &[Move] {
-        let recent =
-            self.situations.len().saturating_sub(MAX_MOVES_OF_A_ROUND)..self.situations.len();
-        let start = recent
-            .rev()
-            .find(|index| self.situations[*index].shape == now.shape);
-        start
-            .filter(|start| self.situations[*start].state != now.state)
-            .map_or(&[], |start| &self.moves[start..])
     }
 }
 
@@ -144,7 +73,7 @@ impl Search<'_> {
         self.leave(self.situation(driver, &walk).shape, driver, &mut walk)
     }
 
-    fn is_launch_costly(&self, root: usize) -> bool {
+    pub(super) fn is_launch_costly(&self, root: usize) -> bool {
         self.draws_late()
             || self.courses[root]
                 .startup
@@ -184,83 +113,6 @@ impl Search<'_> {
         Situation {
             shape,
             state: hash((shape, &walk.reading.details)),
-        }
-    }
-
-    fn choose(
-        &mut self,
-        situation: Situation,
-        policy: &Policy,
-        driver: &Driver,
-        walk: &Walk,
-    ) -> Choice {
-        let (header, segments) = (&driver.root.header, &walk.reading.segments);
-        let view = View {
-            frame: driver.live.frame(),
-            modes: driver.live.modes(),
-            is_line_mode: driver.live.is_line_mode(),
-            header,
-            sources: Sources {
-                segments,
-                noise: &walk.noise,
-                lexicon: &self.lexicon,
-                users_words: &header.steering.words,
-            },
-            earlier_moves: &walk.moves,
-            shape: situation.shape,
-            prompt: walk.reading.prompt.or(segments
-                .iter()
-                .rfind(|segment| segment.text.contains([':', '?']))
-                .and_then(|segment| segment.phrase)),
-            unsubmitted: walk.unsubmitted,
-            repertoire: &self.repertoire,
-            items: walk.items.len(),
-            is_comparing: driver.tape.is_some(),
-        };
-        let (kind, inputs) = if view.frame.size != header.size
-            && self.random.u8(..policy.moves_at_another_size) == 0
-        {
-            (Kind::Resize, vec![Input::Resize(header.size)])
-        } else if self.random.u8(..10) < policy.offers_in_ten {
-            let asks = segments
-                .iter()
-                .any(|segment| segment.text.ends_with([':', '?', '_', '█', '▏']));
-            let guess = if view.is_line_mode || view.frame.cursor.visible || asks {
-                0.7
-            } else {
-                0.3
-            };
-            let mut offers = offers::on(
-                &view,
-                self.chooser.takes_text(situation.shape, guess),
-                walk.round(situation),
-                &mut self.random,
-            );
-            if !self.is_launch_costly(walk.trail.direct.root)
-                && view.modes.kitty.is_empty()
-                && self.random.u8(..8) > 0
-            {
-                // A new launch is a quicker way back.
-                offers.retain(|offer| !offer.inputs.iter().any(Input::is_escape));
-            }
-            if let Some((offer, best)) = self.planner.choose(offers, situation, &mut self.random) {
-                self.corpus.note_appeal(&walk.reading, best);
-                return Choice {
-                    kind: offer.kind,
-                    inputs: offer.inputs.clone(),
-                    offer: Some((offer, best)),
-                };
-            }
-            self.chooser
-                .choose(situation.shape, &view, &mut self.random)
-        } else {
-            self.chooser
-                .choose(situation.shape, &view, &mut self.random)
-        };
-        Choice {
-            kind,
-            inputs,
-            offer: None,
         }
     }
 
@@ -353,112 +205,8 @@ impl Search<'_> {
         }
         if has_changed {
             self.probe_in_place((Some(kind), &inputs), &before, driver, walk)?;
-        }
-        if has_changed {
             walk.moves.push(inputs);
             walk.situations.push(situation);
-        }
-        Ok(novelty)
-    }
-
-    /// A word that was entered, and still stands where no cursor is, has become an item.
-    fn note_items(&mut self, made: &[Input], before: &Frame, driver: &Driver, walk: &mut Walk) {
-        let frame = driver.live.frame();
-        walk.items.retain(|item| count_on(frame, item) > 0);
-        let (opener, word) = match made {
-            [opener @ .., Input::Text(word), last] if *last == Input::key(KeyCode::Enter) => {
-                (opener, word)
-            }
-            _ => return,
-        };
-        let is_in_a_field = frame.cursor.visible
-            && frame.screen()[frame.cursor.row.saturating_sub(1)..=frame.cursor.row]
-                .iter()
-                .any(|row| row.text().contains(word));
-        if word.trim().len() > 2
-            && count_on(frame, word) > count_on(before, word)
-            && !is_in_a_field
-            && !driver.live.is_line_mode()
-        {
-            walk.items.push(word.clone());
-            let earlier = walk.moves.last().map(Vec::as_slice);
-            self.repertoire.note_opener(if opener.is_empty() {
-                earlier.unwrap_or_default()
-            } else {
-                opener
-            });
-        }
-    }
-
-    fn look(
-        &mut self,
-        driver: &mut Driver,
-        walk: &mut Walk,
-        is_by_scrolling: bool,
-    ) -> Result<Novelty, End> {
-        self.judge(driver, walk.trail.direct.root, None)?;
-        let frame = driver.live.frame();
-        // At another size, words are cut and wrapped.
-        let learns = !walk.is_hasty && frame.size == driver.root.header.size;
-        walk.reading = self
-            .vocabulary
-            .read(frame, &mut walk.noise, &walk.reading, learns);
-        if !learns {
-            return Ok(Novelty::None);
-        }
-        if !walk.items.is_empty() {
-            walk.reading
-                .details
-                .push(hash(("items", walk.items.len().min(MANY_ITEMS))));
-        }
-        walk.trail.arrive_at(frame);
-        let history = || Way {
-            inputs: driver.history.clone(),
-            ..walk.trail.effective
-        };
-        let novelty = self.corpus.note(
-            &walk.reading,
-            &Arrival {
-                trail: &walk.trail,
-                history: &history,
-                is_by_scrolling,
-            },
-            &mut self.random,
-        );
-        self.plan_errands(driver, walk);
-        if driver.tape.is_some() {
-            driver.shoot();
-            let screen = self
-                .corpus
-                .screen_of(&walk.reading)
-                .map(|screen| hash(self.corpus.names_of(screen)));
-            driver
-                .tape
-                .iter_mut()
-                .flat_map(|tape| tape.shots.last_mut())
-                .for_each(|shot| shot.screen = screen);
-        }
-        if let Novelty::Screen(screen) | Novelty::ShorterWay(screen) = novelty {
-            let phrases = self.corpus.phrases_of(screen);
-            let own_segments = walk.reading.segments.iter().filter(|segment| {
-                segment
-                    .phrase
-                    .is_some_and(|phrase| phrases.contains(&phrase))
-            });
-            own_segments.for_each(|segment| self.lexicon.remember(segment, &walk.noise));
-            self.repertoire.read(&walk.reading.segments);
-        }
-        let way = &walk.trail.effective;
-        if let Some(screen) = self.corpus.note_way_taken(novelty, &walk.reading, way) {
-            let (group, title) = self.corpus.names_of(screen);
-            self.runner.tell(Update::Screen(Discovery {
-                phrases: self.corpus.phrases_of(screen).into(),
-                way: way.clone(),
-                text: driver.live.screen_text(),
-                width: driver.root.header.size.width,
-                group: driver.live.without_secrets(&group),
-                title: driver.live.without_secrets(&title),
-            }));
         }
         Ok(novelty)
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Search;
 use super::driver::{Driver, End};
-use super::launch::Walk;
+use super::walk::Walk;
 use crate::explore::moves::Move;
 use crate::spec::{Action, Header, Step};
 

@@ -1,17 +1,20 @@
 //! One worker's search: launch, return to a screen that is rare or new, make some moves, and begin again.
 
+mod choosing;
 mod corpus;
 mod dead_ends;
 pub mod driver;
 mod judging;
 mod launch;
 mod leaving;
+mod looking;
 mod policies;
 mod probing;
 pub mod reach;
 mod sending;
 pub mod survey;
 mod trail;
+mod walk;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;

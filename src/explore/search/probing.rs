@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::Search;
 use super::driver::{Driver, End};
-use super::launch::Walk;
+use super::walk::Walk;
 use crate::explore::hash;
 use crate::explore::judges;
 use crate::explore::moves::Kind;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::Search;
-use super::launch::Walk;
+use super::walk::Walk;
 use crate::explore::hash;
 use crate::explore::moves::Kind;
 use crate::explore::screens::Noise;
