@@ -24,6 +24,10 @@ class Glitch:
     fixed: Path | None
     size: tuple[int, int] = (80, 24)
 
+    def arguments(self, build: Path) -> list[str]:
+        size = f"--width {self.size[0]} --height {self.size[1]}".split()
+        return [*size, f"--env=BUILD={build}", "--", "sh", "-c", self.script]
+
 
 def glitches() -> dict[str, Glitch]:
     corners = "seq 1 | $BUILD/bin/fzf --no-border --scrollbar --preview 'seq 30' --preview-border line"
@@ -60,16 +64,8 @@ def glitches() -> dict[str, Glitch]:
 
 
 def measure(glitch: Glitch, seed: int, options: argparse.Namespace) -> str:
-    search = f"explore --seed {seed} --time {options.time}s --jobs 2 --width {glitch.size[0]} --height {glitch.size[1]}"
-    command = [
-        BINARY,
-        *search.split(),
-        f"--env=BUILD={glitch.bad}",
-        "--",
-        "sh",
-        "-c",
-        glitch.script,
-    ]
+    search = f"explore --seed {seed} --time {options.time}s --jobs 2"
+    command = [BINARY, *search.split(), *glitch.arguments(glitch.bad)]
     with tempfile.TemporaryDirectory(dir=TOOLS) as name:
         scratch = Path(name)
         output = bench.in_bubblewrap(command, scratch, {})
