@@ -61,6 +61,19 @@ fn has_shifted(shown: &[Row], repainted: &[Row], retyped: &[Cells]) -> bool {
     moved.count() * 3 > retyped.len()
 }
 
+/// A view with no words shows its scrolling only where one filler, such as a tilde, gives way to another.
+fn has_filler_shifted(shown: &[Row], repainted: &[Row], retyped: &[Cells]) -> bool {
+    let has_moved = |row: usize, by: isize| {
+        let text_at =
+            |rows: &[Row], by| Some(rows.get(row.checked_add_signed(by)?)?.text().to_owned());
+        text_at(shown, 0) == text_at(repainted, by) && text_at(repainted, 0) == text_at(shown, -by)
+    };
+    !retyped.is_empty()
+        && [-1, 1]
+            .into_iter()
+            .any(|by| retyped.iter().all(|(row, _)| has_moved(*row, by)))
+}
+
 /// It stands apart from what is before it in its row, and leaves nothing behind.
 fn is_a_message(shown: &Row, repainted: &Row, cols: &Range<usize>) -> bool {
     let stands_apart = !has_words(&shown.text_in(cols.start.saturating_sub(2)..cols.start));
@@ -117,8 +130,15 @@ fn stale_text_and_styles(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
         });
         cursor.visible && *row == cursor.row && cols.start >= cursor.col && is_set_off
     };
+    // While a command is being typed, a position or a count is only a preview.
+    let is_preview = |cells @ (row, cols): &Cells| {
+        let is_figure = |rows: &&[Row]| has_words(&rows[*row].text_in(cols.clone()));
+        let is_at_a_command_line = cursor.visible && cursor.row + 1 == before.len();
+        is_at_a_command_line && !has_letters(cells) && [before, after].iter().all(is_figure)
+    };
     let is_passing = |cells @ (row, cols): &Cells| {
         (row + STATUS_ROWS >= before.len() && has_letters(cells))
+            || is_preview(cells)
             || is_a_message(&before[*row], &after[*row], cols)
             || is_suggestion(cells)
     };
@@ -158,6 +178,7 @@ fn stale_text_and_styles(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
             .iter()
             .any(|cells| is_passing(cells) || is_another_view(cells))
         || has_shifted(before, after, &reworded)
+        || has_filler_shifted(before, after, &retyped)
     {
         return Vec::new();
     }
@@ -255,6 +276,7 @@ mod tests {
     #[test]
     fn leftovers_old_numbers_and_highlights_are_stale() {
         assert_eq!(stale("Fruit: Figana", "Fruit: Fig"), [(0, 10..13)]);
+        assert_eq!(stale("\n  ╮\n", "\n\n"), [(1, 2..3)]);
         assert_eq!(stale("│ 3    0│", "│ 3     │"), [(0, 7..8)]);
         assert_eq!(stale("Items: 2\na\nb\nc", "Items: 3\na\nb\nc"), [(0, 7..8)]);
         assert_eq!(stale("\x1b[7mone\ntwo", "one\n\x1b[7mtwo"), [(0, 0..3)]);
@@ -268,10 +290,21 @@ mod tests {
         assert_eq!(stale("Delete\nAre you sure?", "Items\nBolts"), []);
         assert_eq!(stale("text\x1b[24H?", "text\x1b[24H:"), []);
         assert_eq!(stale("👩\u{200d}👩  ^M", "👩\u{200d}👩^M"), []);
+        assert_eq!(stale("\n~\n~\n~", "\n\n~\n~"), []);
+        assert_eq!(stale("\n\n~\n~", "\n~\n~\n~"), []);
         assert_eq!(stale("\x1b[22H~", "\x1b[22H~\n~"), []);
         assert_eq!(stale("\x1b[4mlink\nlink", "link\n\x1b[4mlink"), []);
         assert_eq!(stale("a \x1b[43mmatch", "a match"), []);
         assert_eq!(stale("abc", "a\x1b[7mb\x1b[mc"), []);
+    }
+
+    #[test]
+    fn a_position_is_not_stale_while_a_command_is_being_typed() {
+        let command_line = "\x1b[24H/a\x1b[?25h";
+        let [shown, repainted] = ["1,35", "1,36"].map(|place| format!("{place}{command_line}"));
+        assert_eq!(stale(&shown, &repainted), []);
+        let [shown, repainted] = ["│ 3 0│", "│ 3  │"].map(|row| format!("{row}{command_line}"));
+        assert_eq!(stale(&shown, &repainted), [(0, 4..5)]);
     }
 
     #[test]
