@@ -82,6 +82,17 @@ fn is_a_message(shown: &Row, repainted: &Row, cols: &Range<usize>) -> bool {
         && !has_words(&repainted.text_in(cols.clone()))
 }
 
+/// Such as `12,5` or `12:5`. An editor works it out anew, and not always in the same way.
+fn is_a_position(row: &Row, cols: &Range<usize>) -> bool {
+    let is_in_a_word = |col: &usize| row.cell(*col).0 != " ";
+    let start = (0..cols.start).rev().take_while(is_in_a_word).last();
+    let end = (cols.end..row.len()).take_while(is_in_a_word).last();
+    let word = row.text_in(start.unwrap_or(cols.start)..end.map_or(cols.end, |col| col + 1));
+    let is_figure = |part: &str| has_words(part) && !part.contains(char::is_alphabetic);
+    word.split_once([',', ':'])
+        .is_some_and(|(line, column)| is_figure(line) && is_figure(column))
+}
+
 /// A link is underlined while the mouse is on it, which a resize ends.
 fn was_under_the_mouse(shown: Style, repainted: Style) -> bool {
     Style {
@@ -130,15 +141,11 @@ fn stale_text_and_styles(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
         });
         cursor.visible && *row == cursor.row && cols.start >= cursor.col && is_set_off
     };
-    // While a command is being typed, a position or a count is only a preview.
-    let is_preview = |cells @ (row, cols): &Cells| {
-        let is_figure = |rows: &&[Row]| has_words(&rows[*row].text_in(cols.clone()));
-        let is_at_a_command_line = cursor.visible && cursor.row + 1 == before.len();
-        is_at_a_command_line && !has_letters(cells) && [before, after].iter().all(is_figure)
-    };
     let is_passing = |cells @ (row, cols): &Cells| {
         (row + STATUS_ROWS >= before.len() && has_letters(cells))
-            || is_preview(cells)
+            || [before, after]
+                .iter()
+                .all(|rows| is_a_position(&rows[*row], cols))
             || is_a_message(&before[*row], &after[*row], cols)
             || is_suggestion(cells)
     };
@@ -299,12 +306,12 @@ mod tests {
     }
 
     #[test]
-    fn a_position_is_not_stale_while_a_command_is_being_typed() {
-        let command_line = "\x1b[24H/a\x1b[?25h";
-        let [shown, repainted] = ["1,35", "1,36"].map(|place| format!("{place}{command_line}"));
-        assert_eq!(stale(&shown, &repainted), []);
-        let [shown, repainted] = ["│ 3 0│", "│ 3  │"].map(|row| format!("{row}{command_line}"));
-        assert_eq!(stale(&shown, &repainted), [(0, 4..5)]);
+    fn a_position_is_worked_out_anew_and_a_count_is_not() {
+        assert_eq!(stale("help  1,35-40  Top", "help  1,36-41  Top"), []);
+        assert_eq!(stale("notes  0,0-1  All", "notes  0,1    All"), []);
+        assert_eq!(stale("notes (3:1)", "notes (3:2)"), []);
+        assert_eq!(stale("Items:2", "Items:3"), [(0, 6..7)]);
+        assert_eq!(stale("Found 2/30", "Found 3/30"), [(0, 6..7)]);
     }
 
     #[test]

@@ -87,6 +87,14 @@ fn is_same(one: &Frame, other: &Frame) -> bool {
     differing_cells(one, other).is_empty() && (!one.cursor.visible || one.cursor == other.cursor)
 }
 
+/// Keys that change the screen only once may have answered a prompt, at which programs drop what was typed ahead.
+fn have_moved(screens: &[Frame]) -> bool {
+    let changes = screens
+        .windows(2)
+        .filter(|pair| !is_same(&pair[0], &pair[1]));
+    changes.count() > 1 && !is_same(&screens[0], &screens[screens.len() - 1])
+}
+
 /// What the quick screen lacks, if keys are plainly lost. A program that takes all of them for a paste has lost none.
 fn loss(keys: Keys, slow: &[Frame], quick: &Frame) -> Option<Matcher> {
     let (first, last) = (&slow[0], &slow[slow.len() - 1]);
@@ -139,9 +147,7 @@ fn try_keys(
     let last_screen = &one_by_one.last_screen;
     let has_worked = slow.len() > keys.codes().len()
         && match keys {
-            Keys::Arrows => {
-                is_same(&slow[slow.len() - 1], last_screen) && !is_same(&slow[0], last_screen)
-            }
+            Keys::Arrows => is_same(&slow[slow.len() - 1], last_screen) && have_moved(&slow),
             Keys::Typing => count_on(last_screen, TYPED) > count_on(&slow[0], TYPED),
         };
     if !has_worked {

@@ -67,6 +67,16 @@ fn keys_that_are_lost_in_one_write_are_found() {
 }
 
 #[test]
+fn a_prompt_that_drops_what_was_typed_ahead_loses_no_keys() {
+    let script = "echo 'Press any key'; while [ $(dd bs=64 count=1 2>/dev/null | wc -c) -gt 3 ]; do :; done; \
+        printf '\\033[H\\033[2JWelcome'; cat >/dev/null";
+    program(script, json!({}))
+        .run("explore --seed 1 --time 4s --extends base.json")
+        .exits(0)
+        .says("findings=0");
+}
+
+#[test]
 fn a_frame_that_only_wide_text_breaks_is_found() {
     let script = "stty icanon echo; while echo 'Name:'; read -r name; do echo '+----------+'; case $name in 日本|aaaa) ;; *) name=none;; esac; \
         [ $name = 日本 -a -z \"$FIXED\" ] && pad=' ' || pad=; echo \"| $name$pad     |\"; echo '+----------+'; done";
