@@ -74,6 +74,12 @@ fn has_filler_shifted(shown: &[Row], repainted: &[Row], retyped: &[Cells]) -> bo
             .any(|by| retyped.iter().all(|(row, _)| has_moved(*row, by)))
 }
 
+/// A program that reads a plain line may answer a resize by clearing the screen, which is no repaint.
+fn was_only_cleared(repainted: &[Row], retyped: &[Cells]) -> bool {
+    let view = &repainted[..repainted.len().saturating_sub(STATUS_ROWS)];
+    retyped.len() > MAX_REWORDED_ROWS && view.iter().all(|row| row.text().is_empty())
+}
+
 /// It stands apart from what is before it in its row, and leaves nothing behind.
 fn is_a_message(shown: &Row, repainted: &Row, cols: &Range<usize>) -> bool {
     let stands_apart = !has_words(&shown.text_in(cols.start.saturating_sub(2)..cols.start));
@@ -186,6 +192,7 @@ fn stale_text_and_styles(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
             .any(|cells| is_passing(cells) || is_another_view(cells))
         || has_shifted(before, after, &reworded)
         || has_filler_shifted(before, after, &retyped)
+        || was_only_cleared(after, &retyped)
     {
         return Vec::new();
     }
@@ -303,6 +310,14 @@ mod tests {
         assert_eq!(stale("\x1b[4mlink\nlink", "link\n\x1b[4mlink"), []);
         assert_eq!(stale("a \x1b[43mmatch", "a match"), []);
         assert_eq!(stale("abc", "a\x1b[7mb\x1b[mc"), []);
+    }
+
+    #[test]
+    fn a_screen_that_was_only_cleared_proves_nothing() {
+        let filler = "\n~".repeat(20);
+        assert_eq!(stale(&filler, ""), []);
+        assert_eq!(stale(&format!("{filler}\x1b[24Hab"), "\x1b[24Hab"), []);
+        assert_eq!(stale(&format!("Title{filler}"), "Title").len(), 20);
     }
 
     #[test]
