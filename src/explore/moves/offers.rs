@@ -318,13 +318,24 @@ impl Offers<'_> {
         self.add_answer(&texts::odd(random), 0.15, random);
     }
 
+    fn paste_of_screens(&self, screens: usize) -> Input {
+        Input::Paste("line\n".repeat(usize::from(self.view.header.size.height) * screens))
+    }
+
+    /// A field that takes several lines has to scroll far at once.
+    fn add_tall_text(&mut self) {
+        if self.view.modes.bracketed_paste && !self.view.is_line_mode {
+            let (inputs, value) = (vec![self.paste_of_screens(4)], self.field.powi(2));
+            self.add(Kind::Paste, inputs, self.view.prompt, value);
+        }
+    }
+
     /// Each way to change a text, and then to take that back.
     fn add_undoing(&mut self, random: &mut Rng) {
-        let taller_than_the_screen = "line\n".repeat(usize::from(self.view.header.size.height) * 2);
         let changes = CHANGING
             .split_whitespace()
             .map(|name| press(name, 1))
-            .chain([Input::Paste(taller_than_the_screen)]);
+            .chain([self.paste_of_screens(2)]);
         for change in changes.filter(|_| !self.view.is_line_mode) {
             self.add(
                 Kind::Edit,
@@ -390,6 +401,7 @@ pub fn on(view: &View, field: f64, round: &[Move], random: &mut Rng) -> Vec<Offe
         }
     }
     offers.add_answers(random);
+    offers.add_tall_text();
     offers.add_undoing(random);
     offers.add_sizes(random);
     let once = round.concat();

@@ -54,6 +54,12 @@ impl View<'_> {
         )
     }
 
+    pub fn agreement(&self) -> Move {
+        let mut texts = self.sources.segments.iter().map(|segment| &segment.text);
+        let takes_a_letter = texts.any(|text| text.to_lowercase().contains("y/n"));
+        vec![press(if takes_a_letter { "y" } else { "Enter" }, 1)]
+    }
+
     pub fn typed_words(&self) -> Vec<&str> {
         let texts = self.earlier_moves.iter().flatten().filter_map(|input| {
             if let Input::Text(text) = input {

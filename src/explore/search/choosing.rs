@@ -51,6 +51,9 @@ impl Search<'_> {
             && self.random.u8(..policy.moves_at_another_size) == 0
         {
             (Kind::Resize, vec![Input::Resize(header.size)])
+        } else if walk.has_opened_something && self.random.bool() {
+            // A command that asks first has done nothing until it is agreed to.
+            (Kind::Confirm, view.agreement())
         } else if self.random.u8(..10) < policy.offers_in_ten {
             let asks = segments
                 .iter()

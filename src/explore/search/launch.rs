@@ -183,13 +183,15 @@ impl Search<'_> {
             Novelty::None
         };
         let reached = self.situation(driver, walk);
+        let has_new_words = walk
+            .reading
+            .phrases()
+            .any(|phrase| !phrases_before.contains(&phrase));
+        walk.has_opened_something = kind == Kind::Binding && has_new_words;
         // An editor takes any line, and says nothing to it.
         let is_answered = has_effect
             && (!matches!(kind, Kind::Word | Kind::Again)
-                || walk
-                    .reading
-                    .phrases()
-                    .any(|phrase| !phrases_before.contains(&phrase))
+                || has_new_words
                 || driver.live.is_line_mode()
                 || (kind == Kind::Again && reached.state != situation.state));
         offer.iter().for_each(|(offer, _)| {

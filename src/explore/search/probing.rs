@@ -24,6 +24,7 @@ const SHARE: f64 = 0.28;
 const MOST_IN_PLACE: f64 = 0.7;
 /// A move that changes this many rows may have changed the layout.
 const MANY_ROWS: usize = 3;
+const MANY_SCREENS: usize = 3;
 /// The first probes come before their share has been earned.
 const HEAD_START: Duration = Duration::from_secs(10);
 const WINDOW: Duration = Duration::from_millis(40);
@@ -81,6 +82,13 @@ impl Probes {
     }
 }
 
+/// Text that scrolls a view is drawn in another way than text that fits.
+fn screens_filled_by(text: &str, size: Size) -> usize {
+    let rows_of = |line: &str| line.chars().count() / usize::from(size.width) + 1;
+    let rows: usize = text.lines().map(rows_of).sum();
+    (rows / usize::from(size.height)).min(MANY_SCREENS)
+}
+
 /// Moves of one sort are taken to be drawn in the same way.
 fn sort_of_move(kind: Option<Kind>, made: &[Input], before: &Frame, after: &Frame) -> u64 {
     let rows = before.screen().iter().zip(after.screen());
@@ -89,12 +97,15 @@ fn sort_of_move(kind: Option<Kind>, made: &[Input], before: &Frame, after: &Fram
     let last_key = made.last().filter(|last| {
         matches!(last, Input::Key(..)) && (last.typed().is_none() || changed_rows >= MANY_ROWS)
     });
-    let is_paste = matches!(made.last(), Some(Input::Paste(_)));
+    let paste = match made.last() {
+        Some(Input::Paste(text)) => Some(screens_filled_by(text, after.size)),
+        _ => None,
+    };
     hash((
         kind.map(|kind| kind as u8),
         last_key,
         changed_rows.min(MANY_ROWS),
-        is_paste,
+        paste,
     ))
 }
 

@@ -22,6 +22,8 @@ pub struct Walk {
     pub items: Vec<String>,
     /// In the move that is being made.
     pub has_stalled: bool,
+    /// The latest move was a key of a help page, and has brought new words.
+    pub has_opened_something: bool,
     /// If the program fell asleep on the latest input: what it would stall on, and that input.
     pub doze: Option<(u64, Turn)>,
     /// It does not wait for a program that draws late. So it sends more, and can trust no screen.
@@ -46,6 +48,7 @@ impl Walk {
             unsubmitted: 0,
             items: Vec::new(),
             has_stalled: false,
+            has_opened_something: false,
             doze: None,
             is_hasty: false,
         }
