@@ -21,7 +21,7 @@ use crate::spec::{Directory, WorkspacePath, WorkspaceSpec, environment};
 pub use cloning::lost_in_a_clone;
 pub use fixture::{SetupError, copy as copy_fixture};
 
-const NAME_PREFIX: &str = "playtestr-workspace-";
+pub const NAME_PREFIX: &str = "playtestr-workspace-";
 /// Programs show their paths. With no digit or vowel, a random name holds no number or word that a spec looks for.
 const NAME_LETTERS: &str = "gjkqvwxzGJKQVWXZ";
 const NAME_LENGTH: usize = 6;

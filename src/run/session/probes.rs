@@ -21,6 +21,15 @@ const BUSY_SHARE: f64 = 0.1;
 const BUSY_BYTES_A_SECOND: f64 = 200.0;
 const MAX_HINTS: usize = 3;
 
+/// A program that lists the temporary folder sees the workspaces of other runs come and go.
+fn differ_in_workspaces(frames: [&Frame; 2]) -> bool {
+    let rows = frames[0].screen().iter().zip(frames[1].screen());
+    rows.map(|(one, other)| [one.text(), other.text()])
+        .filter(|[one, other]| one != other)
+        .flatten()
+        .any(|text| text.contains(crate::workspace::NAME_PREFIX))
+}
+
 fn glitch(kind: BugKind, hints: impl IntoIterator<Item = String>) -> RunError {
     RunError::from(kind.glitch().expect("the kind is one of a glitch"))
         .with_hints(hints.into_iter().take(MAX_HINTS))
@@ -115,7 +124,9 @@ impl Session {
         let stale_in = |repainted: Option<Rc<Frame>>| {
             repainted
                 .map(|repainted| (glitches::stale_cells(&shown, &repainted), repainted))
-                .filter(|(cells, _)| !cells.is_empty())
+                .filter(|(cells, repainted)| {
+                    !cells.is_empty() && !differ_in_workspaces([&shown, repainted])
+                })
         };
         if stale_in(self.repaint(window)?).is_none() {
             return self.bug_in_ending().map_or(Ok(()), |bug| Err(bug.into()));

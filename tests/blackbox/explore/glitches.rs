@@ -47,6 +47,21 @@ fn finds(project: &Project, kind: &str, category: &str) -> Run {
 }
 
 #[test]
+fn another_runs_workspace_in_a_listing_is_not_stale() {
+    for (prefix, status) in [("playtestr-workspace-", 0), ("notes-", 1)] {
+        let script = format!(
+            "draw() {{ printf '\\033[?25l\\033[H{prefix}%s' $1; }}; trap 'draw bbbbbb' WINCH; draw aaaaaa; \
+            exec 3<&0; cat <&3 >/dev/null & while ! wait $!; do kill -0 $! || break; done"
+        );
+        let project = program(&script, json!({}));
+        let steps = json!([{"expect": "aaaaaa"}, {"survives": "repaint"}]);
+        let spec = json!({"version": 5, "extends": "base.json", "steps": steps});
+        project.write("listing.json", spec.to_string());
+        project.run("test listing.json").exits(status);
+    }
+}
+
+#[test]
 fn a_cell_that_a_repaint_clears_is_stale() {
     let script = "draw() { printf '\\033[?25l\\033[H[t] toggle\\r\\nFruit: %s' $fruit; [ -z \"$FIXED\" ] || printf '\\033[K'; }; fruit=Banana; \
         trap 'printf \"\\033[2J\"; draw' WINCH; exec 3<&0; while draw; do dd bs=1 count=1 <&3 >k 2>/dev/null & while ! wait $!; do kill -0 $! || break; done; [ -t 0 ] || exit; [ \"$(cat k)\" = t ] && fruit=Fig; done";
