@@ -103,6 +103,7 @@ fn may_be_laid_out_otherwise(moment: Moment, usual: Size) -> bool {
     (is_click && has_shifted(earlier))
         || (is_resized(moment) && earlier.all_up_to().any(has_shifted))
         || has_resized_a_path()
+        || moment.has_scrolled_an_own_path()
 }
 
 impl Knowledge {

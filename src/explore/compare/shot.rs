@@ -7,13 +7,8 @@ use crate::screen::Masks;
 use crate::spec::Area;
 use crate::terminal::{Frame, Row};
 
-/// Enough to fill the screen again when long paths have been replaced by their labels.
-const ROWS_ABOVE: usize = 12;
-
 pub struct Shot {
     pub raw: Rc<Frame>,
-    /// The rows that have just scrolled off, if the screen is full.
-    above: Vec<Row>,
     masks: Rc<Masks>,
     view: OnceCell<Frame>,
     pub exit: Option<u32>,
@@ -26,21 +21,13 @@ pub struct Shot {
 
 impl Shot {
     pub fn new(frame: &Rc<Frame>, masks: Rc<Masks>) -> Self {
-        let history = &frame.rows[..frame.history_len()];
-        let is_full = frame.cursor.row + 1 == frame.screen().len();
-        let above = if is_full {
-            history[history.len().saturating_sub(ROWS_ABOVE)..].into()
-        } else {
-            Vec::new()
-        };
-        let raw = if history.is_empty() {
+        let raw = if frame.history_len() == 0 {
             frame.clone()
         } else {
             frame.without_history().into()
         };
         Self {
             raw,
-            above,
             masks,
             view: OnceCell::new(),
             exit: None,
@@ -71,13 +58,19 @@ impl Shot {
     }
 
     fn masked_rows(&self) -> Vec<Row> {
-        if self.above.is_empty() {
-            return self.masks.view(&self.raw, &Area::SCREEN).into();
-        }
-        let mut taller = self.raw.without_history();
-        taller.rows.splice(..0, self.above.iter().cloned());
-        let rows = self.masks.view(&taller, &Area::WITH_HISTORY);
-        rows[rows.len().saturating_sub(self.raw.rows.len())..].into()
+        self.masks.view(&self.raw, &Area::SCREEN).into()
+    }
+
+    /// Some hidden text takes more rows than its label.
+    pub fn has_wrapped_what_is_hidden(&self) -> bool {
+        self.masked_rows().len() < self.raw.rows.len()
+    }
+
+    pub fn may_have_scrolled(&self) -> bool {
+        let Frame { rows, cursor, .. } = &*self.raw;
+        // The cursor may have gone up again since.
+        let mut lowest = rows.iter().rev().take(rows.len() / 4);
+        cursor.row + 1 == rows.len() || lowest.any(|row| !row.text().is_empty())
     }
 
     /// It moves with the rows below it.
