@@ -327,6 +327,11 @@ mod tests {
         assert_eq!(stale("notes (3:1)", "notes (3:2)"), []);
         assert_eq!(stale("Items:2", "Items:3"), [(0, 6..7)]);
         assert_eq!(stale("Found 2/30", "Found 3/30"), [(0, 6..7)]);
+        let command_line = "\x1b[24H/a\x1b[?25h";
+        let [shown, repainted] = ["1,35", "1,36"].map(|place| format!("{place}{command_line}"));
+        assert_eq!(stale(&shown, &repainted), []);
+        let [shown, repainted] = ["│ 3 0│", "│ 3  │"].map(|row| format!("{row}{command_line}"));
+        assert_eq!(stale(&shown, &repainted), [(0, 4..5)]);
     }
 
     #[test]
