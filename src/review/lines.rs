@@ -1,5 +1,6 @@
 //! A baseline's diff as separate changes, so that each can be accepted or rejected alone. No I/O.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -16,6 +17,9 @@ static PLACE_OF_STYLE: LazyLock<Regex> = LazyLock::new(|| compiled(r"^(\d+):\d+-
 /// Its place, its style and its text.
 static LINE_OF_STYLE: LazyLock<Regex> =
     LazyLock::new(|| compiled(r#"^(\d+:\d+-\d+|usually) ([^"\n]*?)( ".*"|)\n$"#));
+
+/// Some bytes of a line, and what takes their place.
+type Replacement = (Range<usize>, String);
 
 /// A file's lines as they are compared, and where each starts. The last offset is the file's end.
 pub fn lines_of(raw: &str) -> (Vec<String>, Vec<usize>) {
@@ -68,6 +72,34 @@ fn recolouring(old: &str, new: &str) -> Option<Sameness> {
     ];
     let found = colours::between(old_style, new_style)?;
     (old_place == new_place && old_text == new_text).then_some(Sameness::Colours(found))
+}
+
+/// A line of style whose words have changed as well as its colours, as the versions of it that have one change each.
+/// So a bug in those words can be rejected, and a new theme accepted.
+fn apart(old: &str, new: &str) -> Option<Vec<(String, Vec<Replacement>)>> {
+    let [old_parts, new_parts] = [LINE_OF_STYLE.captures(old)?, LINE_OF_STYLE.captures(new)?];
+    if old_parts[3] == new_parts[3] {
+        return None;
+    }
+    let (place, style, text) = (old_parts.get(1)?, old_parts.get(2)?, old_parts.get(3)?);
+    let mut changes = vec![vec![
+        (place.range(), new_parts[1].to_string()),
+        (text.range(), new_parts[3].to_string()),
+    ]];
+    for (gone, come) in colours::between(style.as_str(), &new_parts[2])? {
+        // A default colour is not written, so it has no place of its own.
+        let start = style.start() + style.as_str().find(&gone)?;
+        new_parts[2].find(&come)?;
+        changes.push(vec![(start..start + gone.len(), come)]);
+    }
+    let with_its_line = |replacements: Vec<Replacement>| {
+        let mut line = old.to_string();
+        for (bytes, replacement) in replacements.iter().rev() {
+            line.replace_range(bytes.clone(), replacement);
+        }
+        (line, replacements)
+    };
+    Some(changes.into_iter().map(with_its_line).collect())
 }
 
 /// `earlier` are the changes above it. A style that has only moved belongs to the change of its row's text.
@@ -125,7 +157,27 @@ pub fn changes(path: &Path, raw: Option<&str>, new_text: &str) -> Vec<(Sameness,
             new_lines: shown(new),
             is_of_a_step: false,
         };
-        found.push((sameness(old, new, &found), edit));
+        let separate = match (old, new) {
+            ([old], [new]) => apart(old, new),
+            _ => None,
+        };
+        let Some(separate) = separate else {
+            found.push((sameness(old, new, &found), edit));
+            continue;
+        };
+        for (line, replacements) in separate {
+            let (new, start) = (&[line], edit.bytes.start);
+            let sameness = sameness(old, new, &found);
+            for (bytes, replacement) in replacements {
+                let part = Edit {
+                    bytes: start + bytes.start..start + bytes.end,
+                    replacement,
+                    new_lines: shown(new),
+                    ..edit.clone()
+                };
+                found.push((sameness.clone(), part));
+            }
+        }
     }
     found
 }

@@ -78,11 +78,11 @@ pub fn show(id: &str, item: &Item) -> Lines {
         if shown[..index].iter().any(|earlier| is_alike(earlier, edit)) {
             continue;
         }
-        for place in shown[index..].iter().filter(|other| is_alike(other, edit)) {
-            lines.add(&[(
-                CYAN,
-                &format!("  {}:{}", paths::display(&place.path), place.line),
-            )]);
+        let alike = shown[index..].iter().filter(|other| is_alike(other, edit));
+        let mut places: Vec<_> = alike.map(|place| (&place.path, place.line)).collect();
+        places.dedup();
+        for (path, line) in places {
+            lines.add(&[(CYAN, &format!("  {}:{line}", paths::display(path)))]);
         }
         add_lines("- ", RED, &edit.old_lines, &edit.new_lines, &mut lines);
         add_lines("+ ", GREEN, &edit.new_lines, &edit.old_lines, &mut lines);

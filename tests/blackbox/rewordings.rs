@@ -164,3 +164,38 @@ fn a_renamed_title_is_followed_where_a_key_only_marks_it() {
     accept(&project, items(&project.run("review t").exits(1))).exits(0);
     project.run("test --deny-warnings t").exits(0);
 }
+
+#[test]
+fn a_bug_in_recoloured_words_is_rejected_and_their_colour_accepted() {
+    let project = changed(&[("[32m", "[36m"), ("d drop", "d drip")]);
+    let (wrong, right): (Vec<_>, Vec<_>) = items(&project.run("review t").exits(1))
+        .into_iter()
+        .partition(|(_, text)| text.contains("drip"));
+    assert_eq!([wrong.len(), right.len()], [1, 1], "{wrong:#?} {right:#?}");
+    accept(&project, right).exits(1);
+    project.run("test t").exits(1);
+    project.write("app.sh", APP.replace("[32m", "[36m"));
+    project.run("test t").exits(0);
+}
+
+#[test]
+fn a_message_that_goes_by_itself_stays_in_a_changed_baseline() {
+    let project = Project::new();
+    let app = |title: &str| {
+        let script = format!(
+            "echo {title}; printf 'All was saved'; sleep 2; printf '\\r\\033[KReady'; read x"
+        );
+        let steps = json!([{"expect": "saved"}, {"snapshot": "saved.txt", "timeout_ms": 4_000}]);
+        project.spec("spec.json", v5(sh(&script), steps));
+    };
+    project.write("snapshots/saved.txt", "Todos\nAll was saved\n");
+    app("Tasks");
+    let found = items(&project.run("review spec.json").exits(1));
+    assert_eq!(found.len(), 1, "{found:#?}");
+    app("Chores");
+    project.run("test --update spec.json").exits(0);
+    assert_eq!(
+        project.read("snapshots/saved.txt"),
+        "Chores\nAll was saved\n"
+    );
+}

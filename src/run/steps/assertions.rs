@@ -197,6 +197,7 @@ impl Attempt<'_> {
         let watched = Watched {
             part: &whole,
             counted: Some(matcher),
+            replaced: None,
         };
         let settled = self.settle_screen(&watched, |view| view.is_met == should_hold)?;
         Ok(if settled.is_wanted {

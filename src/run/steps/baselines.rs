@@ -112,9 +112,12 @@ impl Baselines {
 impl Attempt<'_> {
     pub(super) fn snapshot(&mut self, step: &Snapshot) -> Result<(), RunError> {
         let baseline = self.read_baseline(&step.name)?;
+        let is_replaceable = self.baselines.may_replace(&step.name)
+            && !self.surroundings.header().version.is_classic();
         let watched = Watched {
             part: step,
             counted: None,
+            replaced: is_replaceable.then_some(&baseline.redacted),
         };
         let settled = self.settle_screen(&watched, |view| {
             baseline.accepts(&view.text, Compared::Screen)

@@ -1,7 +1,10 @@
 //! Waiting for part of the screen to stop changing, and naming the rows that would not.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 use std::time::Duration;
+
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::Attempt;
 use crate::results::Category;
@@ -21,6 +24,8 @@ pub struct Watched<'a> {
     pub part: &'a Snapshot,
     /// The number of its matches must stand still too, since a mask may hide them.
     pub counted: Option<&'a Matcher>,
+    /// A baseline that the view may replace.
+    pub replaced: Option<&'a str>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -46,7 +51,9 @@ impl Attempt<'_> {
             Waited::TimedOut
         }
     }
-    /// Gives the first settled view that is wanted, or else the last settled one.
+
+    /// Gives the first settled view that is wanted, or else the last of those that have most of the replaced text's words.
+    /// A message that the baseline shows may be gone by the end of the wait.
     pub(super) fn settle_screen(
         &mut self,
         subject: &Watched,
@@ -83,7 +90,11 @@ impl Attempt<'_> {
         };
         let changed_at = changed_at.max(self.session.terminal().effect_elsewhere_at);
         let window = self.settle_window();
-        let mut settle = Settle::new(window, changed_at, self.deadline.at);
+        let likeness = |view: &View| {
+            let shared = |old| words_of(old).intersection(&words_of(&view.text)).count();
+            subject.replaced.map_or(0, shared)
+        };
+        let mut settle = Settle::new(window, changed_at, self.deadline.at).preferring(&likeness);
         let mut changes = RowChanges::default();
         let mut frame = display.frame().clone();
         let mut output_bytes = display.output_bytes();
@@ -136,6 +147,10 @@ impl Attempt<'_> {
             }
         }
     }
+}
+
+fn words_of(text: &str) -> HashSet<&str> {
+    text.unicode_words().collect()
 }
 
 /// When each row last changed.

@@ -19,7 +19,7 @@ pub struct Reading<T> {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Settled<T> {
     Wanted(T),
-    /// The last value that settled.
+    /// Of the likeliest values that settled, the last.
     Unwanted(T),
     Never,
 }
@@ -33,16 +33,18 @@ enum Steadiness {
     Settled,
 }
 
-pub struct Settle<T> {
+pub struct Settle<'a, T> {
     window: Duration,
     deadline: Moment,
     changed_at: Moment,
     latest: Option<T>,
-    last_unwanted: Option<T>,
+    /// With its likeness.
+    unwanted: Option<(usize, T)>,
+    likeness: Option<&'a dyn Fn(&T) -> usize>,
     steadiness: Steadiness,
 }
 
-impl<T: Clone + PartialEq> Settle<T> {
+impl<'a, T: Clone + PartialEq> Settle<'a, T> {
     /// `changed_at` is the latest moment at which the value may have changed.
     pub fn new(window: Duration, changed_at: Moment, deadline: Moment) -> Self {
         Self {
@@ -50,8 +52,17 @@ impl<T: Clone + PartialEq> Settle<T> {
             deadline,
             changed_at,
             latest: None,
-            last_unwanted: None,
+            unwanted: None,
+            likeness: None,
             steadiness: Steadiness::Changing,
+        }
+    }
+
+    /// `likeness` says how near a value is to the wanted one. Without it, all are alike.
+    pub fn preferring(self, likeness: &'a dyn Fn(&T) -> usize) -> Self {
+        Self {
+            likeness: Some(likeness),
+            ..self
         }
     }
 
@@ -82,12 +93,19 @@ impl<T: Clone + PartialEq> Settle<T> {
             if seen.is_wanted {
                 return Next::Done(Settled::Wanted(seen.value));
             }
-            self.last_unwanted = Some(seen.value);
+            let likeness = self.likeness.map_or(0, |likeness| likeness(&seen.value));
+            if self
+                .unwanted
+                .as_ref()
+                .is_none_or(|(best, _)| likeness >= *best)
+            {
+                self.unwanted = Some((likeness, seen.value));
+            }
         }
         if seen.is_final || seen.now >= self.deadline {
-            return Next::Done(match self.last_unwanted.take() {
+            return Next::Done(match self.unwanted.take() {
                 // A value that would do, but came too late to settle, is no mismatch.
-                Some(unwanted) if !seen.is_wanted => Settled::Unwanted(unwanted),
+                Some((_, unwanted)) if !seen.is_wanted => Settled::Unwanted(unwanted),
                 _ => Settled::Never,
             });
         }
@@ -103,7 +121,7 @@ mod tests {
     use super::super::{at, ms};
     use super::*;
 
-    fn settle(deadline_ms: u64) -> Settle<&'static str> {
+    fn settle(deadline_ms: u64) -> Settle<'static, &'static str> {
         Settle::new(ms(150), at(0), at(deadline_ms))
     }
 

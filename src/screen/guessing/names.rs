@@ -5,17 +5,20 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Present;
-use super::text::is_passing;
+use super::text::{has_clock, is_passing};
 use crate::screen::looks::is_border;
 use crate::text::compiled;
 
 const ANY_NAME: &str = r"[\w.-]+";
+const ANY_WORD: &str = r"\b[A-Za-z_][\w.-]*";
 const LONGEST_NEIGHBOUR: usize = 30;
+const WIDEST_NEAR_GAP: usize = 2;
 /// With `user@host` in one piece, since that has a mask of its own.
 static WORD: LazyLock<Regex> = LazyLock::new(|| compiled(r"\w(?:[\w.@-]*\w)?"));
 /// What stands just before a name, and just after it, with the gap.
-static BEFORE: LazyLock<Regex> = LazyLock::new(|| compiled(r"(\S+) {0,2}$"));
-static AFTER: LazyLock<Regex> = LazyLock::new(|| compiled(r"^ {0,2}(\S+)"));
+static BEFORE: LazyLock<Regex> = LazyLock::new(|| compiled(r"(\S+) *$"));
+static AFTER: LazyLock<Regex> = LazyLock::new(|| compiled(r"^ *(\S+)"));
+static DIGITS: LazyLock<Regex> = LazyLock::new(|| compiled(r"\d+"));
 
 fn label_of(word: &str, present: &Present) -> Option<&'static str> {
     [(&present.user, "<USER>"), (&present.machine, "<HOST>")]
@@ -29,34 +32,86 @@ pub fn is_in(text: &str, present: &Present) -> bool {
         .any(|word| label_of(word.as_str(), present).is_some())
 }
 
+/// The word beside a name, as it tells the name's place from the same row of other screens.
+enum Neighbour<'a> {
+    /// With the gap.
+    Steady(&'a str),
+    Clock(&'a str),
+    Far,
+    None,
+}
+
+impl<'a> Neighbour<'a> {
+    fn of(side: &Regex, text: &'a str, present: &Present) -> Self {
+        let Some((with_gap, [word])) = side.captures(text).map(|found| found.extract()) else {
+            return Self::None;
+        };
+        let gap = with_gap.len() - word.len();
+        let is_steady = !is_passing(word, present)
+            && !["AM", "PM"].contains(&word)
+            && !word.contains(['<', '>'])
+            && !word.chars().all(is_border);
+        if is_steady && gap <= WIDEST_NEAR_GAP && with_gap.len() <= LONGEST_NEIGHBOUR {
+            Self::Steady(with_gap)
+        } else if gap > 0 && has_clock(word) && !word.contains(char::is_alphabetic) {
+            Self::Clock(word)
+        } else if gap > WIDEST_NEAR_GAP && WORD.is_match(word) {
+            Self::Far
+        } else {
+            Self::None
+        }
+    }
+
+    /// A pattern for it, one for the gap, and what stands for that. A clock has a mask of its own, which comes first.
+    fn edge(&self) -> (String, &'static str, &'static str) {
+        match self {
+            Self::Clock(word) => {
+                let shape = DIGITS.replace_all(&regex::escape(word), r"\d+").into();
+                (shape, " +", " ")
+            }
+            Self::Far => (String::new(), " {2,}", " "),
+            Self::Steady(_) | Self::None => (String::new(), "", ""),
+        }
+    }
+}
+
+fn mask(lead: &str, label: &str, trail: &str, present: &Present) -> (String, String) {
+    let before = Neighbour::of(&BEFORE, lead, present);
+    let after = Neighbour::of(&AFTER, trail, present);
+    if let Neighbour::Steady(text) = before {
+        let pattern = format!("{}{ANY_NAME}", regex::escape(text));
+        return (pattern, format!("{text}{label}"));
+    } else if let Neighbour::Steady(text) = after {
+        let pattern = format!("{ANY_NAME}{}", regex::escape(text));
+        return (pattern, format!("{label}{text}"));
+    }
+    let (start, space_before) = match before.edge() {
+        _ if !WORD.is_match(lead) => (r"^\W*".into(), ""),
+        (word, gap, space) => (word + gap, space),
+    };
+    let (end, space_after) = match after.edge() {
+        _ if !WORD.is_match(trail) => (r"\W*$".into(), ""),
+        (word, gap, space) => (format!("{gap}{word}"), space),
+    };
+    let name = if start.is_empty() && end.is_empty() {
+        ANY_WORD
+    } else {
+        ANY_NAME
+    };
+    (
+        format!("{start}{name}{end}"),
+        format!("{space_before}{label}{space_after}"),
+    )
+}
+
 /// For each name in the row: a pattern that finds anybody's name in its place, and the text that stands for that.
 pub fn masks(row: &str, present: &Present) -> Vec<(String, String)> {
-    let neighbour = |side: &Regex, text| {
-        let found = side.captures(text)?;
-        let is_steady = !is_passing(&found[1], present)
-            && !found[1].contains(['<', '>'])
-            && !found[1].chars().all(is_border);
-        (is_steady && found[0].len() <= LONGEST_NEIGHBOUR).then(|| found[0].to_string())
-    };
-    let mask = |word: regex::Match| {
+    let mask_of = |word: regex::Match| {
         let label = label_of(word.as_str(), present)?;
         let (lead, trail) = (&row[..word.start()], &row[word.end()..]);
-        let is_wordless = |text: &str| !WORD.is_match(text);
-        Some(match (neighbour(&BEFORE, lead), neighbour(&AFTER, trail)) {
-            (Some(before), _) => (
-                format!("{}{ANY_NAME}", regex::escape(&before)),
-                before + label,
-            ),
-            (_, Some(after)) => (
-                format!("{ANY_NAME}{}", regex::escape(&after)),
-                format!("{label}{after}"),
-            ),
-            _ if is_wordless(trail) => (format!(r"{ANY_NAME}\W*$"), label.into()),
-            _ if is_wordless(lead) => (format!(r"^\W*{ANY_NAME}"), label.into()),
-            _ => (r"\b[A-Za-z_][\w.-]*".into(), label.into()),
-        })
+        Some(mask(lead, label, trail, present))
     };
-    WORD.find_iter(row).filter_map(mask).collect()
+    WORD.find_iter(row).filter_map(mask_of).collect()
 }
 
 #[test]
@@ -70,9 +125,15 @@ fn any_name_in_the_place_of_the_users_or_the_machines_is_hidden() {
         ("laptop is up", "fv-az12 is up", "<HOST> is up"),
         (
             "NORMAL 12:30 ada │",
-            "NORMAL 12:30 runner │",
-            "NORMAL 12:30 <USER>",
+            "NORMAL 9:05 runner │",
+            "NORMAL  <USER>",
         ),
+        (
+            "at 11:59 AM ada",
+            "at 11:59 AM runner",
+            "at 11:59 AM <USER>",
+        ),
+        ("NORMAL    ada", "NORMAL  runner", "NORMAL <USER>"),
         ("(ada)", "(runner)", "(<USER>)"),
         (
             "adapter ada@laptop",
@@ -86,6 +147,24 @@ fn any_name_in_the_place_of_the_users_or_the_machines_is_hidden() {
                 compiled(pattern).replace_all(&row, label).into()
             };
             assert_eq!(found.iter().fold(row.into(), hide), hidden);
+        }
+    }
+}
+
+#[test]
+fn a_message_in_the_row_of_a_name_is_not_hidden() {
+    for own in [
+        " NORMAL     12:30:05   ada",
+        " NORMAL 12:30 ada",
+        " NORMAL     ada",
+        " ada     NORMAL",
+        " ada 12:30",
+        "│ ada │",
+    ] {
+        for (pattern, _) in masks(own, &super::examples::present()) {
+            for message in [" The items were deleted", " Are you sure? [y/N]"] {
+                assert!(!compiled(&pattern).is_match(message), "{pattern}");
+            }
         }
     }
 }
