@@ -30,8 +30,24 @@ pub fn between(old: &str, new: &str) -> Option<Vec<Recolouring>> {
 }
 
 impl Review {
+    /// A recolouring that only changed words have is a part of their change.
+    fn give_colours_to_their_words(&mut self) {
+        let has_own_edit = |item: &&Item| item.edits.iter().any(|edit| edit.follows.is_none());
+        let own = self.items.iter().filter(has_own_edit);
+        let seen_alone: Vec<_> = own.flat_map(|item| item.colours.clone()).collect();
+        let is_following =
+            |item: &mut Item| item.colours.iter().any(|pair| !seen_alone.contains(pair));
+        let following: Vec<_> = self.items.extract_if(.., is_following).collect();
+        for edit in following.into_iter().flat_map(|item| item.edits) {
+            if let Some(words) = edit.follows.clone() {
+                self.add(words, edit);
+            }
+        }
+    }
+
     /// Items belong together if they share a recolouring, and each of theirs is what mostly becomes of that colour.
     pub(super) fn join_themes(&mut self) {
+        self.give_colours_to_their_words();
         let mut counts: BTreeMap<Recolouring, usize> = BTreeMap::new();
         for item in &self.items {
             item.colours

@@ -74,6 +74,9 @@ pub struct Edit {
     pub new_lines: Vec<String>,
     #[serde(default)]
     pub is_of_a_step: bool,
+    /// For a new colour of words that have changed too, what their change is.
+    #[serde(skip)]
+    pub follows: Option<Sameness>,
 }
 
 fn read_exactly(path: &Path) -> Result<Option<String>, ReviewError> {

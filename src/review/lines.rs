@@ -74,8 +74,8 @@ fn recolouring(old: &str, new: &str) -> Option<Sameness> {
     (old_place == new_place && old_text == new_text).then_some(Sameness::Colours(found))
 }
 
-/// A line of style whose words have changed as well as its colours, as the versions of it that have one change each.
-/// So a bug in those words can be rejected, and a new theme accepted.
+/// A line of style whose words have changed as well as its colours, as the versions of it that have one change each,
+/// that of the words first. So a bug in those words can be rejected, and a new theme accepted.
 fn apart(old: &str, new: &str) -> Option<Vec<(String, Vec<Replacement>)>> {
     let [old_parts, new_parts] = [LINE_OF_STYLE.captures(old)?, LINE_OF_STYLE.captures(new)?];
     if old_parts[3] == new_parts[3] {
@@ -156,6 +156,7 @@ pub fn changes(path: &Path, raw: Option<&str>, new_text: &str) -> Vec<(Sameness,
             old_lines: shown(old),
             new_lines: shown(new),
             is_of_a_step: false,
+            follows: None,
         };
         let separate = match (old, new) {
             ([old], [new]) => apart(old, new),
@@ -165,6 +166,7 @@ pub fn changes(path: &Path, raw: Option<&str>, new_text: &str) -> Vec<(Sameness,
             found.push((sameness(old, new, &found), edit));
             continue;
         };
+        let mut of_the_words = None;
         for (line, replacements) in separate {
             let (new, start) = (&[line], edit.bytes.start);
             let sameness = sameness(old, new, &found);
@@ -173,10 +175,12 @@ pub fn changes(path: &Path, raw: Option<&str>, new_text: &str) -> Vec<(Sameness,
                     bytes: start + bytes.start..start + bytes.end,
                     replacement,
                     new_lines: shown(new),
+                    follows: of_the_words.clone(),
                     ..edit.clone()
                 };
                 found.push((sameness.clone(), part));
             }
+            of_the_words.get_or_insert(sameness);
         }
     }
     found

@@ -238,6 +238,7 @@ impl Review {
             old_lines: vec![old_line.trim_start().into()],
             new_lines: vec![new_line.trim_start().into()],
             is_of_a_step: true,
+            follows: None,
         })
     }
 }

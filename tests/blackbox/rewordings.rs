@@ -166,16 +166,21 @@ fn a_renamed_title_is_followed_where_a_key_only_marks_it() {
 }
 
 #[test]
-fn a_bug_in_recoloured_words_is_rejected_and_their_colour_accepted() {
-    let project = changed(&[("[32m", "[36m"), ("d drop", "d drip")]);
-    let (wrong, right): (Vec<_>, Vec<_>) = items(&project.run("review t").exits(1))
+fn a_bug_in_recoloured_words_is_rejected_with_its_own_colour_and_the_theme_accepted() {
+    let project = Project::new();
+    let app = |paper: u8, ink: u8, count: u8| {
+        let script = format!("printf '\\033[{paper}mStock\\n\\033[{ink}mLeft: {count}\\033[m\\n'");
+        let steps = json!([{"exit": 0}, {"snapshot": {"name": "stock.txt", "styles": true}}]);
+        project.spec("spec.json", v5(sh(&script), steps))
+    };
+    app(44, 32, 3).run("test --update spec.json").exits(0);
+    let (wrong, right): (Vec<_>, Vec<_>) = items(&app(45, 31, 4).run("review spec.json").exits(1))
         .into_iter()
-        .partition(|(_, text)| text.contains("drip"));
+        .partition(|(_, text)| text.contains("Left: 4"));
     assert_eq!([wrong.len(), right.len()], [1, 1], "{wrong:#?} {right:#?}");
     accept(&project, right).exits(1);
-    project.run("test t").exits(1);
-    project.write("app.sh", APP.replace("[32m", "[36m"));
-    project.run("test t").exits(0);
+    project.run("test spec.json").exits(1);
+    app(45, 32, 3).run("test spec.json").exits(0);
 }
 
 #[test]
