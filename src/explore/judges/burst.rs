@@ -145,7 +145,11 @@ fn try_keys(
         Step::new(Action::Bytes(burst.into_inner().into())),
     );
     let last_screen = &one_by_one.last_screen;
-    let has_worked = slow.len() > keys.codes().len()
+    // A screen that is too small for its program may show anything.
+    let (size, usual) = (last_screen.size, root.header.size);
+    let has_room = size.width >= usual.width && size.height >= usual.height;
+    let has_worked = has_room
+        && slow.len() > keys.codes().len()
         && match keys {
             Keys::Arrows => is_same(&slow[slow.len() - 1], last_screen) && have_moved(&slow),
             Keys::Typing => count_on(last_screen, TYPED) > count_on(&slow[0], TYPED),

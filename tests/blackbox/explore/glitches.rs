@@ -82,6 +82,21 @@ fn keys_that_are_lost_in_one_write_are_found() {
 }
 
 #[test]
+fn keys_are_not_held_against_a_screen_that_is_too_small() {
+    let script = "row=0; while printf '\\033[H\\033[2J%s %s' $title $row; do dd bs=64 count=1 >k 2>/dev/null; [ -t 0 ] || exit; downs=$(tr -cd B <k | wc -c); \
+        title=; [ $(stty size | cut -d' ' -f2) -lt 80 ] && title=Narrow; [ -n \"$title\" -a $downs -gt 1 ] && downs=1; row=$(((row + downs) % 9)); done";
+    let steps = json!([{"expect": "0"}, {"resize": {"width": 10, "height": 24}}, {"key": "x"}, {"expect": "Narrow"}]);
+    program(script, json!({"ignore": ["stale"]}))
+        .spec(
+            "t/narrow.json",
+            json!({"version": 5, "extends": "../base.json", "steps": steps}),
+        )
+        .run("explore --seed 1 --time 4s t")
+        .exits(0)
+        .says("findings=0");
+}
+
+#[test]
 fn a_prompt_that_drops_what_was_typed_ahead_loses_no_keys() {
     let script = "echo 'Press any key'; while [ $(dd bs=64 count=1 2>/dev/null | wc -c) -gt 3 ]; do :; done; \
         printf '\\033[H\\033[2JWelcome'; cat >/dev/null";
