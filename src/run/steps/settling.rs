@@ -52,8 +52,8 @@ impl Attempt<'_> {
         }
     }
 
-    /// Gives the first settled view that is wanted, or else the last of those that have most of the replaced text's words.
-    /// A message that the baseline shows may be gone by the end of the wait.
+    /// Gives the first settled view that is wanted, or else the last settled one. An earlier one that is nearer to the
+    /// replaced text is preferred, since a message that the baseline shows may be gone by the end of the wait.
     pub(super) fn settle_screen(
         &mut self,
         subject: &Watched,
@@ -90,11 +90,12 @@ impl Attempt<'_> {
         };
         let changed_at = changed_at.max(self.session.terminal().effect_elsewhere_at);
         let window = self.settle_window();
-        let likeness = |view: &View| {
-            let shared = |old| words_of(old).intersection(&words_of(&view.text)).count();
-            subject.replaced.map_or(0, shared)
+        let is_preferred = |earlier: &View, later: &View| {
+            let replaced = subject.replaced;
+            replaced.is_some_and(|old| is_nearer_to(old, &earlier.text, &later.text))
         };
-        let mut settle = Settle::new(window, changed_at, self.deadline.at).preferring(&likeness);
+        let mut settle =
+            Settle::new(window, changed_at, self.deadline.at).preferring(&is_preferred);
         let mut changes = RowChanges::default();
         let mut frame = display.frame().clone();
         let mut output_bytes = display.output_bytes();
@@ -149,8 +150,12 @@ impl Attempt<'_> {
     }
 }
 
-fn words_of(text: &str) -> HashSet<&str> {
-    text.unicode_words().collect()
+/// It has more of the old words than `other` has, and no more new ones.
+fn is_nearer_to(old: &str, own: &str, other: &str) -> bool {
+    let [old, own, other] =
+        [old, own, other].map(|text| HashSet::<&str>::from_iter(text.unicode_words()));
+    own.intersection(&old).count() > other.intersection(&old).count()
+        && own.difference(&old).count() <= other.difference(&old).count()
 }
 
 /// When each row last changed.
@@ -207,4 +212,19 @@ fn never_settled(rows: &[usize], subject: &Watched) -> RunError {
         format!("the screen never settled: {cause}"),
     )
     .with_hints([hint.into()])
+}
+
+#[test]
+fn a_screen_with_the_old_message_is_nearer_and_one_that_loads_is_not() {
+    assert!(is_nearer_to("Todos Saved", "Tasks Saved", "Tasks Ready"));
+    assert!(!is_nearer_to(
+        "Total: 3",
+        "Total: 4 Loading 3 files",
+        "Total: 4"
+    ));
+    assert!(!is_nearer_to(
+        "Stock: nuts",
+        "Stock:",
+        "Stock: bolts and pins"
+    ));
 }

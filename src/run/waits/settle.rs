@@ -19,7 +19,7 @@ pub struct Reading<T> {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Settled<T> {
     Wanted(T),
-    /// Of the likeliest values that settled, the last.
+    /// The last value that settled, unless an earlier one is preferred.
     Unwanted(T),
     Never,
 }
@@ -33,14 +33,16 @@ enum Steadiness {
     Settled,
 }
 
+/// Whether an unwanted value is nearer to the wanted one than a later value is.
+type Preference<'a, T> = dyn Fn(&T, &T) -> bool + 'a;
+
 pub struct Settle<'a, T> {
     window: Duration,
     deadline: Moment,
     changed_at: Moment,
     latest: Option<T>,
-    /// With its likeness.
-    unwanted: Option<(usize, T)>,
-    likeness: Option<&'a dyn Fn(&T) -> usize>,
+    unwanted: Option<T>,
+    preference: Option<&'a Preference<'a, T>>,
     steadiness: Steadiness,
 }
 
@@ -53,15 +55,14 @@ impl<'a, T: Clone + PartialEq> Settle<'a, T> {
             changed_at,
             latest: None,
             unwanted: None,
-            likeness: None,
+            preference: None,
             steadiness: Steadiness::Changing,
         }
     }
 
-    /// `likeness` says how near a value is to the wanted one. Without it, all are alike.
-    pub fn preferring(self, likeness: &'a dyn Fn(&T) -> usize) -> Self {
+    pub fn preferring(self, preference: &'a Preference<'a, T>) -> Self {
         Self {
-            likeness: Some(likeness),
+            preference: Some(preference),
             ..self
         }
     }
@@ -93,19 +94,15 @@ impl<'a, T: Clone + PartialEq> Settle<'a, T> {
             if seen.is_wanted {
                 return Next::Done(Settled::Wanted(seen.value));
             }
-            let likeness = self.likeness.map_or(0, |likeness| likeness(&seen.value));
-            if self
-                .unwanted
-                .as_ref()
-                .is_none_or(|(best, _)| likeness >= *best)
-            {
-                self.unwanted = Some((likeness, seen.value));
+            let earlier = self.unwanted.as_ref().zip(self.preference);
+            if !earlier.is_some_and(|(earlier, is_nearer)| is_nearer(earlier, &seen.value)) {
+                self.unwanted = Some(seen.value);
             }
         }
         if seen.is_final || seen.now >= self.deadline {
             return Next::Done(match self.unwanted.take() {
                 // A value that would do, but came too late to settle, is no mismatch.
-                Some((_, unwanted)) if !seen.is_wanted => Settled::Unwanted(unwanted),
+                Some(unwanted) if !seen.is_wanted => Settled::Unwanted(unwanted),
                 _ => Settled::Never,
             });
         }

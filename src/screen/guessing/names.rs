@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Present;
-use super::text::{has_clock, is_passing};
+use super::text::is_passing;
+use super::{Present, calendar};
 use crate::screen::looks::is_border;
 use crate::text::compiled;
 
@@ -51,9 +51,12 @@ impl<'a> Neighbour<'a> {
             && !["AM", "PM"].contains(&word)
             && !word.contains(['<', '>'])
             && !word.chars().all(is_border);
+        let is_clock = || {
+            !word.contains(char::is_alphabetic) && !calendar::masks(word, present.time).is_empty()
+        };
         if is_steady && gap <= WIDEST_NEAR_GAP && with_gap.len() <= LONGEST_NEIGHBOUR {
             Self::Steady(with_gap)
-        } else if gap > 0 && has_clock(word) && !word.contains(char::is_alphabetic) {
+        } else if gap > 0 && is_clock() {
             Self::Clock(word)
         } else if gap > WIDEST_NEAR_GAP && WORD.is_match(word) {
             Self::Far
@@ -93,13 +96,11 @@ fn mask(lead: &str, label: &str, trail: &str, present: &Present) -> (String, Str
         _ if !WORD.is_match(trail) => (r"\W*$".into(), ""),
         (word, gap, space) => (format!("{gap}{word}"), space),
     };
-    let name = if start.is_empty() && end.is_empty() {
-        ANY_WORD
-    } else {
-        ANY_NAME
-    };
+    if start.is_empty() && end.is_empty() {
+        return (ANY_WORD.into(), label.into());
+    }
     (
-        format!("{start}{name}{end}"),
+        format!("{start}{ANY_NAME}{end}"),
         format!("{space_before}{label}{space_after}"),
     )
 }
@@ -109,7 +110,16 @@ pub fn masks(row: &str, present: &Present) -> Vec<(String, String)> {
     let mask_of = |word: regex::Match| {
         let label = label_of(word.as_str(), present)?;
         let (lead, trail) = (&row[..word.start()], &row[word.end()..]);
-        Some(mask(lead, label, trail, present))
+        let (pattern, replacement) = mask(lead, label, trail, present);
+        // A match in the column before may have taken the gap.
+        let is_hidden = compiled(&pattern)
+            .find_iter(row)
+            .any(|found| found.range().contains(&word.start()));
+        Some(if is_hidden {
+            (pattern, replacement)
+        } else {
+            (ANY_WORD.into(), label.into())
+        })
     };
     WORD.find_iter(row).filter_map(mask_of).collect()
 }
@@ -124,7 +134,7 @@ fn any_name_in_the_place_of_the_users_or_the_machines_is_hidden() {
         ),
         ("laptop is up", "fv-az12 is up", "<HOST> is up"),
         (
-            "NORMAL 12:30 ada │",
+            "NORMAL 05:06 ada │",
             "NORMAL 9:05 runner │",
             "NORMAL  <USER>",
         ),
@@ -134,6 +144,12 @@ fn any_name_in_the_place_of_the_users_or_the_machines_is_hidden() {
             "at 11:59 AM <USER>",
         ),
         ("NORMAL    ada", "NORMAL  runner", "NORMAL <USER>"),
+        (
+            "  1234   ada   7",
+            "  1234   runner   7",
+            "  1234   <USER>   7",
+        ),
+        ("Song 3:45 ada", "Song 3:45 runner", "Song 3:45 <USER>"),
         ("(ada)", "(runner)", "(<USER>)"),
         (
             "adapter ada@laptop",
@@ -154,11 +170,11 @@ fn any_name_in_the_place_of_the_users_or_the_machines_is_hidden() {
 #[test]
 fn a_message_in_the_row_of_a_name_is_not_hidden() {
     for own in [
-        " NORMAL     12:30:05   ada",
-        " NORMAL 12:30 ada",
+        " NORMAL     05:06:07   ada",
+        " NORMAL 05:06 ada",
         " NORMAL     ada",
         " ada     NORMAL",
-        " ada 12:30",
+        " ada 05:06",
         "│ ada │",
     ] {
         for (pattern, _) in masks(own, &super::examples::present()) {
