@@ -77,7 +77,11 @@ pub fn blank_result() -> SpecResult {
 
 /// Gives what is wrong with the confinement, if anything.
 fn probe(runner: &Runner<ExploreJob>) -> std::io::Result<Option<String>> {
-    let workspace = Workspace::create(&crate::host::temp_directory(), &WorkspaceSpec::default())?;
+    let workspace = Workspace::create(
+        &crate::host::temp_directory(),
+        &WorkspaceSpec::default(),
+        fastrand::Rng::new(),
+    )?;
     runner.announce_workspace(workspace.root());
     let problem = process::why_confinement_is_lacking()
         .or_else(|| process::require_that_it_holds(workspace.root()).err());

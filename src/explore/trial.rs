@@ -188,11 +188,7 @@ impl<'a> Trials<'a> {
     /// For inputs that are sent as the search sends them.
     pub fn drive<T>(&mut self, root: &Root, drive: impl FnOnce(&mut Driver) -> T) -> Option<T> {
         let avoid = Avoid::new(&root.header);
-        let mut driver = Driver::new(
-            self.start(root.start().ok()?, &root.plan.options)?,
-            root,
-            &avoid,
-        );
+        let mut driver = Driver::new(self.start(root.start().ok()?, &root.playing)?, root, &avoid);
         let result = drive(&mut driver);
         self.finish(driver.live).then_some(result)
     }

@@ -78,6 +78,8 @@ pub struct Options {
     pub ignores_hangup: bool,
     /// Which of two builds is started, in a comparison.
     pub side: Option<Side>,
+    /// Runs in turn that have the same one get the same path for their workspaces.
+    pub name_seed: Option<u64>,
     /// Texts that tell two builds apart, each with the word that stands for it.
     pub own_paths: Vec<(String, String)>,
     /// For every process of the spec.

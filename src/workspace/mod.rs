@@ -16,6 +16,8 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use fastrand::Rng;
+
 use crate::files::{self, FileId};
 use crate::spec::{Directory, WorkspacePath, WorkspaceSpec, environment};
 pub use cloning::lost_in_a_clone;
@@ -40,11 +42,11 @@ pub struct Workspace {
     options: WorkspaceSpec,
 }
 
-fn make_root(parent: &Path) -> io::Result<tempfile::TempDir> {
+fn make_root(parent: &Path, mut names: Rng) -> io::Result<tempfile::TempDir> {
     let letters: Vec<_> = NAME_LETTERS.chars().collect();
     for _ in 0..MAX_TAKEN_NAMES {
         let mut name = NAME_PREFIX.to_string();
-        name.extend((0..NAME_LENGTH).filter_map(|_| fastrand::choice(&letters)));
+        name.extend((0..NAME_LENGTH).filter_map(|_| names.choice(&letters)));
         let mut builder = tempfile::Builder::new();
         builder.prefix(&name).rand_bytes(0);
         platform::make_private(&mut builder);
@@ -58,8 +60,9 @@ fn make_root(parent: &Path) -> io::Result<tempfile::TempDir> {
 
 impl Workspace {
     /// Makes the root, holding only its ownership marker, in `parent`.
-    pub fn create(parent: &Path, options: &WorkspaceSpec) -> io::Result<Self> {
-        let directory = make_root(&dunce::canonicalize(parent)?)?;
+    /// It has the first name of those that `names` draws which is not taken.
+    pub fn create(parent: &Path, options: &WorkspaceSpec, names: Rng) -> io::Result<Self> {
+        let directory = make_root(&dunce::canonicalize(parent)?, names)?;
         let token = format!("{:032x}", fastrand::u128(..));
         fs::write(directory.path().join(MARKER), &token)?;
         let identity = files::file_id(directory.path(), &fs::symlink_metadata(directory.path())?)?;

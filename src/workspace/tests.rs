@@ -24,7 +24,7 @@ fn filled(project: &Path) -> Workspace {
         home: true,
         temp: true,
     };
-    let workspace = Workspace::create(project, &options).unwrap();
+    let workspace = Workspace::create(project, &options, Rng::new()).unwrap();
     workspace.fill(later()).unwrap();
     workspace
 }
@@ -33,10 +33,7 @@ fn filled(project: &Path) -> Workspace {
 fn a_random_name_holds_no_number_or_word_and_is_never_one_that_is_taken() {
     let parent = tempfile::tempdir().unwrap();
     let roots: Vec<_> = (0..50)
-        .map(|_| {
-            fastrand::seed(1);
-            make_root(parent.path()).unwrap()
-        })
+        .map(|_| make_root(parent.path(), Rng::with_seed(1)).unwrap())
         .collect();
     assert_eq!(fs::read_dir(parent.path()).unwrap().count(), 50);
     for root in roots {

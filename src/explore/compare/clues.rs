@@ -10,11 +10,7 @@ use crate::input::Input;
 use crate::record::NEVER_CHECKED;
 use crate::run::Effect;
 use crate::screen::differences::{self, Difference, Kind, Restyling};
-use crate::screen::echo::count_on;
 use crate::screen::words::{Class, letters_of};
-
-/// A shorter word may be the program's own name.
-const SHORTEST_END_OF_A_PATH: usize = 16;
 
 /// Two runs of the same inputs, after some of them.
 #[derive(Clone, Copy)]
@@ -252,54 +248,6 @@ impl<'a> Moment<'a> {
         self.tapes
             .iter()
             .all(|tape| tape.shots.len() > self.inputs.len())
-    }
-
-    pub fn shows_an_own_path(self) -> bool {
-        self.own_paths.iter().any(|(_, label)| {
-            self.shots()
-                .iter()
-                .any(|shot| count_on(shot.view(), label) > 0)
-        })
-    }
-
-    /// A path that wraps in other places makes one build scroll sooner, and leaves its end in the top row.
-    pub fn has_scrolled_an_own_path(self) -> bool {
-        let has_wrapped = |moment: Self| {
-            let shots = moment.shots();
-            moment.shows_an_own_path() && shots.iter().any(|shot| shot.has_wrapped_what_is_hidden())
-        };
-        let starts_with_its_end = |shot: &&Shot| {
-            let top = shot.raw.rows[0].text();
-            let word = top.split(' ').next().unwrap_or(top);
-            let is_its_end = |own: &str| own.contains('/') && own != word && own.ends_with(word);
-            word.len() >= SHORTEST_END_OF_A_PATH
-                && self.own_paths.iter().any(|(own, _)| is_its_end(own))
-        };
-        self.shots().iter().any(|shot| shot.may_have_scrolled())
-            && (self.all_up_to().any(has_wrapped) || self.shots().iter().any(starts_with_its_end))
-    }
-
-    /// No mask finds a path that has been cut short.
-    fn is_in_an_own_path(self, difference: &Difference) -> bool {
-        let is_in_one = |part: &differences::Part| {
-            let words = part.line.split(|character: char| {
-                character.is_whitespace() || !character.is_ascii() || "\"'()[]".contains(character)
-            });
-            let mut paths = words
-                .filter(|word| word.contains('/') && word.contains(&part.text))
-                .map(|word| word.trim_matches('.'));
-            paths.any(|path| {
-                self.own_paths.iter().any(|(own, _)| {
-                    own.contains(path)
-                        || (1..path.len()).any(|end| {
-                            path[end..].starts_with('/') && end > 2 && own.ends_with(&path[..end])
-                        })
-                })
-            })
-        };
-        matches!(difference.kind, Kind::Text(_))
-            && is_in_one(&difference.old)
-            && is_in_one(&difference.new)
     }
 
     pub fn clues(self) -> Vec<Clue> {

@@ -46,6 +46,8 @@ struct Decider<'a, 't> {
     change: &'a Change,
     /// Without this change's cause.
     knowledge: Knowledge,
+    /// As the shortest way so far has shown it.
+    shrunk: Option<Change>,
 }
 
 impl Decider<'_, '_> {
@@ -59,28 +61,24 @@ impl Decider<'_, '_> {
         Some((moment, groups.swap_remove(0)))
     }
 
-    /// After how many of the inputs the change shows.
-    fn shows_after(&mut self, inputs: &[Rc<Input>]) -> Option<usize> {
+    fn is_shown_by(&mut self, inputs: &[Rc<Input>]) -> bool {
         let root = self.trials.root;
-        let [old, new] = play_both(self.trials, inputs, root.brief_settle_window())?;
-        Some(
-            self.find(moment([&old, &new], inputs, root))?
-                .0
-                .inputs
-                .len(),
-        )
+        let Some([old, new]) = play_both(self.trials, inputs, root.brief_settle_window()) else {
+            return false;
+        };
+        let Some((moment, group)) = self.find(moment([&old, &new], inputs, root)) else {
+            return false;
+        };
+        let index = self.change.way.root;
+        self.shrunk = Some(Change::new(group, moment, index, root, &self.knowledge));
+        true
     }
 
     fn shrink(&mut self, shorter_ways: &[Way], until: Instant) -> Inputs {
         let (root, mut tried) = (self.trials.root, HashSet::new());
         let mut inputs = self.change.way.inputs.clone();
-        let mut shortest: Option<Inputs> = None;
         let mut still_fails = |inputs: &[Rc<Input>]| {
-            let sent = (Instant::now() < until && tried.insert(hash(inputs)))
-                .then(|| self.shows_after(inputs))
-                .flatten();
-            shortest = sent.map(|sent| inputs[..sent].into()).or(shortest.take());
-            sent.is_some()
+            Instant::now() < until && tried.insert(hash(inputs)) && self.is_shown_by(inputs)
         };
         if let Some(way) = shorter_ways
             .iter()
@@ -104,7 +102,12 @@ impl Decider<'_, '_> {
         };
         simplifier.remove_inputs();
         simplifier.polish();
-        shortest.unwrap_or_else(|| self.change.way.inputs.clone())
+        self.shrunk
+            .as_ref()
+            .unwrap_or(self.change)
+            .way
+            .inputs
+            .clone()
     }
 
     /// The change as these inputs show it, if each build does the same every time.
@@ -162,6 +165,17 @@ impl Decider<'_, '_> {
     }
 }
 
+/// For a change whose cause `knowledge` does not have yet. False if there is no time to tell.
+pub fn is_refuted(change: &Change, knowledge: &Knowledge, trials: &mut Trials) -> bool {
+    let mut decider = Decider {
+        trials,
+        change,
+        knowledge: knowledge.clone(),
+        shrunk: None,
+    };
+    decider.prove(&change.way.inputs).is_none() && !decider.trials.are_over()
+}
+
 /// Gives the outcome of a launch that could not be cleaned up, if there was one.
 pub fn run(job: ChangeJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcome>, SpecError> {
     let (root, started) = (Root::new(job.plan)?, Instant::now());
@@ -171,10 +185,13 @@ pub fn run(job: ChangeJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcome
         trials: &mut trials,
         change: &job.change,
         knowledge,
+        shrunk: None,
     };
     let shrunk = decider.shrink(&job.shorter_ways, started + job.time.mul_f64(0.45));
     let mut proven = decider.prove(&shrunk);
-    if proven.is_none() && shrunk != job.change.way.inputs {
+    if proven.is_none() && decider.trials.are_over() {
+        proven = decider.shrunk.take();
+    } else if proven.is_none() && shrunk != job.change.way.inputs {
         proven = decider.prove(&job.change.way.inputs);
     }
     if let Some(change) = &mut proven {

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::causes::{self, Cause, Group, Nature};
 use super::clues::{Clue, Moment};
+use super::consequences::{is_cut_by_a_look, is_left_of_an_earlier_one, may_be_laid_out_otherwise};
 use crate::explore::hash;
-use crate::input::Input;
 use crate::screen::differences::{Difference, Kind};
 use crate::screen::words::{Class, letters_of, lines_of};
 use crate::terminal::Size;
@@ -58,52 +58,6 @@ fn anchors(moment: Moment) -> Vec<(usize, String)> {
 
 fn rows_of(difference: &Difference) -> [usize; 2] {
     [difference.old.cells.0, difference.new.cells.0]
-}
-
-/// A longer word has pushed the end of this one out of its row.
-fn is_cut_by_a_look(clue: &Clue, passed: &[Clue]) -> bool {
-    clue.on_screen()
-        .is_some_and(|Difference { kind, old, new, .. }| {
-            let is_beside = |look: &Difference| {
-                look.is_of_text()
-                    && look.old.cells.0 == old.cells.0
-                    && look.old.cells.1.len() != look.new.cells.1.len()
-            };
-            let is_cut = old.text.starts_with(&new.text) || new.text.starts_with(&old.text);
-            let is_at_the_end =
-                old.trail.is_empty() && old.line.chars().count() == new.line.chars().count();
-            matches!(kind, Kind::Text(_))
-                && is_cut
-                && is_at_the_end
-                && passed.iter().filter_map(Clue::on_screen).any(is_beside)
-        })
-}
-
-/// Text of another length is cut and wrapped in other places, and puts other things under a click.
-fn may_be_laid_out_otherwise(moment: Moment, usual: Size) -> bool {
-    let shifts = |difference: &Difference| {
-        difference.is_of_text()
-            && (difference.old.cells != difference.new.cells || difference.kind == Kind::Line)
-    };
-    let has_shifted = |moment: Moment| {
-        moment
-            .clues()
-            .iter()
-            .filter_map(Clue::on_screen)
-            .any(shifts)
-    };
-    let is_resized = |moment: Moment| moment.shots()[1].raw.size != usual;
-    let Some(earlier) = moment.earlier() else {
-        return false;
-    };
-    let is_click = matches!(*moment.inputs[earlier.inputs.len()], Input::Mouse(..));
-    // What a resize has scrolled off or cut does not all come back with the usual size.
-    let has_resized_a_path =
-        || moment.all_up_to().any(is_resized) && moment.all_up_to().any(Moment::shows_an_own_path);
-    (is_click && has_shifted(earlier))
-        || (is_resized(moment) && earlier.all_up_to().any(has_shifted))
-        || has_resized_a_path()
-        || moment.has_scrolled_an_own_path()
 }
 
 impl Knowledge {
@@ -342,7 +296,9 @@ impl Knowledge {
         let (passed, mut unknown): (Vec<_>, Vec<_>) = clues
             .into_iter()
             .partition(|clue| self.passing_cause(clue).is_some());
-        unknown.retain(|clue| !is_cut_by_a_look(clue, &passed));
+        unknown.retain(|clue| {
+            !is_cut_by_a_look(clue, &passed) && !is_left_of_an_earlier_one(clue, moment)
+        });
         let known = passed
             .iter()
             .filter_map(|clue| Some(self.passing_cause(clue)?.name.clone()))

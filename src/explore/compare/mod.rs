@@ -5,6 +5,7 @@
 //! | `starts` | Whether both builds start, and how their starts differ |
 //! | `shot`, `tape` | What a program showed after each input, and playing inputs to get that |
 //! | `clues` | The smallest things that differ at one moment |
+//! | `own_paths`, `consequences` | What only follows from where a build lies, or from an earlier difference |
 //! | `causes` | Which clues have one cause, and whether the builds are still in one state |
 //! | `knowledge` | The causes so far, and what is unsteady |
 //! | `watch` | A worker's comparing, between the launches of its search |
@@ -17,8 +18,10 @@ mod change;
 pub mod checks;
 mod clues;
 pub mod conclusion;
+mod consequences;
 pub mod decide;
 mod knowledge;
+mod own_paths;
 mod shot;
 pub mod starts;
 pub mod tape;

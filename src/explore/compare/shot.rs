@@ -3,7 +3,10 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use unicode_width::UnicodeWidthStr;
+
 use crate::screen::Masks;
+use crate::screen::looks::is_border;
 use crate::spec::Area;
 use crate::terminal::{Frame, Row};
 
@@ -64,6 +67,31 @@ impl Shot {
     /// Some hidden text takes more rows than its label.
     pub fn has_wrapped_what_is_hidden(&self) -> bool {
         self.masked_rows().len() < self.raw.rows.len()
+    }
+
+    /// The cursor is in a line that has just reached the right edge.
+    pub fn has_filled_a_row_since(&self, earlier: &Self) -> bool {
+        let Frame {
+            rows, cursor, size, ..
+        } = &*self.raw;
+        // A wide character may not have fitted into the last column.
+        let is_full = |row: &Row| {
+            row.text().width() + 1 >= usize::from(size.width) && !row.text().ends_with(is_border)
+        };
+        let own_rows = &rows[cursor.row.saturating_sub(1)..=cursor.row];
+        let is_new = |row: &Row| {
+            earlier
+                .raw
+                .rows
+                .iter()
+                .all(|other| other.text() != row.text())
+        };
+        cursor.visible && own_rows.iter().any(|row| is_full(row) && is_new(row))
+    }
+
+    pub fn only_adds_to(&self, earlier: &Self) -> bool {
+        let finished = &earlier.raw.rows[..earlier.raw.cursor.row];
+        self.raw.cursor.row >= finished.len() && self.raw.rows.starts_with(finished)
     }
 
     pub fn may_have_scrolled(&self) -> bool {

@@ -11,6 +11,7 @@ use crate::explore::trial::Trials;
 use crate::input::Input;
 use crate::run::{BugKind, Effect, Live};
 use crate::screen::Masks;
+use crate::terminal::Frame;
 
 /// Longer than the frame timers of the usual libraries.
 pub const CAREFUL: Duration = Duration::from_millis(40);
@@ -86,8 +87,12 @@ impl Tape {
 }
 
 pub fn settle(live: &mut Live, window: Duration) {
+    settle_unless(live, window, |_| false);
+}
+
+pub fn settle_unless(live: &mut Live, window: Duration, is_enough: impl Fn(&Frame) -> bool) {
     // What has gone wrong shows at the next input.
-    let _ = live.settle(window, window * MOST_WINDOWS);
+    let _ = live.settle_unless(window, window * MOST_WINDOWS, is_enough);
 }
 
 /// `look` is called with each new shot, and says whether to go on. `None` if there is no time, or no start.

@@ -143,3 +143,28 @@ fn what_is_unsteady_is_masked_and_hides_nothing_in_its_row() {
         [Nature::Value]
     );
 }
+
+#[test]
+fn a_long_line_after_a_shorter_prompt_wraps_elsewhere_and_is_no_change() {
+    let screens =
+        |prompt: &str| ["", &"abc".repeat(30)].map(|typed| format!("\x1b[?25h{prompt} {typed}"));
+    let (old, new) = (screens("shop one $"), screens("shop $"));
+    let [old, new] = [&old, &new].map(|screens| screens.each_ref().map(String::as_str));
+    let natures = launch(&mut Knowledge::default(), KeyCode::Tab, &old, &new);
+    assert_eq!(natures, [Nature::Wording]);
+}
+
+#[test]
+fn what_a_dialog_leaves_of_a_new_title_is_no_change_and_hides_none() {
+    let screens = |title: &str, total: u8| {
+        [
+            format!("Menu\n{title}"),
+            format!("Menu\n{title}\x1b[4G[ Sure? ]"),
+            format!("{title}\x1b[4G[ Sure? ]\nTotal: {total}"),
+        ]
+    };
+    let (old, new) = (screens("Stockroom", 1), screens("Depot", 2));
+    let [old, new] = [&old, &new].map(|screens| screens.each_ref().map(String::as_str));
+    let natures = launch(&mut Knowledge::default(), KeyCode::Enter, &old, &new);
+    assert_eq!(natures, [Nature::Wording, Nature::Value]);
+}

@@ -10,9 +10,11 @@ use super::News;
 use super::causes::Group;
 use super::change::Change;
 use super::clues::Moment;
+use super::decide;
 use super::knowledge::{Knowledge, Lesson, Reading};
 use super::tape::{self, Tape};
 use crate::explore::job::Update;
+use crate::explore::search::driver::Driver;
 use crate::explore::start::Root;
 use crate::explore::trial::{Trials, one_by_one};
 use crate::explore::way::{Inputs, Way};
@@ -37,6 +39,8 @@ pub struct Tally {
 
 #[derive(Default)]
 pub struct Watch {
+    /// Each change is proven at once, since the search is to end after some.
+    confirms: bool,
     pub knowledge: Knowledge,
     pub tally: Tally,
     shortest: BTreeMap<String, usize>,
@@ -92,6 +96,13 @@ fn used_rows(moment: Moment) -> usize {
 }
 
 impl Watch {
+    pub fn new(confirms: bool) -> Self {
+        Self {
+            confirms,
+            ..Self::default()
+        }
+    }
+
     pub fn new_tape(&mut self) -> Tape {
         self.launches += 1;
         if self.delays.len() < FIRST_WINDOWS || self.launches.is_multiple_of(LAUNCHES_PER_CHECK) {
@@ -138,61 +149,97 @@ impl Watch {
         }
     }
 
-    /// `new` is the tape of a launch that went this way.
-    pub fn compare(&mut self, way: &Way, new: &Tape, trials: &mut Trials) {
+    /// Gives its tape, and the reading of each moment. It goes on after a difference that may not last.
+    fn play_old(
+        &self,
+        inputs: &[Rc<Input>],
+        new: &Tape,
+        trials: &mut Trials,
+    ) -> Option<(Tape, Vec<Reading>)> {
+        let (root, knowledge) = (trials.root, &self.knowledge);
+        let read = |driver: &Driver| {
+            let old = driver.tape.as_ref()?;
+            let now = moment([old, new], &inputs[..old.shots.len() - 1], root);
+            Some(knowledge.read(now, root.header.size))
+        };
+        let has_news = |reading: &Reading| {
+            let mut causes = reading.news.iter().map(|group| &group.cause);
+            causes.any(|cause| knowledge.kin_of(cause).is_none())
+        };
+        let mut readings = Vec::new();
+        let old = tape::play(trials, root.old.as_deref()?, inputs, new.window, |driver| {
+            let mut reading = read(driver).unwrap_or_default();
+            if reading.is_last || has_news(&reading) {
+                driver.shoot_after(root.header.settle);
+                reading = read(driver).unwrap_or_default();
+            }
+            let goes_on = if has_news(&reading) {
+                !readings.last().is_some_and(has_news)
+            } else {
+                !reading.is_last
+            };
+            readings.push(reading);
+            goes_on || (driver.history.len() == inputs.len() && driver.live.exit_status().is_some())
+        })?;
+        Some((old, readings))
+    }
+
+    /// The search does not wait for each screen to settle, and this is far quicker than verifying.
+    fn was_shot_too_soon(&self, seen: Moment, trials: &mut Trials) -> bool {
+        let (root, [old, new]) = (trials.root, seen.tapes);
+        let again = tape::play(trials, root, seen.inputs, new.window, |driver| {
+            if driver.history.len() == seen.inputs.len() {
+                driver.shoot_after(root.header.settle);
+            }
+            true
+        });
+        again.is_some_and(|again| {
+            let settled = moment([old, &again], seen.inputs, root);
+            let reading = || self.knowledge.read(settled, root.header.size);
+            settled.is_on_both_tapes() && reading().news.is_empty()
+        })
+    }
+
+    /// `new` is the tape of a launch that went this way. Gives the number of inputs that were compared.
+    pub fn compare(&mut self, way: &Way, new: &Tape, trials: &mut Trials) -> usize {
         self.delays.extend(&new.delays);
         self.delays.sort_by_key(|delay| std::cmp::Reverse(*delay));
-        let root = trials.root;
-        let (Some(old_root), Some(last)) = (root.old.as_deref(), new.shots.len().checked_sub(1))
-        else {
-            return;
+        let Some(last) = new.shots.len().checked_sub(1) else {
+            return 0;
         };
-        let inputs = &way.inputs[..last];
-        let knowledge = &self.knowledge;
-        let is_explained = |old: &Tape| {
-            let reading = knowledge.read(
-                moment([old, new], &inputs[..old.shots.len() - 1], root),
-                root.header.size,
-            );
-            let goes_on = !reading.is_last
-                && reading
-                    .news
-                    .iter()
-                    .all(|group| knowledge.kin_of(&group.cause).is_some());
-            (goes_on, reading)
+        let (root, inputs, mut compared) = (trials.root, &way.inputs[..last], 0);
+        let Some((old, readings)) = self.play_old(inputs, new, trials) else {
+            return 0;
         };
-        let mut settled = Vec::new();
-        let played = tape::play(trials, old_root, inputs, new.window, |driver| {
-            let mut verdict = driver.tape.as_ref().map(is_explained);
-            if verdict.as_ref().is_some_and(|(goes_on, _)| !goes_on) {
-                driver.shoot_after(root.header.settle);
-                verdict = driver.tape.as_ref().map(is_explained);
-            }
-            let goes_on = verdict.as_ref().is_some_and(|(goes_on, _)| *goes_on);
-            settled.extend(verdict.map(|(_, reading)| reading));
-            goes_on || (driver.history.len() == last && driver.live.exit_status().is_some())
-        });
-        let Some(old) = played else { return };
-        for (moment, reading) in moment([&old, new], inputs, root).all_up_to().zip(settled) {
+        for (moment, reading) in moment([&old, new], inputs, root).all_up_to().zip(readings) {
+            compared = moment.inputs.len();
             // The files are known only now.
-            let is_settled = reading.news.is_empty() && moment.inputs.len() < last;
+            let is_settled = reading.news.is_empty() && compared < last;
             let reading = if is_settled {
                 reading
             } else {
                 self.read(moment, trials)
             };
             self.note(&reading, moment, way.root, trials);
-            if !reading.news.is_empty() {
-                if !self.verify(moment, &reading.news, way.root, trials) {
-                    let lost = used_rows(moment) * (last + 1 - moment.inputs.len());
-                    (self.tally.rows, self.tally.unsteady_rows) = (
-                        self.tally.rows + lost,
-                        self.tally.unsteady_rows + lost * usize::from(new.is_careful()),
-                    );
-                }
-                return;
+            if reading.news.is_empty() {
+                continue;
+            } else if self.was_shot_too_soon(moment, trials) {
+                self.doubt(&reading.news, trials);
+                continue;
+            } else if !self.verify(moment, &reading.news, way.root, trials) {
+                let lost = used_rows(moment) * (last + 1 - compared);
+                self.tally.rows += lost;
+                self.tally.unsteady_rows += lost * usize::from(new.is_careful());
             }
+            break;
         }
+        compared
+    }
+
+    fn doubt(&mut self, suspects: &[Group], trials: &Trials) {
+        let clues = suspects.iter().flat_map(|group| group.clues.clone());
+        let lesson = self.knowledge.doubt(&Vec::from_iter(clues));
+        self.share(lesson, trials);
     }
 
     /// False if the two runs differ at their end.
@@ -277,12 +324,7 @@ impl Watch {
             root,
             is_news,
         ) else {
-            let clues: Vec<_> = suspects
-                .iter()
-                .flat_map(|group| group.clues.clone())
-                .collect();
-            let lesson = self.knowledge.doubt(&clues);
-            self.share(lesson, trials);
+            self.doubt(suspects, trials);
             return false;
         };
         // A launch that was cut short has not told what it did to its files.
@@ -319,25 +361,24 @@ impl Watch {
                 return false;
             }
         }
-        for Group { cause, clues } in self.knowledge.read(proof, root.header.size).news {
-            if self.knowledge.kin_of(&cause).is_none() {
-                self.shortest.insert(cause.name.clone(), proof.inputs.len());
-                let change = Change::new(
-                    Group {
-                        cause: cause.clone(),
-                        clues,
-                    },
-                    proof,
-                    index,
-                    root,
-                    &self.knowledge,
-                );
-                trials
-                    .runner
-                    .tell(Update::Compared(News::Found(change.into())));
-            }
-            self.share(Lesson::Cause(cause), trials);
+        for group in self.knowledge.read(proof, root.header.size).news {
+            let lesson = self.report(group, proof, index, trials);
+            self.share(lesson, trials);
         }
         true
+    }
+
+    fn report(&mut self, group: Group, proof: Moment, index: usize, trials: &mut Trials) -> Lesson {
+        let (cause, clues) = (group.cause.clone(), group.clues.clone());
+        if self.knowledge.kin_of(&cause).is_none() {
+            let change = Change::new(group, proof, index, trials.root, &self.knowledge);
+            if self.confirms && decide::is_refuted(&change, &self.knowledge, trials) {
+                return self.knowledge.doubt(&clues);
+            }
+            self.shortest.insert(cause.name.clone(), proof.inputs.len());
+            let news = News::Found(change.into());
+            trials.runner.tell(Update::Compared(news));
+        }
+        Lesson::Cause(cause)
     }
 }

@@ -216,7 +216,21 @@ impl Offers<'_> {
         {
             for (modifier, value) in [("", 1.0), ("Shift+", 0.8), ("Ctrl+", 0.6)] {
                 let name = format!("{modifier}{name}");
-                self.add(Kind::Navigate, vec![press(&name, 2)], (&name, 2), value);
+                self.add(Kind::Navigate, vec![press(&name, 1); 2], (&name, 2), value);
+            }
+        }
+    }
+
+    /// Each operator with each motion, on words of its own.
+    fn add_vi_commands(&mut self) {
+        for operator in ["d", "c", "y"] {
+            for motion in ["w", "e", "$", "l", "fr", "tr"] {
+                let inputs = vec![
+                    Input::Text("one two three".into()),
+                    press("Escape", 1),
+                    Input::Text(format!("0{operator}{motion}")),
+                ];
+                self.add(Kind::ViCommand, inputs, (operator, motion), 0.9);
             }
         }
     }
@@ -391,6 +405,9 @@ pub fn on(view: &View, field: f64, round: &[Move], random: &mut Rng) -> Vec<Offe
     }
     if view.is_comparing && !view.is_line_mode {
         offers.add_every_key();
+        if Kind::ViCommand.weight(view) > 0.0 {
+            offers.add_vi_commands();
+        }
     }
     let skipped = segments.len().saturating_sub(MAX_SEGMENTS);
     let first = if random.bool() { skipped } else { 0 };

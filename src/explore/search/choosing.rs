@@ -74,7 +74,9 @@ impl Search<'_> {
                 && self.random.u8(..8) > 0
             {
                 // A new launch is a quicker way back.
-                offers.retain(|offer| !offer.inputs.iter().any(Input::is_escape));
+                offers.retain(|offer| {
+                    offer.kind == Kind::ViCommand || !offer.inputs.iter().any(Input::is_escape)
+                });
             }
             if let Some((offer, best)) = self.planner.choose(offers, situation, &mut self.random) {
                 self.corpus.note_appeal(&walk.reading, best);

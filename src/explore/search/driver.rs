@@ -133,14 +133,18 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
+    /// In a comparison. The screen on which the latest launch has settled is watched again only for a careful tape.
     pub fn settle_at_the_start(&mut self) {
-        if self
-            .tape
-            .as_ref()
-            .is_some_and(|tape| !tape.window.is_zero())
-        {
-            self.shoot_after(self.root.header.settle);
-        }
+        let Some(tape) = &self.tape else { return };
+        let known = self.root.first_screen.take().filter(|_| !tape.is_careful());
+        let is_known = |frame: &Frame| {
+            known.as_ref().is_some_and(|known| {
+                frame.screen() == known.screen() && frame.cursor == known.cursor
+            })
+        };
+        tape::settle_unless(&mut self.live, self.root.header.settle, is_known);
+        self.root.first_screen.set(Some(self.live.frame().clone()));
+        self.shoot();
     }
 
     pub fn false_start_in_words(&self) -> String {

@@ -144,8 +144,8 @@ impl Search<'_> {
     }
 
     /// A program that does not listen has no settled screen to end its tape with.
-    pub(super) fn keep_tape(&mut self, driver: &mut Driver, root: usize, end: Option<&End>) {
-        let is_whole = end.is_none() || driver.live.exit_status().is_some();
+    /// `is_whole` if the program has answered its last input, and has had no other since.
+    pub(super) fn keep_tape(&mut self, driver: &mut Driver, root: usize, is_whole: bool) {
         if is_whole && driver.tape.is_some() {
             driver.shoot();
         }
@@ -180,7 +180,10 @@ impl Search<'_> {
     pub(super) fn report_suspicions(&mut self, root: &Root) -> Option<Outcome> {
         let mut trials = Trials::new(root, self.runner, self.ends_at + OVERTIME);
         if let Some((way, tape)) = self.played.take() {
-            self.watch.compare(&way, &tape, &mut trials);
+            let compared = self.watch.compare(&way, &tape, &mut trials);
+            self.partings
+                .learn(&way.inputs[..tape.shots.len().saturating_sub(1)], compared);
+            self.planner.forget_after(compared);
         }
         for suspicion in std::mem::take(&mut self.suspicions) {
             let cause = suspicion.silence.map(|silence| silence.cause.to_string());

@@ -57,6 +57,12 @@ impl Search<'_> {
             }
             let situation = self.situation(driver, &walk);
             let choice = self.choose(situation, policy, driver, &walk);
+            if self.partings.passes_over(&choice.inputs, &mut self.random) {
+                if let Some((offer, _)) = &choice.offer {
+                    self.planner.put_off(situation, offer);
+                }
+                continue;
+            }
             let is_promising = choice
                 .offer
                 .as_ref()
@@ -153,6 +159,9 @@ impl Search<'_> {
                     .iter()
                     .for_each(|(offer, _)| self.planner.learn(situation, offer, false, None));
             })?;
+        if let Some((offer, _)) = offer.as_ref().filter(|_| driver.tape.is_some()) {
+            self.planner.note_taken(offer, driver.history.len());
+        }
         let has_changed = **driver.live.frame() != *before;
         let has_effect = has_echoed
             .filter(|_| kind.fills_a_field())

@@ -8,6 +8,7 @@ mod judging;
 mod launch;
 mod leaving;
 mod looking;
+mod partings;
 mod policies;
 mod probing;
 pub mod reach;
@@ -42,6 +43,7 @@ use crate::worker::Runner;
 use corpus::Corpus;
 use dead_ends::DeadEnds;
 use driver::{Driver, End, Startup};
+use partings::Partings;
 use policies::methodical::Planner;
 use policies::random::Chooser;
 use policies::{METHODICAL, Policy, Shares};
@@ -116,6 +118,7 @@ struct Search<'a> {
     late_drawings: u32,
     /// If two builds are compared: what has been learnt, and the latest launch.
     watch: Watch,
+    partings: Partings,
     played: Option<(Way, Tape)>,
     ends_at: Instant,
     unreported_inputs: u64,
@@ -145,7 +148,7 @@ pub fn run(job: &SearchJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcom
         repertoire: Repertoire::new(roots.iter().flat_map(|root| &root.header.steering.keys)),
         exits: Vec::new(),
         dead_ends: DeadEnds::default(),
-        probes: probing::Probes::new(),
+        probes: probing::Probes::new(roots.iter().any(|root| root.old.is_some())),
         courses: roots
             .iter()
             .map(|root| Course {
@@ -161,7 +164,8 @@ pub fn run(job: &SearchJob, runner: &Runner<ExploreJob>) -> Result<Option<Outcom
         suspicions: Vec::new(),
         second_looks: 0,
         late_drawings: 0,
-        watch: Watch::default(),
+        watch: Watch::new(job.confirms),
+        partings: Partings::default(),
         played: None,
         ends_at: Instant::now() + job.time,
         unreported_inputs: 0,
@@ -269,6 +273,9 @@ impl Search<'_> {
             && let Some((mut way, mut screen)) =
                 self.corpus.choose(policy.goes_by_appeal, &mut self.random)
             && is_usable(way.root)
+            && !self
+                .partings
+                .passes_over(way.inputs.iter().map(Rc::as_ref), &mut self.random)
         {
             if screen.is_some()
                 && self.random.u8(..LAUNCHES_PER_SHORTCUT) == 0
@@ -346,7 +353,7 @@ impl Search<'_> {
     ) -> Result<Outcome, SpecError> {
         let index = outset.way.root;
         let announce = |workspace: &_| self.runner.announce_workspace(workspace);
-        let mut driver = match Live::start(root.start()?, &root.plan.options, announce) {
+        let mut driver = match Live::start(root.start()?, &root.playing, announce) {
             Ok(live) => Driver::new(live, root, avoid),
             Err(mut outcome) => {
                 self.suspect_at_launch(&mut outcome, index);
@@ -370,7 +377,8 @@ impl Search<'_> {
         } else if end.is_some() {
             let _ = self.judge(&mut driver, index, end.as_ref());
         }
-        self.keep_tape(&mut driver, index, end.as_ref());
+        let is_whole = end.is_none() || driver.live.exit_status().is_some();
+        self.keep_tape(&mut driver, index, is_whole);
         self.report_launch(&driver, index);
         Ok(driver.finish())
     }

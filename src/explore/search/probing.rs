@@ -20,6 +20,8 @@ use crate::terminal::{Frame, Size};
 
 /// Of the search's time, for all probes. Errands get at most half of it, and so do the less promising repaints.
 const SHARE: f64 = 0.28;
+/// Half of a comparison's time goes to the old build, which is not probed.
+const SHARE_IN_A_COMPARISON: f64 = SHARE / 2.0;
 /// Of that share, while errands are waiting.
 const MOST_IN_PLACE: f64 = 0.7;
 /// A move that changes this many rows may have changed the layout.
@@ -31,28 +33,38 @@ const WINDOW: Duration = Duration::from_millis(40);
 const SCREENS_PER_HANGUP: usize = 16;
 /// A move that has been followed by a repaint before is followed by one again once in so many.
 const MOVES_PER_REPAINT: usize = 24;
+/// After this many repaints in a row that have ended the program, no more are tried.
+const MAX_FATAL_REPAINTS: usize = 3;
 const MAX_ERRANDS: usize = 200;
 const MAX_DONE: usize = 200_000;
 
 pub struct Probes {
     started: Instant,
+    share: f64,
     in_place: Duration,
     on_errands: Duration,
     done: HashSet<u64>,
     /// Each a bug to look for, at the end of a way.
     errands: VecDeque<(Bug, Way)>,
     moves: usize,
+    fatal_repaints: usize,
 }
 
 impl Probes {
-    pub fn new() -> Self {
+    pub fn new(is_comparing: bool) -> Self {
         Self {
             started: Instant::now(),
+            share: if is_comparing {
+                SHARE_IN_A_COMPARISON
+            } else {
+                SHARE
+            },
             in_place: Duration::ZERO,
             on_errands: Duration::ZERO,
             done: HashSet::new(),
             errands: VecDeque::new(),
             moves: 0,
+            fatal_repaints: 0,
         }
     }
 
@@ -60,7 +72,7 @@ impl Probes {
         self.started
             .elapsed()
             .max(HEAD_START.min(search))
-            .mul_f64(SHARE)
+            .mul_f64(self.share)
     }
 
     fn has_time(&self, search: Duration) -> bool {
@@ -251,7 +263,9 @@ impl Search<'_> {
     }
 
     fn is_repaint_due(&mut self, sort: u64, screen: Option<usize>) -> bool {
-        if self.probes.is_first(sort) {
+        if self.probes.fatal_repaints >= MAX_FATAL_REPAINTS {
+            return false;
+        } else if self.probes.is_first(sort) {
             return true;
         }
         let has_slack = self.probes.in_place < self.probes.allowance(self.job.time) / 2;
@@ -265,14 +279,18 @@ impl Search<'_> {
         driver.shoot();
         let before = driver.live.frame().clone();
         let probed = self.probe(Probe::Repaint, driver, root);
-        if probed.is_ok()
-            && driver.live.exit_status().is_none()
-            && driver.live.frame().screen() == before.screen()
-        {
+        let has_ended = driver.live.exit_status().is_some();
+        self.probes.fatal_repaints = if has_ended {
+            self.probes.fatal_repaints + 1
+        } else {
+            0
+        };
+        if probed.is_ok() && !has_ended && driver.live.frame().screen() == before.screen() {
             return Ok(());
         }
         // What follows would depend on the repaint. Only an ending has that on its way, since it could not come back without.
-        if driver.live.exit_status().is_some() {
+        if has_ended {
+            self.keep_tape(driver, root, false);
             driver.history.extend(
                 [
                     Size {
@@ -283,7 +301,6 @@ impl Search<'_> {
                 ]
                 .map(|size| Rc::new(Input::Resize(size))),
             );
-            driver.tape = None;
             return driver.rest(driver.patience());
         }
         probed.and(Err(End::Away))

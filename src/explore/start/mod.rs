@@ -42,8 +42,12 @@ pub struct Root {
     pub leading: Vec<usize>,
     sources: Vec<Rc<Source>>,
     pub old: Option<Box<Root>>,
+    /// For launches that the search plays. In a comparison all have one workspace path, since no mask finds one that the
+    /// program has shortened.
+    pub playing: Options,
     /// Once the program has been started.
     pub startup: std::cell::Cell<Option<super::search::driver::Startup>>,
+    pub first_screen: std::cell::Cell<Option<Rc<crate::terminal::Frame>>>,
     /// Stand for the ways whose last input is a step that has failed, and need not be waited for again.
     pub failed_ways: std::cell::RefCell<std::collections::HashSet<u64>>,
 }
@@ -77,6 +81,11 @@ fn leading(steps: &[Step]) -> Vec<usize> {
 
 impl Root {
     pub fn new(plan: Plan) -> Result<Self, SpecError> {
+        let name_seed = plan.old.is_some().then(|| fastrand::u64(..));
+        Self::with_name_seed(plan, name_seed)
+    }
+
+    fn with_name_seed(plan: Plan, name_seed: Option<u64>) -> Result<Self, SpecError> {
         let selected =
             Selected::header_from_text(&plan.path, without_limits(plan.header.clone()).to_text())?;
         let given = match plan.spec.as_slice() {
@@ -88,16 +97,21 @@ impl Root {
                 side: Some(old_side.clone()),
                 ..plan.options.clone()
             };
-            Self::new(Plan {
+            let plan = Plan {
                 old: None,
                 options,
                 ..plan.clone()
-            })
-            .map(Box::new)
+            };
+            Self::with_name_seed(plan, name_seed).map(Box::new)
         };
         Ok(Self {
             old: plan.old.as_ref().map(of_old_side).transpose()?,
+            playing: Options {
+                name_seed,
+                ..plan.options.clone()
+            },
             startup: Default::default(),
+            first_screen: Default::default(),
             failed_ways: Default::default(),
             header: selected.spec?.header,
             sources: selected.sources,

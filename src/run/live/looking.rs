@@ -307,13 +307,22 @@ impl Live {
     /// Waits until the target is ready for input and its screen has stayed the same for `window`. False if that has not
     /// come about within `limit`.
     pub fn settle(&mut self, window: Duration, limit: Duration) -> Result<bool, RunError> {
+        self.settle_unless(window, limit, |_| false)
+    }
+
+    pub fn settle_unless(
+        &mut self,
+        window: Duration,
+        limit: Duration,
+        is_enough: impl Fn(&Frame) -> bool,
+    ) -> Result<bool, RunError> {
         let deadline = self.session.deadline_in(limit);
         self.session.pace(deadline)?;
         self.session.settle(
             window,
             deadline,
             |session| session.frame().clone(),
-            |_| false,
+            |session| is_enough(session.frame()),
         )
     }
 

@@ -4,6 +4,8 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Instant;
 
+use fastrand::Rng;
+
 use crate::files::paths;
 use crate::results::{Category, Failure, SpecResult};
 use crate::run::{Options, Outcome, RunError};
@@ -27,7 +29,8 @@ pub fn set_up(
             .map(|name| name.to_string_lossy().into_owned());
     }
     let parent = crate::host::temp_directory();
-    let filled = match Workspace::create(&parent, &wanted) {
+    let names = options.name_seed.map_or_else(Rng::new, Rng::with_seed);
+    let filled = match Workspace::create(&parent, &wanted, names) {
         Ok(created) => {
             announce(created.root());
             workspace.insert(created.into()).fill(deadline)

@@ -291,3 +291,23 @@ fn a_search_that_has_stopped_for_nothing_has_no_verdict() {
             .says("did not come back; run it without --max-findings");
     }
 }
+
+#[test]
+fn a_program_that_ends_on_a_resize_is_compared_up_to_its_repaint() {
+    let answer = "[ \"$(dd bs=1 count=1 2>/dev/null)\" = b ] && echo \"Total: $(word 1 2)\"";
+    shows(
+        &format!(
+            "stty -icanon -echo; echo '[b] beans'; (while :; do {answer}; done) </dev/tty & trap 'kill $!; stty sane; exit' WINCH; wait"
+        ),
+        "  - Total: 1\n  + Total: 2\n",
+    );
+}
+
+#[test]
+fn a_shortened_path_of_the_workspace_is_the_same_on_both_builds() {
+    let short = "echo \"In $(dirname $PWD | tail -c 5)\"";
+    two_builds(&format!("{short}; {}", menu("")))
+        .run(&format!("{COMPARE} --time 2s"))
+        .exits(0)
+        .says("changes=0 findings=0 old-findings=0 unsteady=0");
+}

@@ -107,6 +107,7 @@ fn the_rows_that_its_own_path_takes_are_no_change() {
     for inputs in [
         vec![resize(10), resize(80)],
         vec![resize(15), json!({"text": "a\n"}), resize(80)],
+        vec![json!({"key": "Home"}), json!({"text": "a\n"})],
         // A form feed takes one row more, so that the old build alone scrolls by a single row.
         [
             vec![json!({"key": "Ctrl+L"}), json!({"key": "Enter"})],

@@ -14,6 +14,9 @@ const MAX_ENTRIES: usize = 100_000;
 /// What is left of a screen's appeal one move away from it.
 const NEARNESS: f64 = 0.7;
 
+/// An offer of a screen that the old build lacks is never compared.
+const MAX_FORGOTTEN_TRIES: u16 = 3;
+
 /// Where the program is.
 #[derive(Clone, Copy)]
 pub struct Situation {
@@ -27,6 +30,8 @@ pub struct Situation {
 struct Record {
     tries: u16,
     effects: u16,
+    /// Tries that were not compared, and so do not count.
+    forgotten: u16,
     /// The shape that it has led to last, unless the program has ended.
     led_to: Option<u64>,
 }
@@ -36,6 +41,8 @@ pub struct Planner {
     records: HashMap<u64, Record>,
     /// For each shape, the worth of its best offer when it was last seen.
     appeals: HashMap<u64, f64>,
+    /// In a comparison, the meanings of this launch's offers, each with the number of inputs by its end.
+    taken: Vec<(usize, u64)>,
 }
 
 fn keys(situation: Situation, meaning: u64) -> [u64; 3] {
@@ -50,7 +57,9 @@ impl Planner {
     fn worth(&self, offer: &Offer, situation: Situation) -> f64 {
         let [anywhere, here, now] = keys(situation, offer.meaning)
             .map(|key| self.records.get(&key).copied().unwrap_or_default());
-        let freshness = |record: Record| 1.0 / (1.0 + 3.0 * f64::from(record.tries)).powi(2);
+        let freshness = |record: Record| {
+            1.0 / (1.0 + 3.0 * f64::from(record.tries.saturating_sub(record.forgotten))).powi(2)
+        };
         let effect =
             |record: Record| (f64::from(record.effects) + 0.2) / (f64::from(record.tries) + 0.2);
         let in_this_state = freshness(now) / (1.0 + f64::from(here.tries) / 4.0);
@@ -110,7 +119,27 @@ impl Planner {
                 tries: record.tries.saturating_add(1),
                 effects: record.effects.saturating_add(has_effect.into()),
                 led_to,
+                ..*record
             };
+        }
+    }
+
+    /// It is worth less for the rest of this launch, and says nothing of the offer's effect.
+    pub fn put_off(&mut self, situation: Situation, offer: &Offer) {
+        self.learn(situation, offer, true, None);
+        self.note_taken(offer, usize::MAX);
+    }
+
+    pub fn note_taken(&mut self, offer: &Offer, inputs_so_far: usize) {
+        self.taken.push((inputs_so_far, offer.meaning));
+    }
+
+    /// Only this many inputs of the latest launch have been compared.
+    pub fn forget_after(&mut self, compared: usize) {
+        for (inputs, meaning) in self.taken.drain(..) {
+            if let Some(record) = self.records.get_mut(&meaning).filter(|_| inputs > compared) {
+                record.forgotten = (record.forgotten + 1).min(MAX_FORGOTTEN_TRIES);
+            }
         }
     }
 }
