@@ -49,6 +49,17 @@ pub struct Group {
     pub clues: Vec<Clue>,
 }
 
+/// Such words are data, and differ from launch to launch.
+fn was_typed(moment: Moment, text: &str) -> bool {
+    let typed: String = moment
+        .inputs
+        .iter()
+        .map(|input| way::text_of(input))
+        .collect();
+    let text = text.trim();
+    !text.is_empty() && (typed.contains(text) || letters_of(&typed).contains(text))
+}
+
 /// The first words of the first line that both sides have.
 pub fn heading(moment: Moment) -> String {
     let [old, new] = moment.shots().map(|shot| {
@@ -59,7 +70,7 @@ pub fn heading(moment: Moment) -> String {
     });
     let shared = old
         .iter()
-        .find(|line| !line.is_empty() && new.contains(line));
+        .find(|line| !line.is_empty() && new.contains(line) && !was_typed(moment, line));
     shared.map_or(String::new(), |line| {
         line.split(' ').take(3).collect::<Vec<_>>().join(" ")
     })
@@ -183,7 +194,7 @@ fn is_another_screen(moment: Moment, before: &Before, differences: &[&Difference
     unlike.len() >= 2 && unlike.len() * 2 > fresh.count()
 }
 
-/// The new build has shown the old text earlier, so that is data, and one build has the wrong item.
+/// The new build has shown the old text earlier, or its text was typed. So that is data, and one build has the wrong item.
 fn is_another_item(moment: Moment, difference: &Difference) -> bool {
     let has_shown = |side: usize, part: &Part| {
         !part.text.is_empty()
@@ -195,10 +206,12 @@ fn is_another_item(moment: Moment, difference: &Difference) -> bool {
         difference.kind,
         Kind::Text(Class::Letters | Class::Figure) | Kind::Line
     ) && difference.labels == [""; 2];
-    is_all_of_its_line
-        && difference.old.text.contains(char::is_alphabetic)
-        && has_shown(1, &difference.old)
-        && (difference.kind != Kind::Line || has_shown(0, &difference.new))
+    let was_shown = || {
+        difference.old.text.contains(char::is_alphabetic)
+            && has_shown(1, &difference.old)
+            && (difference.kind != Kind::Line || has_shown(0, &difference.new))
+    };
+    is_all_of_its_line && (was_shown() || was_typed(moment, &difference.new.text))
 }
 
 fn have_diverged(moment: Moment, clues: &[Clue]) -> bool {
@@ -278,7 +291,7 @@ fn group(nature: Nature, clues: Vec<Clue>, moment: Moment) -> Group {
         let anchor = clues
             .iter()
             .find_map(Clue::on_screen)
-            .filter(|_| depends_on_place)
+            .filter(|first| depends_on_place && !was_typed(moment, &first.anchor))
             .map(|first| first.anchor.split(' ').take(2).collect::<Vec<_>>());
         keys.insert(0, hash((&input, anchor, matches!(clues[0], Clue::End))));
     }

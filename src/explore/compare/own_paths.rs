@@ -2,7 +2,7 @@
 
 use super::clues::Moment;
 use super::shot::Shot;
-use crate::screen::differences::{self, Difference, Kind};
+use crate::screen::differences::{Difference, Kind, Part};
 use crate::screen::echo::count_on;
 
 /// A shorter word may be the program's own name.
@@ -49,26 +49,53 @@ impl Moment<'_> {
                 || self.shots().iter().any(starts_with_its_end))
     }
 
-    /// No mask finds a path that has been cut short.
+    /// No mask finds a path that has been cut short, and one build's may fit where the other's does not.
     pub fn is_in_an_own_path(self, difference: &Difference) -> bool {
-        let is_in_one = |part: &differences::Part| {
-            let words = part.line.split(|character: char| {
-                character.is_whitespace() || !character.is_ascii() || "\"'()[]".contains(character)
-            });
-            let mut paths = words
-                .filter(|word| word.contains('/') && word.contains(&part.text))
-                .map(|word| word.trim_matches('.'));
-            paths.any(|path| {
-                self.own_paths.iter().any(|(own, _)| {
-                    own.contains(path)
-                        || (1..path.len()).any(|end| {
-                            path[end..].starts_with('/') && end > 2 && own.ends_with(&path[..end])
-                        })
-                })
-            })
+        let is_cut = |part| {
+            paths_with(part)
+                .any(|path| self.own_paths.iter().any(|(own, _)| is_cut_from(own, path)))
         };
+        let is_whole = |part| {
+            paths_with(part)
+                .any(|path| self.own_paths.iter().any(|(_, label)| path.contains(label)))
+        };
+        let (old, new) = (&difference.old, &difference.new);
         matches!(difference.kind, Kind::Text(_))
-            && is_in_one(&difference.old)
-            && is_in_one(&difference.new)
+            && ((is_cut(old) && (is_cut(new) || is_whole(new))) || (is_whole(old) && is_cut(new)))
     }
+}
+
+fn paths_with(part: &Part) -> impl Iterator<Item = &str> {
+    let words = part.line.split(|character: char| {
+        character.is_whitespace() || !character.is_ascii() || "\"'()[]".contains(character)
+    });
+    words
+        .filter(|word| word.contains('/') && word.contains(&part.text))
+        .map(|word| word.trim_matches('.'))
+}
+
+/// It is a piece of `own`, starts with its end, or has its last two names after shortened ones.
+fn is_cut_from(own: &str, path: &str) -> bool {
+    let starts_with_its_end =
+        (3..path.len()).any(|end| path[end..].starts_with('/') && own.ends_with(&path[..end]));
+    let last_two_names = own
+        .rmatch_indices('/')
+        .nth(1)
+        .map(|(start, _)| &own[start..]);
+    own.contains(path)
+        || starts_with_its_end
+        || last_two_names.is_some_and(|names| path.contains(names))
+}
+
+#[test]
+fn a_path_is_known_with_any_part_cut_off_or_shortened() {
+    let own = "/home/ada/work/shop-main";
+    for path in [
+        "/home/ada/wo",
+        "rk/shop-main/data",
+        "/h/a/work/shop-main/data",
+    ] {
+        assert!(is_cut_from(own, path), "{path}");
+    }
+    assert!(!is_cut_from(own, "/home/ada/notes"));
 }

@@ -168,3 +168,22 @@ fn what_a_dialog_leaves_of_a_new_title_is_no_change_and_hides_none() {
     let natures = launch(&mut Knowledge::default(), KeyCode::Enter, &old, &new);
     assert_eq!(natures, [Nature::Wording, Nature::Value]);
 }
+
+#[test]
+fn one_wrong_use_of_typed_words_is_one_change() {
+    let (mut knowledge, mut changes) = (Knowledge::default(), 0);
+    for word in ["pins", "washers", "hooks", "nails"] {
+        let inputs = [Input::Text(word.into()), Input::key(KeyCode::Enter)].map(Rc::new);
+        let tapes = ["Nuts", word].map(|second| tape(&["", "", &format!("{word}\n{second}")]));
+        let moment = Moment {
+            tapes: [&tapes[0], &tapes[1]],
+            inputs: &inputs,
+            own_paths: &[],
+        };
+        for group in knowledge.read(moment, tapes[0].shots[0].raw.size).news {
+            changes += usize::from(knowledge.kin_of(&group.cause).is_none());
+            knowledge.learn(&Lesson::Cause(group.cause));
+        }
+    }
+    assert_eq!(changes, 1);
+}
