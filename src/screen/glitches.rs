@@ -61,17 +61,21 @@ fn has_shifted(shown: &[Row], repainted: &[Row], retyped: &[Cells]) -> bool {
     moved.count() * 3 > retyped.len()
 }
 
-/// A view with no words shows its scrolling only where one filler, such as a tilde, gives way to another.
+/// A view with no words shows its scrolling only where one filler, such as a tilde, gives way to another, or
+/// where a line comes in above an empty one.
 fn has_filler_shifted(shown: &[Row], repainted: &[Row], retyped: &[Cells]) -> bool {
     let has_moved = |row: usize, by: isize| {
         let text_at =
             |rows: &[Row], by| Some(rows.get(row.checked_add_signed(by)?)?.text().to_owned());
         text_at(shown, 0) == text_at(repainted, by) && text_at(repainted, 0) == text_at(shown, -by)
     };
-    !retyped.is_empty()
-        && [-1, 1]
-            .into_iter()
-            .any(|by| retyped.iter().all(|(row, _)| has_moved(*row, by)))
+    let has_gained_a_line = matches!(retyped, [(top, _), (below, _)]
+        if *below == top + 1 && shown[*top].text().is_empty() && repainted[*below].text().is_empty());
+    has_gained_a_line
+        || !retyped.is_empty()
+            && [-1, 1]
+                .into_iter()
+                .any(|by| retyped.iter().all(|(row, _)| has_moved(*row, by)))
 }
 
 /// A program that reads a plain line may answer a resize by clearing the screen, which is no repaint.
@@ -307,6 +311,7 @@ mod tests {
         assert_eq!(stale("\n~\n~\n~", "\n\n~\n~"), []);
         assert_eq!(stale("\n\n~\n~", "\n~\n~\n~"), []);
         assert_eq!(stale("\x1b[22H~", "\x1b[22H~\n~"), []);
+        assert_eq!(stale("help\n\n~\n~", "help\nlast line\n\n~"), []);
         assert_eq!(stale("\x1b[4mlink\nlink", "link\n\x1b[4mlink"), []);
         assert_eq!(stale("a \x1b[43mmatch", "a match"), []);
         assert_eq!(stale("abc", "a\x1b[7mb\x1b[mc"), []);
