@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use fastrand::Rng;
 
 use crate::explore::hash;
-use crate::explore::screens::Reading;
+use crate::explore::screens::{Reading, Segment};
 use crate::explore::way::Way;
 
 const MAX_SCREENS: usize = 2_000;
@@ -82,6 +82,10 @@ fn without_ornaments(text: &str) -> &str {
         other => !other.is_alphanumeric(),
     };
     text.trim_matches(is_ornament)
+}
+
+fn title_of(segment: &Segment) -> String {
+    crate::text::shorten(without_ornaments(&segment.text), MAX_TITLE_BYTES)
 }
 
 impl Corpus {
@@ -160,6 +164,29 @@ impl Corpus {
         )
     }
 
+    /// As `reading` has them. What was typed or counted when the screen was first seen may be gone.
+    pub fn names_on(&self, screen: usize, reading: &Reading) -> (String, String) {
+        let (group, first_title) = self.names_of(screen);
+        let own = self.segments_on(screen, reading).next();
+        let title = own.map(title_of).unwrap_or_default();
+        if group == first_title {
+            (title.clone(), title)
+        } else {
+            (group, title)
+        }
+    }
+
+    /// Those that have one of the screen's own phrases.
+    pub fn segments_on<'a>(
+        &'a self,
+        screen: usize,
+        reading: &'a Reading,
+    ) -> impl Iterator<Item = &'a Segment> {
+        let phrases = self.phrases_of(screen);
+        let is_own = |segment: &&Segment| segment.phrase.is_some_and(|own| phrases.contains(&own));
+        reading.segments.iter().filter(is_own)
+    }
+
     pub fn phrases_of(&self, screen: usize) -> &[u64] {
         &self.screens[screen].phrases
     }
@@ -192,11 +219,7 @@ impl Corpus {
         let phrases: Vec<_> = new.iter().filter_map(|segment| segment.phrase).collect();
         self.owners
             .extend(phrases.iter().map(|phrase| (*phrase, self.screens.len())));
-        let title = crate::text::shorten(
-            new.first()
-                .map_or("", |segment| without_ornaments(&segment.text)),
-            MAX_TITLE_BYTES,
-        );
+        let title = new.first().copied().map(title_of).unwrap_or_default();
         // What the first screen has is the frame around everything.
         let topmost = reading
             .phrases()
@@ -345,6 +368,28 @@ fn variants_stay_within_their_limit_and_every_screen_keeps_its_share() {
     let counts = || corpus.screens.iter().map(|screen| screen.variants.len());
     assert_eq!(counts().sum::<usize>(), MAX_VARIANTS_IN_ALL);
     assert!(counts().all(|count| (7..=9).contains(&count)));
+}
+
+#[test]
+fn a_title_is_from_the_screen_that_its_way_leads_to() {
+    use crate::explore::screens::{Noise, Vocabulary, frame_of};
+
+    let (mut corpus, mut vocabulary) = (Corpus::default(), Vocabulary::default());
+    let mut read = |screen: &str| {
+        let mut noise = Noise::default();
+        noise.note_typed("bolts");
+        vocabulary.read(&frame_of(screen), &mut noise, &Reading::default(), true)
+    };
+    let (filled, empty) = (read("Name: bolts"), read("Name:"));
+    let arrival = Arrival {
+        trail: &Trail::new(0, &frame_of("")),
+        history: &Way::default,
+        is_by_scrolling: false,
+    };
+    corpus.note(&filled, &arrival, &mut Rng::with_seed(1));
+    assert_eq!(corpus.screen_of(&empty), Some(0));
+    assert_eq!(corpus.names_on(0, &filled).1, "Name: bolts");
+    assert_eq!(corpus.names_on(0, &empty), ("Name".into(), "Name".into()));
 }
 
 #[test]

@@ -99,18 +99,13 @@ impl Search<'_> {
                 .for_each(|shot| shot.screen = screen);
         }
         if let Novelty::Screen(screen) | Novelty::ShorterWay(screen) = novelty {
-            let phrases = self.corpus.phrases_of(screen);
-            let own_segments = walk.reading.segments.iter().filter(|segment| {
-                segment
-                    .phrase
-                    .is_some_and(|phrase| phrases.contains(&phrase))
-            });
+            let own_segments = self.corpus.segments_on(screen, &walk.reading);
             own_segments.for_each(|segment| self.lexicon.remember(segment, &walk.noise));
             self.repertoire.read(&walk.reading.segments);
         }
         let way = &walk.trail.effective;
         if let Some(screen) = self.corpus.note_way_taken(novelty, &walk.reading, way) {
-            let (group, title) = self.corpus.names_of(screen);
+            let (group, title) = self.corpus.names_on(screen, &walk.reading);
             self.runner.tell(Update::Screen(Discovery {
                 phrases: self.corpus.phrases_of(screen).into(),
                 way: way.clone(),
