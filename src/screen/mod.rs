@@ -18,7 +18,6 @@ pub mod near;
 pub mod novelty;
 mod placeholders;
 mod render;
-mod scroll_bars;
 mod search;
 mod secrets;
 #[cfg(test)]

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::differences::Cells;
-use super::looks::visible_style;
+use crate::screen::differences::Cells;
+use crate::screen::looks::visible_style;
 use crate::terminal::{Attributes, Frame, Row};
 
 /// A view that shifts by a row moves its thumb by less than this.

@@ -1,9 +1,10 @@
-//! What is wrong with a screen, by the screen itself or by its repaint. In any doubt, nothing is.
+//! The cells that a repaint shows to have been wrong, and all the good reasons for a repaint to differ.
 
 use std::ops::Range;
 
-use super::differences::Cells;
-use super::looks::{is_border, is_line, visible_style};
+use super::{differing_cells, is_disputed, look_of, scroll_bars, span_where};
+use crate::screen::differences::Cells;
+use crate::screen::looks::{is_border, is_line};
 use crate::terminal::{Attributes, Frame, Row, Style};
 
 /// Where programs put their messages and their position.
@@ -11,84 +12,225 @@ const STATUS_ROWS: usize = 3;
 /// More rows than this with other words are a pop-up that has closed, or another view.
 const MAX_REWORDED_ROWS: usize = 4;
 const MAX_SHIFT: usize = 3;
+/// A highlight up to this width may be a cursor that blinks.
+const CURSOR_COLUMNS: usize = 2;
 
-/// A right screen and a wrong one, with the cells that show it.
-#[derive(Clone, Debug)]
-pub struct Pair {
-    pub frames: [Frame; 2],
-    pub names: [&'static str; 2],
-    pub marks: Vec<Cells>,
+/// The cells of `shown` that were wrong, to judge by its repaint.
+pub fn stale_cells(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
+    let cells = Repaint::new(shown, repainted).stale_cells();
+    if cells.is_empty() {
+        scroll_bars::misplaced_thumb(shown, repainted)
+    } else {
+        cells
+    }
 }
 
-fn look_of(row: &Row, col: usize) -> Style {
-    visible_style(row.cell(col))
+struct Repaint<'a> {
+    shown: &'a Frame,
+    repainted: &'a Frame,
+    before: &'a [Row],
+    after: &'a [Row],
+    /// Where the text differs.
+    retyped: Vec<Cells>,
+    /// Those of them with words on either screen.
+    reworded: Vec<Cells>,
 }
 
-fn span_where(width: u16, differs: impl Fn(&usize) -> bool) -> Option<Range<usize>> {
-    let mut cols = (0..width.into()).filter(differs);
-    let first = cols.next()?;
-    Some(first..cols.next_back().unwrap_or(first) + 1)
-}
+impl<'a> Repaint<'a> {
+    fn new(shown: &'a Frame, repainted: &'a Frame) -> Self {
+        let (before, after) = (shown.screen(), repainted.screen());
+        let retyped_in = |row: usize| {
+            let differs = |col: &usize| before[row].cell(*col).0 != after[row].cell(*col).0;
+            Some((row, span_where(shown.size.width, differs)?))
+        };
+        let retyped: Vec<_> = (0..before.len()).filter_map(retyped_in).collect();
+        let is_in_words = |(row, cols): &&Cells| {
+            has_words(&before[*row].text_in(cols.clone()))
+                || has_words(&after[*row].text_in(cols.clone()))
+        };
+        let reworded = retyped.iter().filter(is_in_words).cloned().collect();
+        Self {
+            shown,
+            repainted,
+            before,
+            after,
+            retyped,
+            reworded,
+        }
+    }
 
-/// For each row, from the first cell that differs in text or style to the last.
-pub fn differing_cells(one: &Frame, other: &Frame) -> Vec<Cells> {
-    let rows = one.screen().iter().zip(other.screen()).enumerate();
-    let span = |ours: &Row, theirs: &Row| {
-        span_where(one.size.width, |col| {
-            (ours.cell(*col).0, look_of(ours, *col)) != (theirs.cell(*col).0, look_of(theirs, *col))
-        })
-    };
-    rows.filter_map(|(row, (ours, theirs))| Some((row, span(ours, theirs)?)))
-        .collect()
+    fn stale_cells(&self) -> Vec<Cells> {
+        if self.has_disputed_text() || self.shows_something_else() || self.has_shifted() {
+            return Vec::new();
+        }
+        let mut stale = differing_cells(self.shown, self.repainted);
+        stale.retain(|cells| self.is_retyped(cells.0) || self.has_a_stale_style(cells));
+        let may_blink = self.retyped.is_empty()
+            && matches!(&stale[..], [(_, cols)] if cols.len() <= CURSOR_COLUMNS);
+        if may_blink { Vec::new() } else { stale }
+    }
+
+    fn rows_at(&self, row: usize) -> [&Row; 2] {
+        [&self.before[row], &self.after[row]]
+    }
+
+    fn texts_in(&self, (row, cols): &Cells) -> [String; 2] {
+        self.rows_at(*row).map(|row| row.text_in(cols.clone()))
+    }
+
+    fn is_retyped(&self, row: usize) -> bool {
+        self.retyped.iter().any(|(other, _)| *other == row)
+    }
+
+    fn is_a_status_row(&self, row: usize) -> bool {
+        row + STATUS_ROWS >= self.before.len()
+    }
+
+    fn has_disputed_text(&self) -> bool {
+        let mut rows = self.before.iter().chain(self.after);
+        rows.any(|row| row.text().contains(is_disputed))
+    }
+
+    /// Many programs take a resize for a key, which may answer a question, close a pop-up or end a message.
+    fn shows_something_else(&self) -> bool {
+        let (old, new) = (self.shown.cursor, self.repainted.cursor);
+        let has_cursor_moved = old.visible && (old.row, old.col) != (new.row, new.col);
+        let is_other = |cells| self.is_passing(cells) || self.is_of_another_view(cells);
+        has_cursor_moved
+            || self.was_only_cleared()
+            || self.retyped.iter().any(|cells| self.is_a_prompt(cells))
+            || self.reworded.len() > MAX_REWORDED_ROWS
+            || self.reworded.iter().any(is_other)
+    }
+
+    /// A program that reads a plain line may answer a resize by clearing the screen, which is no repaint.
+    fn was_only_cleared(&self) -> bool {
+        let view = &self.after[..self.after.len().saturating_sub(STATUS_ROWS)];
+        self.retyped.len() > MAX_REWORDED_ROWS && view.iter().all(|row| row.text().is_empty())
+    }
+
+    fn is_a_prompt(&self, cells: &Cells) -> bool {
+        let [old, _] = self.texts_in(cells);
+        cells.0 + 1 == self.before.len() && !old.contains(is_line)
+    }
+
+    fn is_passing(&self, cells @ (row, cols): &Cells) -> bool {
+        let [before, after] = self.rows_at(*row);
+        let is_a_status =
+            self.is_a_status_row(*row) && self.texts_in(cells).iter().any(|text| has_letters(text));
+        is_a_status
+            || (is_a_position(before, cols) && is_a_position(after, cols))
+            || is_a_message(before, after, cols)
+            || self.is_a_suggestion(cells)
+    }
+
+    fn is_a_suggestion(&self, (row, cols): &Cells) -> bool {
+        let cursor = self.shown.cursor;
+        let is_set_off = |row: &Row| {
+            cols.clone()
+                .any(|col| look_of(row, col) != Style::default())
+        };
+        cursor.visible
+            && *row == cursor.row
+            && cols.start >= cursor.col
+            && self.rows_at(*row).into_iter().any(is_set_off)
+    }
+
+    fn is_of_another_view(&self, cells: &Cells) -> bool {
+        let texts = self.texts_in(cells);
+        let is_more_than_a_word =
+            self.reworded.len() > 1 || texts.iter().any(|text| text.trim().contains(' '));
+        is_more_than_a_word
+            && texts.iter().all(|text| has_words(text))
+            && texts.iter().any(|text| has_letters(text))
+    }
+
+    fn has_shifted(&self) -> bool {
+        self.have_words_shifted()
+            || self.has_filler_shifted()
+            || self.has_gained_a_line()
+            || self
+                .retyped
+                .iter()
+                .any(|(row, _)| self.was_given_back(*row))
+    }
+
+    fn have_words_shifted(&self) -> bool {
+        let has_moved = |cells @ (row, cols): &Cells| {
+            let [_, text] = self.texts_in(cells);
+            let near = (row.saturating_sub(MAX_SHIFT)..=row + MAX_SHIFT).filter(|near| near != row);
+            let mut sources = near.filter_map(|near| self.before.get(near));
+            has_words(&text) && sources.any(|source| source.text_in(cols.clone()) == text)
+        };
+        let moved = self.reworded.iter().filter(|cells| has_moved(cells));
+        moved.count() * 3 > self.reworded.len()
+    }
+
+    /// A view with no words shows its scrolling only where one filler, such as a tilde, gives way to another.
+    fn has_filler_shifted(&self) -> bool {
+        let has_moved = |row: usize, by: isize| {
+            let text_at = |rows: &'a [Row], by| Some(rows.get(row.checked_add_signed(by)?)?.text());
+            text_at(self.before, 0) == text_at(self.after, by)
+                && text_at(self.after, 0) == text_at(self.before, -by)
+        };
+        let have_all_moved = |by| self.retyped.iter().all(|(row, _)| has_moved(*row, by));
+        !self.retyped.is_empty() && (have_all_moved(-1) || have_all_moved(1))
+    }
+
+    /// It has come in above an empty one.
+    fn has_gained_a_line(&self) -> bool {
+        let [(top, _), (below, _)] = self.retyped[..] else {
+            return false;
+        };
+        below == top + 1
+            && self.before[top].text().is_empty()
+            && self.after[below].text().is_empty()
+    }
+
+    /// A resize may give the view a row back that a command line had taken.
+    fn was_given_back(&self, row: usize) -> bool {
+        row > 0
+            && self.is_a_status_row(row)
+            && self.before[row].text().is_empty()
+            && self.after[row] == self.after[row - 1]
+    }
+
+    fn has_a_stale_style(&self, (row, cols): &Cells) -> bool {
+        let is_stale = |col| {
+            let [old, new] = self.rows_at(*row).map(|row| look_of(row, col));
+            old != new && self.is_still_used(old) && !was_under_the_mouse(old, new)
+        };
+        !self.is_in_the_cursors_line(*row) && cols.clone().any(is_stale)
+    }
+
+    /// A highlight that only vanishes marked a match or a bracket.
+    fn is_still_used(&self, style: Style) -> bool {
+        let uses_it = |row: &Row| (0..row.len()).any(|col| look_of(row, col) == style);
+        style == Style::default() || self.after.iter().any(uses_it)
+    }
+
+    /// A shell works its prompt out anew.
+    fn is_in_the_cursors_line(&self, row: usize) -> bool {
+        let (cursor, width) = (self.shown.cursor, usize::from(self.shown.size.width));
+        let goes_on =
+            |row: &Row| (row.wrapped || row.len() == width) && !row.text().ends_with(is_border);
+        cursor.visible && row <= cursor.row && self.before[row..cursor.row].iter().all(goes_on)
+    }
 }
 
 fn has_words(text: &str) -> bool {
     text.contains(char::is_alphanumeric)
 }
 
-fn has_shifted(shown: &[Row], repainted: &[Row], retyped: &[Cells]) -> bool {
-    let is_from = |(row, cols): &Cells, other: usize| {
-        let text = repainted[*row].text_in(cols.clone());
-        other != *row
-            && has_words(&text)
-            && shown
-                .get(other)
-                .is_some_and(|other| other.text_in(cols.clone()) == text)
-    };
-    let moved = retyped.iter().filter(|cells| {
-        (cells.0.saturating_sub(MAX_SHIFT)..=cells.0 + MAX_SHIFT).any(|other| is_from(cells, other))
-    });
-    moved.count() * 3 > retyped.len()
-}
-
-/// A view with no words shows its scrolling only where one filler, such as a tilde, gives way to another, or
-/// where a line comes in above an empty one.
-fn has_filler_shifted(shown: &[Row], repainted: &[Row], retyped: &[Cells]) -> bool {
-    let has_moved = |row: usize, by: isize| {
-        let text_at =
-            |rows: &[Row], by| Some(rows.get(row.checked_add_signed(by)?)?.text().to_owned());
-        text_at(shown, 0) == text_at(repainted, by) && text_at(repainted, 0) == text_at(shown, -by)
-    };
-    let has_gained_a_line = matches!(retyped, [(top, _), (below, _)]
-        if *below == top + 1 && shown[*top].text().is_empty() && repainted[*below].text().is_empty());
-    has_gained_a_line
-        || !retyped.is_empty()
-            && [-1, 1]
-                .into_iter()
-                .any(|by| retyped.iter().all(|(row, _)| has_moved(*row, by)))
-}
-
-/// A program that reads a plain line may answer a resize by clearing the screen, which is no repaint.
-fn was_only_cleared(repainted: &[Row], retyped: &[Cells]) -> bool {
-    let view = &repainted[..repainted.len().saturating_sub(STATUS_ROWS)];
-    retyped.len() > MAX_REWORDED_ROWS && view.iter().all(|row| row.text().is_empty())
+fn has_letters(text: &str) -> bool {
+    text.contains(char::is_alphabetic)
 }
 
 /// It stands apart from what is before it in its row, and leaves nothing behind.
 fn is_a_message(shown: &Row, repainted: &Row, cols: &Range<usize>) -> bool {
     let stands_apart = !has_words(&shown.text_in(cols.start.saturating_sub(2)..cols.start));
     stands_apart
-        && shown.text_in(cols.clone()).contains(char::is_alphabetic)
+        && has_letters(&shown.text_in(cols.clone()))
         && !has_words(&repainted.text_in(cols.clone()))
 }
 
@@ -98,7 +240,7 @@ fn is_a_position(row: &Row, cols: &Range<usize>) -> bool {
     let start = (0..cols.start).rev().take_while(is_in_a_word).last();
     let end = (cols.end..row.len()).take_while(is_in_a_word).last();
     let word = row.text_in(start.unwrap_or(cols.start)..end.map_or(cols.end, |col| col + 1));
-    let is_figure = |part: &str| has_words(part) && !part.contains(char::is_alphabetic);
+    let is_figure = |part: &str| has_words(part) && !has_letters(part);
     word.split_once([',', ':'])
         .is_some_and(|(line, column)| is_figure(line) && is_figure(column))
 }
@@ -109,175 +251,6 @@ fn was_under_the_mouse(shown: Style, repainted: Style) -> bool {
         attributes: shown.attributes - Attributes::UNDERLINE,
         ..shown
     } == repainted
-}
-
-/// The cells of `shown` that were wrong, to judge by its repaint.
-pub fn stale_cells(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
-    let cells = stale_text_and_styles(shown, repainted);
-    if cells.is_empty() {
-        super::scroll_bars::misplaced_thumb(shown, repainted)
-    } else {
-        cells
-    }
-}
-
-fn stale_text_and_styles(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
-    let (before, after, cursor) = (shown.screen(), repainted.screen(), shown.cursor);
-    let retyped_in = |row: usize| {
-        Some((
-            row,
-            span_where(shown.size.width, |col| {
-                before[row].cell(*col).0 != after[row].cell(*col).0
-            })?,
-        ))
-    };
-    let retyped: Vec<_> = (0..before.len()).filter_map(retyped_in).collect();
-    let has_other_words = |(row, cols): &&Cells| {
-        has_words(&before[*row].text_in(cols.clone()))
-            || has_words(&after[*row].text_in(cols.clone()))
-    };
-    let reworded: Vec<_> = retyped.iter().filter(has_other_words).cloned().collect();
-    let has_letters = |(row, cols): &Cells| {
-        [before, after].iter().any(|rows| {
-            rows[*row]
-                .text_in(cols.clone())
-                .contains(char::is_alphabetic)
-        })
-    };
-    let is_suggestion = |(row, cols): &Cells| {
-        let is_set_off = [before, after].iter().any(|rows| {
-            cols.clone()
-                .any(|col| look_of(&rows[*row], col) != Style::default())
-        });
-        cursor.visible && *row == cursor.row && cols.start >= cursor.col && is_set_off
-    };
-    let is_passing = |cells @ (row, cols): &Cells| {
-        (row + STATUS_ROWS >= before.len() && has_letters(cells))
-            || [before, after]
-                .iter()
-                .all(|rows| is_a_position(&rows[*row], cols))
-            || is_a_message(&before[*row], &after[*row], cols)
-            || is_suggestion(cells)
-    };
-    let is_prompt = |(row, cols): &Cells| {
-        row + 1 == before.len() && !before[*row].text_in(cols.clone()).contains(is_line)
-    };
-    // A resize may give the view a row back that a command line had taken.
-    let continues_the_view = |(row, _): &Cells| {
-        *row > 0
-            && row + STATUS_ROWS >= before.len()
-            && before[*row].text().is_empty()
-            && after[*row] == after[row - 1]
-    };
-    if retyped
-        .iter()
-        .any(|cells| is_prompt(cells) || continues_the_view(cells))
-        || before
-            .iter()
-            .chain(after)
-            .any(|row| row.text().contains(is_disputed))
-    {
-        return Vec::new();
-    }
-    // Many programs take a resize for a key, which may answer a question or close a pop-up.
-    let is_another_view = |cells @ (row, cols): &Cells| {
-        let [old, new] = [before, after].map(|rows| rows[*row].text_in(cols.clone()));
-        has_letters(cells)
-            && has_words(&old)
-            && has_words(&new)
-            && (reworded.len() > 1 || old.trim().contains(' ') || new.trim().contains(' '))
-    };
-    let has_moved =
-        cursor.visible && (cursor.row, cursor.col) != (repainted.cursor.row, repainted.cursor.col);
-    if has_moved
-        || reworded.len() > MAX_REWORDED_ROWS
-        || reworded
-            .iter()
-            .any(|cells| is_passing(cells) || is_another_view(cells))
-        || has_shifted(before, after, &reworded)
-        || has_filler_shifted(before, after, &retyped)
-        || was_only_cleared(after, &retyped)
-    {
-        return Vec::new();
-    }
-    // A highlight that only vanishes marked a match or a bracket, and one of a single cell may be a cursor that blinks.
-    let is_still_used = |style: Style| {
-        after
-            .iter()
-            .any(|row| (0..row.len()).any(|col| look_of(row, col) == style))
-            || style == Style::default()
-    };
-    let is_stale = |(row, cols): &Cells| {
-        // A shell works its prompt out anew.
-        let goes_on = |row: &Row| row.wrapped || row.len() == usize::from(shown.size.width);
-        let is_at_cursor = cursor.visible
-            && *row <= cursor.row
-            && before[*row..cursor.row]
-                .iter()
-                .all(|row| goes_on(row) && !row.text().ends_with(is_border));
-        retyped.iter().any(|(other, _)| other == row)
-            || !is_at_cursor
-                && cols.clone().any(|col| {
-                    let [old, new] = [before, after].map(|rows| look_of(&rows[*row], col));
-                    old != new && is_still_used(old) && !was_under_the_mouse(old, new)
-                })
-    };
-    let stale: Vec<_> = differing_cells(shown, repainted)
-        .into_iter()
-        .filter(is_stale)
-        .collect();
-    if retyped.is_empty() && matches!(&stale[..], [(_, cols)] if cols.len() <= 2) {
-        Vec::new()
-    } else {
-        stale
-    }
-}
-
-/// Wide or combining, and of a width on which all terminals agree.
-pub fn is_plainly_odd(character: char) -> bool {
-    matches!(character, '\u{300}'..='\u{36f}' | '\u{3041}'..='\u{30ff}' | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}' | '\u{ff01}'..='\u{ff5e}')
-}
-
-/// Terminals and programs give these different widths.
-fn is_disputed(character: char) -> bool {
-    matches!(character, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{1f000}'..)
-}
-
-fn has_odd_text(row: &Row) -> bool {
-    row.text().contains(is_plainly_odd) && !row.text().contains(is_disputed)
-}
-
-/// Each place where a frame has its right side above and below a row, and its left side in that row too.
-pub fn gaps_in_frames(frame: &Frame, is_suspect: impl Fn(usize, &Row) -> bool) -> Vec<Cells> {
-    let rows = frame.screen();
-    let is_side = |row: usize, col: usize| {
-        rows[row]
-            .cell(col)
-            .0
-            .starts_with(|sign| (is_border(sign) || sign == '+') && !"─━═▀▄▔▁".contains(sign))
-    };
-    let gap_in = |row: usize| {
-        let above = (0..row).rfind(|other| !is_suspect(*other, &rows[*other]))?;
-        let below = (row + 1..rows.len()).find(|other| !is_suspect(*other, &rows[*other]))?;
-        let is_below = |col: usize| {
-            is_side(below, col) && !["┌", "┐", "╭", "╮", "┬"].contains(&rows[below].cell(col).0)
-        };
-        let is_above = |col: usize| {
-            is_side(above, col) && !["└", "┘", "╰", "╯", "┴"].contains(&rows[above].cell(col).0)
-        };
-        let left = (0..frame.size.width.into()).find(|col| is_side(row, *col) && is_below(*col))?;
-        let right = (left + 1..frame.size.width.into())
-            .find(|col| is_above(*col) && is_below(*col) && !is_side(row, *col))?;
-        Some((row, right..right + 1))
-    };
-    (0..rows.len())
-        .filter(|row| is_suspect(*row, &rows[*row]))
-        .filter_map(gap_in)
-        .collect()
-}
-
-pub fn broken_frames(frame: &Frame) -> Vec<Cells> {
-    gaps_in_frames(frame, |_, row| has_odd_text(row))
 }
 
 #[cfg(test)]
@@ -345,15 +318,5 @@ mod tests {
         let [shown, repainted] = ["\x1b[1m[127]\x1b[m", "[127]"]
             .map(|status| frame_of(&format!("\x1b[1mold\x1b[m\n{status} {typed}")));
         assert_eq!(stale_cells(&shown, &repainted), []);
-    }
-
-    #[test]
-    fn only_a_frame_that_wide_text_has_pushed_is_broken() {
-        assert_eq!(
-            broken_frames(&frame_of("┌────┐\n│日本  │\n└────┘")),
-            [(1, 5..6)]
-        );
-        assert_eq!(broken_frames(&frame_of("┌────┐\n│日本│\n└────┘")), []);
-        assert_eq!(broken_frames(&frame_of("└────┘\n│日本  \n┌────┐")), []);
     }
 }
