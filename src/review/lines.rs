@@ -120,6 +120,41 @@ fn sameness(old: &[String], new: &[String], earlier: &[(Sameness, Edit)]) -> Sam
     found.unwrap_or_else(|| Sameness::Words(format!("{old:?} {new:?}")))
 }
 
+fn shown(lines: &[String]) -> Vec<String> {
+    let show = |line: &String| {
+        let line = crate::secrets::hide(line);
+        line.strip_suffix('\n')
+            .map_or(format!("{line}␄"), String::from)
+    };
+    lines.iter().map(show).collect()
+}
+
+/// The edits that `whole` is made of, if its line has [changed in several ways](apart). Those of colours follow that of words.
+fn parts_of(
+    whole: &Edit,
+    old: &str,
+    new: &str,
+    earlier: &[(Sameness, Edit)],
+) -> Option<Vec<(Sameness, Edit)>> {
+    let (mut parts, mut of_the_words) = (Vec::new(), None);
+    for (line, replacements) in apart(old, new)? {
+        let (new, start) = (&[line], whole.bytes.start);
+        let sameness = sameness(&[old.into()], new, earlier);
+        for (bytes, replacement) in replacements {
+            let part = Edit {
+                bytes: start + bytes.start..start + bytes.end,
+                replacement,
+                new_lines: shown(new),
+                follows: of_the_words.clone(),
+                ..whole.clone()
+            };
+            parts.push((sameness.clone(), part));
+        }
+        of_the_words.get_or_insert(sameness);
+    }
+    Some(parts)
+}
+
 /// Each with what makes it the same as another. `raw` is `None` for a baseline that does not exist yet.
 pub fn changes(path: &Path, raw: Option<&str>, new_text: &str) -> Vec<(Sameness, Edit)> {
     let ((old, starts), (new, _)) = (lines_of(raw.unwrap_or_default()), lines_of(new_text));
@@ -133,16 +168,6 @@ pub fn changes(path: &Path, raw: Option<&str>, new_text: &str) -> Vec<(Sameness,
         "\r\n"
     } else {
         "\n"
-    };
-    let shown = |lines: &[String]| {
-        lines
-            .iter()
-            .map(|line| crate::secrets::hide(line))
-            .map(|line| {
-                line.strip_suffix('\n')
-                    .map_or(format!("{line}␄"), String::from)
-            })
-            .collect()
     };
     let mut found = Vec::new();
     for (gone, come) in parts {
@@ -158,30 +183,12 @@ pub fn changes(path: &Path, raw: Option<&str>, new_text: &str) -> Vec<(Sameness,
             is_of_a_step: false,
             follows: None,
         };
-        let separate = match (old, new) {
-            ([old], [new]) => apart(old, new),
+        let parts = match (old, new) {
+            ([old], [new]) => parts_of(&edit, old, new, &found),
             _ => None,
         };
-        let Some(separate) = separate else {
-            found.push((sameness(old, new, &found), edit));
-            continue;
-        };
-        let mut of_the_words = None;
-        for (line, replacements) in separate {
-            let (new, start) = (&[line], edit.bytes.start);
-            let sameness = sameness(old, new, &found);
-            for (bytes, replacement) in replacements {
-                let part = Edit {
-                    bytes: start + bytes.start..start + bytes.end,
-                    replacement,
-                    new_lines: shown(new),
-                    follows: of_the_words.clone(),
-                    ..edit.clone()
-                };
-                found.push((sameness.clone(), part));
-            }
-            of_the_words.get_or_insert(sameness);
-        }
+        let whole = || vec![(sameness(old, new, &found), edit)];
+        found.extend(parts.unwrap_or_else(whole));
     }
     found
 }

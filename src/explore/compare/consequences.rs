@@ -54,33 +54,40 @@ pub fn is_left_of_an_earlier_one(clue: &Clue, moment: Moment) -> bool {
 
 /// Text of another length is cut and wrapped in other places, and puts other things under a click.
 pub fn may_be_laid_out_otherwise(moment: Moment, usual: Size) -> bool {
+    let Some(earlier) = moment.earlier() else {
+        return false;
+    };
+    let is_resized = |moment: Moment| moment.shots()[1].raw.size != usual;
+    let is_click = matches!(*moment.inputs[earlier.inputs.len()], Input::Mouse(..));
+    let acts_on_shifted_text =
+        || (is_click || wraps_elsewhere(moment, earlier)) && has_shifted_text(earlier);
+    let resizes_shifted_text =
+        || (is_resized(moment) || is_resized(earlier)) && earlier.all_up_to().any(has_shifted_text);
+    // What a resize has scrolled off or cut does not all come back with the usual size.
+    let has_resized_a_path =
+        || moment.all_up_to().any(is_resized) && moment.all_up_to().any(Moment::shows_an_own_path);
+    acts_on_shifted_text()
+        || resizes_shifted_text()
+        || has_resized_a_path()
+        || moment.has_scrolled_an_own_path()
+        || moment.has_drawn_over_a_wrapped_path()
+}
+
+fn has_shifted_text(moment: Moment) -> bool {
     let shifts = |difference: &Difference| {
         difference.is_of_text()
             && (difference.old.cells != difference.new.cells || difference.kind == Kind::Line)
     };
-    let has_shifted = |moment: Moment| {
-        moment
-            .clues()
-            .iter()
-            .filter_map(Clue::on_screen)
-            .any(shifts)
-    };
-    let is_resized = |moment: Moment| moment.shots()[1].raw.size != usual;
-    let Some(earlier) = moment.earlier() else {
-        return false;
-    };
-    let is_click = matches!(*moment.inputs[earlier.inputs.len()], Input::Mouse(..));
-    // What a resize has scrolled off or cut does not all come back with the usual size.
-    let has_resized_a_path =
-        || moment.all_up_to().any(is_resized) && moment.all_up_to().any(Moment::shows_an_own_path);
-    let wraps_elsewhere = || {
-        let [old, new] = earlier.shots().map(|shot| shot.raw.cursor.col);
-        let mut sides = moment.shots().into_iter().zip(earlier.shots());
-        old != new && sides.any(|(now, earlier)| now.has_filled_a_row_since(earlier))
-    };
-    ((is_click || wraps_elsewhere()) && has_shifted(earlier))
-        || ((is_resized(moment) || is_resized(earlier)) && earlier.all_up_to().any(has_shifted))
-        || has_resized_a_path()
-        || moment.has_scrolled_an_own_path()
-        || moment.has_drawn_over_a_wrapped_path()
+    moment
+        .clues()
+        .iter()
+        .filter_map(Clue::on_screen)
+        .any(shifts)
+}
+
+/// The cursors were in different columns, and a row has been filled since.
+fn wraps_elsewhere(moment: Moment, earlier: Moment) -> bool {
+    let [old, new] = earlier.shots().map(|shot| shot.raw.cursor.col);
+    let mut sides = moment.shots().into_iter().zip(earlier.shots());
+    old != new && sides.any(|(now, earlier)| now.has_filled_a_row_since(earlier))
 }

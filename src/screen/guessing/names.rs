@@ -65,15 +65,20 @@ impl<'a> Neighbour<'a> {
         }
     }
 
-    /// A pattern for it, one for the gap, and what stands for that. A clock has a mask of its own, which comes first.
-    fn edge(&self) -> (String, &'static str, &'static str) {
+    /// A clock has a mask of its own, which comes first.
+    fn pattern(&self) -> String {
         match self {
-            Self::Clock(word) => {
-                let shape = DIGITS.replace_all(&regex::escape(word), r"\d+").into();
-                (shape, " +", " ")
-            }
-            Self::Far => (String::new(), " {2,}", " "),
-            Self::Steady(_) | Self::None => (String::new(), "", ""),
+            Self::Clock(word) => DIGITS.replace_all(&regex::escape(word), r"\d+").into(),
+            _ => String::new(),
+        }
+    }
+
+    /// A pattern for the spaces between it and the name, and what stands for them.
+    fn gap(&self) -> (&'static str, &'static str) {
+        match self {
+            Self::Clock(_) => (" +", " "),
+            Self::Far => (" {2,}", " "),
+            Self::Steady(_) | Self::None => ("", ""),
         }
     }
 }
@@ -88,13 +93,17 @@ fn mask(lead: &str, label: &str, trail: &str, present: &Present) -> (String, Str
         let pattern = format!("{ANY_NAME}{}", regex::escape(text));
         return (pattern, format!("{label}{text}"));
     }
-    let (start, space_before) = match before.edge() {
-        _ if !WORD.is_match(lead) => (r"^\W*".into(), ""),
-        (word, gap, space) => (word + gap, space),
+    let (start, space_before) = if WORD.is_match(lead) {
+        let (gap, space) = before.gap();
+        (before.pattern() + gap, space)
+    } else {
+        (r"^\W*".into(), "")
     };
-    let (end, space_after) = match after.edge() {
-        _ if !WORD.is_match(trail) => (r"\W*$".into(), ""),
-        (word, gap, space) => (format!("{gap}{word}"), space),
+    let (end, space_after) = if WORD.is_match(trail) {
+        let (gap, space) = after.gap();
+        (format!("{gap}{}", after.pattern()), space)
+    } else {
+        (r"\W*$".into(), "")
     };
     if start.is_empty() && end.is_empty() {
         return (ANY_WORD.into(), label.into());
