@@ -7,7 +7,7 @@ use super::json::{Node, Object, Parsed, if_set, plain, without_nulls};
 use super::steps::Setting;
 use super::terminals::{self, Terminals};
 use super::top_level::{HEIGHT_FIELD, WIDTH_FIELD};
-use super::{commands, files, header, keys, matchers, mouse, regions};
+use super::{commands, files, keys, matchers, mouse, regions, surroundings};
 use crate::spec::Version::{V1, V5};
 use crate::spec::{Action, ActionKind, Detail, Exit, Probe, SIGNALS, Snapshot};
 use crate::terminal::{Background, Size};
@@ -209,9 +209,9 @@ pub fn action(
     setting: Setting,
 ) -> Parsed<Action> {
     Ok(match kind {
-        ActionKind::Text if value.is_object() => {
-            Action::Secret(header::variable_name(value.object()?.required("env")?)?)
-        }
+        ActionKind::Text if value.is_object() => Action::Secret(surroundings::variable_name(
+            value.object()?.required("env")?,
+        )?),
         ActionKind::Text => Action::Text(typed_text(value)?),
         ActionKind::Key => keys::keys(value, step, setting)?,
         ActionKind::Expect => matchers::expectation(value, setting)?,

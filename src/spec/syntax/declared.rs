@@ -2,7 +2,7 @@
 
 use super::json::Node;
 use super::source::{File, Source, SpecError};
-use super::{files, header, steps};
+use super::{files, header, steps, surroundings};
 use crate::spec::Version;
 
 #[derive(Clone, Debug, Default)]
@@ -37,7 +37,7 @@ impl Declared {
             number,
             name: field("name").and_then(|name| name.text().ok()),
             fixture: field("workspace")
-                .and_then(|workspace| header::fixture(workspace.peek("fixture")?).ok()),
+                .and_then(|workspace| surroundings::fixture(workspace.peek("fixture")?).ok()),
             has_steps: field("steps").is_some(),
             baseline_names: Vec::new(),
             extends: extends.and_then(|node| Some((node.text().ok()?, node.error("")))),

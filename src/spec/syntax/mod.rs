@@ -32,6 +32,7 @@ mod spelling;
 mod steering;
 mod steps;
 mod styles;
+mod surroundings;
 mod terminals;
 mod top_level;
 mod variables;

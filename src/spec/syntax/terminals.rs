@@ -7,7 +7,7 @@ use super::json::{Node, Parsed, plain};
 use super::spelling::suggestion;
 use super::top_level::{HEIGHT_FIELD, WIDTH_FIELD};
 use super::variables::Use;
-use super::{commands, header};
+use super::{commands, surroundings};
 use crate::spec::Version::V5;
 use crate::spec::{Action, MAIN, Open, Step, Target, WorkspaceSpec};
 use crate::terminal::Size;
@@ -123,7 +123,7 @@ impl Terminals {
         let command = object.optional("command", commands::command)?;
         let target = Target {
             command: command.unwrap_or_else(|| self.open[0].target.command.clone()),
-            env: header::env(object.get("env").into_iter(), &self.workspace)?,
+            env: surroundings::env(object.get("env").into_iter(), &self.workspace)?,
             ..Target::default()
         };
         let size = Size {

@@ -77,7 +77,7 @@ pub fn is_name(name: &str) -> bool {
 pub fn bindings(node: Node) -> Parsed<Bindings> {
     let mut bindings = Bindings::new();
     for (key, value) in node.entries()? {
-        let name = super::header::variable_name(key)?;
+        let name = super::surroundings::variable_name(key)?;
         let value = value.labelled("a variable's value");
         value.as_written()?;
         if BUILT_IN.contains(&name.as_str()) || (name == "run_id" && !node.spelling.is_lenient()) {

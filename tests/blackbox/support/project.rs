@@ -2,144 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
-use std::sync::LazyLock;
+use std::process::{Command, Stdio};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_playtestr");
-/// For steps that should pass, however busy the machine is.
-pub const PATIENT_MS: u64 = 20_000;
-/// Windows does not say how long a target has waited for a CPU, so there a busy machine needs a longer window.
-const WINDOWS_SETTLE_MS: u64 = 600;
-/// Real time, of which Wine needs much for files and processes.
-const WINDOWS_RUN_MS: u64 = 120_000;
-/// For a spec that has to run into its deadline.
-pub const SHORT_MS: u64 = 1_500;
-
-pub fn repository(path: &str) -> PathBuf {
-    // Built for Windows on another system, the path has no drive.
-    std::path::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
-}
-
-/// The command that runs `tests/program` with these instructions.
-pub fn target(instructions: &[&str]) -> Value {
-    let program = Path::new(BINARY).with_file_name(format!(
-        "examples/test-target{}",
-        std::env::consts::EXE_SUFFIX
-    ));
-    let program = std::path::absolute(program).unwrap();
-    assert!(
-        program.exists(),
-        "run `cargo build --example test-target` first, or all tests with `cargo test`"
-    );
-    [program.to_str().unwrap()]
-        .iter()
-        .chain(instructions)
-        .copied()
-        .collect()
-}
-
-/// As [`target`], for playtestr's own command line.
-pub fn command_line(instructions: &[&str]) -> String {
-    let command = target(instructions);
-    let words = command.as_array().unwrap().iter();
-    shlex::try_join(words.map(|word| word.as_str().unwrap())).unwrap()
-}
-
-#[cfg(unix)]
-pub fn sh(script: &str) -> Value {
-    json!(["sh", "-c", script])
-}
-
-pub fn spec(version: u8, command: Value, steps: Value) -> Value {
-    let mut spec =
-        json!({"version": version, "command": command, "timeout_ms": PATIENT_MS, "steps": steps});
-    if cfg!(windows) {
-        spec["run_timeout_ms"] = WINDOWS_RUN_MS.into();
-    }
-    if cfg!(windows) && version >= 3 {
-        spec["settle_ms"] = WINDOWS_SETTLE_MS.into();
-    }
-    spec
-}
-
-pub fn with(mut spec: Value, fields: Value) -> Value {
-    spec.as_object_mut()
-        .unwrap()
-        .extend(fields.as_object().unwrap().clone());
-    spec
-}
-
-pub fn impatient(spec: Value) -> Value {
-    with(spec, json!({"timeout_ms": SHORT_MS}))
-}
-
-/// A version 4 spec for the test target, in an empty workspace.
-pub fn in_workspace(instructions: &[&str], steps: Value) -> Value {
-    with(
-        spec(4, target(instructions), steps),
-        json!({"workspace": {"home": "temporary"}}),
-    )
-}
-
-pub fn passing() -> Value {
-    spec(1, target(&[]), json!([{"exit": 0}]))
-}
-
-/// Fails at once, with `text` on its screen.
-pub fn failing(text: &str) -> Value {
-    spec(
-        1,
-        target(&[&format!("print:{text}"), "exit:3"]),
-        json!([{"exit": 0}]),
-    )
-}
-
-/// Prints `text`, exits, and compares the screen with `name`.
-pub fn snapshotting(text: &str, name: &str) -> Value {
-    spec(
-        1,
-        target(&[&format!("print:{text}")]),
-        json!([{"exit": 0}, {"snapshot": name}]),
-    )
-}
-
-/// Leaves the file `launched` in the project.
-pub fn tripwire() -> Value {
-    spec(1, target(&["write:launched"]), json!([{"exit": 0}]))
-}
-
-/// Also checks against another tool's schemas, if PLAYTESTR_PEER_SCHEMAS names a directory of them.
-pub fn assert_fits_schema(kind: &str, version: u64, document: &Value) {
-    type Validators = Vec<(String, jsonschema::Validator)>;
-    static VALIDATORS: LazyLock<Validators> = LazyLock::new(|| {
-        let peers = std::env::var_os("PLAYTESTR_PEER_SCHEMAS").map(PathBuf::from);
-        let files = peers
-            .into_iter()
-            .chain([repository("docs/schemas")])
-            .flat_map(|directory| fs::read_dir(directory).unwrap());
-        let load = |path: PathBuf| {
-            let schema = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
-            (
-                path.display().to_string(),
-                jsonschema::validator_for(&schema).unwrap(),
-            )
-        };
-        files.map(|file| load(file.unwrap().path())).collect()
-    });
-    let name = format!("{kind}-v{version}.schema.json");
-    let validators: Vec<_> = VALIDATORS
-        .iter()
-        .filter(|(path, _)| path.ends_with(&name))
-        .collect();
-    assert!(!validators.is_empty(), "there is no {name}");
-    for (path, validator) in validators {
-        validator
-            .validate(document)
-            .unwrap_or_else(|error| panic!("{path}: {error} at {}", error.instance_path()));
-    }
-}
+use super::{BINARY, Run, assert_fits_schema, impatient};
 
 pub struct Project {
     _scratch: tempfile::TempDir,
@@ -353,90 +220,6 @@ impl Project {
     }
 }
 
-pub struct Run {
-    pub code: Option<i32>,
-    pub stdout: String,
-    pub stderr: String,
-    /// The report's first result, after [`Project::test`].
-    pub result: Value,
-}
-
-impl From<Output> for Run {
-    fn from(output: Output) -> Self {
-        let [stdout, stderr] = [output.stdout, output.stderr]
-            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Self {
-            code: output.status.code(),
-            stdout,
-            stderr,
-            result: Value::Null,
-        }
-    }
-}
-
-impl std::fmt::Display for Run {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "exit {:?}\n{}\n{}", self.code, self.stdout, self.stderr)
-    }
-}
-
-impl Run {
-    #[track_caller]
-    pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "{self}");
-        self
-    }
-
-    #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        assert!(
-            self.stdout.contains(text) || self.stderr.contains(text),
-            "{text:?} is not in: {self}"
-        );
-        self
-    }
-
-    #[track_caller]
-    pub fn never_says(self, text: &str) -> Self {
-        assert!(
-            !self.stdout.contains(text) && !self.stderr.contains(text),
-            "{text:?} is in: {self}"
-        );
-        self
-    }
-
-    #[track_caller]
-    pub fn passes(self) -> Self {
-        assert_eq!(self.result["status"], "passed", "{self}");
-        self.exits(0)
-    }
-
-    #[track_caller]
-    pub fn fails(self, category: &str) -> Self {
-        assert_eq!(self.result["failure"]["category"], category, "{self}");
-        self.exits(1)
-    }
-
-    #[track_caller]
-    pub fn fails_at(self, step: u64, category: &str) -> Self {
-        assert_eq!(
-            self.result["steps"][step as usize - 1]["status"],
-            "failed",
-            "{self}"
-        );
-        self.fails(category)
-    }
-}
-
-pub fn statuses(report: &Value) -> Vec<&str> {
-    report["results"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|result| result["status"].as_str().unwrap())
-        .collect()
-}
-
 /// Whether the test target that was told to `hold` this file is still running.
 pub fn is_held(project: &Project, file: &str) -> bool {
     assert!(
@@ -449,29 +232,12 @@ pub fn is_held(project: &Project, file: &str) -> bool {
         .is_err()
 }
 
-/// Waits for something that another process brings about.
-#[track_caller]
-pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = std::time::Instant::now() + std::time::Duration::from_millis(PATIENT_MS);
-    while !holds() {
-        assert!(
-            std::time::Instant::now() < deadline,
-            "gave up waiting until {what}"
-        );
-        std::thread::sleep(std::time::Duration::from_millis(2));
-    }
-}
-
 /// Whether the process whose id a target wrote to `pid_file` still exists.
 #[cfg(unix)]
 pub fn is_alive(project: &Project, pid_file: &str) -> bool {
     let pid =
         rustix::process::Pid::from_raw(project.read(pid_file).trim().parse().unwrap()).unwrap();
     rustix::process::test_kill_process(pid).is_ok()
-}
-
-pub fn v5(command: Value, steps: Value) -> Value {
-    with(spec(5, command, steps), json!({"workspace": {}}))
 }
 
 #[track_caller]
