@@ -62,7 +62,10 @@ pub enum Update {
 #[derive(Serialize, Deserialize)]
 pub struct Discovery {
     pub phrases: Vec<u64>,
+    /// Without the inputs that seemed to do nothing, so it is only a guess.
     pub way: Way,
+    /// All that was sent.
+    pub taken: Way,
     pub text: String,
     pub width: u16,
     /// The page or dialog that it is part of, and what is its own.

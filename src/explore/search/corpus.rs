@@ -63,7 +63,8 @@ pub enum Novelty {
 /// How a screen was come upon.
 pub struct Arrival<'a> {
     pub trail: &'a Trail,
-    pub history: &'a dyn Fn() -> Way,
+    /// All that was sent.
+    pub taken: &'a Way,
     /// Scrolling shows new text without end, but seldom new behaviour.
     pub is_by_scrolling: bool,
 }
@@ -124,7 +125,7 @@ impl Corpus {
     }
 
     /// Gives the screen, if no way as short as `taken` has led to it before. A direct way is only a guess until it has
-    /// been taken, since a round trip may have changed what does not show.
+    /// been taken, since a round trip or an idle key may have changed what does not show.
     pub fn note_way_taken(
         &mut self,
         novelty: Novelty,
@@ -230,9 +231,11 @@ impl Corpus {
             .map_or(title.clone(), |screen| screen.group.clone());
         let worth =
             if has_new_word { 1.0 } else { 0.3 } * if arrival.is_by_scrolling { 0.15 } else { 1.0 };
-        let first = Some((arrival.history)())
-            .filter(|way| way.keys() <= MAX_WAY_KEYS)
-            .unwrap_or_else(|| arrival.trail.effective.clone());
+        let first = if arrival.taken.keys() <= MAX_WAY_KEYS {
+            arrival.taken.clone()
+        } else {
+            arrival.trail.effective.clone()
+        };
         self.screens.push(Screen {
             phrases,
             group,
@@ -383,7 +386,7 @@ fn a_title_is_from_the_screen_that_its_way_leads_to() {
     let (filled, empty) = (read("Name: bolts"), read("Name:"));
     let arrival = Arrival {
         trail: &Trail::new(0, &frame_of("")),
-        history: &Way::default,
+        taken: &Way::default(),
         is_by_scrolling: false,
     };
     corpus.note(&filled, &arrival, &mut Rng::with_seed(1));

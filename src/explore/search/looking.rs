@@ -72,7 +72,7 @@ impl Search<'_> {
                 .push(hash(("items", walk.items.len().min(MANY_ITEMS))));
         }
         walk.trail.arrive_at(frame);
-        let history = || Way {
+        let taken = Way {
             inputs: driver.history.clone(),
             ..walk.trail.effective
         };
@@ -80,7 +80,7 @@ impl Search<'_> {
             &walk.reading,
             &Arrival {
                 trail: &walk.trail,
-                history: &history,
+                taken: &taken,
                 is_by_scrolling,
             },
             &mut self.random,
@@ -103,12 +103,12 @@ impl Search<'_> {
             own_segments.for_each(|segment| self.lexicon.remember(segment, &walk.noise));
             self.repertoire.read(&walk.reading.segments);
         }
-        let way = &walk.trail.effective;
-        if let Some(screen) = self.corpus.note_way_taken(novelty, &walk.reading, way) {
+        if let Some(screen) = self.corpus.note_way_taken(novelty, &walk.reading, &taken) {
             let (group, title) = self.corpus.names_on(screen, &walk.reading);
             self.runner.tell(Update::Screen(Discovery {
                 phrases: self.corpus.phrases_of(screen).into(),
-                way: way.clone(),
+                way: walk.trail.effective.clone(),
+                taken,
                 text: driver.live.screen_text(),
                 width: driver.root.header.size.width,
                 group: driver.live.without_secrets(&group),

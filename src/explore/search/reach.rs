@@ -81,7 +81,7 @@ impl Reach {
                 .phrases
                 .iter()
                 .all(|phrase| discovery.phrases.contains(phrase))
-            && discovery.way.cost() < known.way.cost()
+            && discovery.taken.cost() < known.taken.cost()
         {
             *known = discovery;
         }
@@ -97,24 +97,17 @@ impl Reach {
     /// Those with the shortest way first.
     pub fn screens(&self, origins: &[Origin]) -> Vec<Reached> {
         let mut discoveries: Vec<_> = self.discoveries.iter().collect();
-        discoveries.sort_by_key(|discovery| discovery.way.inputs.len());
-        let reached = |Discovery {
-                           way,
-                           text,
-                           width,
-                           group,
-                           title,
-                           ..
-                       }: &Discovery| {
-            let origin = &origins[way.root];
-            let way = origin.root.print(&way.inputs);
+        discoveries.sort_by_key(|discovery| discovery.taken.inputs.len());
+        let reached = |discovery: &Discovery| {
+            let origin = &origins[discovery.taken.root];
+            let way = origin.root.print(&discovery.taken.inputs);
             Reached {
                 command: origin.command_for(&way),
                 way,
-                text: text.clone(),
-                width: *width,
-                group: group.clone(),
-                title: title.clone(),
+                text: discovery.text.clone(),
+                width: discovery.width,
+                group: discovery.group.clone(),
+                title: discovery.title.clone(),
             }
         };
         discoveries.into_iter().map(reached).collect()

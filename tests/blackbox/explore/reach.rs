@@ -38,25 +38,38 @@ fn it_names_the_screens_and_the_keys_that_did_nothing() {
         .says("new screen");
 }
 
+/// The way that a search lists for the screen with `title` leads there.
+#[track_caller]
+fn lists_a_way_to(title: &str, script: &str) {
+    let project = project_with(script, json!({}));
+    let listed = format!("  {title}  (after ");
+    let run = project
+        .search_until(&[&listed], "explore --seed 1 --extends base.json")
+        .says(&listed);
+    let line = run
+        .stdout
+        .lines()
+        .find_map(|line| line.strip_prefix(&listed));
+    let way = line.unwrap().strip_suffix(')').unwrap();
+    let mut replay = project.command("try --confine --extends base.json --print last");
+    Run::from(replay.arg(format!("--keys={way}")).output().unwrap())
+        .exits(0)
+        .says(title);
+}
+
+#[test]
+fn a_listed_way_keeps_a_key_that_changed_nothing_on_the_screen() {
+    let script = "stty raw -echo; cart=; while printf '\\033[H\\033[2JShop (ctrl+p: put in, v: view)'; do case $(dd bs=1 count=1 2>/dev/null | tr '\\020' P) in \
+        P) cart=full;; v) [ -z \"$cart\" ] || { printf '\\033[H\\033[2JBasket of pears'; dd bs=1 count=1 >/dev/null 2>&1; };; esac; done";
+    lists_a_way_to("Basket of pears", script);
+}
+
 #[test]
 fn a_listed_way_keeps_a_round_trip_that_its_screen_needs() {
     let script = "stty raw -echo; cart=; while printf '\\033[H\\033[2JShop (p: put in, v: view)'; do case $(dd bs=1 count=1 2>/dev/null) in \
         p) cart=full; printf '\\033[H\\033[2JThank you'; dd bs=1 count=1 >/dev/null 2>&1;; \
         v) [ -z \"$cart\" ] || { printf '\\033[H\\033[2JBasket of pears (full)'; dd bs=1 count=1 >/dev/null 2>&1; };; esac; done";
-    let project = project_with(script, json!({}));
-    let listed = "  Basket of pears (full)  (after ";
-    let run = project
-        .search_until(&[listed], "explore --seed 1 --extends base.json")
-        .says(listed);
-    let line = run
-        .stdout
-        .lines()
-        .find_map(|line| line.strip_prefix(listed));
-    let way = line.unwrap().strip_suffix(')').unwrap();
-    let mut replay = project.command("try --confine --extends base.json --print last");
-    Run::from(replay.arg(format!("--keys={way}")).output().unwrap())
-        .exits(0)
-        .says("Basket of pears");
+    lists_a_way_to("Basket of pears (full)", script);
 }
 
 #[test]
