@@ -12,6 +12,8 @@ const STATUS_ROWS: usize = 3;
 /// More rows than this with other words are a pop-up that has closed, or another view.
 const MAX_REWORDED_ROWS: usize = 4;
 const MAX_SHIFT: usize = 3;
+/// This much of a word in another place shows that a view has shifted sideways.
+const LONG_WORD: usize = 8;
 /// A highlight up to this width may be a cursor that blinks.
 const CURSOR_COLUMNS: usize = 2;
 
@@ -147,6 +149,7 @@ impl<'a> Repaint<'a> {
 
     fn has_shifted(&self) -> bool {
         self.have_words_shifted()
+            || self.has_shifted_sideways()
             || self.has_filler_shifted()
             || self.has_gained_a_line()
             || self
@@ -164,6 +167,13 @@ impl<'a> Repaint<'a> {
         };
         let moved = self.reworded.iter().filter(|cells| has_moved(cells));
         moved.count() * 3 > self.reworded.len()
+    }
+
+    fn has_shifted_sideways(&self) -> bool {
+        self.reworded.iter().any(|(row, cols)| {
+            let [before, after] = self.rows_at(*row);
+            is_further_right(before, after, cols) || is_further_right(after, before, cols)
+        })
     }
 
     /// A view with no words shows its scrolling only where one filler, such as a tilde, gives way to another.
@@ -224,6 +234,16 @@ fn has_words(text: &str) -> bool {
 
 fn has_letters(text: &str) -> bool {
     text.contains(char::is_alphabetic)
+}
+
+/// The long word that ends with `cols` is further left in `other`. One of like letters then differs only at its end.
+fn is_further_right(row: &Row, other: &Row, cols: &Range<usize>) -> bool {
+    let Some(start) = cols.end.checked_sub(LONG_WORD) else {
+        return false;
+    };
+    let word = row.text_in(start..cols.end);
+    let is_whole = (start..cols.end).all(|col| row.cell(col).0 != " ");
+    is_whole && (0..start).any(|col| other.text_in(col..col + LONG_WORD) == word)
 }
 
 /// It stands apart from what is before it in its row, and leaves nothing behind.
@@ -288,6 +308,13 @@ mod tests {
         assert_eq!(stale("\x1b[4mlink\nlink", "link\n\x1b[4mlink"), []);
         assert_eq!(stale("a \x1b[43mmatch", "a match"), []);
         assert_eq!(stale("abc", "a\x1b[7mb\x1b[mc"), []);
+    }
+
+    #[test]
+    fn a_long_word_may_shift_sideways() {
+        assert_eq!(stale("1  aaaaaaaaaaa", "1  aaaaaaaaaaaa"), []);
+        assert_eq!(stale("1  abcdefghijkl", "1  defghijkl"), []);
+        assert_eq!(stale("1  abcdefghijkk", "1  abcdefghijk"), [(0, 14..15)]);
     }
 
     #[test]
