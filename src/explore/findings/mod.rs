@@ -355,12 +355,13 @@ pub fn conclude(
 ) -> Findings {
     let (ignored, mut leads): (Vec<_>, Vec<_>) =
         survey.leads.iter().partition(|lead| lead.is_ignored);
-    // Waiting for hangs takes whatever time is left.
+    // Waiting for hangs takes whatever time is left. A glitch with a long way is the least likely to come back.
     leads.sort_by_key(|lead| {
+        let Suspicion { bug, way, .. } = &lead.suspicions[0];
         (
             !lead.is_confirmed,
             lead.is_only_silence(),
-            lead.suspicions[0].bug.kind.glitch().is_some(),
+            bug.kind.glitch().map(|_| way.inputs.len()),
         )
     });
     let left = || ends_at.saturating_duration_since(Instant::now());

@@ -116,15 +116,6 @@ fn loss(keys: Keys, slow: &[Frame], quick: &Frame) -> Option<Matcher> {
     }
 }
 
-/// A screen that was too small for its program may show anything, such as a prompt that drops what is typed ahead.
-fn has_had_room(inputs: &[Rc<Input>], root: &Root) -> bool {
-    let usual = root.header.size;
-    inputs.iter().all(|input| match root.step_of(input).action {
-        Action::Resize(size) => size.width >= usual.width && size.height >= usual.height,
-        _ => true,
-    })
-}
-
 fn try_keys(
     keys: Keys,
     bug: &Bug,
@@ -154,8 +145,7 @@ fn try_keys(
         Step::new(Action::Bytes(burst.into_inner().into())),
     );
     let last_screen = &one_by_one.last_screen;
-    let has_worked = has_had_room(inputs, root)
-        && slow.len() > keys.codes().len()
+    let has_worked = slow.len() > keys.codes().len()
         && match keys {
             Keys::Arrows => is_same(&slow[slow.len() - 1], last_screen) && have_moved(&slow),
             Keys::Typing => count_on(last_screen, TYPED) > count_on(&slow[0], TYPED),

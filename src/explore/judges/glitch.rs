@@ -16,6 +16,8 @@ use crate::spec::{Action, Probe, Step};
 const GLANCE: Duration = Duration::from_millis(250);
 /// Work that ends within this many times the limit of a hang was a job.
 const LONGEST_JOB: u32 = 2;
+/// With pauses between its keys, a longer way would take the time of all other suspicions.
+const MOST_SLOW_KEYS: usize = 80;
 
 pub struct Glitch(pub Probe);
 
@@ -39,7 +41,8 @@ pub fn confirm_steadily(judge: &dyn Judge, suspicion: &Suspicion, trials: &mut T
     let Suspicion {
         bug, way, draws, ..
     } = suspicion;
-    for pace in [Pace::careful(*draws), Pace::all(*draws)[3]] {
+    let slow = Some(Pace::all(*draws)[3]).filter(|_| way.keys() <= MOST_SLOW_KEYS);
+    for pace in [Pace::careful(*draws)].into_iter().chain(slow) {
         let watch = Watch {
             pace,
             effort: Effort::Usual,

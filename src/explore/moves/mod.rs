@@ -10,7 +10,7 @@ mod view;
 use fastrand::Rng;
 
 use crate::input::Input;
-use crate::terminal::{CursorShape, KeyCode, MouseAction};
+use crate::terminal::{CursorShape, KeyCode, MouseAction, Size};
 pub use keys::{BURST_KEYS, press};
 use keys::{CONFIRMATION, NAVIGATION, character, chord, edits, one_of};
 pub use repertoire::Repertoire;
@@ -18,6 +18,10 @@ use texts::pick;
 pub use view::View;
 
 pub type Move = Vec<Input>;
+
+pub fn paste_of_screens(screens: usize, size: Size) -> Input {
+    Input::Paste("line\n".repeat(usize::from(size.height) * screens))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumIter)]
 pub enum Kind {

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::keys::{CHANGING, DELETING, JUMPING, UNDOING, one_of};
 use super::texts;
 use crate::explore::hash;
-use crate::explore::moves::{Kind, Move, View, press};
+use crate::explore::moves::{Kind, Move, View, paste_of_screens, press};
 use crate::explore::screens::Segment;
 use crate::explore::screens::hints;
 use crate::input::Input;
@@ -332,14 +332,13 @@ impl Offers<'_> {
         self.add_answer(&texts::odd(random), 0.15, random);
     }
 
-    fn paste_of_screens(&self, screens: usize) -> Input {
-        Input::Paste("line\n".repeat(usize::from(self.view.header.size.height) * screens))
-    }
-
     /// A field that takes several lines has to scroll far at once.
     fn add_tall_text(&mut self) {
         if self.view.modes.bracketed_paste && !self.view.is_line_mode {
-            let (inputs, value) = (vec![self.paste_of_screens(4)], self.field.powi(2));
+            let (inputs, value) = (
+                vec![paste_of_screens(4, self.view.header.size)],
+                self.field.powi(2),
+            );
             self.add(Kind::Paste, inputs, self.view.prompt, value);
         }
     }
@@ -349,7 +348,7 @@ impl Offers<'_> {
         let changes = CHANGING
             .split_whitespace()
             .map(|name| press(name, 1))
-            .chain([self.paste_of_screens(2)]);
+            .chain([paste_of_screens(2, self.view.header.size)]);
         for change in changes.filter(|_| !self.view.is_line_mode) {
             self.add(
                 Kind::Edit,

@@ -41,7 +41,7 @@ impl Search<'_> {
             return self.leave(self.situation(driver, &walk).shape, driver, &mut walk);
         }
 
-        self.probe_in_place((None, &[]), &driver.live.frame().clone(), driver, &walk)?;
+        self.probe_in_place(&[], &driver.live.frame().clone(), driver, &walk)?;
         self.chooser
             .begin_launch(driver.tape.is_some(), &mut self.random);
         let policy = outset.policy;
@@ -215,7 +215,7 @@ impl Search<'_> {
             walk.unsubmitted = 0;
         }
         if has_changed {
-            self.probe_in_place((Some(kind), &inputs), &before, driver, walk)?;
+            self.probe_in_place(&inputs, &before, driver, walk)?;
             walk.moves.push(inputs);
             walk.situations.push(situation);
         }

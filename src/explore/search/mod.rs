@@ -12,6 +12,7 @@ mod partings;
 mod policies;
 mod probing;
 pub mod reach;
+mod repaints;
 mod sending;
 pub mod survey;
 mod trail;

@@ -7,34 +7,30 @@ use std::time::{Duration, Instant};
 
 use super::Search;
 use super::driver::{Driver, End};
+use super::repaints::{self, Repaints, Sort};
 use super::walk::Walk;
 use crate::explore::hash;
 use crate::explore::judges;
-use crate::explore::moves::Kind;
+use crate::explore::start::Root;
 use crate::explore::trial::{Effort, Pace, Trials, Watch};
 use crate::explore::way::Way;
 use crate::input::Input;
 use crate::run::{Bug, BugKind};
-use crate::spec::Probe;
+use crate::spec::{Action, Probe};
 use crate::terminal::{Frame, Size};
 
-/// Of the search's time, for all probes. Errands get at most half of it, and so do the less promising repaints.
+/// Of the search's time, for all probes. Errands get at most half of it.
 const SHARE: f64 = 0.28;
 /// Half of a comparison's time goes to the old build, which is not probed.
 const SHARE_IN_A_COMPARISON: f64 = SHARE / 2.0;
 /// Of that share, while errands are waiting.
 const MOST_IN_PLACE: f64 = 0.7;
-/// A move that changes this many rows may have changed the layout.
-const MANY_ROWS: usize = 3;
-const MANY_SCREENS: usize = 3;
 /// The first probes come before their share has been earned.
 const HEAD_START: Duration = Duration::from_secs(10);
 const WINDOW: Duration = Duration::from_millis(40);
-const SCREENS_PER_HANGUP: usize = 16;
-/// A move that has been followed by a repaint before is followed by one again once in so many.
-const MOVES_PER_REPAINT: usize = 24;
-/// After this many repaints in a row that have ended the program, no more are tried.
-const MAX_FATAL_REPAINTS: usize = 3;
+/// Errands that depend little on the screen are run on only one in so many.
+const SCREENS_APART: usize = 16;
+const MOVES_PER_IDLING: usize = 96;
 const MAX_ERRANDS: usize = 200;
 const MAX_DONE: usize = 200_000;
 
@@ -47,7 +43,7 @@ pub struct Probes {
     /// Each a bug to look for, at the end of a way.
     errands: VecDeque<(Bug, Way)>,
     moves: usize,
-    fatal_repaints: usize,
+    repaints: Repaints,
 }
 
 impl Probes {
@@ -64,7 +60,7 @@ impl Probes {
             done: HashSet::new(),
             errands: VecDeque::new(),
             moves: 0,
-            fatal_repaints: 0,
+            repaints: Repaints::default(),
         }
     }
 
@@ -79,10 +75,14 @@ impl Probes {
         self.in_place + self.on_errands < self.allowance(search)
     }
 
-    fn has_time_in_place(&self, search: Duration) -> bool {
-        let takes_from_errands = !self.errands.is_empty()
-            && self.in_place >= self.allowance(search).mul_f64(MOST_IN_PLACE);
-        self.has_time(search) && !takes_from_errands
+    fn spare_time_in_place(&self, search: Duration) -> Duration {
+        let allowance = self.allowance(search);
+        let kept_for_errands = if self.errands.is_empty() {
+            Duration::ZERO
+        } else {
+            allowance.mul_f64(1.0 - MOST_IN_PLACE)
+        };
+        allowance.saturating_sub(self.in_place + self.on_errands.max(kept_for_errands))
     }
 
     fn has_time_for_an_errand(&self, search: Duration) -> bool {
@@ -94,31 +94,15 @@ impl Probes {
     }
 }
 
-/// Text that scrolls a view is drawn in another way than text that fits.
-fn screens_filled_by(text: &str, size: Size) -> usize {
-    let rows_of = |line: &str| line.chars().count() / usize::from(size.width) + 1;
-    let rows: usize = text.lines().map(rows_of).sum();
-    (rows / usize::from(size.height)).min(MANY_SCREENS)
-}
-
-/// Moves of one sort are taken to be drawn in the same way.
-fn sort_of_move(kind: Option<Kind>, made: &[Input], before: &Frame, after: &Frame) -> u64 {
-    let rows = before.screen().iter().zip(after.screen());
-    let changed_rows = rows.filter(|(old, new)| old != new).count();
-    // All typed characters are alike, but not those that are commands.
-    let last_key = made.last().filter(|last| {
-        matches!(last, Input::Key(..)) && (last.typed().is_none() || changed_rows >= MANY_ROWS)
+/// Without the resizes that shrink the screen. One that was too small may leave its program in any state, such as at a
+/// prompt that drops what is typed ahead, or with a view that the next resize puts right.
+fn with_room(mut way: Way, root: &Root) -> Way {
+    let usual = root.header.size;
+    way.inputs.retain(|input| match root.step_of(input).action {
+        Action::Resize(size) => size.width >= usual.width && size.height >= usual.height,
+        _ => true,
     });
-    let paste = match made.last() {
-        Some(Input::Paste(text)) => Some(screens_filled_by(text, after.size)),
-        _ => None,
-    };
-    hash((
-        kind.map(|kind| kind as u8),
-        last_key,
-        changed_rows.min(MANY_ROWS),
-        paste,
-    ))
+    way
 }
 
 impl Search<'_> {
@@ -139,25 +123,9 @@ impl Search<'_> {
             });
         let mut bugs: Vec<_> = rules.map(|bug| (bug, without_resizes())).collect();
         if self.probes.is_first(("errands", screen)) {
-            let mut kinds = [
-                (BugKind::Burst, !driver.live.is_line_mode()),
-                (
-                    BugKind::Orphan,
-                    self.probes.is_first((
-                        "hangup",
-                        screen.0,
-                        screen.1.unwrap_or(0) / SCREENS_PER_HANGUP,
-                    )),
-                ),
-            ];
-            // Every worker comes upon the same first screen.
-            kinds.rotate_left((self.job.share.0 + 1) % 2);
-            bugs.extend(
-                kinds
-                    .into_iter()
-                    .filter(|(_, is_due)| *is_due)
-                    .filter_map(|(kind, _)| Some((kind.glitch()?, walk.trail.direct.clone()))),
-            );
+            let group = screen.1.unwrap_or(0) / SCREENS_APART;
+            let is_sample = self.probes.is_first(("sample", screen.0, group));
+            bugs.extend(self.glitches_to_look_for(driver, walk, is_sample));
         }
         for errand in bugs {
             // The user's own rules come before the guesses.
@@ -169,11 +137,42 @@ impl Search<'_> {
         self.probes.errands.truncate(MAX_ERRANDS);
     }
 
+    /// On a new screen, with more on one of each [`SCREENS_APART`].
+    fn glitches_to_look_for(
+        &self,
+        driver: &Driver,
+        walk: &Walk,
+        is_sample: bool,
+    ) -> Vec<(Bug, Way)> {
+        let way = with_room(walk.trail.direct.clone(), driver.root);
+        let reads_keys = !driver.live.is_line_mode();
+        // Every worker comes upon the same first screen.
+        let (worker, workers) = self.job.share;
+        let mut errands = Vec::new();
+        if reads_keys {
+            errands.push((BugKind::Burst, way.clone()));
+        }
+        if is_sample {
+            errands.push((BugKind::Orphan, way.clone()));
+        }
+        if worker % 2 == 0 {
+            errands.reverse();
+        }
+        if is_sample && reads_keys {
+            let takes_pastes = driver.live.modes().bracketed_paste;
+            let drills = repaints::drills(driver.root.header.size, takes_pastes);
+            for drill in drills.into_iter().skip(worker).step_by(workers) {
+                let mut way = way.clone();
+                way.inputs.extend(drill.into_iter().map(Rc::new));
+                errands.push((BugKind::Stale, way));
+            }
+        }
+        let as_bug = |(kind, way): (BugKind, Way)| Some((kind.glitch()?, way));
+        errands.into_iter().filter_map(as_bug).collect()
+    }
+
     /// Call between launches. Gives the outcome of one that could not be cleaned up.
-    pub(super) fn run_errands(
-        &mut self,
-        roots: &[crate::explore::start::Root],
-    ) -> Option<crate::run::Outcome> {
+    pub(super) fn run_errands(&mut self, roots: &[Root]) -> Option<crate::run::Outcome> {
         while self.probes.has_time_for_an_errand(self.job.time) && self.goes_on() {
             let (bug, way) = self.probes.errands.pop_front()?;
             let (root, started) = (&roots[way.root], Instant::now());
@@ -194,7 +193,12 @@ impl Search<'_> {
                 &mut trials,
             );
             self.probes.on_errands += started.elapsed();
-            if let Some(trial) = trial.filter(|trial| trial.bug.as_ref() == Some(&bug)) {
+            // A glitch of one kind may have several names.
+            let is_sought =
+                |found: &Bug| *found == bug || Some(&bug) == found.kind.glitch().as_ref();
+            if let Some(trial) = trial
+                && let Some(bug) = trial.bug.filter(is_sought)
+            {
                 let rows: Vec<_> = trial
                     .last_screen
                     .screen()
@@ -215,12 +219,13 @@ impl Search<'_> {
         let probed = driver.live.probe(probe, WINDOW, WINDOW);
         self.probes.in_place += started.elapsed();
         match probed.map_err(End::from) {
-            Err(End::Bug(bug)) if bug.kind.glitch().is_some() => self.suspect_after_probe(
-                bug,
-                Way::new(root, driver.history.clone()),
-                screen,
-                driver.root,
-            ),
+            Err(End::Bug(bug)) if bug.kind.glitch().is_some() => {
+                let mut way = Way::new(root, driver.history.clone());
+                if probe == Probe::Repaint {
+                    way = with_room(way, driver.root);
+                }
+                self.suspect_after_probe(bug, way, screen, driver.root);
+            }
             other => other?,
         }
         Ok(())
@@ -229,13 +234,13 @@ impl Search<'_> {
     /// Call after each move that has changed the screen from `before`, and with no move at the start.
     pub(super) fn probe_in_place(
         &mut self,
-        (kind, made): (Option<Kind>, &[Input]),
+        made: &[Input],
         before: &Frame,
         driver: &mut Driver,
         walk: &Walk,
     ) -> Result<(), End> {
         let root = walk.trail.direct.root;
-        if !self.probes.has_time_in_place(self.job.time)
+        if self.probes.spare_time_in_place(self.job.time).is_zero()
             || driver.live.frame().size != driver.root.header.size
             || driver.live.exit_status().is_some()
         {
@@ -246,45 +251,37 @@ impl Search<'_> {
         if self.is_idling_due(screen, driver, root) {
             self.probe(Probe::Idling, driver, root)?;
         }
-        let sort = sort_of_move(kind, made, before, driver.live.frame());
-        if self.is_repaint_due(sort, screen) && !driver.live.is_line_mode() {
-            return self.repaint(driver, root);
+        let sort = Sort::of(made, before, driver.live.frame(), screen);
+        let spare = self.probes.spare_time_in_place(self.job.time);
+        if self
+            .probes
+            .repaints
+            .is_due(sort, driver.history.len(), spare)
+            && !driver.live.is_line_mode()
+        {
+            return self.repaint(sort, driver, root);
         }
         Ok(())
     }
 
     fn is_idling_due(&mut self, screen: Option<usize>, driver: &Driver, root: usize) -> bool {
         let is_due = self.probes.is_first(("idling", screen))
-            || self.probes.moves.is_multiple_of(MOVES_PER_REPAINT * 4);
+            || self.probes.moves.is_multiple_of(MOVES_PER_IDLING);
         is_due
             && BugKind::Idle.glitch().is_some_and(|bug| {
                 self.is_worth_a_probe(&bug, &Way::new(root, driver.history.clone()), driver.root)
             })
     }
 
-    fn is_repaint_due(&mut self, sort: u64, screen: Option<usize>) -> bool {
-        if self.probes.fatal_repaints >= MAX_FATAL_REPAINTS {
-            return false;
-        } else if self.probes.is_first(sort) {
-            return true;
-        }
-        let has_slack = self.probes.in_place < self.probes.allowance(self.job.time) / 2;
-        has_slack
-            && (self.probes.is_first((sort, screen))
-                || self.probes.moves.is_multiple_of(MOVES_PER_REPAINT))
-    }
-
-    fn repaint(&mut self, driver: &mut Driver, root: usize) -> Result<(), End> {
+    fn repaint(&mut self, sort: Sort, driver: &mut Driver, root: usize) -> Result<(), End> {
         let size = driver.root.header.size;
         driver.shoot();
-        let before = driver.live.frame().clone();
+        let (before, started) = (driver.live.frame().clone(), Instant::now());
         let probed = self.probe(Probe::Repaint, driver, root);
         let has_ended = driver.live.exit_status().is_some();
-        self.probes.fatal_repaints = if has_ended {
-            self.probes.fatal_repaints + 1
-        } else {
-            0
-        };
+        self.probes
+            .repaints
+            .note(sort, started.elapsed(), has_ended);
         if probed.is_ok() && !has_ended && driver.live.frame().screen() == before.screen() {
             return Ok(());
         }

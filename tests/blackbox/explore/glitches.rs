@@ -97,6 +97,30 @@ fn keys_are_not_held_against_a_screen_that_is_too_small() {
 }
 
 #[test]
+fn nothing_is_held_against_a_screen_that_has_been_too_small() {
+    // Once it has had another width, a password makes it lose keys and leave a cell behind.
+    let script = "draw() { printf '\\033[?25l\\033[H%s\\r\\nRow %s of 9\\r\\n%s' $title $row $fruit; }; title=First; row=0; fruit=Banana; \
+        trap '[ $title = First -a $(stty size | cut -d\\  -f2) != 80 ] && title=Other; printf \"\\033[2J\"; draw' WINCH; exec 3<&0; \
+        while draw; do dd bs=64 count=1 <&3 >k 2>/dev/null & while ! wait $!; do kill -0 $! || break; done; \
+        [ -t 0 ] || exit; downs=$(tr -cd B <k | wc -c); [ $title = Other -a \"$(cksum <k)\" = \"$(printf open-sesame | cksum)\" ] && title=Later fruit=Fig; \
+        [ $title = Later -a $downs -gt 1 ] && downs=1; row=$(((row + downs) % 9)); done";
+    let search = |width: u16, how: &str| {
+        let resize = |width| json!({"resize": {"width": width, "height": 24}});
+        let steps = json!([{"expect": "First"}, resize(width), {"expect": "Other"}, resize(80), {"survives": true},
+            {"bytes": "open-sesame"}, {"expect": "Later"}]);
+        let spec = json!({"version": 5, "extends": "../base.json", "steps": steps});
+        let project = program(script, json!({"avoid": ["open"]}));
+        project.spec("t/resized.json", spec);
+        project.run(&format!("explore --seed 1 {how} t"))
+    };
+    search(90, "--time 120s --jobs 5 --max-findings 2")
+        .exits(1)
+        .says("FOUND stale")
+        .says("FOUND burst");
+    search(20, "--time 4s").exits(0).says("findings=0");
+}
+
+#[test]
 fn a_prompt_that_drops_what_was_typed_ahead_loses_no_keys() {
     let script = "echo 'Press any key'; while [ $(dd bs=64 count=1 2>/dev/null | wc -c) -gt 3 ]; do :; done; \
         printf '\\033[H\\033[2JWelcome'; cat >/dev/null";
