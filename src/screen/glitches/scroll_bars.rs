@@ -1,4 +1,4 @@
-//! The thumb of a scroll bar that a repaint has put somewhere else, although the view has all but stayed.
+//! The thumb of a scroll bar that a repaint has put somewhere else.
 
 use std::ops::Range;
 
@@ -15,6 +15,24 @@ fn is_filled(row: &Row, col: usize) -> bool {
     let (text, style) = row.cell(col);
     style.attributes.contains(Attributes::INVERSE)
         || text.starts_with(|sign| ('▀'..='▐').contains(&sign))
+}
+
+/// However little. In a view with no words, nothing else may show that it has scrolled.
+pub fn has_thumb_moved(shown: &Frame, repainted: &Frame) -> bool {
+    let width = usize::from(shown.size.width);
+    (width.div_ceil(2)..width).any(|col| {
+        let [old, new] = [shown, repainted].map(|frame| thumb_in(col, frame));
+        !old.is_empty() && !new.is_empty() && old != new
+    })
+}
+
+/// The filled cells that start in this column and hold no letter, each with its row.
+fn thumb_in(col: usize, frame: &Frame) -> Vec<(usize, &str)> {
+    let rows = frame.screen().iter().enumerate();
+    rows.filter(|(_, row)| is_filled(row, col) && !is_filled(row, col - 1))
+        .map(|(index, row)| (index, row.cell(col).0))
+        .filter(|(_, text)| !text.contains(char::is_alphanumeric))
+        .collect()
 }
 
 /// Its rows on each screen.
@@ -62,7 +80,7 @@ fn has_view_stayed(end: usize, [shown, repainted]: [&[Row]; 2]) -> bool {
             .all(|style| known.contains(style))
 }
 
-/// Where it was, and where it should have been.
+/// Where it was, and where it should have been, if the view has all but stayed.
 pub fn misplaced_thumb(shown: &Frame, repainted: &Frame) -> Vec<Cells> {
     let (screens, width) = (
         [shown.screen(), repainted.screen()],

@@ -150,6 +150,7 @@ impl<'a> Repaint<'a> {
     fn has_shifted(&self) -> bool {
         self.have_words_shifted()
             || self.has_shifted_sideways()
+            || scroll_bars::has_thumb_moved(self.shown, self.repainted)
             || self.has_filler_shifted()
             || self.has_gained_a_line()
             || self
@@ -315,6 +316,15 @@ mod tests {
         assert_eq!(stale("1  aaaaaaaaaaa", "1  aaaaaaaaaaaa"), []);
         assert_eq!(stale("1  abcdefghijkl", "1  defghijkl"), []);
         assert_eq!(stale("1  abcdefghijkk", "1  abcdefghijk"), [(0, 14..15)]);
+    }
+
+    #[test]
+    fn an_empty_view_shows_its_shift_by_its_thumb() {
+        assert_eq!(stale("\x1b[70G▅▅\n\n", "\n\x1b[70G▃▃\n"), []);
+        assert_eq!(stale("\x1b[70G▅▅", "\x1b[70G▃▃"), []);
+        assert_eq!(stale("\x1b[70G▅▅", ""), [(0, 69..71)]);
+        let bar = format!("\x1b[7m{}\x1b[m", " ".repeat(70));
+        assert_eq!(stale(&bar, &format!("\n{bar}")).len(), 2);
     }
 
     #[test]
