@@ -24,7 +24,7 @@ pub struct Glitch(pub Probe);
 /// With as many columns of letters in place of each character that is no ASCII, since a program may pad by bytes.
 fn narrowed(input: &Input) -> Input {
     let narrow = |character: char| match unicode_width::UnicodeWidthChar::width(character) {
-        Some(width) if !character.is_ascii() => "a".repeat(width),
+        Some(width) if !character.is_ascii() => glitches::NARROW.repeat(width),
         _ => character.into(),
     };
     let text = text_of(input).chars().map(narrow).collect();
@@ -100,19 +100,14 @@ impl Glitch {
             .iter()
             .map(|input| Rc::new(narrowed(input)))
             .collect();
-        let twin = self.run(&narrow, watch, GLANCE, trials)?.last_screen;
-        let has_side = |(row, cols): &(usize, std::ops::Range<usize>)| {
-            twin.screen().get(*row).is_some_and(|row| {
-                row.cell(cols.start)
-                    .0
-                    .starts_with(crate::screen::looks::is_border)
-            })
-        };
-        if narrow == inputs || marks.is_empty() || !marks.iter().all(has_side) {
+        let twin = self.run(&narrow, watch, GLANCE, trials)?;
+        let is_whole = twin.took_all_inputs
+            && glitches::are_closed_in(&twin.last_screen, &marks, &wide.last_screen);
+        if narrow == inputs || marks.is_empty() || !is_whole {
             return Some(Trial { bug: None, ..wide });
         }
         let pair = glitches::Pair {
-            frames: [twin, wide.last_screen.clone()],
+            frames: [twin.last_screen, wide.last_screen.clone()],
             names: ["With narrow text", "With wide text"],
             marks,
         };

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::differences::Cells;
 use super::looks::visible_style;
 use crate::terminal::{Frame, Row, Style};
-pub use frames::{broken_frames, is_plainly_odd};
+pub use frames::{NARROW, are_closed_in, broken_frames, is_plainly_odd};
 pub use stale::stale_cells;
 
 /// A right screen and a wrong one, with the cells that show it.
