@@ -148,7 +148,7 @@ impl<'a> Repaint<'a> {
     }
 
     fn has_shifted(&self) -> bool {
-        self.have_words_shifted()
+        self.has_text_shifted()
             || self.has_shifted_sideways()
             || scroll_bars::has_thumb_moved(self.shown, self.repainted)
             || self.has_filler_shifted()
@@ -159,14 +159,16 @@ impl<'a> Repaint<'a> {
                 .any(|(row, _)| self.was_given_back(*row))
     }
 
-    fn have_words_shifted(&self) -> bool {
+    fn has_text_shifted(&self) -> bool {
         let has_moved = |cells @ (row, cols): &Cells| {
             let [_, text] = self.texts_in(cells);
             let near = (row.saturating_sub(MAX_SHIFT)..=row + MAX_SHIFT).filter(|near| near != row);
             let mut sources = near.filter_map(|near| self.before.get(near));
-            has_words(&text) && sources.any(|source| source.text_in(cols.clone()) == text)
+            // The side of a frame is the same in the rows around it.
+            text.contains(|sign| sign != ' ' && !is_line(sign))
+                && sources.any(|source| source.text_in(cols.clone()) == text)
         };
-        let moved = self.reworded.iter().filter(|cells| has_moved(cells));
+        let moved = self.retyped.iter().filter(|cells| has_moved(cells));
         moved.count() * 3 > self.reworded.len()
     }
 
@@ -299,6 +301,7 @@ mod tests {
         assert_eq!(stale("text\n\n   [ Saved ]", "text"), []);
         assert_eq!(stale("text\x1b[24HNot found", "text\x1b[24H:"), []);
         assert_eq!(stale("two\nthree\nfour", "one\ntwo\nthree"), []);
+        assert_eq!(stale(":\n", "some words\n:"), []);
         assert_eq!(stale("Delete\nAre you sure?", "Items\nBolts"), []);
         assert_eq!(stale("text\x1b[24H?", "text\x1b[24H:"), []);
         assert_eq!(stale("👩\u{200d}👩  ^M", "👩\u{200d}👩^M"), []);
