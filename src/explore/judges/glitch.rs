@@ -41,8 +41,12 @@ pub fn confirm_steadily(judge: &dyn Judge, suspicion: &Suspicion, trials: &mut T
     let Suspicion {
         bug, way, draws, ..
     } = suspicion;
-    let slow = Some(Pace::all(*draws)[3]).filter(|_| way.keys() <= MOST_SLOW_KEYS);
-    for pace in [Pace::careful(*draws)].into_iter().chain(slow) {
+    let [_, _, careful, slow, _] = Pace::all(*draws);
+    let mut paces = vec![careful];
+    if way.keys() <= MOST_SLOW_KEYS {
+        paces.push(slow);
+    }
+    for pace in paces {
         let watch = Watch {
             pace,
             effort: Effort::Usual,
@@ -100,10 +104,13 @@ impl Glitch {
             .iter()
             .map(|input| Rc::new(narrowed(input)))
             .collect();
+        if narrow == inputs || marks.is_empty() {
+            return Some(Trial { bug: None, ..wide });
+        }
         let twin = self.run(&narrow, watch, GLANCE, trials)?;
         let is_whole = twin.took_all_inputs
             && glitches::are_closed_in(&twin.last_screen, &marks, &wide.last_screen);
-        if narrow == inputs || marks.is_empty() || !is_whole {
+        if !is_whole {
             return Some(Trial { bug: None, ..wide });
         }
         let pair = glitches::Pair {

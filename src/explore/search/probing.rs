@@ -137,7 +137,7 @@ impl Search<'_> {
         self.probes.errands.truncate(MAX_ERRANDS);
     }
 
-    /// On a new screen, with more on one of each [`SCREENS_APART`].
+    /// The errands for a new screen. One screen in [`SCREENS_APART`] is a sample, and also gets a hangup and the drills.
     fn glitches_to_look_for(
         &self,
         driver: &Driver,
@@ -146,7 +146,6 @@ impl Search<'_> {
     ) -> Vec<(Bug, Way)> {
         let way = with_room(walk.trail.direct.clone(), driver.root);
         let reads_keys = !driver.live.is_line_mode();
-        // Every worker comes upon the same first screen.
         let (worker, workers) = self.job.share;
         let mut errands = Vec::new();
         if reads_keys {
@@ -155,6 +154,7 @@ impl Search<'_> {
         if is_sample {
             errands.push((BugKind::Orphan, way.clone()));
         }
+        // Every worker comes upon the same first screen, so they start with different errands.
         if worker % 2 == 0 {
             errands.reverse();
         }
@@ -194,8 +194,8 @@ impl Search<'_> {
             );
             self.probes.on_errands += started.elapsed();
             // A glitch of one kind may have several names.
-            let is_sought =
-                |found: &Bug| *found == bug || Some(&bug) == found.kind.glitch().as_ref();
+            let is_a_glitch = bug.kind.glitch().is_some();
+            let is_sought = |found: &Bug| *found == bug || (is_a_glitch && found.kind == bug.kind);
             if let Some(trial) = trial
                 && let Some(bug) = trial.bug.filter(is_sought)
             {
